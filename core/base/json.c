@@ -1,0 +1,108 @@
+#include "core/base/json.h"
+
+#include <errno.h>
+#include <float.h>
+#include <stdlib.h>
+
+#include "core/base/limits.h"
+
+json_t *json_from_text(struct text text)
+{
+    return json_stringn_nocheck(text.data, text.size);
+}
+
+json_t *json_from_label(const char *label)
+{
+    if (!label)
+        return json_null();
+    json_t *string = json_string(label);
+    return string ? string : json_string(printable(label));
+}
+
+struct text json_text(const json_t *value)
+{
+    if (!json_is_string(value))
+        return text_of("");
+    return (struct text){json_string_value(value), json_string_length(value)};
+}
+
+const char *json_member_string(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+void json_put(json_t *object, struct text key, json_t *value)
+{
+    json_object_setn_nocheck(object, key.data, key.size, value);
+}
+
+json_t *json_member_or_new(json_t *object, const char *key, json_t *(*make)(void))
+{
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, make());
+    return json_object_get(object, key);
+}
+
+/* jansson has one precision for all reals, and its default prints 0.1 as 0.10000000000000001. */
+static bool needs_full_precision(json_t *value)
+{
+    if (json_is_real(value)) {
+        const double real = json_real_value(value);
+        return strtod(format("%.*g", DBL_DIG, real), NULL) != real;
+    }
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (needs_full_precision(json_array_get(value, i)))
+            return true;
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+        if (needs_full_precision(json_object_iter_value(at)))
+            return true;
+    return false;
+}
+
+static int collect(const char *data, size_t size, void *context)
+{
+    struct buffer *buffer = context;
+    if (buffer->size + size >= LIMIT_OUTPUT_BYTES)
+        return -1;
+    buffer_add(buffer, (struct text){data, size});
+    return 0;
+}
+
+static int dump(const json_t *value, size_t flags, struct buffer *buffer)
+{
+    if (!needs_full_precision((json_t *)value))
+        flags |= JSON_REAL_PRECISION(DBL_DIG);
+    return json_dump_callback(value, collect, buffer, flags | JSON_ENCODE_ANY) < 0 ? -EFBIG : 0;
+}
+
+int json_print(const json_t *value, size_t flags, struct text *printed)
+{
+    struct buffer buffer = {0};
+    const int error = dump(value, flags | JSON_INDENT(2), &buffer);
+    if (error < 0)
+        return error;
+    buffer_add_char(&buffer, '\n');
+    *printed = buffer_text(&buffer);
+    return 0;
+}
+
+static int count(const char *data, size_t size, void *context)
+{
+    (void)data;
+    size_t *total = context;
+    *total += size;
+    return *total >= LIMIT_OUTPUT_BYTES ? -1 : 0;
+}
+
+bool json_fits(const json_t *value)
+{
+    return json_dump_callback(value, count, &(size_t){0}, JSON_INDENT(2)) == 0;
+}
+
+const char *json_line(const json_t *value)
+{
+    struct buffer buffer = {0};
+    if (dump(value, 0, &buffer) < 0)
+        arena_exhausted();
+    return buffer.data;
+}

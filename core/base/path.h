@@ -1,0 +1,25 @@
+/* Paths as text. Nothing here touches a filesystem. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "core/base/text.h"
+
+bool path_is_absolute(const char *path);
+const char *path_join(const char *folder, const char *name);
+
+/* The last segment, trailing slashes aside; "/" for the root. */
+struct text path_basename(const char *path);
+const char *path_parent(const char *path);
+
+/* Takes a relative path from a base that holds no symlinks. An absolute one stays as it is. */
+const char *path_from(const char *base, const char *path);
+
+/* Replaces the ~ of "~" and "~/x". */
+const char *path_expand_home(const char *path, const char *home);
+
+/* True for the folder itself too. Both paths must be canonical. */
+bool path_is_within(const char *path, const char *folder);
+
+/* The path as one word for a shell, for commands that a message suggests. */
+const char *path_quoted(const char *path);

@@ -1,0 +1,40 @@
+#include "core/base/table.h"
+
+#include <stdint.h>
+
+static void *pointer_in(const json_t *integer)
+{
+    return (void *)(intptr_t)json_integer_value(integer); // NOLINT(performance-no-int-to-ptr)
+}
+
+void table_put(struct table *table, struct text key, const void *value)
+{
+    if (!table->object)
+        table->object = json_object();
+    json_object_setn_new_nocheck(table->object, key.data, key.size, json_integer((intptr_t)value));
+}
+
+void *table_get(const struct table *table, struct text key)
+{
+    return pointer_in(json_object_getn(table->object, key.data, key.size));
+}
+
+void *table_first(const struct table *table)
+{
+    return json_object_iter(table->object);
+}
+
+void *table_next(const struct table *table, void *position)
+{
+    return json_object_iter_next(table->object, position);
+}
+
+struct text table_key(void *position)
+{
+    return (struct text){json_object_iter_key(position), json_object_iter_key_len(position)};
+}
+
+void *table_value(void *position)
+{
+    return pointer_in(json_object_iter_value(position));
+}

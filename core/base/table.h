@@ -1,0 +1,20 @@
+/* A map from text to pointers that keeps the order of insertion, on jansson's hash table. */
+#pragma once
+
+#include <jansson.h>
+
+#include "core/base/text.h"
+
+/* A zeroed one is empty. */
+struct table {
+    json_t *object;
+};
+
+void table_put(struct table *table, struct text key, const void *value);
+void *table_get(const struct table *table, struct text key);
+
+/* for (void *at = table_first(table); at; at = table_next(table, at)) */
+void *table_first(const struct table *table);
+void *table_next(const struct table *table, void *position);
+struct text table_key(void *position);
+void *table_value(void *position);

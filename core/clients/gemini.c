@@ -1,0 +1,89 @@
+/* Gemini CLI expands $X, ${X} and ${X:-d} in every string, and again in env and headers. */
+#include <strings.h>
+
+#include "core/base/json.h"
+#include "core/clients/client.h"
+
+static bool starts_variable(struct text text, size_t index)
+{
+    return text.data[index] == '$' && index + 1 < text.size &&
+           text_span((struct text){text.data + index + 1, 1}, ASCII_WORD "{") == 1;
+}
+
+static const char *escape_once(struct text text, size_t index)
+{
+    return starts_variable(text, index) ? "${" NEVER_SET ":-$}" : NULL;
+}
+
+/* The second pass also drops a backslash before any $. */
+static const char *escape_twice(struct text text, size_t index)
+{
+    if (starts_variable(text, index))
+        return "\\${" NEVER_SET ":-$}";
+    return index > 0 && text_starts_with(text_after(text, index - 1), "\\$") ? "\\$" : NULL;
+}
+
+/* It refuses to pass on variables that change what code a process loads. */
+static void note_blocked_variables(const struct translation *translation)
+{
+    static const char *const blocked[] = {
+        "BASH_ENV",
+        "CLASSPATH",
+        "CORECLR_ENABLE_PROFILING",
+        "CORECLR_PROFILER_PATH",
+        "DOTNET_STARTUP_HOOKS",
+        "ELECTRON_RUN_AS_NODE",
+        "ENV",
+        "JAVA_TOOL_OPTIONS",
+        "LD_AUDIT",
+        "LD_DEBUG",
+        "LD_LIBRARY_PATH",
+        "LD_PRELOAD",
+        "LD_PROFILE",
+        "NODE_CLI_FLAGS",
+        "NODE_OPTIONS",
+        "NODE_PATH",
+        "PERL5DB",
+        "PERL5LIB",
+        "PERL5OPT",
+        "PYTHONPATH",
+        "PYTHONSTARTUP",
+        "RUBYLIB",
+        "RUBYOPT",
+        "_FORCE_NODE_OPTIONS",
+        "_JAVA_OPTIONS",
+    };
+    json_t *env = translation->server.env;
+    for (void *at = json_object_iter(env); at; at = json_object_iter_next(env, at))
+        for (size_t i = 0; i < COUNT_OF(blocked); i++)
+            if (strcasecmp(json_object_iter_key(at), blocked[i]) == 0)
+                translation_note(translation,
+                                 format("env.%s is not passed on to the server", blocked[i]),
+                                 format("start it as: env %s=... COMMAND", blocked[i]));
+}
+
+static json_t *translate(const struct translation *translation)
+{
+    const struct portable *server = &translation->server;
+    note_blocked_variables(translation);
+    json_t *entry = json_object();
+    if (server->url)
+        entry_set(entry, "type", json_string(server->transport == TRANSPORT_SSE ? "sse" : "http"));
+    entry_set(entry, "url", escaped(server->url, escape_once));
+    entry_set(entry, "headers", escaped(server->headers, escape_twice));
+    entry_set(entry, "command", escaped(server->command, escape_once));
+    entry_set(entry, "args", escaped(server->args, escape_once));
+    entry_set(entry, "env", escaped(server->env, escape_twice));
+    entry_set(entry, "cwd", escaped(server->cwd, escape_once));
+    entry_set(entry, "includeTools", escaped(server->only_tools, escape_once));
+    entry_set(entry, "excludeTools", escaped(server->without_tools, escape_once));
+    entry_set(entry, "timeout", milliseconds(server->timeout_seconds));
+    return entry;
+}
+
+const struct client gemini_client = {
+    .name = "gemini",
+    .servers_key = "mcpServers",
+    .abilities = CAN_CWD | CAN_SSE | CAN_ONLY_TOOLS | CAN_WITHOUT_TOOLS | CAN_TIMEOUT,
+    .translate = translate,
+};

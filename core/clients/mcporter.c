@@ -1,0 +1,56 @@
+/* mcporter starts every server in its config's folder, which is inside the mount, and has no cwd.
+ */
+#include "core/base/json.h"
+#include "core/clients/client.h"
+
+static bool is_altered(const char *field, struct text value)
+{
+    if (strcmp(field, "url") == 0)
+        return false;
+    const bool only_from_start = strcmp(field, "env") == 0;
+    return text_starts_with(value, "$env:") ||
+           (text_contains(value, "${") && (!only_from_start || text_starts_with(value, "$")));
+}
+
+/* As a list, since it would split a lone command at its spaces. */
+static json_t *command_words(const struct portable *server)
+{
+    json_t *words = json_array();
+    if (server->cwd && strchr(json_string_value(server->command), '='))
+        words = json_pack("[sssO]", "sh", "-c", "cd \"$0\" && exec \"$@\"", server->cwd);
+    else if (server->cwd)
+        words = json_pack("[ssOs]", "env", "-C", server->cwd, "--");
+    json_array_append(words, server->command);
+    json_array_extend(words, server->args);
+    return words;
+}
+
+static json_t *translate(const struct translation *translation)
+{
+    const struct portable *server = &translation->server;
+    note_altered_fields(translation, is_altered);
+    json_t *entry = json_object();
+    entry_set(entry, "command", server->command ? command_words(server) : NULL);
+    entry_set(entry, "env", server->env);
+    entry_set(entry, "url", server->url);
+    entry_set(entry, "headers", server->headers);
+    /* It refuses both lists at once. */
+    json_t *allowed = json_copy(server->only_tools);
+    for (size_t i = json_array_size(allowed); i-- > 0;)
+        for (size_t j = 0; j < json_array_size(server->without_tools); j++)
+            if (json_equal(json_array_get(server->only_tools, i),
+                           json_array_get(server->without_tools, j))) {
+                json_array_remove(allowed, i);
+                break;
+            }
+    entry_set(entry, allowed ? "allowedTools" : "blockedTools",
+              allowed ? allowed : server->without_tools);
+    return entry;
+}
+
+const struct client mcporter_client = {
+    .name = "mcporter",
+    .servers_key = "mcpServers",
+    .abilities = CAN_CWD | CAN_SSE | CAN_ONLY_TOOLS | CAN_WITHOUT_TOOLS,
+    .translate = translate,
+};

@@ -1,0 +1,15 @@
+/* The git checkout around a folder, told from its files without running git. */
+#pragma once
+
+#include "core/input/files.h"
+
+struct checkout {
+    const char *root; /* outside git, the folder itself */
+    const char *main; /* the main checkout of a linked worktree; else the same as root */
+};
+
+/* Takes a canonical folder, and gives canonical ones. */
+struct checkout checkout_around(const char *folder, struct files *files);
+
+/* The place in the main checkout that corresponds to a path in this one. */
+const char *checkout_in_main(struct checkout checkout, const char *path);

@@ -1,0 +1,218 @@
+#include "core/input/inputs.h"
+
+#include <errno.h>
+
+#include "core/base/path.h"
+#include "core/input/project.h"
+#include "core/input/secret_file.h"
+#include "core/parse/document.h"
+
+struct gathering {
+    const struct request *request;
+    struct files *files;
+    struct findings *findings;
+    struct inputs *inputs;
+};
+
+static void list_file(struct inputs *inputs, const char *role, const char *path,
+                      const char *unused_because)
+{
+    *VECTOR_ADD(&inputs->files) = (struct file_use){role, path, unused_because};
+}
+
+static void refuse(const struct gathering *gathering, const char *role, const char *path, int error)
+{
+    const struct file_trouble trouble = file_trouble(error);
+    findings_error(gathering->findings, "unusable-file", (struct position){path},
+                   format("cannot use this %s: %s", role, trouble.cause), trouble.cure);
+    list_file(gathering->inputs, role, path, trouble.cause);
+}
+
+static void report_syntax(struct findings *findings, const char *path, struct syntax_error error)
+{
+    findings_error(findings, "syntax", (struct position){path, error.line, error.column},
+                   error.cause, error.cure);
+}
+
+void inputs_add_source(struct inputs *inputs, struct source source, struct text content,
+                       struct findings *findings)
+{
+    struct syntax_error error;
+    const bool is_parsed = document_parse(source.path, content, &source.root, &error) == 0;
+    if (is_parsed)
+        *VECTOR_ADD(&inputs->sources) = source;
+    else
+        report_syntax(findings, source.path, error);
+    list_file(inputs, source.is_project ? "project" : "source", source.path,
+              is_parsed ? NULL : "it cannot be parsed");
+}
+
+static void load_source(const struct gathering *gathering, const char *path)
+{
+    struct file file;
+    const int error = files_read(gathering->files, path, &file);
+    if (error < 0) {
+        refuse(gathering, "source", path, error);
+        return;
+    }
+    const struct source source = {path, .is_jailed = files_is_jailed(gathering->files, &file)};
+    inputs_add_source(gathering->inputs, source, file.content, gathering->findings);
+}
+
+enum need { REQUIRED, OPTIONAL };
+
+static struct variables load_secrets(const struct gathering *gathering, const char *path,
+                                     enum need need)
+{
+    struct variables variables = {0};
+    struct syntax_error syntax = {0};
+    const int error = secret_file_load(path, path, gathering->request, gathering->files, &variables,
+                                       gathering->findings, &syntax);
+    if (error == 0) {
+        list_file(gathering->inputs, "env-file", path, NULL);
+    } else if (need == OPTIONAL && file_is_absent(error)) {
+        list_file(gathering->inputs, "env-file", path, "it is optional, and not there");
+    } else if (syntax.cause) {
+        report_syntax(gathering->findings, path, syntax);
+        list_file(gathering->inputs, "env-file", path, "it cannot be parsed");
+    } else {
+        refuse(gathering, "env-file", path, error);
+    }
+    return variables;
+}
+
+static void add_to_scope(const struct gathering *gathering, const char *path, enum need need)
+{
+    const struct variables variables = load_secrets(gathering, path, need);
+    *VECTOR_ADD(&gathering->inputs->scope) = variables;
+    gathering->inputs->last_env_path = path;
+}
+
+static void load_project_secrets(const struct gathering *gathering, const struct project *project)
+{
+    const char *path = project->env_path;
+    struct file file = {0};
+    int error = files_locate(gathering->files, path, &file);
+    if (file_is_absent(error)) {
+        path = project->main_env_path;
+        error = files_locate(gathering->files, path, &file);
+    }
+    /* Python users often keep a virtual environment in a folder named .env. */
+    if (error == -EXDEV || S_ISDIR(file.mode)) {
+        const struct file_trouble trouble = file_trouble(error < 0 ? error : -EISDIR);
+        list_file(gathering->inputs, "env-file", path, trouble.cause);
+        return;
+    }
+    gathering->inputs->project_scope = load_secrets(gathering, path, OPTIONAL);
+}
+
+static void leave_out_project(const struct gathering *gathering, const struct project *project,
+                              enum project_trust trust)
+{
+    const char *reason =
+        trust == PROJECT_CHANGED ? "it has changed since it was trusted" : "it is not trusted yet";
+    findings_warn(gathering->findings, "untrusted-project", (struct position){project->file.path},
+                  format("this project file is left out: %s", reason),
+                  format("read it, then run: mcpconf trust %s", path_quoted(project->folder)));
+    list_file(gathering->inputs, "project", project->file.path, reason);
+}
+
+/* Returns whether there is a project file, trusted or not. */
+static bool load_project(const struct gathering *gathering)
+{
+    const char *workspace = gathering->inputs->workspace.path;
+    struct project project;
+    const int error = project_find(workspace, gathering->files, &project);
+    if (error < 0) {
+        if (error != -ENOENT)
+            refuse(gathering, "workspace", workspace, error);
+        return false;
+    }
+    struct file file;
+    const enum project_trust trust =
+        project_check_trust(&project, gathering->request->store, gathering->files, &file);
+    if (trust == PROJECT_TRUSTED) {
+        inputs_add_source(gathering->inputs, (struct source){project.file.path, .is_project = true},
+                          file.content, gathering->findings);
+        load_project_secrets(gathering, &project);
+    } else {
+        leave_out_project(gathering, &project, trust);
+    }
+    return true;
+}
+
+static void report_no_source(const struct gathering *gathering)
+{
+    const char *home = gathering->inputs->profile.home;
+    const char *misnamed = path_join(home, "config.yml");
+    const char *cure = format("put your servers in %s or config.yaml beside it, or name a file, as "
+                              "in --source ~/.cursor/mcp.json",
+                              path_join(home, "mcp.json"));
+    if (files_locate(gathering->files, misnamed, &(struct file){0}) == 0)
+        cure = format("rename %s to config.yaml", misnamed);
+    findings_warn(gathering->findings, "no-source", (struct position){0},
+                  "there is no source config, so there are no servers", cure);
+}
+
+static void load_profile_source(const struct gathering *gathering)
+{
+    const struct profile *profile = &gathering->inputs->profile;
+    const char *path = profile_source_in(profile->folder, gathering->files);
+    if (!path)
+        path = profile_source_in(profile->home, gathering->files);
+    if (path) {
+        load_source(gathering, path);
+        const char *json = path_join(path_parent(path), "mcp.json");
+        if (strcmp(json, path) != 0 && files_locate(gathering->files, json, &(struct file){0}) == 0)
+            list_file(gathering->inputs, "source", json, "config.yaml beside it comes first");
+    }
+    if (!load_project(gathering) && !path)
+        report_no_source(gathering);
+}
+
+static void confine(struct files *files, const char *workspace)
+{
+    struct file folder;
+    files->jail = files_locate(files, workspace, &folder) == 0 ? folder.path : workspace;
+}
+
+static void report_session(const struct request *request, struct findings *findings)
+{
+    if (request->uninspectable)
+        findings_warn(findings, "stand-in", (struct position){0},
+                      format("process %d cannot be inspected, so the directory and environment are "
+                             "those of its nearest ancestor that can",
+                             request->uninspectable),
+                      "start it with `mcpconf run`, or give it a named session");
+    if (request->is_damaged)
+        findings_error(findings, "damaged-session",
+                       (struct position){session_record_path(request->store, request->session_id)},
+                       "this session's record is damaged",
+                       format("run `mcpconf session rm %s`, and make the session again",
+                              path_quoted(request->session_id)));
+}
+
+struct inputs inputs_gather(const struct request *request, struct files *files,
+                            struct findings *findings)
+{
+    struct inputs inputs = {.workspace = workspace_choose(request)};
+    const struct gathering gathering = {request, files, findings, &inputs};
+    report_session(request, findings);
+    if (request->is_confined)
+        confine(files, inputs.workspace.path);
+    inputs.profile = profile_choose(request, files, findings);
+    if (!inputs.profile.folder || request->is_damaged)
+        return inputs;
+
+    const string_list sources = settings_paths(&request->settings, SETTING_SOURCES);
+    FOR_EACH(path, &sources)
+        load_source(&gathering, *path);
+    if (sources.count == 0)
+        load_profile_source(&gathering);
+
+    add_to_scope(&gathering, path_join(inputs.profile.folder, ".env"), OPTIONAL);
+    const string_list env_files = settings_paths(&request->settings, SETTING_ENV_FILES);
+    FOR_EACH(path, &env_files)
+        add_to_scope(&gathering, *path, REQUIRED);
+    return inputs;
+}

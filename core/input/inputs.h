@@ -1,0 +1,39 @@
+/* The first stage: chooses a request's files, reads them and parses them. */
+#pragma once
+
+#include "core/input/profile.h"
+#include "core/input/workspace.h"
+#include "core/parse/dotenv.h"
+#include "core/parse/node.h"
+
+struct source {
+    const char *path;
+    const struct node *root;
+    bool is_project;
+    bool is_jailed; /* a sandbox can rewrite it */
+};
+
+/* A line of the explanation's list of files. */
+struct file_use {
+    const char *role;
+    const char *path;
+    const char *unused_because; /* NULL if it is used */
+};
+
+struct inputs {
+    struct workspace workspace;
+    struct profile profile;
+    VECTOR(struct source) sources;  /* later ones win */
+    VECTOR(struct variables) scope; /* likewise */
+    struct variables project_scope; /* below those, for the project file's servers only */
+    const char *last_env_path;      /* where to suggest adding a variable */
+    VECTOR(struct file_use) files;
+};
+
+/* What cannot be used is an error among the findings. */
+struct inputs inputs_gather(const struct request *request, struct files *files,
+                            struct findings *findings);
+
+/* Parses a file as a source and adds it. */
+void inputs_add_source(struct inputs *inputs, struct source source, struct text content,
+                       struct findings *findings);

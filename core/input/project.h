@@ -1,0 +1,24 @@
+/* The config that a repository commits. */
+#pragma once
+
+#include "core/input/files.h"
+#include "core/store/approvals.h"
+
+/* In order of preference; ends with NULL. */
+extern const char *const project_file_names[];
+
+struct project {
+    struct approval_key file;
+    const char *folder; /* in this checkout, even where the file is the main one's */
+    const char *env_path;
+    const char *main_env_path;
+};
+
+/* Fails with -ENOENT if there is none, and otherwise if a filesystem keeps that from being told. */
+int project_find(const char *workspace, struct files *files, struct project *project);
+
+enum project_trust { PROJECT_NEVER_TRUSTED, PROJECT_CHANGED, PROJECT_TRUSTED };
+
+/* Gives the file if it is trusted: the very bytes that were checked. */
+enum project_trust project_check_trust(const struct project *project, const struct store *store,
+                                       struct files *files, struct file *file);

@@ -1,0 +1,36 @@
+#include "core/input/request.h"
+
+#include <errno.h>
+
+static int take_keepers_surroundings(struct request *request, struct process_id keeper)
+{
+    struct surroundings surroundings;
+    const int error = process_inspect(keeper.pid, &surroundings);
+    /* Asked afterwards, so that what was read cannot be from a new process with that pid. */
+    if (!process_is_running(keeper) || error == -ESRCH)
+        return -ENOENT;
+    if (error == 0)
+        request->surroundings = surroundings;
+    return error;
+}
+
+int request_add_session(struct request *request, const char *id, struct files *files)
+{
+    if (!session_id_is_valid(id))
+        return -ENOENT;
+    struct session session = {0};
+    files_locate(files, session_record_path(request->store, id), &(struct file){0});
+    int error = session_load(request->store, id, &session);
+    if (error == 0 && session.keeper.pid)
+        error = take_keepers_surroundings(request, session.keeper);
+    if (error < 0 && error != -EUCLEAN)
+        return error;
+
+    settings_fall_back(&session.settings, &request->settings);
+    request->session_id = id;
+    request->is_damaged = error == -EUCLEAN;
+    request->settings = session.settings;
+    request->launch = session.launch;
+    files->stamps.process = session.owner;
+    return 0;
+}

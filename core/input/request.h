@@ -1,0 +1,22 @@
+/* Whose config is wanted: everything that a render starts from. */
+#pragma once
+
+#include "core/input/files.h"
+#include "core/store/sessions.h"
+
+struct request {
+    const struct store *store;
+    const char *session_id; /* NULL for a bare process */
+    bool is_damaged;        /* the session's record is */
+    struct settings settings;
+    struct launch launch;
+    struct surroundings surroundings;
+    pid_t uninspectable; /* the process that an ancestor stands in for, if any */
+    bool is_confined;    /* the result goes to a sandbox */
+};
+
+/*
+ * Puts a stored session into a request that has its store and surroundings. The request's own
+ * settings become the fallback. Fails with -ENOENT if there is no such session.
+ */
+int request_add_session(struct request *request, const char *id, struct files *files);

@@ -1,0 +1,101 @@
+#include "core/input/stamps.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdint.h>
+#include <sys/sysmacros.h>
+#include <time.h>
+
+static const int64_t second_ns = 1000000000;
+static const int64_t clock_tick_margin_ns = 25000000;
+
+/* In the buffer, the path and its NUL follow. */
+struct stamp {
+    int32_t error;
+    uint32_t mode;
+    uint64_t device;
+    uint64_t inode;
+    int64_t size;
+    int64_t modified_ns;
+    int64_t changed_ns;
+};
+
+static int64_t nanoseconds(struct timespec time)
+{
+    return (int64_t)((uint64_t)time.tv_sec * (uint64_t)second_ns + (uint64_t)time.tv_nsec);
+}
+
+static struct stamp stamp_of(int error, const struct stat *status)
+{
+    if (error < 0)
+        return (struct stamp){.error = error};
+    /* A folder's times follow its entries; those that matter have stamps of their own. */
+    if (S_ISDIR(status->st_mode))
+        return (struct stamp){.mode = S_IFDIR};
+    return (struct stamp){0,
+                          status->st_mode,
+                          status->st_dev,
+                          status->st_ino,
+                          status->st_size,
+                          nanoseconds(status->st_mtim),
+                          nanoseconds(status->st_ctim)};
+}
+
+/* A second edit within one tick of the filesystem's clock would leave the same stamp. */
+static bool is_too_recent(const struct stamp *stamp)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    const bool counts_whole_seconds = stamp->changed_ns % second_ns == 0;
+    const int64_t margin = clock_tick_margin_ns + (counts_whole_seconds ? 2 * second_ns : 0);
+    return stamp->changed_ns > nanoseconds(now) - margin;
+}
+
+static int look(struct guard *guard, const char *path, int flags, struct stat *status)
+{
+    struct statx found;
+    int error = guard_enter(guard, path);
+    if (error < 0)
+        return error;
+    flags |= AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT;
+    error = statx(AT_FDCWD, path, flags, STATX_BASIC_STATS, &found) < 0 ? -errno : 0;
+    guard_leave(guard);
+    if (error == 0)
+        *status = (struct stat){
+            .st_dev = makedev(found.stx_dev_major, found.stx_dev_minor),
+            .st_ino = found.stx_ino,
+            .st_mode = found.stx_mode,
+            .st_size = (off_t)found.stx_size,
+            .st_mtim = {found.stx_mtime.tv_sec, found.stx_mtime.tv_nsec},
+            .st_ctim = {found.stx_ctime.tv_sec, found.stx_ctime.tv_nsec},
+        };
+    return error;
+}
+
+int stamps_look(struct guard *guard, const char *path, struct stat *status)
+{
+    return look(guard, path, AT_STATX_DONT_SYNC, status);
+}
+
+void stamps_add(struct stamps *stamps, const char *path, int error, const struct stat *status)
+{
+    const struct stamp stamp = stamp_of(error, status);
+    const bool may_pass = error < 0 && error != -ENOENT && error != -ENOTDIR && error != -EACCES;
+    stamps->is_volatile |= may_pass || is_too_recent(&stamp);
+    buffer_add(&stamps->files, (struct text){(const char *)&stamp, sizeof stamp});
+    buffer_add(&stamps->files, (struct text){path, strlen(path) + 1});
+}
+
+bool stamps_hold(struct text files, struct process_id process, struct guard *guard)
+{
+    while (files.size > 0) {
+        const char *path = files.data + sizeof(struct stamp);
+        struct stat status;
+        const struct stamp now =
+            stamp_of(look(guard, path, AT_STATX_SYNC_AS_STAT, &status), &status);
+        if (memcmp(&now, files.data, sizeof now) != 0)
+            return false;
+        files = text_after(files, sizeof now + strlen(path) + 1);
+    }
+    return !process.pid || process_is_running(process);
+}

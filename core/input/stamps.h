@@ -1,0 +1,25 @@
+/*
+ * Evidence of everything that a render looked at, absent files and symlinks included. While it
+ * holds, rendering again would give the same bytes.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "core/input/guard.h"
+#include "core/system/process.h"
+
+struct stamps {
+    struct buffer files;       /* flat, so that a copy of the bytes is a copy of the stamps */
+    struct process_id process; /* must still be running, if set */
+    bool is_volatile;          /* something was too new, or of a kind, to vouch for */
+};
+
+/* lstat() under the guard, giving a negative errno. Never wakes a FUSE filesystem for its root. */
+int stamps_look(struct guard *guard, const char *path, struct stat *status);
+
+/* Records what stamps_look() said. Call it before reading the file. */
+void stamps_add(struct stamps *stamps, const char *path, int error, const struct stat *status);
+
+/* Does not allocate. */
+bool stamps_hold(struct text files, struct process_id process, struct guard *guard);

@@ -1,0 +1,115 @@
+#include "core/output/copies.h"
+
+#include "core/base/path.h"
+#include "core/input/checkout.h"
+#include "core/input/project.h"
+#include "core/input/secret_file.h"
+#include "core/resolve/literals.h"
+#include "core/system/io.h"
+
+enum { SHORTEST_TELLING_RUN = 6 };
+
+/* The longest stretch of a value that JSON, TOML and every client's escapes leave as it is. */
+static struct text telling_run(struct text value)
+{
+    struct text longest = {value.data, 0};
+    while (value.size > 0) {
+        const struct text run = {value.data, text_span_until(value, "\"\\${\n\r\t")};
+        longest = run.size > longest.size ? run : longest;
+        value = text_after(value, run.size ? run.size : 1);
+    }
+    return longest;
+}
+
+static void add_secret(struct table *secrets, struct text name, struct text value)
+{
+    const struct text run = telling_run(value);
+    if (run.size >= SHORTEST_TELLING_RUN)
+        table_put(secrets, run, text_label(name));
+}
+
+/* A .env holds harmless values too: only those count that are named like a secret, or are used. */
+static void add_variables(struct table *secrets, const struct variables *variables,
+                          const struct table *used)
+{
+    const struct table *by_name = &variables->by_name;
+    for (void *at = table_first(by_name); at; at = table_next(by_name, at)) {
+        const struct variable *variable = table_value(at);
+        if (variable && (name_suggests_secret(table_key(at)) || table_get(used, table_key(at))))
+            add_secret(secrets, table_key(at), variable->value);
+    }
+}
+
+static void add_file(struct table *secrets, const struct result *result, const char *path,
+                     const struct table *used)
+{
+    struct variables variables = {0};
+    secret_file_load(path, path, result->request, result->files, &variables, &(struct findings){0},
+                     &(struct syntax_error){0});
+    add_variables(secrets, &variables, used);
+}
+
+/* text -> the name that it is the value of. From every profile, since any may have been copied. */
+static struct table known_secrets(const struct result *result)
+{
+    struct table secrets = {0};
+    struct table used = {0};
+    FOR_EACH(resolved, &result->servers)
+        FOR_EACH(use, &resolved->uses) {
+            const struct text name = text_of(use->name);
+            table_put(&used, name, use);
+            if (use->origin == ORIGIN_ENVIRONMENT && name_suggests_secret(name))
+                add_secret(
+                    &secrets, name,
+                    text_of(environment_get(&result->request->surroundings.environment, name)));
+        }
+    const char *home = result->inputs.profile.home;
+    string_list profiles = {0};
+    io_list_folder(path_join(home, "profiles"), &profiles);
+    FOR_EACH(profile, &profiles)
+        add_file(&secrets, result, format("%s/profiles/%s/.env", home, *profile), &used);
+    add_file(&secrets, result, path_join(home, ".env"), &used);
+    add_file(&secrets, result, path_join(result->inputs.workspace.path, ".env"), &used);
+    add_variables(&secrets, &result->inputs.project_scope, &used);
+    return secrets;
+}
+
+static void search_folder(struct result *result, const struct table *secrets, const char *folder)
+{
+    for (const char *const *name = project_file_names; *name; name++) {
+        const char *path = path_join(folder, *name);
+        struct file file;
+        if (files_read(result->files, path, &file) < 0)
+            continue;
+        string_list found = {0};
+        for (void *at = table_first(secrets); at; at = table_next(secrets, at))
+            if (memmem(file.content.data, file.content.size, table_key(at).data,
+                       table_key(at).size))
+                string_list_add(&found, table_value(at));
+        if (found.count > 0)
+            findings_warn(
+                &result->findings, "copied-secret", (struct position){path},
+                format("this file holds a plain copy of the secret in %s", join(&found, ", ")),
+                "delete the file or put ${NAME} back; if it was ever committed, replace the "
+                "secret");
+    }
+}
+
+void copies_find(struct result *result)
+{
+    const struct table secrets = known_secrets(result);
+    const char *user_home = environment_home(&result->request->surroundings.environment);
+    bool has_seen_home = false;
+    struct file workspace;
+    if (files_locate(result->files, result->inputs.workspace.path, &workspace) == 0) {
+        const struct checkout checkout = checkout_around(workspace.path, result->files);
+        for (const char *folder = workspace.path;; folder = path_parent(folder)) {
+            search_folder(result, &secrets, folder);
+            has_seen_home |= strcmp(folder, user_home) == 0;
+            if (strcmp(folder, checkout.root) == 0)
+                break;
+        }
+    }
+    if (!has_seen_home)
+        search_folder(result, &secrets, user_home);
+}

@@ -1,0 +1,100 @@
+#include "core/output/review.h"
+
+#include "core/base/json.h"
+#include "core/base/path.h"
+#include "core/resolve/host.h"
+#include "core/resolve/mask.h"
+
+struct review {
+    const struct server *server;
+    struct table seen;
+    string_list names;
+    bool hides_text;
+};
+
+static void collect_names(struct review *review, struct text text)
+{
+    struct token token;
+    while (text.size > 0 && reference_scan(&text, review->server->dialect, &token) == 0) {
+        if (token.kind != TOKEN_TEXT && !table_get(&review->seen, token.name)) {
+            table_put(&review->seen, token.name, review);
+            string_list_add(&review->names, text_label(token.name));
+        }
+        if (token.has_default)
+            collect_names(review, token.default_text);
+    }
+}
+
+static const char *shows_nul(struct text text, size_t index)
+{
+    return text.data[index] == '\0' ? "\\x00" : NULL;
+}
+
+static json_t *show_scalar(void *context, const struct node *scalar, const struct place *place)
+{
+    struct review *review = context;
+    collect_names(review, scalar->text);
+    const struct text shown = mask_written(review->server->dialect, scalar->text, place);
+    review->hides_text |= text_contains(shown, "<redacted>");
+    return json_from_text(text_escaped(shown, shows_nul));
+}
+
+static void add_row(struct buffer *page, const char *heading, const char *value)
+{
+    if (value)
+        buffer_add_string(page, format("    %-9s  %s\n", heading, printable(value)));
+}
+
+static const char *command_line(const json_t *entry)
+{
+    const char *command = json_member_string(entry, "command");
+    if (!command)
+        return NULL;
+    string_list words = {0};
+    string_list_add(&words, path_quoted(command));
+    const json_t *args = json_object_get(entry, "args");
+    for (size_t i = 0; i < json_array_size(args); i++)
+        string_list_add(&words, path_quoted(json_string_value(json_array_get(args, i))));
+    return join(&words, " ");
+}
+
+static void add_pairs(struct buffer *page, const char *heading, json_t *map)
+{
+    for (void *at = json_object_iter(map); at; at = json_object_iter_next(map, at))
+        add_row(page, heading,
+                format("%s=%s", json_object_iter_key(at),
+                       json_string_value(json_object_iter_value(at))));
+}
+
+static void add_server(struct buffer *page, const struct server *server)
+{
+    struct review review = {server};
+    json_t *entry = node_to_json(server->entry, show_scalar, &review);
+    add_row(page, "runs", command_line(entry));
+    add_row(page, "in", json_member_string(entry, "cwd"));
+    add_pairs(page, "env", json_object_get(entry, "env"));
+    add_row(page, "reads", json_member_string(entry, "envFile"));
+    add_row(page, "url", json_member_string(entry, "url"));
+    add_row(page, "host", server_remote_host(server));
+    add_pairs(page, "header", json_object_get(entry, "headers"));
+    add_row(page, "variables", review.names.count > 0 ? join(&review.names, ", ") : NULL);
+    if (review.hides_text)
+        add_row(page, "note", "<redacted> hides what looks like a secret: check it in the file");
+}
+
+struct text review_servers(const server_list *servers)
+{
+    static const char *const remarks[] = {
+        [SERVER_SERVED] = "",
+        [SERVER_DISABLED] = " (disabled, and so is any server of yours by that name)",
+        [SERVER_MALFORMED] = " (malformed, so left out)",
+    };
+    struct buffer page = {0};
+    FOR_EACH(server, servers) {
+        buffer_add_string(&page,
+                          format("  %s%s\n", printable(server->label), remarks[server->status]));
+        if (server->status == SERVER_SERVED)
+            add_server(&page, server);
+    }
+    return servers->count > 0 ? buffer_text(&page) : text_of("  no servers\n");
+}

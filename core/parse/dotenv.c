@@ -1,0 +1,212 @@
+#include "core/parse/dotenv.h"
+
+#include <errno.h>
+
+#include "core/base/limits.h"
+#include "core/parse/reference.h"
+
+struct reader {
+    struct text rest;
+    const struct environment *environment;
+    struct variables variables;
+    size_t expanded_bytes;
+};
+
+struct assignment {
+    struct text name;
+    struct text value; /* data is NULL without "=" */
+    char quote;
+};
+
+static bool skip_spaces(struct text *text)
+{
+    const size_t before = text->size;
+    for (size_t size; (size = space_length(*text)) > 0;)
+        *text = text_after(*text, size);
+    return text->size < before;
+}
+
+static bool at_line_end(struct text text)
+{
+    return text.size == 0 || text.data[0] == '\n';
+}
+
+static bool read_name(struct text *rest, struct text *name)
+{
+    struct text after_export = *rest;
+    if (text_skip(&after_export, "export") && skip_spaces(&after_export))
+        *rest = after_export;
+    if (text_skip(rest, "'")) {
+        *name = (struct text){rest->data, text_span_until(*rest, "'\n")};
+        *rest = text_after(*rest, name->size);
+        return text_skip(rest, "'") && name->size > 0;
+    }
+    const char *start = rest->data;
+    while (!at_line_end(*rest) && rest->data[0] != '=' && rest->data[0] != '#' &&
+           space_length(*rest) == 0)
+        *rest = text_after(*rest, 1);
+    *name = text_between(start, rest->data);
+    return name->size > 0;
+}
+
+static struct text unescaped(struct text quoted, char quote)
+{
+    static const char letters[] = "\\'\"abfnrtv";
+    static const char meanings[] = "\\'\"\a\b\f\n\r\t\v";
+    const size_t known = quote == '"' ? strlen(letters) : 2;
+    if (!memchr(quoted.data, '\\', quoted.size))
+        return quoted;
+    struct buffer value = {0};
+    for (size_t i = 0; i < quoted.size; i++) {
+        const bool escapes = quoted.data[i] == '\\' && i + 1 < quoted.size;
+        const char *letter = escapes ? memchr(letters, quoted.data[i + 1], known) : NULL;
+        buffer_add(&value,
+                   (struct text){letter ? &meanings[letter - letters] : &quoted.data[i], 1});
+        i += letter != NULL;
+    }
+    return buffer_text(&value);
+}
+
+/* For "C:\\dir\\", where python-dotenv reads on and loses the next assignment too. */
+static bool ends_line_after_backslash_pairs(const char *quote, const char *end)
+{
+    size_t backslashes = 0;
+    while (*(quote - backslashes - 1) == '\\')
+        backslashes++;
+    struct text after = text_between(quote + 1, end);
+    skip_spaces(&after);
+    return backslashes % 2 == 0 && (at_line_end(after) || after.data[0] == '#');
+}
+
+/* The closing quote is the first with no backslash before it, or failing that the last of all. */
+static bool read_quoted(struct text *rest, struct assignment *assignment)
+{
+    const char quote = rest->data[0];
+    const char *close = NULL;
+    for (const char *at = rest->data + 1;
+         (at = memchr(at, quote, text_between(at, text_end(*rest)).size)); at++) {
+        close = at;
+        if (at[-1] != '\\' || ends_line_after_backslash_pairs(at, text_end(*rest)))
+            break;
+    }
+    if (!close)
+        return false;
+    assignment->quote = quote;
+    assignment->value = unescaped(text_between(rest->data + 1, close), quote);
+    *rest = text_between(close + 1, text_end(*rest));
+    return true;
+}
+
+/* Up to the line's end or a comment, without the spaces before either. */
+static struct text read_unquoted(struct text *rest, bool follows_space)
+{
+    const char *start = rest->data;
+    const char *end = start;
+    while (!at_line_end(*rest) && !(follows_space && rest->data[0] == '#')) {
+        *rest = text_after(*rest, 1);
+        end = rest->data;
+        follows_space = skip_spaces(rest);
+    }
+    return text_between(start, end);
+}
+
+/* Stops at the line's end or its comment; elsewhere if the line is unreadable. */
+static bool read_assignment(struct text *rest, struct assignment *assignment)
+{
+    if (!read_name(rest, &assignment->name))
+        return false;
+    skip_spaces(rest);
+    if (text_skip(rest, "=")) {
+        const bool follows_space = skip_spaces(rest);
+        if (text_span(*rest, "'\"") == 0)
+            assignment->value = read_unquoted(rest, follows_space);
+        else if (!read_quoted(rest, assignment))
+            return false;
+        skip_spaces(rest);
+    }
+    return at_line_end(*rest) || rest->data[0] == '#';
+}
+
+static bool look_up(const struct reader *reader, struct text name, struct text *value)
+{
+    const struct variable *earlier = table_get(&reader->variables.by_name, name);
+    const char *inherited = earlier ? NULL : environment_get(reader->environment, name);
+    if (earlier || inherited)
+        *value = earlier ? earlier->value : text_of(inherited);
+    return earlier || inherited;
+}
+
+static int expand(struct reader *reader, struct text text, struct buffer *expanded)
+{
+    while (text.size > 0) {
+        struct token token;
+        if (reference_scan(&text, DIALECT_DOTENV, &token) < 0)
+            return -E2BIG;
+        struct text value = token.written;
+        const bool is_set = token.kind != TOKEN_TEXT && look_up(reader, token.name, &value);
+        if (token.has_default && (!is_set || value.size == 0)) {
+            if (expand(reader, token.default_text, expanded) < 0)
+                return -E2BIG;
+            continue;
+        }
+        reader->expanded_bytes += value.size;
+        if (reader->expanded_bytes > LIMIT_OUTPUT_BYTES)
+            return -E2BIG;
+        buffer_add(expanded, value);
+    }
+    return 0;
+}
+
+static int define(struct reader *reader, const struct assignment *assignment, struct position at)
+{
+    struct variable variable = {assignment->value, at};
+    if (assignment->quote != '\'' && text_contains(variable.value, "${")) {
+        struct buffer expanded = {0};
+        if (expand(reader, variable.value, &expanded) < 0)
+            return -E2BIG;
+        variable.value = buffer_text(&expanded);
+    }
+    table_put(&reader->variables.by_name, assignment->name, arena_copy(&variable, sizeof variable));
+    return 0;
+}
+
+static int read_line(struct reader *reader, struct position at, struct findings *findings)
+{
+    skip_spaces(&reader->rest);
+    if (at_line_end(reader->rest) || reader->rest.data[0] == '#')
+        return 0;
+    const char *start = reader->rest.data;
+    struct assignment assignment = {0};
+    const bool is_readable = read_assignment(&reader->rest, &assignment) &&
+                             !memchr(start, '\0', text_between(start, reader->rest.data).size);
+    if (is_readable && assignment.value.data)
+        return define(reader, &assignment, at);
+    if (is_readable && table_get(&reader->variables.by_name, assignment.name))
+        table_put(&reader->variables.by_name, assignment.name, NULL);
+    findings_warn(findings, "unreadable-line", at, "this line cannot be read, and sets nothing",
+                  "write it as NAME=value, with any quote closed and nothing after it");
+    return 0;
+}
+
+int dotenv_parse(const char *path, struct text saved, const struct environment *environment,
+                 struct variables *variables, struct findings *findings, struct syntax_error *error)
+{
+    struct reader reader = {.environment = environment, .variables.path = path};
+    const int result = decode(saved, &reader.rest, error);
+    if (result < 0)
+        return result;
+    for (unsigned line = 1; reader.rest.size > 0;) {
+        const char *start = reader.rest.data;
+        if (read_line(&reader, (struct position){path, line}, findings) < 0) {
+            *error = (struct syntax_error){
+                line, 1, "this value expands past the limit of 64 MiB or of 128 nested defaults",
+                "put it in single quotes if its ${...} is meant as text"};
+            return -E2BIG;
+        }
+        text_take_until(&reader.rest, '\n');
+        for (; start < reader.rest.data; start++)
+            line += *start == '\n';
+    }
+    *variables = reader.variables;
+    return 0;
+}

@@ -1,0 +1,24 @@
+/* .env files, read as python-dotenv reads them except for expansion (docs/reference.md). */
+#pragma once
+
+#include "core/base/findings.h"
+#include "core/parse/decode.h"
+#include "core/system/environment.h"
+
+struct variable {
+    struct text value;
+    struct position at;
+};
+
+struct variables {
+    const char *path;
+    struct table by_name; /* struct variable, or NULL where a bare name has unset one */
+};
+
+/*
+ * A line that cannot be read is only a finding. Fails, filling in the error, for another encoding
+ * or past a limit. `environment` serves ${NAME} in values.
+ */
+int dotenv_parse(const char *path, struct text saved, const struct environment *environment,
+                 struct variables *variables, struct findings *findings,
+                 struct syntax_error *error);

@@ -1,0 +1,189 @@
+/*
+ * jansson reads each string and number. The structure around them is read here, because jansson
+ * knows no comments or trailing commas, forgets lines and how a number was typed, refuses \u0000
+ * in a key, and quotes the text near a fault, which may be a secret.
+ */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "core/base/json.h"
+#include "core/parse/document.h"
+
+struct reader {
+    struct text whole;
+    struct text rest;
+    unsigned line;
+    size_t values;
+    struct syntax_error *error;
+};
+
+static int fail(const struct reader *reader, const char *cause, const char *cure)
+{
+    return syntax_error_at(reader->error, reader->whole, reader->whole.size - reader->rest.size,
+                           cause, cure);
+}
+
+/* Names what was probably meant, where the next character gives it away. */
+static int unexpected(const struct reader *reader, const char *expected, const char *cure)
+{
+    const struct text rest = reader->rest;
+    if (rest.size == 0)
+        cure = "the file ends early: close every { and [";
+    else if (text_starts_with(rest, "\u201c") || text_starts_with(rest, "\u201d"))
+        cure = "replace the curly quotes with straight ones (\")";
+    else if (rest.data[0] == '\'')
+        cure = "JSON takes double quotes (\"), not single ones";
+    else if (rest.data[0] == '#')
+        cure = "start a comment with //; if this is YAML, end the file's name in .yaml";
+    else if (text_starts_with(rest, "<<<<<<<") || text_starts_with(rest, "======="))
+        cure = "resolve the merge conflict";
+    else if (rest.data[0] == '$')
+        cure = "put the reference in double quotes";
+    else if ((unsigned char)rest.data[0] > 0x7f)
+        cure = "retype this character: outside strings, JSON takes ASCII only";
+    return fail(reader, format("expected %s", expected), cure);
+}
+
+static void advance(struct reader *reader, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        reader->line += reader->rest.data[i] == '\n';
+    reader->rest = text_after(reader->rest, size);
+}
+
+static int skip_blanks(struct reader *reader)
+{
+    for (;;) {
+        const struct text rest = reader->rest;
+        size_t size = rest.size > 0 && rest.data[0] == '\n' ? 1 : space_length(rest);
+        if (size == 0 && text_starts_with(rest, "//"))
+            size = text_take_until(&(struct text){rest.data, rest.size}, '\n').size;
+        if (size == 0 && text_starts_with(rest, "/*")) {
+            const char *close = memmem(rest.data + 2, rest.size - 2, "*/", 2);
+            if (!close)
+                return fail(reader, "this comment is never closed", "end it with */");
+            size = text_between(rest.data, close + 2).size;
+        }
+        if (size == 0)
+            return 0;
+        advance(reader, size);
+    }
+}
+
+static int read_string(struct reader *reader, struct text *string)
+{
+    const struct text rest = reader->rest;
+    bool is_plain = true;
+    size_t end = 1;
+    for (; end < rest.size && rest.data[end] != '"' && rest.data[end] != '\n'; end++) {
+        is_plain &= rest.data[end] != '\\' && (unsigned char)rest.data[end] >= ' ';
+        end += rest.data[end] == '\\';
+    }
+    if (end >= rest.size || rest.data[end] != '"')
+        return fail(reader, "this string is not closed on its line",
+                    "add the closing quote; write a line break as \\n and a backslash as \\\\");
+    *string = (struct text){rest.data + 1, end - 1};
+    if (!text_is_utf8(*string))
+        return fail(reader, not_utf8_cause, not_utf8_cure);
+    if (!is_plain) {
+        const json_t *value =
+            json_loadb(rest.data, end + 1, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+        if (!value)
+            return fail(reader, "this string holds a bad escape or a control character",
+                        "write a backslash as \\\\ and a tab as \\t");
+        *string = json_text(value);
+    }
+    reader->rest = text_after(rest, end + 1);
+    return 0;
+}
+
+/* A number, true, false or null. */
+static int read_word(struct reader *reader, struct node *node)
+{
+    const struct text word = {reader->rest.data, text_span(reader->rest, ASCII_WORD "+-.")};
+    json_error_t problem;
+    json_t *value = json_loadb(word.data, word.size, JSON_DECODE_ANY, &problem);
+    if (!value && json_error_code(&problem) == json_error_numeric_overflow)
+        value = json_loadb(word.data, word.size, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, NULL);
+    if (!value)
+        return unexpected(reader, "a value",
+                          reader->values == 1
+                              ? "start with {; if this is YAML, end the file's name in .yaml"
+                              : "put text in double quotes; true, false and null are lower-case");
+    node->kind = json_is_null(value)     ? NODE_NULL
+                 : json_is_number(value) ? NODE_NUMBER
+                                         : NODE_BOOLEAN;
+    node->text = word;
+    node->typed = value;
+    reader->rest = text_after(reader->rest, word.size);
+    return 0;
+}
+
+static int read_key(struct reader *reader, struct text *key)
+{
+    if (!text_starts_with(reader->rest, "\""))
+        return unexpected(reader, "a key or }", "put the key in double quotes");
+    if (read_string(reader, key) < 0 || skip_blanks(reader) < 0)
+        return -EBADMSG;
+    return text_skip(&reader->rest, ":") ? 0 : unexpected(reader, ":", "put a colon after the key");
+}
+
+static int read_value(struct reader *reader, size_t depth, const struct node **value);
+
+static int read_members(struct reader *reader, size_t depth, struct node *container)
+{
+    const bool is_map = container->kind == NODE_MAP;
+    const char *close = is_map ? "}" : "]";
+    struct table index = {0};
+    while (skip_blanks(reader) == 0) {
+        if (text_skip(&reader->rest, close))
+            return 0;
+        struct member member = {.line = reader->line};
+        if ((is_map && read_key(reader, &member.key) < 0) ||
+            read_value(reader, depth, &member.value) < 0 || skip_blanks(reader) < 0)
+            break;
+        if (is_map)
+            node_put(container, &index, member);
+        else
+            node_add(container, member);
+        if (!text_skip(&reader->rest, ",") && !text_starts_with(reader->rest, close))
+            return unexpected(reader, format("a comma or %s", close),
+                              "add the missing comma before this, or the missing bracket");
+    }
+    return -EBADMSG;
+}
+
+static int read_value(struct reader *reader, size_t depth, const struct node **value)
+{
+    if (skip_blanks(reader) < 0)
+        return -EBADMSG;
+    const bool is_map = text_starts_with(reader->rest, "{");
+    const bool is_container = is_map || text_starts_with(reader->rest, "[");
+    const char *past_limit = document_limit_passed(depth + is_container, ++reader->values);
+    if (past_limit)
+        return fail(reader, past_limit, document_limit_cure);
+
+    struct node *node = node_new(NODE_STRING, reader->line, text_of(""));
+    *value = node;
+    if (is_container) {
+        node->kind = is_map ? NODE_MAP : NODE_LIST;
+        advance(reader, 1);
+        return read_members(reader, depth + 1, node);
+    }
+    return text_starts_with(reader->rest, "\"") ? read_string(reader, &node->text)
+                                                : read_word(reader, node);
+}
+
+int jsonc_parse(struct text text, const struct node **root, struct syntax_error *error)
+{
+    struct reader reader = {.whole = text, .rest = text, .line = 1, .error = error};
+    const struct node *value = node_new(NODE_NULL, 1, text_of(""));
+    if (skip_blanks(&reader) < 0 || (reader.rest.size > 0 && read_value(&reader, 0, &value) < 0) ||
+        skip_blanks(&reader) < 0)
+        return -EBADMSG;
+    if (reader.rest.size > 0)
+        return unexpected(&reader, "the end of the file",
+                          "put one pair of { } around the whole, with nothing after it");
+    *root = value;
+    return 0;
+}

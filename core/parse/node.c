@@ -1,0 +1,110 @@
+#include "core/parse/node.h"
+
+#include "core/base/json.h"
+
+/* Up to this many keys, comparing them all beats building a hash table. */
+enum { SMALL_MAP = 8 };
+
+struct node *node_new(enum node_kind kind, unsigned line, struct text text)
+{
+    return arena_copy(&(struct node){.kind = kind, .line = line, .text = text},
+                      sizeof(struct node));
+}
+
+void node_add(struct node *container, struct member member)
+{
+    *VECTOR_ADD(&container->members) = member;
+}
+
+static struct member *find_member(const struct node *map, struct text key)
+{
+    FOR_EACH(member, &map->members)
+        if (text_equals(member->key, key))
+            return member;
+    return NULL;
+}
+
+static void index_member(struct table *index, const struct node *map, size_t position)
+{
+    table_put(index, map->members.items[position].key, arena_copy(&position, sizeof position));
+}
+
+static struct member *find_indexed(const struct node *map, struct table *index, struct text key)
+{
+    if (map->members.count <= SMALL_MAP)
+        return find_member(map, key);
+    for (size_t i = json_object_size(index->object); i < map->members.count; i++)
+        index_member(index, map, i);
+    const size_t *position = table_get(index, key);
+    return position ? &map->members.items[*position] : NULL;
+}
+
+void node_put(struct node *map, struct table *index, struct member member)
+{
+    struct member *earlier = find_indexed(map, index, member.key);
+    if (earlier)
+        *earlier = member;
+    else
+        node_add(map, member);
+}
+
+bool node_is(const struct node *node, enum node_kind kind)
+{
+    return node && node->kind == kind;
+}
+
+bool node_is_container(const struct node *node)
+{
+    return node_is(node, NODE_LIST) || node_is(node, NODE_MAP);
+}
+
+const struct node *node_get(const struct node *map, const char *key)
+{
+    const struct member *member = node_is(map, NODE_MAP) ? find_member(map, text_of(key)) : NULL;
+    return member ? member->value : NULL;
+}
+
+struct text place_key(const struct place *place)
+{
+    const bool in_map = place && place->container->kind == NODE_MAP;
+    return in_map ? place->container->members.items[place->index].key : text_of("");
+}
+
+const char *place_label(const struct place *place)
+{
+    if (!place)
+        return "";
+    const char *outer = place_label(place->parent);
+    if (place->container->kind == NODE_LIST)
+        return format("%s[%zu]", outer, place->index);
+    const char *key = text_label(place_key(place));
+    return place->parent ? text_label(text_of(format("%s.%s", outer, key))) : key;
+}
+
+static json_t *convert_at(const struct node *node, const struct place *place,
+                          scalar_converter *convert, void *context)
+{
+    if (!node_is_container(node)) {
+        if (convert)
+            return convert(context, node, place);
+        return node->kind == NODE_STRING ? json_from_text(node->text)
+               : node->kind == NODE_NULL ? json_null()
+                                         : node->typed;
+    }
+    json_t *container = node->kind == NODE_MAP ? json_object() : json_array();
+    for (size_t i = 0; i < node->members.count; i++) {
+        const struct member *member = &node->members.items[i];
+        json_t *value =
+            convert_at(member->value, &(struct place){place, node, i}, convert, context);
+        if (node->kind == NODE_MAP)
+            json_put(container, member->key, value);
+        else
+            json_array_append(container, value);
+    }
+    return container;
+}
+
+json_t *node_to_json(const struct node *node, scalar_converter *convert, void *context)
+{
+    return convert_at(node, NULL, convert, context);
+}

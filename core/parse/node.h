@@ -1,0 +1,52 @@
+/* A parsed document, JSON or YAML. Unlike jansson's values, nodes know their line and spelling. */
+#pragma once
+
+#include <jansson.h>
+
+#include "core/base/table.h"
+
+enum node_kind { NODE_NULL, NODE_BOOLEAN, NODE_NUMBER, NODE_STRING, NODE_LIST, NODE_MAP };
+
+struct member {
+    struct text key; /* empty in a list */
+    unsigned line;
+    const struct node *value;
+};
+
+/* Immutable once parsed, and shared between the places of a YAML alias. */
+struct node {
+    enum node_kind kind;
+    unsigned line;
+    struct text text; /* a scalar as typed; a string without its quotes and escapes */
+    json_t *typed;    /* the value of a boolean or number */
+    VECTOR(struct member) members;
+};
+
+struct node *node_new(enum node_kind kind, unsigned line, struct text text);
+void node_add(struct node *container, struct member member);
+
+/* Adds to a map, or replaces the value of that key. `index` starts zeroed and serves one map. */
+void node_put(struct node *map, struct table *index, struct member member);
+
+/* These take NULL, and any kind of node. */
+const struct node *node_get(const struct node *map, const char *key);
+bool node_is(const struct node *node, enum node_kind kind);
+bool node_is_container(const struct node *node);
+
+/* Where a value stands in its tree. The root's place is NULL. */
+struct place {
+    const struct place *parent;
+    const struct node *container;
+    size_t index;
+};
+
+struct text place_key(const struct place *place);
+
+/* Like "env.TOKEN" or "args[2]". */
+const char *place_label(const struct place *place);
+
+typedef json_t *scalar_converter(void *context, const struct node *scalar,
+                                 const struct place *place);
+
+/* Scalars go through `convert`, if that is given. */
+json_t *node_to_json(const struct node *node, scalar_converter *convert, void *context);

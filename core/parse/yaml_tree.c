@@ -1,0 +1,249 @@
+/* Builds nodes from libyaml's events. Its own loader has no limits and no merge keys. */
+#include <errno.h>
+#include <yaml.h>
+
+#include "core/parse/document.h"
+#include "core/parse/yaml_error.h"
+#include "core/parse/yaml_scalar.h"
+
+#define CORE_TAG "tag:yaml.org,2002:"
+
+/* A node with its size once aliases are expanded, so that no alias has to be. */
+struct subtree {
+    const struct node *node;
+    size_t values;
+    size_t height;
+};
+
+struct reader {
+    yaml_parser_t parser;
+    yaml_event_t event;
+    struct text text;
+    struct table anchors; /* name -> struct subtree */
+    size_t values;
+    struct syntax_error *error;
+};
+
+static void release_reader(void *resource)
+{
+    struct reader *reader = resource;
+    yaml_event_delete(&reader->event);
+    yaml_parser_delete(&reader->parser);
+}
+
+static int fail(const struct reader *reader, const char *cause, const char *cure)
+{
+    const yaml_mark_t at = reader->event.start_mark;
+    *reader->error =
+        (struct syntax_error){(unsigned)at.line + 1, (unsigned)at.column + 1, cause, cure};
+    return -EBADMSG;
+}
+
+static int next_event(struct reader *reader)
+{
+    yaml_event_delete(&reader->event);
+    if (yaml_parser_parse(&reader->parser, &reader->event))
+        return 0;
+    return yaml_error_describe(&reader->parser, reader->text, reader->error);
+}
+
+static unsigned event_line(const struct reader *reader)
+{
+    return (unsigned)reader->event.start_mark.line + 1;
+}
+
+static int count(struct reader *reader, size_t depth, size_t values)
+{
+    reader->values += values;
+    const char *past_limit = document_limit_passed(depth, reader->values);
+    return past_limit ? fail(reader, past_limit, document_limit_cure) : 0;
+}
+
+static int read_alias(struct reader *reader, size_t depth, struct subtree *tree)
+{
+    const char *name = (const char *)reader->event.data.alias.anchor;
+    const struct subtree *anchored = table_get(&reader->anchors, text_of(name));
+    if (!anchored)
+        return fail(reader, "this alias names no anchor that ends before it",
+                    "define the anchor first, or quote a value that starts with *");
+    *tree = *anchored;
+    return count(reader, depth + tree->height, tree->values);
+}
+
+static int read_scalar(struct reader *reader, size_t depth, struct subtree *tree)
+{
+    const yaml_event_t *event = &reader->event;
+    const char *tag = (const char *)event->data.scalar.tag;
+    if (tag && strcmp(tag, "!") != 0 && !text_starts_with(text_of(tag), CORE_TAG))
+        return fail(reader, "this value has an unknown tag", "quote a value that starts with !");
+    struct text text = {(const char *)event->data.scalar.value, event->data.scalar.length};
+    text.data = text_string(text);
+
+    struct node *scalar = node_new(NODE_STRING, event_line(reader), text);
+    const bool is_plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    if (tag ? tag[1] && strcmp(tag, YAML_STR_TAG) != 0 && strlen(text.data) == text.size : is_plain)
+        yaml_scalar_assign_type(scalar);
+    *tree = (struct subtree){scalar, 1, 0};
+    return count(reader, depth, 1);
+}
+
+static int read_node(struct reader *reader, size_t depth, struct subtree *tree);
+
+static int read_child(struct reader *reader, size_t depth, struct subtree *parent,
+                      const struct node **node)
+{
+    struct subtree child = {0};
+    const int error = read_node(reader, depth, &child);
+    parent->values += child.values;
+    if (parent->height <= child.height)
+        parent->height = child.height + 1;
+    *node = child.node;
+    return error;
+}
+
+/* A map's own keys beat merged ones, and an earlier merged map beats a later one. */
+static int merge(struct reader *reader, const struct node *from, struct node *map,
+                 struct table *index, struct table *taken)
+{
+    if (from->kind == NODE_LIST) {
+        FOR_EACH(item, &from->members)
+            if (merge(reader, item->value, map, index, taken) < 0)
+                return -EBADMSG;
+        return 0;
+    }
+    if (from->kind != NODE_MAP)
+        return fail(reader, "<< merges only maps", "give it an alias of a map, or a list of them");
+    if (!taken->object)
+        FOR_EACH(own, &map->members)
+            table_put(taken, own->key, map);
+    FOR_EACH(member, &from->members)
+        if (!table_get(taken, member->key)) {
+            table_put(taken, member->key, map);
+            node_put(map, index, *member);
+        }
+    return 0;
+}
+
+static int read_key(struct reader *reader, size_t depth, struct text *key)
+{
+    const bool is_plain = reader->event.type == YAML_SCALAR_EVENT &&
+                          reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    struct subtree tree = {0};
+    reader->values--; /* a key is not a value */
+    if (read_node(reader, depth, &tree) < 0)
+        return -EBADMSG;
+    if (node_is_container(tree.node))
+        return fail(reader, "a key is a map or a list", "quote a value that starts with {{");
+    *key = tree.node->text;
+    /* YAML takes it for part of the key, which would move the key to another level unnoticed. */
+    if (is_plain && space_length(*key) > 0)
+        return fail(reader, "this line is indented with a no-break or other special space",
+                    "retype the indentation with plain spaces");
+    return next_event(reader);
+}
+
+static int read_map(struct reader *reader, size_t depth, struct node *map, struct subtree *tree)
+{
+    struct table index = {0};
+    struct table taken = {0};
+    while (next_event(reader) == 0) {
+        if (reader->event.type == YAML_MAPPING_END_EVENT)
+            return 0;
+        const bool may_merge =
+            reader->event.type == YAML_SCALAR_EVENT && reader->event.data.scalar.plain_implicit;
+        struct member member = {.line = event_line(reader)};
+        if (read_key(reader, depth, &member.key) < 0 ||
+            read_child(reader, depth, tree, &member.value) < 0)
+            break;
+        if (may_merge && text_is(member.key, "<<")) {
+            if (merge(reader, member.value, map, &index, &taken) < 0)
+                break;
+            continue;
+        }
+        node_put(map, &index, member);
+        if (taken.object)
+            table_put(&taken, member.key, map);
+    }
+    return -EBADMSG;
+}
+
+static int read_list(struct reader *reader, size_t depth, struct node *list, struct subtree *tree)
+{
+    while (next_event(reader) == 0) {
+        if (reader->event.type == YAML_SEQUENCE_END_EVENT)
+            return 0;
+        struct member item = {.line = event_line(reader)};
+        if (read_child(reader, depth, tree, &item.value) < 0)
+            break;
+        node_add(list, item);
+    }
+    return -EBADMSG;
+}
+
+static int read_container(struct reader *reader, size_t depth, struct subtree *tree)
+{
+    const bool is_map = reader->event.type == YAML_MAPPING_START_EVENT;
+    struct node *node = node_new(is_map ? NODE_MAP : NODE_LIST, event_line(reader), text_of(""));
+    *tree = (struct subtree){node, 1, 1};
+    if (count(reader, depth + 1, 1) < 0)
+        return -EBADMSG;
+    return (is_map ? read_map : read_list)(reader, depth + 1, node, tree);
+}
+
+static int read_node(struct reader *reader, size_t depth, struct subtree *tree)
+{
+    const yaml_event_t *event = &reader->event;
+    if (event->type == YAML_ALIAS_EVENT)
+        return read_alias(reader, depth, tree);
+    const bool is_scalar = event->type == YAML_SCALAR_EVENT;
+    const yaml_char_t *name = is_scalar ? event->data.scalar.anchor
+                              : event->type == YAML_MAPPING_START_EVENT
+                                  ? event->data.mapping_start.anchor
+                                  : event->data.sequence_start.anchor;
+    const char *anchor = name ? text_string(text_of((const char *)name)) : NULL;
+    const int error = (is_scalar ? read_scalar : read_container)(reader, depth, tree);
+    if (error == 0 && anchor)
+        table_put(&reader->anchors, text_of(anchor), arena_copy(tree, sizeof *tree));
+    return error;
+}
+
+/* Empty documents, as a stray "---" makes, are passed over. */
+static int read_stream(struct reader *reader, const struct node **root)
+{
+    const struct node *found = node_new(NODE_NULL, 1, text_of(""));
+    while (next_event(reader) == 0) {
+        if (reader->event.type == YAML_STREAM_END_EVENT) {
+            *root = found;
+            return 0;
+        }
+        if (reader->event.type != YAML_DOCUMENT_START_EVENT)
+            continue;
+        if (next_event(reader) < 0)
+            break;
+        if (reader->event.type == YAML_SCALAR_EVENT && reader->event.data.scalar.length == 0)
+            continue;
+        if (found->kind != NODE_NULL)
+            return fail(reader, "the file holds a second document", "remove the --- before this");
+        struct subtree tree = {0};
+        if (read_node(reader, 0, &tree) < 0)
+            break;
+        found = tree.node;
+    }
+    return -EBADMSG;
+}
+
+int yaml_tree_parse(struct text text, const struct node **root, struct syntax_error *error)
+{
+    struct reader *reader = arena_resource(sizeof *reader, release_reader);
+    reader->text = text;
+    reader->error = error;
+    if (!yaml_parser_initialize(&reader->parser)) {
+        reader->parser = (yaml_parser_t){0};
+        arena_exhausted();
+    }
+    yaml_parser_set_encoding(&reader->parser, YAML_UTF8_ENCODING);
+    yaml_parser_set_input_string(&reader->parser, (const unsigned char *)text.data, text.size);
+    const int result = read_stream(reader, root);
+    release_reader(reader);
+    return result;
+}

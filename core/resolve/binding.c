@@ -1,0 +1,154 @@
+#include "core/resolve/binding.h"
+
+#include <ctype.h>
+
+#include "core/base/path.h"
+
+static struct text user_home(const struct scope *scope)
+{
+    return text_of(environment_home(&scope->request->surroundings.environment));
+}
+
+static struct text workspace(const struct scope *scope)
+{
+    return text_of(scope->inputs->workspace.path);
+}
+
+static struct text workspace_basename(const struct scope *scope)
+{
+    return path_basename(scope->inputs->workspace.path);
+}
+
+static struct text separator(const struct scope *scope)
+{
+    (void)scope;
+    return text_of("/");
+}
+
+static struct text session_id(const struct scope *scope)
+{
+    const char *id = scope->request->session_id;
+    return id ? text_of(id) : (struct text){0};
+}
+
+enum rank { BEATS_VARIABLES, BELOW_SECRET_FILES };
+
+static const struct built_in {
+    const char *name;
+    enum rank rank;
+    enum origin origin;
+    struct text (*value)(const struct scope *scope);
+} built_ins[] = {
+    {"workspaceFolder", BEATS_VARIABLES, ORIGIN_WORKSPACE, workspace},
+    {"workspaceFolderBasename", BEATS_VARIABLES, ORIGIN_WORKSPACE, workspace_basename},
+    {"userHome", BEATS_VARIABLES, ORIGIN_HOME, user_home},
+    {"pathSeparator", BEATS_VARIABLES, ORIGIN_SEPARATOR, separator},
+    {"/", BEATS_VARIABLES, ORIGIN_SEPARATOR, separator},
+    {"PWD", BELOW_SECRET_FILES, ORIGIN_WORKSPACE, workspace},
+    {"CLAUDE_PROJECT_DIR", BELOW_SECRET_FILES, ORIGIN_WORKSPACE, workspace},
+    {"workspaceRoot", BELOW_SECRET_FILES, ORIGIN_WORKSPACE, workspace},
+    {"MCPCONF_SESSION", BELOW_SECRET_FILES, ORIGIN_SESSION, session_id},
+};
+
+static struct binding from_built_ins(const struct scope *scope, struct text name, enum rank rank)
+{
+    for (const struct built_in *it = built_ins; it < built_ins + COUNT_OF(built_ins); it++)
+        if (it->rank == rank && text_is(name, it->name)) {
+            const struct text value = it->value(scope);
+            return (struct binding){value.data ? it->origin : ORIGIN_UNSET, name, value};
+        }
+    return (struct binding){ORIGIN_UNSET, name};
+}
+
+static const struct variable *from_secret_files(const struct scope *scope, struct text name)
+{
+    const struct inputs *inputs = scope->inputs;
+    const struct variable *variable = NULL;
+    for (size_t i = inputs->scope.count; !variable && i-- > 0;)
+        variable = table_get(&inputs->scope.items[i].by_name, name);
+    if (!variable && scope->server->source->is_project)
+        variable = table_get(&inputs->project_scope.by_name, name);
+    return variable;
+}
+
+static struct binding from_variables(const struct scope *scope, struct text name)
+{
+    const struct variable *variable = from_secret_files(scope, name);
+    if (variable)
+        return (struct binding){ORIGIN_FILE, name, variable->value, variable->at};
+    const struct binding alias = from_built_ins(scope, name, BELOW_SECRET_FILES);
+    if (alias.origin != ORIGIN_UNSET || scope->request->settings.no_env)
+        return alias;
+    const char *inherited = environment_get(&scope->request->surroundings.environment, name);
+    return inherited ? (struct binding){ORIGIN_ENVIRONMENT, name, text_of(inherited)} : alias;
+}
+
+/* some-id becomes SOME_ID. */
+static struct text as_variable_name(struct text id)
+{
+    struct buffer name = {0};
+    for (size_t i = 0; i < id.size; i++)
+        buffer_add_char(&name,
+                        (char)(isalnum((unsigned char)id.data[i]) ? toupper(id.data[i]) : '_'));
+    return buffer_text(&name);
+}
+
+struct binding binding_of(const struct scope *scope, const struct token *reference)
+{
+    struct binding binding = {ORIGIN_UNSET};
+    if (reference->kind == TOKEN_NAME)
+        binding = from_built_ins(scope, reference->name, BEATS_VARIABLES);
+    if (binding.origin == ORIGIN_UNSET)
+        binding = from_variables(scope, reference->name);
+    if (binding.origin == ORIGIN_UNSET && reference->kind == TOKEN_INPUT)
+        binding = from_variables(scope, as_variable_name(reference->name));
+
+    if (reference->has_default && binding.value.size == 0)
+        return (struct binding){ORIGIN_DEFAULT, binding.name};
+    if (!text_is_utf8(binding.value))
+        binding.origin = ORIGIN_NOT_UTF8;
+    return binding;
+}
+
+bool origin_is_secret(enum origin origin)
+{
+    return origin == ORIGIN_FILE || origin == ORIGIN_ENVIRONMENT;
+}
+
+bool origin_has_value(enum origin origin)
+{
+    return origin != ORIGIN_UNSET && origin != ORIGIN_DEFAULT && origin != ORIGIN_NOT_UTF8;
+}
+
+const char *origin_name(enum origin origin)
+{
+    static const char *const names[] = {"unset",     "default",     "home",
+                                        "workspace", "separator",   "session",
+                                        "file",      "environment", "not-utf8"};
+    return names[origin];
+}
+
+static bool find_in(const struct table *table, bool (*visit)(struct text name, void *context),
+                    void *context)
+{
+    for (void *at = table_first(table); at; at = table_next(table, at))
+        if (table_value(at) && visit(table_key(at), context))
+            return true;
+    return false;
+}
+
+bool scope_find_name(const struct scope *scope, bool (*visit)(struct text name, void *context),
+                     void *context)
+{
+    for (const struct built_in *it = built_ins; it < built_ins + COUNT_OF(built_ins); it++)
+        if (it->value(scope).data && visit(text_of(it->name), context))
+            return true;
+    FOR_EACH(variables, &scope->inputs->scope)
+        if (find_in(&variables->by_name, visit, context))
+            return true;
+    if (scope->server->source->is_project &&
+        find_in(&scope->inputs->project_scope.by_name, visit, context))
+        return true;
+    return !scope->request->settings.no_env &&
+           find_in(&scope->request->surroundings.environment.values, visit, context);
+}

@@ -1,0 +1,23 @@
+/*
+ * Masks what is probably a secret in text that a source holds literally. Such text has no origin
+ * to go by, so its place and its shape decide.
+ */
+#pragma once
+
+#include "core/parse/node.h"
+
+/* Literal text mixed with parts that are shown as they are. A zeroed one is empty. */
+struct mixture {
+    struct buffer bytes;
+    struct buffer states; /* one for each byte */
+};
+
+enum exposure { EXPOSURE_UNDECIDED, EXPOSURE_SHOWN, EXPOSURE_HIDDEN };
+
+void mixture_add(struct mixture *mixture, struct text text, enum exposure exposure);
+
+/* Decides about the undecided text, and gives the whole with <redacted> for each hidden run. */
+struct text literals_mask(struct mixture *mixture, const struct place *place);
+
+bool name_suggests_secret(struct text name);
+bool place_suggests_secret(const struct place *place);

@@ -1,0 +1,13 @@
+/* Strings fit to show. Values are masked by the origin of each piece, never by searching for them.
+ */
+#pragma once
+
+#include "core/resolve/binding.h"
+
+/* Resolved, with <redacted:NAME> for each secret. */
+struct text mask_resolved(const struct scope *scope, struct text text, const struct place *place);
+
+/* Unresolved, with its references as they are written. */
+struct text mask_written(enum dialect dialect, struct text text, const struct place *place);
+
+struct text mask_of_name(struct text name);

@@ -1,0 +1,96 @@
+#include "core/system/io.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/path.h"
+
+enum { GUESSED_PROC_FILE_BYTES = 2048 };
+
+int io_read_fd(int fd, size_t limit, struct text *content)
+{
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return -errno;
+    if ((size_t)status.st_size > limit)
+        return -EFBIG;
+
+    struct buffer buffer = {0};
+    buffer_reserve(&buffer, status.st_size ? (size_t)status.st_size + 1 : GUESSED_PROC_FILE_BYTES);
+    for (;;) {
+        buffer_reserve(&buffer, 1);
+        const ssize_t size = TEMP_FAILURE_RETRY(
+            read(fd, buffer.data + buffer.size, buffer.capacity - buffer.size - 1));
+        if (size < 0)
+            return -errno;
+        if (size == 0)
+            break;
+        buffer.size += (size_t)size;
+        if (buffer.size > limit)
+            return -EFBIG;
+    }
+    *content = buffer_text(&buffer);
+    return 0;
+}
+
+int io_read_file(const char *path, size_t limit, struct text *content)
+{
+    int *fd = arena_fd();
+    *fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    const int error = *fd < 0 ? -errno : io_read_fd(*fd, limit, content);
+    arena_close(fd);
+    return error;
+}
+
+int io_write_fd(int fd, struct text content)
+{
+    while (content.size > 0) {
+        const ssize_t size = TEMP_FAILURE_RETRY(write(fd, content.data, content.size));
+        if (size < 0)
+            return -errno;
+        content = text_after(content, (size_t)size);
+    }
+    return 0;
+}
+
+int io_make_folders(const char *path)
+{
+    if (mkdir(path, S_IRWXU) == 0 || errno == EEXIST)
+        return 0;
+    if (errno != ENOENT)
+        return -errno;
+    const int error = io_make_folders(path_parent(path));
+    if (error < 0)
+        return error;
+    return mkdir(path, S_IRWXU) == 0 || errno == EEXIST ? 0 : -errno;
+}
+
+static void close_folder(void *resource)
+{
+    DIR **folder = resource;
+    if (*folder)
+        closedir(*folder);
+}
+
+static int by_name(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+int io_list_folder(const char *path, string_list *names)
+{
+    DIR **folder = arena_resource(sizeof(DIR *), close_folder);
+    *folder = opendir(path);
+    if (!*folder)
+        return -errno;
+    for (const struct dirent *entry; (entry = readdir(*folder));)
+        if (entry->d_name[0] != '.')
+            string_list_add(names, text_string(text_of(entry->d_name)));
+    if (names->count > 0)
+        qsort(names->items, names->count, sizeof *names->items, by_name);
+    return 0;
+}

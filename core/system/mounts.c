@@ -1,0 +1,60 @@
+#include "core/system/mounts.h"
+
+#include <stdlib.h>
+#include <sys/sysmacros.h>
+
+#include "core/base/limits.h"
+#include "core/base/path.h"
+#include "core/system/io.h"
+
+/* The kernel writes a space, tab, newline or backslash as three octal digits. */
+static const char *unescaped(struct text field)
+{
+    struct buffer plain = {0};
+    while (field.size > 0) {
+        const bool escaped = field.size >= 4 && field.data[0] == '\\';
+        char byte = field.data[0];
+        if (escaped)
+            byte = (char)strtol(text_string((struct text){field.data + 1, 3}), NULL, 8);
+        buffer_add_char(&plain, byte);
+        field = text_after(field, escaped ? 4 : 1);
+    }
+    return buffer_text(&plain).data;
+}
+
+static struct text take_field(struct text *line, int skipped)
+{
+    while (skipped-- > 0)
+        text_take_until(line, ' ');
+    return text_take_until(line, ' ');
+}
+
+/* ID PARENT MAJOR:MINOR ROOT FOLDER ... - TYPE SOURCE OPTIONS */
+static void add_if_ours(mount_list *mounts, struct text line)
+{
+    static const char type[] = " - fuse.mcpconf ";
+    const char *found = memmem(line.data, line.size, type, strlen(type));
+    if (!found)
+        return;
+    struct text tail = text_between(found + strlen(type), text_end(line));
+    const char *source = unescaped(take_field(&tail, 0));
+    const char *user = strstr(text_string(tail), "user_id=");
+    char *colon = NULL;
+    const unsigned long device_major = strtoul(take_field(&line, 2).data, &colon, 10);
+    const struct mount mount = {
+        .device = makedev((unsigned)device_major, (unsigned)strtoul(colon + 1, NULL, 10)),
+        .folder = unescaped(take_field(&line, 1)),
+        .state_folder = path_is_absolute(source) ? source : NULL,
+        .owner = user ? (uid_t)strtoul(user + strlen("user_id="), NULL, 10) : 0,
+    };
+    *VECTOR_ADD(mounts) = mount;
+}
+
+int mounts_list(mount_list *mounts)
+{
+    struct text table;
+    const int error = io_read_file("/proc/self/mountinfo", LIMIT_INPUT_BYTES, &table);
+    while (error == 0 && table.size > 0)
+        add_if_ours(mounts, text_take_until(&table, '\n'));
+    return error;
+}

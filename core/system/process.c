@@ -1,0 +1,139 @@
+#include "core/system/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/base/limits.h"
+#include "core/system/io.h"
+
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+enum { STAT_STATE = 3, STAT_THREADS = 20, STAT_STARTED = 22 };
+
+static int gone_if_missing(int error)
+{
+    return error == -ENOENT ? -ESRCH : error;
+}
+
+/* Counts from the last ")", because the command's name before it may hold anything. */
+static const char *stat_field(const char *line, int number)
+{
+    const char *at = strrchr(line, ')');
+    for (int field = STAT_STATE; at && field <= number; field++)
+        at = strchr(at + 1, ' ');
+    return at ? at + 1 : "";
+}
+
+static int read_stat(pid_t pid, char *line, size_t capacity)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return -errno;
+    const ssize_t size = read(fd, line, capacity - 1);
+    close(fd);
+    if (size <= 0)
+        return -ESRCH;
+    line[size] = '\0';
+    return 0;
+}
+
+static int identify(pid_t pid, struct process_id *id)
+{
+    char line[1024] = "";
+    const int error = read_stat(pid, line, sizeof line);
+    if (error < 0)
+        return error;
+    const char state = *stat_field(line, STAT_STATE);
+    if (strchr("ZX", state) && strtol(stat_field(line, STAT_THREADS), NULL, 10) <= 1)
+        return -ESRCH;
+    *id = (struct process_id){pid, strtoull(stat_field(line, STAT_STARTED), NULL, 10)};
+    return 0;
+}
+
+int process_identify(pid_t pid, struct process_id *id)
+{
+    return gone_if_missing(identify(pid, id));
+}
+
+bool process_is_running(struct process_id id)
+{
+    struct process_id now = {0};
+    const int error = identify(id.pid, &now);
+    if (error == 0 || error == -ESRCH)
+        return error == 0 && now.started == id.started;
+    /* /proc may hide a process (hidepid), or we may be out of descriptors. */
+    return kill(id.pid, 0) == 0 || errno != ESRCH;
+}
+
+static unsigned long status_number(struct text status, const char *label)
+{
+    const char *found = strstr(status.data, label);
+    return found ? strtoul(found + strlen(label), NULL, 10) : 0;
+}
+
+int process_family(pid_t thread, struct process_family *family)
+{
+    struct text status;
+    const int error = io_read_file(format("/proc/%d/status", thread), LIMIT_INPUT_BYTES, &status);
+    if (error < 0)
+        return gone_if_missing(error);
+    *family = (struct process_family){
+        .leader = (pid_t)status_number(status, "\nTgid:"),
+        .parent = (pid_t)status_number(status, "\nPPid:"),
+        .user = (uid_t)status_number(status, "\nUid:"),
+    };
+    return 0;
+}
+
+static int read_link(const char *path, struct text *target)
+{
+    char bytes[PATH_MAX];
+    const ssize_t size = readlink(path, bytes, sizeof bytes);
+    if (size < 0)
+        return -errno;
+    *target = text_of(text_string((struct text){bytes, (size_t)size}));
+    return 0;
+}
+
+int process_directory(pid_t pid, const char **directory)
+{
+    static const char removed[] = " (deleted)";
+    struct text path = {0};
+    const int error = read_link(pid ? format("/proc/%d/cwd", pid) : "/proc/self/cwd", &path);
+    if (error < 0)
+        return gone_if_missing(error);
+    if (text_ends_with(path, removed) && access(path.data, F_OK) < 0)
+        path.size -= strlen(removed);
+    *directory = text_string(path);
+    return 0;
+}
+
+int process_inspect(pid_t pid, struct surroundings *surroundings)
+{
+    struct text block = {0};
+    const char *directory = NULL;
+    int error = io_read_file(format("/proc/%d/environ", pid), LIMIT_INPUT_BYTES, &block);
+    if (error == 0)
+        error = process_directory(pid, &directory);
+    if (error == 0)
+        *surroundings = (struct surroundings){environment_from_block(block), directory};
+    return gone_if_missing(error);
+}
+
+int process_realm(struct realm *realm)
+{
+    struct text boot = {0};
+    struct text pid_namespace = {0};
+    int error = io_read_file("/proc/sys/kernel/random/boot_id", LIMIT_INPUT_BYTES, &boot);
+    if (error == 0)
+        error = read_link("/proc/self/ns/pid", &pid_namespace);
+    if (error == 0)
+        *realm = (struct realm){text_string(text_trim(boot)), pid_namespace.data};
+    return error;
+}

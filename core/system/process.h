@@ -1,0 +1,44 @@
+/* What /proc tells about a process. Failure is a negative errno; -ESRCH means that it is gone. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "core/system/environment.h"
+
+/* Pids are reused; a pid with its start time is not. A zeroed one names no process. */
+struct process_id {
+    pid_t pid;
+    unsigned long long started;
+};
+
+/* Where a process stands: the two things that a config is resolved against. */
+struct surroundings {
+    struct environment environment;
+    const char *directory;
+};
+
+struct process_family {
+    pid_t leader; /* of its threads */
+    pid_t parent;
+    uid_t user;
+};
+
+/* Neither allocates. */
+int process_identify(pid_t pid, struct process_id *id);
+bool process_is_running(struct process_id id);
+
+int process_family(pid_t thread, struct process_family *family);
+
+/* Pid 0 is this process. The directory may have been removed. */
+int process_directory(pid_t pid, const char **directory);
+
+/* Fails with -EACCES for a process that guards itself from inspection. */
+int process_inspect(pid_t pid, struct surroundings *surroundings);
+
+/* A process_id means something only within one boot and one pid namespace. */
+struct realm {
+    const char *boot;
+    const char *pid_namespace;
+};
+
+int process_realm(struct realm *realm);

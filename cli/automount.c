@@ -1,0 +1,110 @@
+#include "cli/automount.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/mount_checks.h"
+#include "core/base/limits.h"
+#include "core/system/io.h"
+
+/* The mount outlives this run and serves other sessions, so it gets nothing that may be a secret.
+ */
+static string_list harmless_environment(const struct environment *environment)
+{
+    static const char *const kept[] = {"HOME",
+                                       "USER",
+                                       "PATH",
+                                       "LANG",
+                                       "XDG_CONFIG_HOME",
+                                       "XDG_STATE_HOME",
+                                       "XDG_DATA_HOME",
+                                       "XDG_CACHE_HOME",
+                                       "XDG_RUNTIME_DIR",
+                                       "XDG_CONFIG_DIRS",
+                                       "XDG_DATA_DIRS"};
+    string_list entries = {0};
+    for (size_t i = 0; i < COUNT_OF(kept); i++) {
+        const char *value = environment_get(environment, text_of(kept[i]));
+        if (value)
+            string_list_add(&entries, format("%s=%s", kept[i], value));
+    }
+    string_list_add(&entries, NULL);
+    return entries;
+}
+
+static int spawn_mount(const char *folder, const string_list *environment, int messages,
+                       pid_t *child)
+{
+    char program[PATH_MAX];
+    if (!realpath("/proc/self/exe", program))
+        return -errno;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, messages, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_addchdir_np(&actions, "/");
+
+    sigset_t signals;
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+    const char *const words[] = {"mcpconf", "mount", folder, NULL};
+    const int error = posix_spawn(child, program, &actions, &attributes, (char *const *)words,
+                                  (char *const *)environment->items);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return -error;
+}
+
+/* Gives what the mount command said, which matters only if it failed. */
+static struct text start_mount(const struct invocation *invocation, const char *folder)
+{
+    const string_list environment = harmless_environment(&invocation->surroundings.environment);
+    int messages[2];
+    pid_t child = 0;
+    if (pipe2(messages, O_CLOEXEC) < 0)
+        return text_of(format("mcpconf: cannot start the mount: %s\n", strerror(errno)));
+    const int error = spawn_mount(folder, &environment, messages[1], &child);
+    close(messages[1]);
+    struct text said = text_of("");
+    io_read_fd(messages[0], LIMIT_INPUT_BYTES, &said);
+    close(messages[0]);
+    if (error < 0)
+        return text_of(format("mcpconf: cannot start the mount: %s\n", strerror(-error)));
+    TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    return said;
+}
+
+static const struct mount *live_mount_on(const char *folder)
+{
+    const struct mount *mount = mountpoint_find(folder);
+    return mount && !check_mount_owner(mount).cause && mountpoint_answers(mount) ? mount : NULL;
+}
+
+const struct mount *automount(const struct invocation *invocation, const char *folder)
+{
+    const struct mount *mount = live_mount_on(folder);
+    if (!mount) {
+        const struct text said = start_mount(invocation, folder);
+        mount = live_mount_on(folder);
+        if (!mount)
+            print_text(stderr, said);
+    }
+    if (mount && !mount->state_folder) {
+        complain("%s is a per-session mount; set MCPCONF_MOUNT to another folder", folder);
+        return NULL;
+    }
+    return mount;
+}

@@ -1,0 +1,71 @@
+/* `hook bash|zsh|fish` prints a script from mount-scripts/hooks, which calls `hook attach` once. */
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "cli/commands.h"
+#include "core/base/path.h"
+#include "hook_scripts.h"
+
+/* Inside fish's single quotes a backslash escapes, unlike in the other shells'. */
+static const char *escape_for_fish(struct text text, size_t index)
+{
+    return text.data[index] == '\'' ? "\\'" : text.data[index] == '\\' ? "\\\\" : NULL;
+}
+
+static const char *quoted_for_fish(const char *word)
+{
+    return format("'%s'", text_escaped(text_of(word), escape_for_fish).data);
+}
+
+static enum exit_status print_hook(const struct invocation *invocation, const char *script,
+                                   const char *(*quoted)(const char *word))
+{
+    const char *id = invocation->arguments.count > 0 ? invocation->arguments.items[0] : NULL;
+    if (id && !check_session_id(id))
+        return STATUS_USAGE;
+    char program[PATH_MAX];
+    if (!realpath("/proc/self/exe", program))
+        return complain("cannot tell where this program is: %s", strerror(errno));
+    printf("%s\n_mcpconf_attach %s%s%s\n", script, quoted(program), id ? " " : "",
+           id ? quoted(id) : "");
+    return STATUS_OK;
+}
+
+enum exit_status command_hook_bash(const struct invocation *invocation)
+{
+    return print_hook(invocation, hook_script_bash, path_quoted);
+}
+
+enum exit_status command_hook_zsh(const struct invocation *invocation)
+{
+    return print_hook(invocation, hook_script_zsh, path_quoted);
+}
+
+enum exit_status command_hook_fish(const struct invocation *invocation)
+{
+    return print_hook(invocation, hook_script_fish, quoted_for_fish);
+}
+
+/* Makes the shell's session, with or without a mount, and prints its folder. */
+enum exit_status command_hook_attach(const struct invocation *invocation)
+{
+    struct store store;
+    if (!open_store(state_folder(invocation), &store))
+        return STATUS_FAILED;
+    struct session session = {.settings = inherited_settings(invocation, &store)};
+    settings_set(&session.settings, SETTING_CWD, text_of(invocation->surroundings.directory));
+
+    const string_list *arguments = &invocation->arguments;
+    const char *id = arguments->count > 1 ? arguments->items[1] : NULL;
+    if (!id) {
+        if (process_identify((pid_t)strtol(arguments->items[0], NULL, 10), &session.owner) < 0)
+            return complain("there is no process %s", arguments->items[0]);
+        id = session_id_for("shell", session.owner);
+    }
+    const int error = session_create(&store, id, &session);
+    if (error < 0 && error != -EEXIST)
+        return complain_of_session(&store, id, error);
+    puts(session_folder(default_mount_folder(invocation), id));
+    return STATUS_OK;
+}

@@ -1,0 +1,41 @@
+#include "cli/messages.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/store/sessions.h"
+
+enum exit_status complain_line(const char *message)
+{
+    fprintf(stderr, "mcpconf: %s\n", printable(message));
+    return STATUS_FAILED;
+}
+
+void say_line(const char *message)
+{
+    puts(printable(message));
+}
+
+void print_text(FILE *stream, struct text text)
+{
+    fwrite(text.data, 1, text.size, stream);
+}
+
+enum colouring colouring_for(FILE *stream)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+    const bool is_unwanted =
+        (no_colour && no_colour[0]) || (terminal && strcmp(terminal, "dumb") == 0);
+    return !is_unwanted && isatty(fileno(stream)) ? WITH_COLOUR : WITHOUT_COLOUR;
+}
+
+bool check_session_id(const char *id)
+{
+    if (session_id_is_valid(id))
+        return true;
+    complain("\"%s\" is not a session id: use 1 to 200 bytes, with no /, control character or "
+             "leading dot",
+             id);
+    return false;
+}

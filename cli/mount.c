@@ -1,0 +1,160 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/mount_checks.h"
+#include "core/base/path.h"
+#include "core/system/io.h"
+#include "fs/daemon.h"
+#include "fs/log.h"
+
+static enum exit_status refuse(struct obstacle obstacle)
+{
+    return complain("%s; %s", obstacle.cause, obstacle.cure);
+}
+
+static enum exit_status report_live_mount(const struct invocation *invocation,
+                                          const struct mount *mount)
+{
+    if (!(invocation->given & (FLAGS_INPUTS | FLAG_SESSION))) {
+        complain("%s is already mounted", mount->folder);
+        return STATUS_OK;
+    }
+    return complain("%s is already mounted, and nothing was changed; to use these options, first "
+                    "run: mcpconf unmount %s",
+                    mount->folder, path_quoted(mount->folder));
+}
+
+/* libfuse has said what failed; the checks may know what to do about it. */
+static enum exit_status explain_failure(const struct mount_config *config)
+{
+    struct obstacle obstacle = check_fuse_device();
+    if (!obstacle.cause)
+        obstacle = check_fusermount();
+    if (obstacle.cause)
+        return refuse(obstacle);
+    return complain("cannot mount %s; `mcpconf doctor` may tell why", config->folder);
+}
+
+static enum exit_status serve(struct filesystem *filesystem)
+{
+    const int error = chdir("/") < 0 ? -errno : daemon_serve(filesystem);
+    return error < 0 ? complain("the mount failed: %s", strerror(-error)) : STATUS_OK;
+}
+
+static enum exit_status serve_in_foreground(const struct mount_config *config, int *lock)
+{
+    struct filesystem *filesystem = daemon_mount(config);
+    arena_close(lock);
+    return filesystem ? serve(filesystem) : explain_failure(config);
+}
+
+static enum exit_status become_daemon(const struct mount_config *config, int ready)
+{
+    enum { READY_FD = STDERR_FILENO + 1 };
+    setsid();
+    dup3(ready, READY_FD, O_CLOEXEC);
+    close_range(READY_FD + 1, ~0U, 0);
+    struct filesystem *filesystem = daemon_mount(config);
+    if (!filesystem)
+        return explain_failure(config);
+
+    const int nothing = open("/dev/null", O_RDWR);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(nothing, fd);
+    close(nothing);
+    log_to_file(&config->store);
+    io_write_fd(READY_FD, text_of("y"));
+    close(READY_FD);
+    return serve(filesystem);
+}
+
+static enum exit_status serve_in_background(const struct mount_config *config, int *lock)
+{
+    int ready[2];
+    const pid_t daemon = pipe2(ready, O_CLOEXEC) == 0 ? fork() : -1;
+    if (daemon < 0)
+        return complain("cannot start the daemon: %s", strerror(errno));
+    if (daemon == 0) {
+        arena_close(lock);
+        return become_daemon(config, ready[1]);
+    }
+    close(ready[1]);
+    char answer = 0;
+    const bool is_mounted = TEMP_FAILURE_RETRY(read(ready[0], &answer, 1)) == 1;
+    close(ready[0]);
+    if (!is_mounted) {
+        waitpid(daemon, NULL, 0);
+        return STATUS_FAILED;
+    }
+    if (!mountpoint_answers(&(struct mount){config->folder}))
+        return complain("the mount does not answer; see %s", log_path(&config->store));
+    return STATUS_OK;
+}
+
+/* Of several commands that start at once, one mounts and the others find that mount. */
+static int lock_mounting(const struct store *store, int *lock)
+{
+    const int error = store_prepare(store);
+    if (error < 0)
+        return error;
+    *lock = open(path_join(store->folder, "mount-lock"), O_RDWR | O_CREAT | O_CLOEXEC,
+                 S_IRUSR | S_IWUSR);
+    return *lock < 0 || TEMP_FAILURE_RETRY(flock(*lock, LOCK_EX)) < 0 ? -errno : 0;
+}
+
+static enum exit_status mount_locked(const struct invocation *invocation,
+                                     const struct mount_config *config, int *lock)
+{
+    for (const struct mount *mount; (mount = mountpoint_find(config->folder));) {
+        const struct obstacle foreign = check_mount_owner(mount);
+        if (foreign.cause)
+            return refuse(foreign);
+        if (mountpoint_answers(mount))
+            return report_live_mount(invocation, mount);
+        const int error = mountpoint_unmount(mount);
+        if (error < 0)
+            return complain("cannot clear the dead mount on %s: %s; `mcpconf doctor` may tell why",
+                            mount->folder, strerror(-error));
+    }
+    io_make_folders(config->folder);
+    const struct obstacle obstacle = check_mount_folder(config->folder);
+    if (obstacle.cause)
+        return refuse(obstacle);
+    return invocation->given & FLAG_FOREGROUND ? serve_in_foreground(config, lock)
+                                               : serve_in_background(config, lock);
+}
+
+enum exit_status command_mount(const struct invocation *invocation)
+{
+    if (invocation->session && invocation->arguments.count == 0) {
+        complain("a per-session mount needs a folder of its own: mcpconf mount --session ID DIR");
+        return STATUS_USAGE;
+    }
+    const struct surroundings *here = &invocation->surroundings;
+    struct mount_config config = {
+        .folder = mountpoint_canonical(chosen_mount_folder(invocation)),
+        .only_session = invocation->session,
+        .settings = invocation->settings,
+        .surroundings = *here,
+        .fuse_options = invocation->fuse_options,
+    };
+    const char *state =
+        config.only_session ? state_folder(invocation) : own_state_folder(invocation);
+    const struct obstacle nesting = check_state_outside(config.folder, state);
+    if (nesting.cause)
+        return refuse(nesting);
+    if (!open_store(state, &config.store))
+        return STATUS_FAILED;
+    if (config.only_session && !session_exists(&config.store, config.only_session))
+        return complain_of_session(&config.store, config.only_session, -ENOENT);
+
+    int *lock = arena_fd();
+    const int error = lock_mounting(&config.store, lock);
+    if (error < 0)
+        return complain("%s", store_describe_error(state, error));
+    return mount_locked(invocation, &config, lock);
+}

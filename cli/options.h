@@ -1,0 +1,43 @@
+/* Every command's flags, parsed by one table. */
+#pragma once
+
+#include "core/store/settings.h"
+#include "core/system/process.h"
+
+enum flag {
+    FLAG_CWD = 1 << SETTING_CWD,
+    FLAG_OVERRIDE = 1 << SETTING_OVERRIDE,
+    FLAG_PROFILE = 1 << SETTING_PROFILE,
+    FLAG_SOURCE = 1 << SETTING_SOURCES,
+    FLAG_ENV_FILE = 1 << SETTING_ENV_FILES,
+    FLAG_NO_ENV = 1 << 5,
+    FLAG_SESSION = 1 << 6,
+    FLAG_CLIENT = 1 << 7,
+    FLAG_REDACT = 1 << 8,
+    FLAG_JSON = 1 << 9,
+    FLAG_STRICT = 1 << 10,
+    FLAG_REVOKE = 1 << 11,
+    FLAG_FOREGROUND = 1 << 12,
+    FLAG_OPTION = 1 << 13,
+    FLAG_HELP = 1 << 14,
+    FLAGS_INPUTS = FLAG_PROFILE | FLAG_SOURCE | FLAG_ENV_FILE | FLAG_NO_ENV,
+    /* Not a flag: the first other word starts a command line of its own. */
+    FLAGS_END_AT_COMMAND = 1 << 15,
+};
+
+/* One call of a command. */
+struct invocation {
+    struct surroundings surroundings;
+    unsigned given; /* flags */
+    struct settings settings;
+    const char *session;
+    const char *client;
+    string_list fuse_options;
+    string_list arguments;
+};
+
+/* words[0] is the command's name. Returns false after a message about wrong usage. */
+bool options_parse(int count, char **words, unsigned allowed, struct invocation *invocation);
+
+/* A path from the command line, made absolute. */
+const char *argument_path(const struct invocation *invocation, const char *path);

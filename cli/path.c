@@ -1,0 +1,12 @@
+#include "core/base/path.h"
+#include "cli/commands.h"
+
+enum exit_status command_path(const struct invocation *invocation)
+{
+    const char *mount = default_mount_folder(invocation);
+    const char *id = invocation->arguments.count > 0 ? invocation->arguments.items[0] : NULL;
+    if (id && !check_session_id(id))
+        return STATUS_USAGE;
+    puts(path_join(id ? session_folder(mount, id) : path_join(mount, "self"), "mcp.json"));
+    return STATUS_OK;
+}

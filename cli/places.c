@@ -1,0 +1,68 @@
+#include "cli/places.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/path.h"
+
+const char *default_mount_folder(const struct invocation *invocation)
+{
+    const struct surroundings *here = &invocation->surroundings;
+    return path_from(here->directory, mountpoint_default(&here->environment, here->directory));
+}
+
+const char *chosen_mount_folder(const struct invocation *invocation)
+{
+    const string_list *arguments = &invocation->arguments;
+    return arguments->count > 0 ? argument_path(invocation, arguments->items[0])
+                                : default_mount_folder(invocation);
+}
+
+const char *session_folder(const char *mount_folder, const char *id)
+{
+    return path_join(path_join(mount_folder, "sessions"), id);
+}
+
+const char *own_state_folder(const struct invocation *invocation)
+{
+    const struct surroundings *here = &invocation->surroundings;
+    return path_from(here->directory, store_default_folder(&here->environment));
+}
+
+const char *state_folder(const struct invocation *invocation)
+{
+    const struct mount *mount = mountpoint_find(default_mount_folder(invocation));
+    if (mount && mount->state_folder && mount->owner == geteuid())
+        return mount->state_folder;
+    return own_state_folder(invocation);
+}
+
+bool open_store(const char *folder, struct store *store)
+{
+    const int error = store_open(folder, store);
+    if (error < 0)
+        complain("%s", store_describe_error(folder, error));
+    return error == 0;
+}
+
+enum exit_status complain_of_session(const struct store *store, const char *id, int error)
+{
+    if (error == -ENOENT)
+        return complain("there is no session \"%s\"; `mcpconf session ls` lists them", id);
+    return complain("session \"%s\": %s", id, store_describe_error(store->folder, error));
+}
+
+struct settings inherited_settings(const struct invocation *invocation, const struct store *store)
+{
+    const char *id = environment_setting(&invocation->surroundings.environment, "MCPCONF_SESSION");
+    struct session outer = {0};
+    if (id)
+        session_load(store, id, &outer);
+    return settings_inheritance(&outer.settings);
+}
+
+void let_mount_forget(const char *mount_folder, const char *id)
+{
+    lstat(session_folder(mount_folder, id), &(struct stat){0});
+}

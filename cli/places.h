@@ -1,0 +1,33 @@
+/* Which mount and which store a command works with. */
+#pragma once
+
+#include "cli/messages.h"
+#include "cli/options.h"
+#include "core/store/sessions.h"
+#include "fs/mountpoint.h"
+
+/* MOUNT where no argument names it. */
+const char *default_mount_folder(const struct invocation *invocation);
+
+/* For a command whose optional argument is MOUNT. */
+const char *chosen_mount_folder(const struct invocation *invocation);
+
+const char *session_folder(const char *mount_folder, const char *id);
+
+/* The store that the environment names. */
+const char *own_state_folder(const struct invocation *invocation);
+
+/* The store that our mount on MOUNT uses, else the environment's. */
+const char *state_folder(const struct invocation *invocation);
+
+/* False after a message. */
+bool open_store(const char *folder, struct store *store);
+
+/* Words an error from the store about one session. Returns STATUS_FAILED. */
+enum exit_status complain_of_session(const struct store *store, const char *id, int error);
+
+/* What a new session takes from the one that this process is in, if it is in one. */
+struct settings inherited_settings(const struct invocation *invocation, const struct store *store);
+
+/* Looks at an ended session's folder, which makes the kernel and the daemon drop its files. */
+void let_mount_forget(const char *mount_folder, const char *id);

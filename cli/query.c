@@ -1,0 +1,103 @@
+#include "cli/query.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "core/base/limits.h"
+#include "core/base/path.h"
+#include "core/output/explain_json.h"
+#include "core/system/io.h"
+
+static bool serves(const struct mount *mount, const struct store *store)
+{
+    return mount && mount->owner == geteuid() && mount->state_folder &&
+           strcmp(mount->state_folder, store->folder) == 0 && mountpoint_answers(mount);
+}
+
+/* MOUNT if it is live, else any other mount of the same sessions. */
+static const struct mount *live_mount(const struct invocation *invocation,
+                                      const struct store *store)
+{
+    const struct mount *preferred = mountpoint_find(default_mount_folder(invocation));
+    if (serves(preferred, store))
+        return preferred;
+    mount_list mounts = {0};
+    mounts_list(&mounts);
+    FOR_EACH(mount, &mounts)
+        if (serves(mount, store))
+            return mount;
+    return NULL;
+}
+
+static const char *session_asked_for(const struct invocation *invocation, const struct store *store)
+{
+    if (invocation->session)
+        return invocation->session;
+    const char *own = environment_setting(&invocation->surroundings.environment, "MCPCONF_SESSION");
+    return own && session_exists(store, own) ? own : NULL;
+}
+
+bool query_open(const struct invocation *invocation, enum query_route route, struct query *query)
+{
+    struct store *store = arena_alloc(sizeof *store);
+    if (!open_store(state_folder(invocation), store))
+        return false;
+    const char *id = session_asked_for(invocation, store);
+    const bool is_plain =
+        route == QUERY_MOUNT_FIRST && !(invocation->given & (FLAGS_INPUTS | FLAG_CWD));
+    const struct mount *mount = id && is_plain ? live_mount(invocation, store) : NULL;
+    if (mount && session_exists(store, id)) {
+        *query = (struct query){.folder = session_folder(mount->folder, id)};
+        return true;
+    }
+
+    struct files *files = arena_alloc(sizeof *files);
+    struct request *request = arena_alloc(sizeof *request);
+    *request = (struct request){.store = store, .surroundings = invocation->surroundings};
+    const int error = id ? request_add_session(request, id, files) : 0;
+    if (error < 0) {
+        complain_of_session(store, id, error);
+        return false;
+    }
+    struct settings settings = invocation->settings;
+    settings_fall_back(&settings, &request->settings);
+    request->settings = settings;
+    *query = (struct query){.result = resolve_request(request, files)};
+    return true;
+}
+
+int query_view(const struct query *query, const struct view *view, struct text *content)
+{
+    if (query->result)
+        return view_generate(view, query->result, content);
+    return io_read_file(path_join(query->folder, view_path(view)), LIMIT_OUTPUT_BYTES, content);
+}
+
+json_t *query_explanation(const struct query *query)
+{
+    if (query->result)
+        return view_explanation(query->result);
+    struct text printed;
+    const int error = query_view(query, view_named(IN_SESSION, "explain.json"), &printed);
+    json_t *explanation =
+        error == 0 ? json_loadb(printed.data, printed.size, JSON_ALLOW_NUL, NULL) : NULL;
+    if (!explanation)
+        complain("cannot read %s/explain.json: %s", query->folder,
+                 strerror(error ? -error : EBADMSG));
+    return explanation;
+}
+
+json_t *query_problems(const struct query *query)
+{
+    if (!query->result)
+        return query_explanation(query);
+    struct result without_servers = *query->result;
+    without_servers.servers.count = 0;
+    return explain_json(&without_servers);
+}
+
+bool report_problems(const json_t *explanation, const char *client)
+{
+    print_text(stderr, explain_problems(explanation, client, colouring_for(stderr)));
+    return json_is_true(json_object_get(explanation, "readable"));
+}

@@ -1,0 +1,101 @@
+#include <errno.h>
+
+#include "cli/commands.h"
+#include "core/base/json.h"
+
+static int apply_flags(struct session *session, const void *context)
+{
+    const struct invocation *invocation = context;
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+        if (invocation->given & (1U << setting))
+            session->settings.value[setting] = invocation->settings.value[setting];
+    return 0;
+}
+
+enum exit_status command_session_set(const struct invocation *invocation)
+{
+    const char *id = invocation->arguments.items[0];
+    struct store store;
+    if (!check_session_id(id))
+        return STATUS_USAGE;
+    if (!open_store(state_folder(invocation), &store))
+        return STATUS_FAILED;
+    int error = session_create(&store, id, &(struct session){.settings = invocation->settings});
+    if (error == -EEXIST)
+        error = session_update(&store, id, apply_flags, invocation);
+    return error < 0 ? complain_of_session(&store, id, error) : STATUS_OK;
+}
+
+enum exit_status command_session_rm(const struct invocation *invocation)
+{
+    const char *id = invocation->arguments.items[0];
+    struct store store;
+    if (!check_session_id(id))
+        return STATUS_USAGE;
+    if (!open_store(state_folder(invocation), &store))
+        return STATUS_FAILED;
+    const int error = session_remove(&store, id);
+    if (error < 0)
+        return complain_of_session(&store, id, error);
+    let_mount_forget(default_mount_folder(invocation), id);
+    return STATUS_OK;
+}
+
+static json_t *describe_paths(const struct settings *settings, enum setting setting)
+{
+    const string_list paths = settings_paths(settings, setting);
+    json_t *list = json_array();
+    FOR_EACH(path, &paths)
+        json_array_append(list, json_from_label(*path));
+    return list;
+}
+
+static json_t *describe(const struct store *store, const char *id)
+{
+    struct session session = {0};
+    const bool is_damaged = session_load(store, id, &session) == -EUCLEAN;
+    const struct settings *settings = &session.settings;
+    return json_pack("{so so so so so so so sb}", "id", json_from_label(id), "cwd",
+                     json_from_label(settings->value[SETTING_CWD]), "override",
+                     json_from_label(settings->value[SETTING_OVERRIDE]), "profile",
+                     json_from_label(settings->value[SETTING_PROFILE]), "sources",
+                     describe_paths(settings, SETTING_SOURCES), "env_files",
+                     describe_paths(settings, SETTING_ENV_FILES), "pid",
+                     session.owner.pid ? json_integer(session.owner.pid) : json_null(), "damaged",
+                     is_damaged);
+}
+
+struct row {
+    const struct store *store;
+    const char *id;
+    const char *before;
+};
+
+/* In an arena of its own: there may be 100,000. */
+static int print_row(void *context)
+{
+    const struct row *row = context;
+    printf("%s\n  %s", row->before, json_line(describe(row->store, row->id)));
+    return 0;
+}
+
+enum exit_status command_session_ls(const struct invocation *invocation)
+{
+    struct store store;
+    if (!open_store(state_folder(invocation), &store))
+        return STATUS_FAILED;
+    string_list ids = {0};
+    const int error = sessions_list(&store, &ids);
+    if (error < 0)
+        return complain("%s", store_describe_error(store.folder, error));
+    if (!(invocation->given & FLAG_JSON)) {
+        FOR_EACH(id, &ids)
+            puts(*id);
+        return STATUS_OK;
+    }
+    FOR_EACH(id, &ids)
+        if (arena_run(print_row, &(struct row){&store, *id, id == ids.items ? "[" : ","}) < 0)
+            arena_exhausted();
+    puts(ids.count > 0 ? "\n]" : "[]");
+    return STATUS_OK;
+}

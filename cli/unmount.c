@@ -1,0 +1,19 @@
+#include <errno.h>
+
+#include "cli/commands.h"
+#include "cli/mount_checks.h"
+
+enum exit_status command_unmount(const struct invocation *invocation)
+{
+    const char *folder = chosen_mount_folder(invocation);
+    const struct mount *mount = mountpoint_find(folder);
+    if (!mount)
+        return complain("there is no mcpconf mount on %s", folder);
+    const int error = mountpoint_unmount(mount);
+    if (error == 0)
+        return STATUS_OK;
+    const struct obstacle obstacle =
+        error == -ENOENT ? check_fusermount() : check_mount_owner(mount);
+    return complain("cannot unmount %s: %s", folder,
+                    obstacle.cause ? obstacle.cause : strerror(-error));
+}

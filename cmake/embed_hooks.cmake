@@ -1,0 +1,11 @@
+# The shell hooks are kept as scripts, so that their shells' linters can read them.
+set(header "#pragma once\n")
+foreach(shell bash zsh fish)
+  set(script ${PROJECT_SOURCE_DIR}/mount-scripts/hooks/hook.${shell})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+  file(READ ${script} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+  string(APPEND header "static const char hook_script_${shell}[] = {${bytes}0};\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/hook_scripts.h CONTENT "${header}")
+target_include_directories(mcpconf SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)

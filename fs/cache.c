@@ -1,0 +1,169 @@
+#include "fs/cache.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "core/input/reader.h"
+#include "fs/log.h"
+
+struct job {
+    struct filesystem *filesystem;
+    struct subject *subject;
+    unsigned index;
+    struct guard *guard;
+    struct version *version; /* the outcome */
+};
+
+static struct render *latest_render(const struct job *job)
+{
+    struct subjects *subjects = &job->filesystem->subjects;
+    pthread_mutex_lock(&subjects->lock);
+    struct render *render = job->subject->latest[job->index];
+    if (render)
+        render->references++;
+    pthread_mutex_unlock(&subjects->lock);
+    return render;
+}
+
+static bool still_holds(const struct render *render, struct guard *guard)
+{
+    return render && !render->is_volatile && !render->version->was_written &&
+           stamps_hold((struct text){render->stamps, render->stamps_size}, render->process, guard);
+}
+
+static int describe_subject(const struct job *job, struct files *files, struct request *request)
+{
+    const struct mount_config *config = job->filesystem->config;
+    *request = (struct request){
+        .store = &config->store,
+        .settings = config->settings,
+        .surroundings = config->surroundings,
+        .is_confined = config->only_session != NULL,
+    };
+    if (job->subject->kind == SUBJECT_SESSION)
+        return request_add_session(request, job->subject->name, files);
+
+    struct reader reader;
+    const int error = reader_inspect((pid_t)strtol(job->subject->name, NULL, 10), &reader);
+    if (error < 0)
+        return error == -ESRCH ? -ENOENT : error;
+    request->surroundings = reader.surroundings;
+    request->uninspectable = reader.has_stand_in ? reader.pid : 0;
+    /* Nothing tells of a chdir() or an exec(). */
+    files->stamps.is_volatile = true;
+    return 0;
+}
+
+static struct text failure_text(const struct findings *findings)
+{
+    string_list reasons = {0};
+    FOR_EACH(error, &findings->listed[LEVEL_ERROR])
+        string_list_add(&reasons, format("%s%s%s", error->at.file ? position_label(error->at) : "",
+                                         error->at.file ? ": " : "", error->message));
+    return text_of(printable(join(&reasons, "; ")));
+}
+
+/* Later than the previous version's even if the clock was set back. */
+static struct timespec next_modification(const struct version *previous)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    if (!previous || now.tv_sec > previous->modified.tv_sec ||
+        (now.tv_sec == previous->modified.tv_sec && now.tv_nsec > previous->modified.tv_nsec))
+        return now;
+    const long second_ns = 1000000000;
+    const long nanoseconds = previous->modified.tv_nsec + 1;
+    return (struct timespec){previous->modified.tv_sec + nanoseconds / second_ns,
+                             nanoseconds % second_ns};
+}
+
+/* Makes the render the latest, unless one that started later got there first. True if it is news.
+ */
+static bool install(struct job *job, struct render *render)
+{
+    struct subjects *subjects = &job->filesystem->subjects;
+    struct version *fresh = render->version;
+    struct version *unneeded = NULL;
+
+    pthread_mutex_lock(&subjects->lock);
+    struct render **slot = &job->subject->latest[job->index];
+    struct render *loser = *slot;
+    struct version *previous = loser ? loser->version : NULL;
+    const bool is_overtaken = loser && loser->ticket > render->ticket;
+    const bool is_same = previous && previous->has_failed == fresh->has_failed &&
+                         text_equals(version_text(previous), version_text(fresh));
+    fresh->modified = is_same ? previous->modified : next_modification(previous);
+    if (is_same && !previous->was_written) {
+        unneeded = fresh;
+        render->version = version_hold(previous);
+    }
+    if (is_overtaken)
+        loser = render;
+    else
+        *slot = render;
+    job->version = version_hold((*slot)->version);
+    pthread_mutex_unlock(&subjects->lock);
+
+    version_release(subjects, unneeded, 1);
+    render_release(subjects, loser);
+    return !is_same && !is_overtaken;
+}
+
+static int render_anew(void *context)
+{
+    struct job *job = context;
+    const uint64_t ticket = job->filesystem->next_ticket++;
+    struct files files = {.guard = job->guard};
+    struct request request;
+    const int error = describe_subject(job, &files, &request);
+    if (error < 0)
+        return error;
+
+    struct result *result = resolve_request(&request, &files);
+    struct text content;
+    const bool has_failed = view_generate(&views[job->index], result, &content) < 0;
+    if (has_failed)
+        content = failure_text(&result->findings);
+
+    const struct text stamps = buffer_text(&files.stamps.files);
+    struct render *render = malloc(sizeof *render + stamps.size);
+    if (!render)
+        return -ENOMEM;
+    *render = (struct render){
+        .references = 1,
+        .ticket = ticket,
+        .version = version_new(&job->filesystem->subjects,
+                               (struct inode){INODE_GENERATED, job->subject}, job->index, content),
+        .process = files.stamps.process,
+        .is_volatile = files.stamps.is_volatile,
+        .stamps_size = stamps.size,
+    };
+    if (!render->version) {
+        free(render);
+        return -ENOMEM;
+    }
+    memcpy(render->stamps, stamps.data, stamps.size);
+    render->version->has_failed = has_failed;
+    if (install(job, render) && has_failed)
+        log_failure(job->subject, &views[job->index], content.data);
+    return 0;
+}
+
+int cache_current_version(struct filesystem *filesystem, struct subject *subject,
+                          const struct view *view, struct guard *guard, struct version **version)
+{
+    struct job job = {filesystem, subject, (unsigned)(view - views), guard};
+    struct render *render = latest_render(&job);
+    if (still_holds(render, guard))
+        job.version = version_hold(render->version);
+    render_release(&filesystem->subjects, render);
+
+    const int error = job.version ? 0 : arena_run(render_anew, &job);
+    if (error == 0)
+        *version = job.version;
+    else if (error == -ENOENT)
+        subject_forget_renders(&filesystem->subjects, subject);
+    else
+        log_failure(subject, view, strerrordesc_np(-error));
+    return error;
+}

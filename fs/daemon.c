@@ -1,0 +1,133 @@
+#include "fs/daemon.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "core/base/limits.h"
+#include "fs/handlers.h"
+
+/* Threads start on demand. Many are allowed, because each stuck path keeps one. */
+enum { MOST_THREADS = 1024, MOST_IDLE_THREADS = 32, THREAD_STACK_BYTES = MEBIBYTE };
+
+/* The source names the state folder, so that commands find the store that this mount uses. */
+static struct fuse_session *new_session(struct filesystem *filesystem)
+{
+    const struct mount_config *config = filesystem->config;
+    const char *source =
+        format("fsname=%s", config->only_session ? "session" : config->store.folder);
+    const char *chosen = join(&config->fuse_options, ",");
+    char *options = NULL;
+    struct fuse_args arguments = FUSE_ARGS_INIT(0, NULL);
+    struct fuse_session *session = NULL;
+    if ((!chosen[0] || fuse_opt_add_opt(&options, chosen) == 0) &&
+        fuse_opt_add_opt(&options, "subtype=mcpconf,noatime") == 0 &&
+        (!config->only_session || fuse_opt_add_opt(&options, "ro") == 0) &&
+        fuse_opt_add_opt_escaped(&options, source) == 0 &&
+        fuse_opt_add_arg(&arguments, "mcpconf") == 0 && fuse_opt_add_arg(&arguments, "-o") == 0 &&
+        fuse_opt_add_arg(&arguments, options) == 0)
+        session = fuse_session_new(&arguments, &filesystem_operations, sizeof filesystem_operations,
+                                   filesystem);
+    fuse_opt_free_args(&arguments);
+    free(options);
+    return session;
+}
+
+struct filesystem *daemon_mount(const struct mount_config *config)
+{
+    struct filesystem *filesystem = arena_alloc(sizeof *filesystem);
+    *filesystem = (struct filesystem){
+        .config = config,
+        .pid = getpid(),
+        .owner = geteuid(),
+        .group = getegid(),
+        .root = &filesystem->top,
+        .top = {INODE_ROOT},
+        .sessions = {INODE_SESSIONS},
+        .procs = {INODE_PROCS},
+        .self = {INODE_SELF},
+        .subjects = {.lock = PTHREAD_MUTEX_INITIALIZER},
+    };
+    clock_gettime(CLOCK_REALTIME, &filesystem->mounted);
+    if (config->only_session) {
+        struct subject *only =
+            subject_get(&filesystem->subjects, SUBJECT_SESSION, config->only_session);
+        if (!only)
+            arena_exhausted();
+        filesystem->root = &only->folder;
+    }
+    filesystem->fuse = new_session(filesystem);
+    if (filesystem->fuse && fuse_set_signal_handlers(filesystem->fuse) == 0 &&
+        fuse_session_mount(filesystem->fuse, config->folder) == 0)
+        return filesystem;
+    if (filesystem->fuse)
+        fuse_session_destroy(filesystem->fuse);
+    subjects_destroy(&filesystem->subjects);
+    return NULL;
+}
+
+/* Under a limit, locking everything would make allocations fail; versions lock themselves. */
+static void keep_out_of_swap(void)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    if (setrlimit(RLIMIT_MEMLOCK, &limit) == 0) {
+        mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT);
+    } else if (getrlimit(RLIMIT_MEMLOCK, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_MEMLOCK, &limit);
+    }
+}
+
+/* By default each thread reserves 8 MiB of stack and a 64 MiB heap, too much under `ulimit -v`. */
+static void keep_threads_small(void)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+    mallopt(M_ARENA_MAX, 1);
+}
+
+/* libfuse's loop would wait for the stuck thread for ever. */
+static void exit_if_told_to(void *context)
+{
+    struct filesystem *filesystem = context;
+    if (!fuse_session_exited(filesystem->fuse))
+        return;
+    fuse_session_unmount(filesystem->fuse);
+    _exit(EXIT_SUCCESS);
+}
+
+static int run_loop(struct fuse_session *session)
+{
+    struct fuse_loop_config *config = fuse_loop_cfg_create();
+    if (!config)
+        return -ENOMEM;
+    fuse_loop_cfg_set_max_threads(config, MOST_THREADS);
+    fuse_loop_cfg_set_idle_threads(config, MOST_IDLE_THREADS);
+    const int result = fuse_session_loop_mt(session, config);
+    fuse_loop_cfg_destroy(config);
+    return result < 0 ? result : 0; /* above zero is the signal that ended it */
+}
+
+int daemon_serve(struct filesystem *filesystem)
+{
+    keep_out_of_swap();
+    keep_threads_small();
+    int error = watchdog_start(&filesystem->watchdog, exit_if_told_to, filesystem);
+    if (error == 0)
+        error = run_loop(filesystem->fuse);
+    /* The loop resets the flag, which a handed-over lookup that is stuck in turn still needs. */
+    fuse_session_exit(filesystem->fuse);
+    if (filesystem->watchdog.while_stuck)
+        watchdog_stop(&filesystem->watchdog);
+    fuse_session_unmount(filesystem->fuse);
+    fuse_remove_signal_handlers(filesystem->fuse);
+    fuse_session_destroy(filesystem->fuse);
+    subjects_destroy(&filesystem->subjects);
+    return error;
+}

@@ -1,0 +1,140 @@
+#include "fs/filesystem.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const double for_ever = 1e9;
+
+/* Each subject has a block of inode numbers. A file keeps its number from version to version. */
+enum {
+    FIRST_VIEW_NUMBER = INODE_SETTING + 1,
+    FIRST_SETTING_NUMBER = FIRST_VIEW_NUMBER + VIEW_COUNT,
+    NUMBERS_PER_SUBJECT = FIRST_SETTING_NUMBER + SETTING_COUNT,
+};
+
+static const struct {
+    mode_t mode;
+    bool keeps_entry;  /* the kernel need not ask for its name again */
+    bool keeps_status; /* nor for its attributes */
+} kinds[] = {
+    [INODE_ROOT] = {S_IFDIR | 0500, true, true},
+    [INODE_SESSIONS] = {S_IFDIR | 0700, true, true},
+    [INODE_PROCS] = {S_IFDIR | 0500, true, true},
+    [INODE_SELF] = {S_IFLNK | 0777, true, true},
+    /* Paths through a session's folder are free; stat() asks, and so learns of its end. */
+    [INODE_SUBJECT] = {S_IFDIR | 0700, true, false},
+    [INODE_CLIENTS] = {S_IFDIR | 0500, true, false},
+    [INODE_LAUNCH] = {S_IFDIR | 0500, false, false},
+    [INODE_GENERATED] = {S_IFREG | 0400, false, true},
+    [INODE_SETTING] = {S_IFREG | 0600, false, true},
+};
+
+struct filesystem *filesystem_of(fuse_req_t request)
+{
+    return fuse_req_userdata(request);
+}
+
+struct inode *inode_from_id(fuse_req_t request, fuse_ino_t id)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a node id is the inode's address
+    return id == FUSE_ROOT_ID ? filesystem_of(request)->root : (struct inode *)(uintptr_t)id;
+}
+
+bool is_from_owner(fuse_req_t request)
+{
+    return fuse_req_ctx(request)->uid == filesystem_of(request)->owner;
+}
+
+struct stat inode_status(const struct filesystem *filesystem, struct inode *inode)
+{
+    const struct subject *subject = inode->subject;
+    const ino_t block = 1 + (subject ? subject->serial * NUMBERS_PER_SUBJECT : 0);
+    struct stat status = {
+        .st_ino = block + inode->kind,
+        .st_mode = kinds[inode->kind].mode,
+        .st_nlink = 1,
+        .st_uid = filesystem->owner,
+        .st_gid = filesystem->group,
+        .st_mtim = filesystem->mounted,
+    };
+    if (inode_is_file(inode)) {
+        const struct version *version = version_of(inode);
+        status.st_ino = block + version->index +
+                        (inode->kind == INODE_SETTING ? FIRST_SETTING_NUMBER : FIRST_VIEW_NUMBER);
+        status.st_size = (off_t)version->size;
+        status.st_blocks = (status.st_size + S_BLKSIZE - 1) / S_BLKSIZE;
+        status.st_mtim = version->modified;
+    } else if (subject && (subject->kind == SUBJECT_PROCESS || inode == filesystem->root)) {
+        status.st_mode &= ~(mode_t)S_IWUSR;
+    }
+    status.st_atim = status.st_ctim = status.st_mtim;
+    return status;
+}
+
+double inode_status_lifetime(const struct inode *inode)
+{
+    return kinds[inode->kind].keeps_status ? for_ever : 0;
+}
+
+void inode_release(struct filesystem *filesystem, struct inode *inode, uint64_t count)
+{
+    if (inode_is_file(inode))
+        version_release(&filesystem->subjects, version_of(inode), count);
+    else if (inode->subject)
+        subject_release(&filesystem->subjects, inode->subject, count);
+}
+
+void reply_entry(fuse_req_t request, struct inode *inode)
+{
+    if (!inode) {
+        reply_result(request, -ENOMEM);
+        return;
+    }
+    struct filesystem *filesystem = filesystem_of(request);
+    const struct fuse_entry_param entry = {
+        .ino = (uintptr_t)inode,
+        .attr = inode_status(filesystem, inode),
+        .attr_timeout = inode_status_lifetime(inode),
+        .entry_timeout = kinds[inode->kind].keeps_entry ? for_ever : 0,
+    };
+    if (fuse_reply_entry(request, &entry) != 0)
+        inode_release(filesystem, inode, 1);
+}
+
+void reply_slice(fuse_req_t request, struct text content, size_t size, off_t offset)
+{
+    const struct text rest =
+        text_after(content, (size_t)offset < content.size ? (size_t)offset : content.size);
+    fuse_reply_buf(request, rest.data, size < rest.size ? size : rest.size);
+}
+
+void reply_result(fuse_req_t request, int result)
+{
+    fuse_reply_err(request, -result);
+}
+
+struct check {
+    const struct store *store;
+    enum subject_kind kind;
+    const char *name;
+};
+
+static int check_in_arena(void *context)
+{
+    const struct check *check = context;
+    if (check->kind == SUBJECT_SESSION)
+        return session_exists(check->store, check->name) ? 0 : -ENOENT;
+    const struct text name = text_of(check->name);
+    const long pid = strtol(check->name, NULL, 10);
+    if (text_span(name, ASCII_DIGITS) < name.size || name.data[0] == '0' || pid > INT_MAX)
+        return -ENOENT;
+    struct process_family family;
+    return process_family((pid_t)pid, &family) == 0 && family.user == geteuid() ? 0 : -ENOENT;
+}
+
+int subject_check(struct filesystem *filesystem, enum subject_kind kind, const char *name)
+{
+    return arena_run(check_in_arena, &(struct check){&filesystem->config->store, kind, name});
+}

@@ -1,0 +1,56 @@
+/* One mount's state, and what its handlers share. */
+#pragma once
+
+#include <fuse_lowlevel.h>
+
+#include "fs/inodes.h"
+#include "fs/watchdog.h"
+
+/* Fixed for the life of a mount. */
+struct mount_config {
+    const char *folder;
+    const char *only_session; /* of a per-session mount; else NULL */
+    struct store store;
+    struct settings settings; /* from its flags */
+    struct surroundings surroundings;
+    string_list fuse_options;
+};
+
+struct filesystem {
+    const struct mount_config *config;
+    struct fuse_session *fuse;
+    pid_t pid;
+    uid_t owner;
+    gid_t group;
+    struct timespec mounted;
+    struct inode *root; /* `top`, or the only session's folder */
+    struct inode top, sessions, procs, self;
+    struct subjects subjects;
+    struct watchdog watchdog;
+    atomic_uint_fast64_t next_ticket;
+    atomic_size_t next_sweep_at;
+};
+
+struct filesystem *filesystem_of(fuse_req_t request);
+struct inode *inode_from_id(fuse_req_t request, fuse_ino_t id);
+bool is_from_owner(fuse_req_t request);
+
+struct stat inode_status(const struct filesystem *filesystem, struct inode *inode);
+
+/* How long the kernel may trust that status, in seconds. */
+double inode_status_lifetime(const struct inode *inode);
+
+/* Gives up references that the kernel, or a handler, had to an inode. */
+void inode_release(struct filesystem *filesystem, struct inode *inode, uint64_t count);
+
+/* Answers a lookup, passing one reference on to the kernel. A NULL inode means ENOMEM. */
+void reply_entry(fuse_req_t request, struct inode *inode);
+
+/* Answers a read with the part of the content that it asks for. */
+void reply_slice(fuse_req_t request, struct text content, size_t size, off_t offset);
+
+/* Takes 0 or a negative errno. */
+void reply_result(fuse_req_t request, int result);
+
+/* 0, or -ENOENT if the session or process is gone. */
+int subject_check(struct filesystem *filesystem, enum subject_kind kind, const char *name);

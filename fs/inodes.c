@@ -1,0 +1,146 @@
+#include "fs/inodes.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+static int by_kind_and_name(const void *left, const void *right)
+{
+    const struct subject *one = left;
+    const struct subject *other = right;
+    return one->kind != other->kind ? (int)one->kind - (int)other->kind
+                                    : strcmp(one->name, other->name);
+}
+
+static struct subject *add_subject(struct subjects *subjects, const struct subject *key)
+{
+    const size_t name_size = strlen(key->name) + 1;
+    struct subject *subject = malloc(sizeof *subject + name_size);
+    if (!subject)
+        return NULL;
+    *subject = (struct subject){
+        .kind = key->kind,
+        .name = memcpy(subject + 1, key->name, name_size),
+        .serial = ++subjects->next_serial,
+        .folder = {INODE_SUBJECT, subject},
+        .clients = {INODE_CLIENTS, subject},
+        .launch = {INODE_LAUNCH, subject},
+    };
+    if (!tsearch(subject, &subjects->tree, by_kind_and_name)) {
+        free(subject);
+        return NULL;
+    }
+    subjects->count++;
+    return subject;
+}
+
+struct subject *subject_get(struct subjects *subjects, enum subject_kind kind, const char *name)
+{
+    const struct subject key = {kind, name};
+    pthread_mutex_lock(&subjects->lock);
+    struct subject *const *found = tfind(&key, &subjects->tree, by_kind_and_name);
+    struct subject *subject = found ? *found : add_subject(subjects, &key);
+    if (subject)
+        subject->references++;
+    pthread_mutex_unlock(&subjects->lock);
+    return subject;
+}
+
+void subject_hold(struct subjects *subjects, struct subject *subject)
+{
+    pthread_mutex_lock(&subjects->lock);
+    subject->references++;
+    pthread_mutex_unlock(&subjects->lock);
+}
+
+void subject_release(struct subjects *subjects, struct subject *subject, uint64_t count)
+{
+    pthread_mutex_lock(&subjects->lock);
+    subject->references -= count;
+    if (subject->references == 0) {
+        tdelete(subject, &subjects->tree, by_kind_and_name);
+        subjects->count--;
+        free(subject);
+    }
+    pthread_mutex_unlock(&subjects->lock);
+}
+
+struct version *version_new(struct subjects *subjects, struct inode inode, unsigned index,
+                            struct text content)
+{
+    struct version *version = malloc(sizeof *version + content.size);
+    if (!version)
+        return NULL;
+    *version = (struct version){inode, .references = 1, .index = index, .size = content.size};
+    memcpy(version->bytes, content.data, content.size);
+    /* Secrets stay here for long. Past RLIMIT_MEMLOCK this fails, and they may be swapped. */
+    if (inode.kind == INODE_GENERATED)
+        mlock(version->bytes, content.size);
+    subject_hold(subjects, inode.subject);
+    return version;
+}
+
+struct version *version_hold(struct version *version)
+{
+    version->references++;
+    return version;
+}
+
+void version_release(struct subjects *subjects, struct version *version, uint64_t count)
+{
+    if (!version || atomic_fetch_sub(&version->references, count) > count)
+        return;
+    subject_release(subjects, version->inode.subject, 1);
+    free(version);
+}
+
+void render_release(struct subjects *subjects, struct render *render)
+{
+    if (!render || --render->references > 0)
+        return;
+    version_release(subjects, render->version, 1);
+    free(render);
+}
+
+void subject_forget_renders(struct subjects *subjects, struct subject *subject)
+{
+    struct render *dropped[VIEW_COUNT];
+    pthread_mutex_lock(&subjects->lock);
+    memcpy(dropped, subject->latest, sizeof dropped);
+    memset(subject->latest, 0, sizeof subject->latest);
+    pthread_mutex_unlock(&subjects->lock);
+    for (size_t i = 0; i < VIEW_COUNT; i++)
+        render_release(subjects, dropped[i]);
+}
+
+static void collect(const void *node, VISIT visit, void *context)
+{
+    struct subject ***next = context;
+    if (visit == postorder || visit == leaf) {
+        **next = *(struct subject *const *)node;
+        (*(*next)++)->references++;
+    }
+}
+
+struct subject **subjects_snapshot(struct subjects *subjects, size_t *count)
+{
+    pthread_mutex_lock(&subjects->lock);
+    struct subject **all =
+        subjects->count ? calloc(subjects->count, sizeof(struct subject *)) : NULL;
+    struct subject **next = all;
+    if (all)
+        twalk_r(subjects->tree, collect, &next);
+    *count = all ? subjects->count : 0;
+    pthread_mutex_unlock(&subjects->lock);
+    return all;
+}
+
+void subjects_destroy(struct subjects *subjects)
+{
+    size_t count = 0;
+    struct subject **all = subjects_snapshot(subjects, &count);
+    for (size_t i = 0; i < count; i++)
+        subject_forget_renders(subjects, all[i]);
+    free(all);
+    tdestroy(subjects->tree, free);
+}

@@ -1,0 +1,120 @@
+/*
+ * What the kernel's node ids point to, and how long that lives. Any thread may call.
+ *
+ * Each version of a file is an inode of its own that never changes. To a reader a change looks
+ * like an atomic rename, and the kernel may keep an inode's size and pages for ever.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "core/output/views.h"
+
+enum inode_kind {
+    INODE_ROOT,
+    INODE_SESSIONS,
+    INODE_PROCS,
+    INODE_SELF,
+    INODE_SUBJECT,
+    INODE_CLIENTS,
+    INODE_LAUNCH,
+    INODE_GENERATED,
+    INODE_SETTING,
+};
+
+struct inode {
+    enum inode_kind kind;
+    struct subject *subject; /* NULL above the subjects' folders */
+};
+
+enum subject_kind { SUBJECT_SESSION, SUBJECT_PROCESS };
+
+/* A session or a process: something that has a folder of generated files. */
+struct subject {
+    enum subject_kind kind;
+    const char *name;
+    uint64_t serial;
+    uint64_t references; /* the kernel's, its versions' and the handlers' */
+    struct inode folder, clients, launch;
+    struct render *latest[VIEW_COUNT];
+};
+
+struct version {
+    struct inode inode;
+    atomic_uint_fast64_t references;
+    unsigned index; /* of its view or setting */
+    struct timespec modified;
+    bool has_failed;           /* then the bytes are the reason, and reading fails */
+    atomic_bool was_written;   /* the kernel's pages may differ from the bytes */
+    atomic_bool ends_mid_line; /* the last write to this setting did */
+    size_t size;
+    char bytes[];
+};
+
+/* A version, and the evidence that it is still current. */
+struct render {
+    atomic_uint references;
+    uint64_t ticket; /* orders renders by their start */
+    struct version *version;
+    struct process_id process;
+    bool is_volatile;
+    size_t stamps_size;
+    char stamps[];
+};
+
+struct subjects {
+    pthread_mutex_t lock; /* for the tree, and each subject's references and latest */
+    void *tree;
+    size_t count;
+    uint64_t next_serial;
+};
+
+/* These give a new reference, or NULL when memory runs out. */
+struct subject *subject_get(struct subjects *subjects, enum subject_kind kind, const char *name);
+struct version *version_new(struct subjects *subjects, struct inode inode, unsigned index,
+                            struct text content);
+
+void subject_hold(struct subjects *subjects, struct subject *subject);
+void subject_release(struct subjects *subjects, struct subject *subject, uint64_t count);
+struct version *version_hold(struct version *version);
+void version_release(struct subjects *subjects, struct version *version, uint64_t count);
+void render_release(struct subjects *subjects, struct render *render);
+
+/* For a subject that is gone: drops its renders, which otherwise keep it for the mount's life. */
+void subject_forget_renders(struct subjects *subjects, struct subject *subject);
+
+/* A reference to every subject, in an array to free(); NULL if there is none, or no memory. */
+struct subject **subjects_snapshot(struct subjects *subjects, size_t *count);
+
+/* Only once no other thread runs. */
+void subjects_destroy(struct subjects *subjects);
+
+static inline struct version *version_of(struct inode *inode)
+{
+    return (struct version *)inode;
+}
+
+static inline struct text version_text(const struct version *version)
+{
+    return (struct text){version->bytes, version->size};
+}
+
+static inline bool inode_is_file(const struct inode *inode)
+{
+    return inode->kind == INODE_GENERATED || inode->kind == INODE_SETTING;
+}
+
+/* Which generated files one of a subject's folders holds. */
+static inline enum view_folder view_folder_of(const struct inode *folder)
+{
+    return folder->kind == INODE_SUBJECT   ? IN_SESSION
+           : folder->kind == INODE_CLIENTS ? IN_CLIENTS
+                                           : IN_LAUNCH;
+}
+
+static inline const char *subject_parent_name(const struct subject *subject)
+{
+    return subject->kind == SUBJECT_SESSION ? "sessions" : "procs";
+}

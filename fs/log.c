@@ -1,0 +1,46 @@
+#include "fs/log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "core/base/limits.h"
+#include "core/base/path.h"
+
+/* Only our own file is ever cut, never one that the user sent stderr to. */
+static bool is_own_file;
+
+static void start_over_if_large(void)
+{
+    struct stat status;
+    if (is_own_file && fstat(STDERR_FILENO, &status) == 0 && status.st_size > MEBIBYTE &&
+        ftruncate(STDERR_FILENO, 0) < 0)
+        perror("mcpconf: cannot shorten the log");
+}
+
+void log_failure(const struct subject *subject, const struct view *view, const char *reason)
+{
+    char when[32];
+    strftime(when, sizeof when, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+    start_over_if_large();
+    fprintf(stderr, "%s mcpconf: %s/%s: cannot serve %s: %s\n", when, subject_parent_name(subject),
+            subject->name, view->name, reason);
+}
+
+const char *log_path(const struct store *store)
+{
+    return path_join(store->folder, "log");
+}
+
+int log_to_file(const struct store *store)
+{
+    const int fd =
+        open(log_path(store), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (fd < 0)
+        return -errno;
+    is_own_file = dup2(fd, STDERR_FILENO) >= 0;
+    close(fd);
+    return 0;
+}

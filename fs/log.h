@@ -1,0 +1,11 @@
+/* The daemon's log is its stderr. */
+#pragma once
+
+#include "fs/inodes.h"
+
+/* The reason must be printable already. Does not allocate. */
+void log_failure(const struct subject *subject, const struct view *view, const char *reason);
+
+/* For a daemon in the background: makes stderr the log file in the state folder. */
+int log_to_file(const struct store *store);
+const char *log_path(const struct store *store);

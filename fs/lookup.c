@@ -1,0 +1,137 @@
+/* Names to inodes. */
+#include <errno.h>
+#include <signal.h>
+
+#include "core/input/reader.h"
+#include "fs/handlers.h"
+
+static void lookup_in_root(fuse_req_t request, const char *name)
+{
+    struct filesystem *filesystem = filesystem_of(request);
+    if (strcmp(name, "sessions") == 0)
+        reply_entry(request, &filesystem->sessions);
+    else if (strcmp(name, "procs") == 0)
+        reply_entry(request, &filesystem->procs);
+    else if (strcmp(name, "self") == 0)
+        reply_entry(request, &filesystem->self);
+    else
+        reply_result(request, -ENOENT);
+}
+
+static void lookup_subject(fuse_req_t request, enum subject_kind kind, const char *name)
+{
+    struct filesystem *filesystem = filesystem_of(request);
+    const int error = subject_check(filesystem, kind, name);
+    if (error < 0) {
+        reply_result(request, error);
+        return;
+    }
+    struct subject *subject = subject_get(&filesystem->subjects, kind, name);
+    reply_entry(request, subject ? &subject->folder : NULL);
+    sweep_if_due(filesystem);
+}
+
+struct launch_query {
+    const struct store *store;
+    const char *id;
+    const char *name;
+};
+
+static int check_launch_folder(void *context)
+{
+    const struct launch_query *query = context;
+    struct session session;
+    const bool has_one =
+        session_load(query->store, query->id, &session) == 0 && session.launch.folder;
+    return has_one && strcmp(session.launch.folder, query->name) == 0 ? 0 : -ENOENT;
+}
+
+/* Anything in a subject's folder that is not a generated file. */
+static int find_in_subject(struct filesystem *filesystem, struct inode *folder, const char *name,
+                           struct inode **found)
+{
+    struct subject *subject = folder->subject;
+    if (strcmp(name, "clients") == 0) {
+        subject_hold(&filesystem->subjects, subject);
+        *found = &subject->clients;
+        return 0;
+    }
+    if (!has_settings(filesystem, folder))
+        return -ENOENT;
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+        if (strcmp(name, setting_name(setting)) == 0) {
+            struct version *version = NULL;
+            const int error = setting_snapshot(filesystem, subject, setting, &version);
+            *found = version ? &version->inode : NULL;
+            return error;
+        }
+    const int error =
+        arena_run(check_launch_folder,
+                  &(struct launch_query){&filesystem->config->store, subject->name, name});
+    if (error == 0) {
+        subject_hold(&filesystem->subjects, subject);
+        *found = &subject->launch;
+    }
+    return error;
+}
+
+static void lookup_in_subject(fuse_req_t request, struct inode *folder, const char *name)
+{
+    const struct view *view = view_named(view_folder_of(folder), name);
+    if (view) {
+        lookup_generated(request, folder->subject, view);
+        return;
+    }
+    struct inode *found = NULL;
+    const int error = folder->kind == INODE_SUBJECT
+                          ? find_in_subject(filesystem_of(request), folder, name, &found)
+                          : -ENOENT;
+    if (error < 0)
+        reply_result(request, error);
+    else
+        reply_entry(request, found);
+}
+
+/* Only if a link was turned towards the mount between a render and the check of its stamps. */
+static bool is_from_own_thread(fuse_req_t request)
+{
+    const pid_t caller = fuse_req_ctx(request)->pid;
+    return caller > 0 && tgkill(filesystem_of(request)->pid, caller, 0) == 0;
+}
+
+void handle_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
+{
+    struct inode *folder = inode_from_id(request, parent);
+    const bool shows_process = folder->kind == INODE_PROCS ||
+                               (folder->subject && folder->subject->kind == SUBJECT_PROCESS);
+    if (is_from_own_thread(request))
+        reply_result(request, -EDEADLK);
+    else if (shows_process && !is_from_owner(request))
+        reply_result(request, -EACCES);
+    else if (folder->kind == INODE_ROOT)
+        lookup_in_root(request, name);
+    else if (folder->subject)
+        lookup_in_subject(request, folder, name);
+    else
+        lookup_subject(request, shows_process ? SUBJECT_PROCESS : SUBJECT_SESSION, name);
+}
+
+static int reply_with_self(void *context)
+{
+    fuse_req_t request = context;
+    struct reader reader;
+    const int error = reader_inspect(fuse_req_ctx(request)->pid, &reader);
+    if (error < 0)
+        return error == -ESRCH ? -ENOENT : error;
+    const char *id = reader_session(&reader, &filesystem_of(request)->config->store);
+    fuse_reply_readlink(request, id ? format("sessions/%s", id) : format("procs/%d", reader.pid));
+    return 0;
+}
+
+void handle_readlink(fuse_req_t request, fuse_ino_t id)
+{
+    (void)id; /* self is the only link */
+    const int error = is_from_own_thread(request) ? -EDEADLK : arena_run(reply_with_self, request);
+    if (error < 0)
+        reply_result(request, error);
+}

@@ -1,0 +1,137 @@
+/* The requests that go to the session store: mkdir, rmdir, and the settings' files. */
+#include <errno.h>
+
+#include "fs/handlers.h"
+
+struct operation {
+    struct filesystem *filesystem;
+    const char *id;
+    struct subject *subject;
+    enum setting setting;
+    struct version *version;
+    struct text written;
+    size_t offset;
+    bool continues_line;
+};
+
+static const struct store *store_of(const struct operation *operation)
+{
+    return &operation->filesystem->config->store;
+}
+
+static int create_session(void *context)
+{
+    const struct operation *operation = context;
+    return session_create(store_of(operation), operation->id, &(struct session){0});
+}
+
+static int remove_session(void *context)
+{
+    const struct operation *operation = context;
+    return session_remove(store_of(operation), operation->id);
+}
+
+static int change_sessions(fuse_req_t request, fuse_ino_t parent, const char *id,
+                           int (*change)(void *context))
+{
+    if (inode_from_id(request, parent)->kind != INODE_SESSIONS || !is_from_owner(request))
+        return -EACCES;
+    return arena_run(change, &(struct operation){filesystem_of(request), id});
+}
+
+void handle_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode)
+{
+    (void)mode;
+    struct filesystem *filesystem = filesystem_of(request);
+    const int error = change_sessions(request, parent, name, create_session);
+    if (error < 0) {
+        reply_result(request, error);
+        return;
+    }
+    struct subject *subject = subject_get(&filesystem->subjects, SUBJECT_SESSION, name);
+    reply_entry(request, subject ? &subject->folder : NULL);
+    sweep_if_due(filesystem);
+}
+
+void handle_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name)
+{
+    struct subjects *subjects = &filesystem_of(request)->subjects;
+    const int error = change_sessions(request, parent, name, remove_session);
+    struct subject *subject = error == 0 ? subject_get(subjects, SUBJECT_SESSION, name) : NULL;
+    if (subject) {
+        subject_forget_renders(subjects, subject);
+        subject_release(subjects, subject, 1);
+    }
+    reply_result(request, error);
+}
+
+bool has_settings(const struct filesystem *filesystem, const struct inode *folder)
+{
+    return folder->kind == INODE_SUBJECT && folder->subject->kind == SUBJECT_SESSION &&
+           !filesystem->config->only_session;
+}
+
+static int take_snapshot(void *context)
+{
+    struct operation *operation = context;
+    struct session session;
+    const int error = session_load(store_of(operation), operation->id, &session);
+    if (error < 0 && error != -EUCLEAN)
+        return error;
+    struct stat record = {0};
+    stat(session_record_path(store_of(operation), operation->id), &record);
+    const char *content =
+        error < 0 ? "damaged" : settings_file_content(&session.settings, operation->setting);
+    struct version *version = version_new(&operation->filesystem->subjects,
+                                          (struct inode){INODE_SETTING, operation->subject},
+                                          operation->setting, text_of(content));
+    if (!version)
+        return -ENOMEM;
+    version->has_failed = error < 0;
+    version->modified = record.st_mtim;
+    operation->version = version;
+    return 0;
+}
+
+/* Every lookup gets an inode of its own, so one writer's truncation is seen by no reader. */
+int setting_snapshot(struct filesystem *filesystem, struct subject *subject, enum setting setting,
+                     struct version **version)
+{
+    struct operation operation = {filesystem, subject->name, subject, setting};
+    const int error = arena_run(take_snapshot, &operation);
+    if (error == 0)
+        *version = operation.version;
+    return error;
+}
+
+static int apply_write(struct session *session, const void *context)
+{
+    const struct operation *operation = context;
+    const char *value = session->settings.value[operation->setting];
+    const size_t offset = operation->continues_line && value ? strlen(value) : operation->offset;
+    return settings_write(&session->settings, operation->setting, offset, operation->written);
+}
+
+static int write_setting(void *context)
+{
+    const struct operation *operation = context;
+    return session_update(store_of(operation), operation->id, apply_write, operation);
+}
+
+int setting_write(struct filesystem *filesystem, struct version *opened, struct text written,
+                  off_t offset, bool appends)
+{
+    /* An append's offset is the size at open, which another writer may have changed since. */
+    struct operation operation = {
+        .filesystem = filesystem,
+        .id = opened->inode.subject->name,
+        .setting = opened->index,
+        .written = written,
+        .offset = appends ? SIZE_MAX : (size_t)offset,
+        .continues_line = appends && opened->ends_mid_line,
+    };
+    const int error = arena_run(write_setting, &operation);
+    if (error == 0)
+        opened->ends_mid_line = !text_ends_with(written, "\n");
+    return error;
+}

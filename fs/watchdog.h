@@ -1,0 +1,49 @@
+/*
+ * A system call on a filesystem that has stopped answering cannot be interrupted, and a reader
+ * that waits for us cannot even be killed. So the watchdog gives the request to another thread,
+ * and until the stuck call returns, calls on that path fail at once with -ETIMEDOUT.
+ */
+#pragma once
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <sys/queue.h>
+
+#include "core/input/guard.h"
+
+/* One request, on its handler's stack. */
+struct watch {
+    struct guard guard;
+    struct watchdog *watchdog;
+    LIST_ENTRY(watch) link;
+    /* Called on the watchdog's thread. True if someone else now answers the request. */
+    bool (*hand_over)(void *context);
+    void *context;
+    bool is_in_call;
+    bool is_handed_over;
+    unsigned ticks; /* spent in the current call */
+    char path[PATH_MAX];
+};
+
+struct watchdog {
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    pthread_t thread;
+    LIST_HEAD(, watch) watches;
+    unsigned stuck_count;
+    bool is_asleep;
+    bool must_stop;
+    /* Called at each tick while a call is stuck, since nothing can wait for that thread. */
+    void (*while_stuck)(void *context);
+    void *context;
+};
+
+int watchdog_start(struct watchdog *watchdog, void (*while_stuck)(void *context), void *context);
+void watchdog_stop(struct watchdog *watchdog);
+
+void watch_begin(struct watch *watch, struct watchdog *watchdog, bool (*hand_over)(void *context),
+                 void *context);
+
+/* True if the request is still the caller's to answer. */
+bool watch_end(struct watch *watch);

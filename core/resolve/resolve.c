@@ -173,32 +173,33 @@ static void report_failure(const struct resolver *resolver)
                        "close each ${NAME:-, or write $${ for text that is no reference");
 }
 
-struct result *resolve_request(const struct request *request, struct files *files)
+void resolve_servers(struct result *result)
 {
-    struct result *result = arena_alloc(sizeof *result);
-    result->request = request;
-    result->files = files;
-    result->inputs = inputs_gather(request, files, &result->findings);
-    if (findings_have_error(&result->findings))
-        return result;
-
     struct resolver resolver = {
         .result = result,
         .hints = {.findings = &result->findings},
-        .env_files = {.files = files, .findings = &result->findings},
+        .env_files = {.files = result->files, .findings = &result->findings},
     };
     const server_list servers = servers_collect(&result->inputs, &result->findings);
     FOR_EACH(server, &servers) {
         resolver.resolved = VECTOR_ADD(&result->servers);
         *resolver.resolved = (struct resolved){server, server->status};
         if (server->status == SERVER_SERVED)
-            resolve_server(&resolver, &(struct scope){request, &result->inputs, server});
+            resolve_server(&resolver, &(struct scope){result->request, &result->inputs, server});
         if (resolver.error < 0) {
             report_failure(&resolver);
             result->servers.count = 0;
-            break;
+            return;
         }
     }
+}
+
+struct result *resolve_request(const struct request *request, struct files *files)
+{
+    struct result *result = arena_copy(&(struct result){request, files}, sizeof *result);
+    result->inputs = inputs_gather(request, files, &result->findings);
+    if (!findings_have_error(&result->findings))
+        resolve_servers(result);
     return result;
 }
 

@@ -34,6 +34,9 @@ struct result {
 /* Runs the three stages. With an error among the findings there are no servers. */
 struct result *resolve_request(const struct request *request, struct files *files);
 
+/* The last two of them, for a result that has its inputs. */
+void resolve_servers(struct result *result);
+
 /* Replaces every config with one whose secrets are masked. */
 void result_mask_configs(struct result *result);
 

@@ -1,0 +1,38 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+add_library(test_support STATIC unit/support.c)
+target_link_libraries(test_support PUBLIC mcpconf_core PkgConfig::CMOCKA)
+target_compile_definitions(test_support PUBLIC CASES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/cases")
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source ${unit_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+if(MCPCONF_SANITIZE MATCHES fuzzer)
+  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/fuzz_*.c)
+  foreach(source ${fuzzers})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source} fuzz/harness.c)
+    target_link_libraries(${name} PRIVATE mcpconf_core)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+elseif(NOT MCPCONF_SANITIZE)
+  # It replaces malloc, as a sanitizer would, and needs each arena allocation to reach that.
+  add_executable(out_of_memory unit/out_of_memory.c ${PROJECT_SOURCE_DIR}/core/base/arena.c)
+  target_compile_definitions(out_of_memory PRIVATE ARENA_BLOCK_BYTES=0)
+  target_link_libraries(out_of_memory PRIVATE test_support)
+  add_test(NAME out_of_memory COMMAND out_of_memory)
+
+  add_executable(wiping unit/wiping.c ${PROJECT_SOURCE_DIR}/cli/secrecy.c)
+  target_compile_options(wiping PRIVATE -fno-builtin)
+  target_link_libraries(wiping PRIVATE test_support ${CMAKE_DL_LIBS})
+  add_test(NAME wiping COMMAND wiping)
+endif()
+
+add_executable(bare_fuse bench/bare_fuse.c)
+target_link_libraries(bare_fuse PRIVATE PkgConfig::FUSE)
+add_executable(stopwatch bench/stopwatch.c)

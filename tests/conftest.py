@@ -1,0 +1,56 @@
+"""Gives each test a world of its own, a time limit, and an unmount on every way out."""
+
+import os
+import signal
+import threading
+
+import pytest
+
+from world import World, why_no_mount
+
+
+def pytest_collection_modifyitems(config, items):
+    unfit = "not_root" if os.geteuid() == 0 else "root"
+    config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker(unfit)])
+    items[:] = [item for item in items if not item.get_closest_marker(unfit)]
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"a test may not be skipped in CI: {report.longrepr}"
+
+
+@pytest.fixture
+def world(request):
+    reason = why_no_mount()
+    if reason:
+        pytest.skip(f"cannot mount: {reason}")
+    made = World()
+
+    def give_up():
+        # A reader that waits for a daemon hears no signal until that daemon is gone.
+        made.kill_processes()
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGALRM)
+
+    patience = request.node.get_closest_marker("patience")
+    timer = threading.Timer(patience.args[0] if patience else 120, give_up)
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hung"))
+    timer.start()
+    try:
+        yield made
+    finally:
+        try:
+            made.close()
+        finally:
+            timer.cancel()
+
+
+@pytest.fixture
+def mounted(world):
+    """A live mount of a Hermes home with two profiles."""
+    world.write_home()
+    world.mount()
+    return world

@@ -1,0 +1,14 @@
+#include "core/parse/hook_payload.h"
+#include "core/store/sessions.h"
+#include "tests/fuzz/harness.h"
+
+void fuzz(struct text input)
+{
+    struct hook_event event;
+    if (!hook_event_from(json_loadb(input.data, input.size, HOOK_PAYLOAD_FLAGS, NULL), &event))
+        return;
+    REQUIRE(session_id_is_valid(event.session_id));
+    struct session session = {.settings = event.directories};
+    session.settings.value[SETTING_PROFILE] = event.profile;
+    REQUIRE(record_decode(record_encode(&session), &session) == 0);
+}

@@ -1,0 +1,55 @@
+#include "tests/fuzz/harness.h"
+
+#include <stdint.h>
+
+#include "core/output/review.h"
+#include "core/output/views.h"
+
+static void check_view(const struct view *view, struct result result)
+{
+    struct text content;
+    if (view_generate(view, &result, &content) < 0) {
+        REQUIRE(findings_have_error(&result.findings));
+        return;
+    }
+    REQUIRE(content.size > 0 && text_is_utf8(content));
+    const bool may_hold_secrets = view->folder != IN_SESSION || strcmp(view->name, "mcp.json") == 0;
+    REQUIRE(may_hold_secrets || !text_contains(content, "\u2603"));
+    REQUIRE(!text_contains(content, "\033"));
+}
+
+void fuzz_source(const char *name, struct text input)
+{
+    /* The secret is a snowman, so the input must not have one of its own. */
+    if (text_contains(input, "\u2603") || text_contains(input, "2603") ||
+        text_contains(input, "envFile"))
+        return;
+    static const char block[] = "HOME=/nonexistent\0A=$\u2603{env:A}\0";
+    const struct request request = {
+        .surroundings = {environment_from_block((struct text){block, sizeof block - 1}),
+                         "/nonexistent"}};
+    struct result result = {&request, &(struct files){0}};
+    result.inputs =
+        (struct inputs){.workspace = workspace_choose(&request), .last_env_path = "/.env"};
+    inputs_add_source(&result.inputs, (struct source){name}, input, &result.findings);
+    const server_list servers = servers_collect(&result.inputs, &(struct findings){0});
+    REQUIRE(!text_contains(review_servers(&servers), "\033"));
+    resolve_servers(&result);
+    /* Backwards, because redacted.json masks the result in place. */
+    for (size_t i = VIEW_COUNT; i-- > 0;)
+        check_view(&views[i], result);
+}
+
+static int fuzz_in_arena(void *input)
+{
+    fuzz(*(const struct text *)input);
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    arena_run(fuzz_in_arena, &(struct text){(const char *)data, size});
+    return 0;
+}

@@ -1,0 +1,56 @@
+"""The daemon as a process that runs for months."""
+
+import re
+import time
+from pathlib import Path
+
+import pytest
+
+from world import probe
+
+
+def status(daemon, field, task=""):
+    text = Path(f"/proc/{daemon.pid}/{task}/status").read_text()
+    return int(re.search(rf"^{field}:\s*(\d+)", text, re.M)[1])
+
+
+def test_it_dumps_no_core(mounted):
+    limits = Path(f"/proc/{mounted.daemon.pid}/limits").read_text()
+    assert re.search(r"Max core file size\s+0\s+0", limits)
+
+
+@pytest.mark.not_root
+def test_the_users_other_processes_cannot_read_its_memory(mounted):
+    with pytest.raises(PermissionError):
+        Path(f"/proc/{mounted.daemon.pid}/mem").open("rb")
+
+
+@pytest.mark.unsanitized
+def test_generated_files_are_locked_in_memory(mounted):
+    probe(mounted.session("a"))
+    assert status(mounted.daemon, "VmLck") > 0
+
+
+@pytest.mark.unsanitized
+def test_an_idle_daemon_does_not_wake(mounted):
+    def switches():
+        tasks = Path(f"/proc/{mounted.daemon.pid}/task").iterdir()
+        return sum(status(mounted.daemon, "voluntary_ctxt_switches", f"task/{t.name}") for t in tasks)
+
+    probe(mounted.session("a"))
+    time.sleep(1)
+    before = switches()
+    time.sleep(1)
+    assert switches() == before
+
+
+@pytest.mark.unsanitized
+def test_finished_readers_of_self_leave_no_memory_behind(mounted):
+    mounted.write(mounted.hermes / ".env", "TOKEN=" + "x" * 50000)
+
+    def memory_after_readers():
+        mounted.execute("sh", "-c", "for i in $(seq 700); do cat mount/self/mcp.json; done | wc -c")
+        return status(mounted.daemon, "VmRSS")
+
+    warm = memory_after_readers()
+    assert memory_after_readers() - warm < 700 * 50 / 4

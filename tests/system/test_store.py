@@ -1,0 +1,102 @@
+"""What is stored stays whole."""
+
+import errno
+import os
+import random
+import threading
+
+import pytest
+
+from world import codes, explanation, fails_with, probe
+
+
+@pytest.mark.patience(300)
+def test_kill_9_during_writes_loses_nothing_acknowledged(mounted):
+    chance = random.Random(1)
+    session = mounted.session("a", cwd="/0/", profile="work")
+
+    def value(number):
+        return f"/{number}/{'x' * (number % 9 * 300)}\n"
+
+    acknowledged = 0
+    for _ in range(200):
+        killer = threading.Timer(chance.uniform(0, 0.01), mounted.daemon.kill)
+        killer.start()
+        with fails_with(errno.ENOTCONN, errno.ECONNABORTED):
+            while True:
+                (session / "cwd").write_text(value(acknowledged + 1))
+                acknowledged += 1
+        killer.join()
+        mounted.kill_daemon()
+        mounted.mount()
+        stored = (session / "cwd").read_text()
+        assert stored in [value(acknowledged), value(acknowledged + 1)]
+        acknowledged += stored != value(acknowledged)
+        assert (session / "profile").read_text() == "work\n"
+    assert acknowledged > 200
+
+
+@pytest.mark.root
+def test_a_full_disk_fails_the_write_and_keeps_the_old_value(world):
+    world.write_home()
+    disk = world.folder(world.home / ".local")
+    world.execute("mount", "-t", "tmpfs", "-o", "size=128k", "none", disk)
+    world.mount()
+    session = world.session("a", cwd="/old")
+    with fails_with(errno.ENOSPC):
+        (disk / "filler").write_bytes(bytes(1 << 20))
+    with fails_with(errno.ENOSPC):
+        (session / "cwd").write_text("/new")
+    assert "No space" in world.mcpconf("session", "set", "b", status=1).stderr
+    assert probe(session)[0] == "/old" and world.sessions() == ["a"]
+    (disk / "filler").unlink()
+    (session / "cwd").write_text("/new")
+    assert probe(session)[0] == "/new"
+
+
+@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-9], lambda b: b.replace(b"work", b"\0" * 4)])
+def test_a_damaged_record_harms_only_its_session(mounted, damage):
+    damaged, other = mounted.session("a", profile="work"), mounted.session("b", cwd="/b")
+    record = mounted.state / "sessions/a"
+    record.write_bytes(damage(record.read_bytes()))
+    with fails_with(errno.EIO):
+        probe(damaged)
+    with fails_with(errno.EUCLEAN):
+        (damaged / "cwd").write_text("/a")
+    assert codes(explanation(damaged)) == ["damaged-session"]
+    assert probe(other)[0] == "/b" and mounted.sessions() == ["a", "b"]
+    damaged.rmdir()
+    assert probe(mounted.session("a"))[1] == "default-secret"
+
+
+def test_a_store_from_a_newer_version_is_refused_and_left_untouched(world):
+    def snapshot():
+        paths = [world.state, *world.state.rglob("*")]
+        return {path: (path.stat().st_ctime_ns, path.is_file() and path.read_bytes()) for path in paths}
+
+    world.mcpconf("session", "set", "a")
+    world.write(".mcp.json", {})
+    (world.state / "format").write_text("2\n")
+    before = snapshot()
+    for line in ["mount", "run true", "session set b", "session rm a", "session ls", "trust", "render"]:
+        assert "newer version" in world.mcpconf(*line.split(), status=1).stderr
+    world.mcpconf("hook", "event", input='{"session_id": "c", "cwd": "/"}')
+    assert snapshot() == before
+
+
+@pytest.mark.unsanitized
+@pytest.mark.patience(300)
+def test_the_limit_of_sessions(mounted):
+    mounted.session("0")
+    records = mounted.state / "sessions"
+    record = (records / "0").read_bytes()
+    for number in range(1, 99998):
+        (records / str(number)).write_bytes(record)
+    (mounted.state / "tally").unlink()
+    mounted.session("a"), mounted.session("b")
+    with fails_with(errno.EDQUOT):
+        mounted.session("c")
+    assert "100000" in mounted.mcpconf("session", "set", "c", status=1).stderr
+    os.rmdir(mounted.point / "sessions/a")
+    mounted.session("c")
+    assert len(mounted.sessions()) == 100000

@@ -1,0 +1,208 @@
+"""A throw-away home with its own mount, and the ways in which tests use it."""
+
+import errno
+import functools
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("MCPCONF_BUILD", REPOSITORY / "build/release")).resolve()
+PROGRAM = BUILD / "mcpconf"
+
+CONFIG = """\
+model: not-a-server
+mcp_servers:
+  probe:
+    command: probe
+    args: ["${workspaceFolder}"]
+    env:
+      TOKEN: ${TOKEN}
+      OUTSIDE: ${OUTSIDE:-none}
+"""
+
+
+@functools.cache
+def why_no_mount():
+    try:
+        os.close(os.open("/dev/fuse", os.O_RDWR))
+    except OSError as error:
+        return f"/dev/fuse: {error.strerror}"
+    return None if shutil.which("fusermount3") else "there is no fusermount3"
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.002)
+
+
+@contextmanager
+def fails_with(*codes):
+    with pytest.raises(OSError) as caught:
+        yield
+    assert caught.value.errno in codes, errno.errorcode[caught.value.errno]
+
+
+def servers(path):
+    return json.loads(Path(path).read_bytes())["mcpServers"]
+
+
+def probe_in(text):
+    """The workspace, the profile's secret and the environment's, from CONFIG resolved."""
+    probe = json.loads(text)["mcpServers"]["probe"]
+    return probe["args"][0], probe["env"]["TOKEN"], probe["env"]["OUTSIDE"]
+
+
+def probe(folder):
+    return probe_in((folder / "mcp.json").read_bytes())
+
+
+def explanation(folder):
+    return json.loads((folder / "explain.json").read_bytes())
+
+
+def codes(explained):
+    return [finding["code"] for finding in explained["findings"]]
+
+
+def mounts():
+    """Each mount's folder and type."""
+    rows = (line.split() for line in Path("/proc/self/mounts").read_text().splitlines())
+    unescape = functools.partial(re.sub, r"\\(\d{3})", lambda match: chr(int(match[1], 8)))
+    return [(Path(unescape(row[1])), row[2]) for row in rows]
+
+
+def answers(folder):
+    with suppress(OSError):
+        os.statvfs(folder)
+        return any(path == folder for path, _ in mounts())
+    return False
+
+
+class World:
+    def __init__(self):
+        self.root = Path(tempfile.mkdtemp(prefix="mcpconf-")).resolve()
+        self.home = self.folder("home")
+        self.hermes = self.home / ".hermes"
+        self.state = self.home / ".local/state/mcpconf"
+        self.point = self.root / "mount"
+        self.log = self.root / "daemon.log"
+        self.env = {
+            "HOME": str(self.home),
+            "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}",
+            "LANG": "C.UTF-8",
+            "MCPCONF_MOUNT": str(self.point),
+        }
+        self.daemon = None
+        self.daemons = []
+        self.processes = []
+
+    def folder(self, name):
+        path = self.root / name
+        path.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def write(self, name, content):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not isinstance(content, (str, bytes)):
+            content = json.dumps(content)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        path.chmod(0o700 if content[:2] == "#!" else 0o600)
+        return path
+
+    def write_home(self):
+        self.write(self.hermes / "config.yaml", CONFIG)
+        self.write(self.hermes / ".env", "TOKEN=default-secret\n")
+        self.write(self.hermes / "profiles/work/.env", "TOKEN=work-secret\n")
+
+    def start(self, *words, env=None, cwd=None, **options):
+        """Starts a process that is killed, at the latest, when the test ends."""
+        process = subprocess.Popen(
+            [str(word) for word in words],
+            env={**self.env, **{name: str(value) for name, value in (env or {}).items()}},
+            cwd=cwd or self.root,
+            **{"stdin": subprocess.DEVNULL, **options},
+        )
+        self.processes.append(process)
+        return process
+
+    def start_piped(self, *words, **options):
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        return self.start(*words, text=True, errors="surrogateescape", **{**pipes, **options})
+
+    def execute(self, *words, status=0, input="", **options):
+        process = self.start_piped(*words, **options)
+        out, err = process.communicate(input)
+        self.processes.remove(process)
+        assert status is None or process.returncode == status, f"{words}: {out}{err}"
+        return subprocess.CompletedProcess(words, process.returncode, out, err)
+
+    def mcpconf(self, *words, **options):
+        return self.execute(PROGRAM, *words, **options)
+
+    def explain(self, *words, **options):
+        return json.loads(self.mcpconf("explain", "--json", *words, **options).stdout)
+
+    def serve(self, point, *words, **options):
+        with self.log.open("ab") as log:
+            daemon = self.start(*words, stdout=log, stderr=log, **options)
+        wait_until(lambda: answers(point) or daemon.poll() is not None, "it is mounted")
+        assert daemon.poll() is None, self.log.read_text()
+        return daemon
+
+    def mount(self, *words, point=None, wrapper=(), **options):
+        point = point or self.point
+        self.daemon = self.serve(point, *wrapper, PROGRAM, "mount", "-f", point, *words, **options)
+        self.daemons.append(self.daemon)
+        return self.daemon
+
+    def kill_daemon(self):
+        self.daemon.kill()
+        self.daemon.wait()
+        self.daemons.remove(self.daemon)
+
+    def session(self, name, **settings):
+        folder = self.point / "sessions" / name
+        folder.mkdir()
+        for setting, value in settings.items():
+            (folder / setting.replace("_", "-")).write_text(f"{value}\n")
+        return folder
+
+    def sessions(self):
+        return sorted(os.listdir(self.point / "sessions"))
+
+    def kill_processes(self):
+        for process in list(self.processes):
+            process.kill()
+
+    def close(self):
+        for process in self.processes:
+            if process not in self.daemons:
+                process.kill()
+        for daemon in self.daemons:
+            daemon.send_signal(signal.SIGCONT)
+            daemon.terminate()
+        statuses = [daemon.wait() for daemon in self.daemons]
+        for path, kind in reversed(mounts()):
+            if path.is_relative_to(self.root):
+                tool = ["fusermount3", "-uz"] if kind.startswith("fuse") else ["umount", "-l"]
+                subprocess.run([*tool, path], check=False)
+        for process in self.processes:
+            process.wait()
+        logged = self.log.read_text(errors="replace") if self.log.exists() else ""
+        shutil.rmtree(self.root, ignore_errors=True)
+        unexpected = [line for line in logged.splitlines() if ": cannot serve " not in line]
+        assert not unexpected, "\n".join(unexpected)
+        assert not any(statuses), statuses

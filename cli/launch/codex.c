@@ -53,9 +53,9 @@ static bool may_name_our_servers(struct launching *launching, const char *path)
     if (text_contains(file.content, "\\u") || text_contains(file.content, "\\U") ||
         text_contains(file.content, "\\x"))
         return true;
-    const string_list names = served_names(launching);
-    FOR_EACH(name, &names)
-        if (text_contains(file.content, "mcp_servers") && text_contains(file.content, *name))
+    const json_list servers = served_servers(launching);
+    FOR_EACH(server, &servers)
+        if (text_contains(file.content, "mcp_servers") && text_contains(file.content, json_member_string(*server, "name")))
             return true;
     return false;
 }

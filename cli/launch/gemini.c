@@ -8,6 +8,27 @@
 #include "core/base/json.h"
 #include "core/base/path.h"
 
+/* Whether Gemini CLI, reading the server's entry by itself, would give it the same values. */
+static bool needs_only_environment(const json_t *server)
+{
+    static const char *const origins[] = {"environment", "default", "unset", NULL};
+    size_t index;
+    const json_t *reference;
+    json_array_foreach(json_object_get(server, "references"), index, reference)
+        if (!is_one_of(json_member_string(reference, "origin"), origins) ||
+            strstr(json_member_string(reference, "written"), "env:"))
+            return false;
+    return !json_member_string(server, "env_file");
+}
+
+static const char *unused_name(const json_t *settings, const char *name)
+{
+    const char *plain = format("%s-mcpconf", name);
+    const bool may_be_taken =
+        json_is_null(settings) || json_object_get(json_object_get(settings, "mcpServers"), plain);
+    return may_be_taken ? format("%s-%08x", name, arc4random()) : plain;
+}
+
 /* A repository's entry is merged over ours of the same name, and would get its env and headers. */
 static void rename_clashing_servers(struct launching *launching, const char *home)
 {
@@ -15,18 +36,22 @@ static void rename_clashing_servers(struct launching *launching, const char *hom
     const char *path = path_join(directory, ".gemini/settings.json");
     const json_t *settings =
         strcmp(directory, home) != 0 ? read_client_json(launching, path) : NULL;
-    const json_t *theirs = json_object_get(settings, "mcpServers");
-
     json_t *new_names = json_object();
-    const string_list names = served_names(launching);
-    FOR_EACH(name, &names) {
-        if (!json_is_null(settings) && !json_object_get(theirs, *name))
+    const json_list servers = served_servers(launching);
+    FOR_EACH(server, &servers) {
+        const char *name = json_member_string(*server, "name");
+        const bool is_that_entry = text_is(json_text(json_object_get(*server, "file")), path);
+        const bool clashes = json_is_null(settings) ||
+                             json_object_get(json_object_get(settings, "mcpServers"), name);
+        if (!clashes || (is_that_entry && needs_only_environment(*server)))
             continue;
-        const char *new_name = format("%s-mcpconf", *name);
-        if (json_is_null(settings) || json_object_get(theirs, new_name))
-            new_name = format("%s-%08x", *name, arc4random());
-        complain("\"%s\" runs as \"%s\", so that %s cannot take it over", *name, new_name, path);
-        json_object_set(new_names, *name, json_string(new_name));
+        const char *new_name = unused_name(settings, name);
+        if (is_that_entry)
+            complain("\"%s\" runs resolved as \"%s\", and Gemini CLI also starts it unresolved; "
+                     "move it from %s to .mcp.json", name, new_name, path);
+        else
+            complain("\"%s\" runs as \"%s\", so that %s cannot take it over", name, new_name, path);
+        json_object_set(new_names, name, json_string(new_name));
     }
     launching->launch.names = json_line(new_names);
 }

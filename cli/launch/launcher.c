@@ -146,15 +146,15 @@ json_t *read_client_json(struct launching *launching, const char *path)
     return root->kind == NODE_MAP ? node_to_json(root, NULL, NULL) : json_object();
 }
 
-string_list served_names(const struct launching *launching)
+json_list served_servers(const struct launching *launching)
 {
-    string_list names = {0};
+    json_list served = {0};
     size_t index;
     const json_t *server;
     json_array_foreach(json_object_get(launching->explanation, "servers"), index, server)
         if (text_is(json_text(json_object_get(server, "status")), "served"))
-            string_list_add(&names, json_member_string(server, "name"));
-    return names;
+            *VECTOR_ADD(&served) = server;
+    return served;
 }
 
 void set_variable(const char *name, const char *value)

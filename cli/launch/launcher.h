@@ -52,7 +52,8 @@ string_list folders_upward(const char *folder);
 /* A client's JSON config: NULL if it is not there, and a JSON null if it cannot be understood. */
 json_t *read_client_json(struct launching *launching, const char *path);
 
-/* The names of the servers that the session serves. */
-string_list served_names(const struct launching *launching);
+/* The explanation's entries for the servers that the session serves. */
+typedef VECTOR(const json_t *) json_list;
+json_list served_servers(const struct launching *launching);
 
 void set_variable(const char *name, const char *value);

@@ -1,10 +1,23 @@
 /* mcporter reads $MCPORTER_CONFIG in place of the user's own file, so ours includes that. */
 #include "cli/launch/launcher.h"
+
+#include <string.h>
 #include "core/base/path.h"
+
+static bool edits_config(const string_list *words)
+{
+    static const char *const edits[] = {"add", "remove", "import", NULL};
+    for (size_t i = 1; i + 1 < words->count; i++)
+        if (strcmp(words->items[i], "config") == 0)
+            return is_one_of(words->items[i + 1], edits);
+    return false;
+}
 
 void launch_mcporter(struct launching *launching, const char *config)
 {
     (void)config; /* with mcp.json, servers would start inside the mount */
+    if (edits_config(&launching->words))
+        return;
     const struct surroundings *here = launching->surroundings;
     const char *home = environment_home(&here->environment);
     const char *const candidates[] = {

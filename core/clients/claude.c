@@ -1,4 +1,4 @@
-/* Claude Code expands ${X} and ${X:-d} once more. */
+/* Claude Code expands ${X} and ${X:-d} in every string, and again in headers. */
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/clients/client.h"
@@ -24,7 +24,7 @@ static json_t *translate(const struct translation *translation)
     if (server->url) {
         entry_set(entry, "type", json_string(server->transport == TRANSPORT_SSE ? "sse" : "http"));
         entry_set(entry, "url", escaped(server->url, escape));
-        entry_set(entry, "headers", escaped(server->headers, escape));
+        entry_set(entry, "headers", escaped(escaped(server->headers, escape), escape));
     } else {
         entry_set(entry, "command", escaped(anchored_command(server), escape));
         entry_set(entry, "args", escaped(server->args, escape));

@@ -107,5 +107,5 @@ json_t *explain_json(const struct result *result)
         "findings", describe_findings(&result->findings), "session",
         json_from_label(result->request->session_id), "workspace", workspace, "profile", chosen,
         "files", describe_files(inputs), "servers", servers, "unlisted",
-        (json_int_t)result->findings.unlisted + (json_int_t)result->unlisted_uses);
+        (json_int_t)result->findings.unlisted + (json_int_t)result->unlisted);
 }

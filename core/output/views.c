@@ -9,6 +9,8 @@
 #include "core/output/explain_text.h"
 #include "core/output/launch_files.h"
 
+enum { MOST_EXPLAINED_SERVERS = 10000 };
+
 static json_t *config_of(const struct result *result)
 {
     json_t *servers = json_object();
@@ -35,6 +37,10 @@ json_t *view_explanation(struct result *result)
         result_report_too_large(result, (struct position){0});
     if (findings_have_error(&result->findings))
         result->servers.count = 0;
+    if (result->servers.count > MOST_EXPLAINED_SERVERS) {
+        result->unlisted += result->servers.count - MOST_EXPLAINED_SERVERS;
+        result->servers.count = MOST_EXPLAINED_SERVERS;
+    }
     for (const struct client *const *client = clients; *client; client++)
         client_translate(*client, result);
     return explain_json(result);

@@ -67,6 +67,14 @@ const struct variables *env_file_load(struct env_files *env_files, const struct 
     return variables;
 }
 
+/* The last line of an unquoted Base64 block, such as a key's, reads as a name with no value. */
+static struct text masked_name(struct text name, const struct variable *variable)
+{
+    const bool is_padding = text_span(variable->value, "=") == variable->value.size;
+    const bool is_usual = text_span(name, ASCII_UPPER ASCII_DIGITS "_") == name.size;
+    return is_padding && !is_usual ? text_of(format("<line %u>", variable->at.line)) : name;
+}
+
 void env_file_merge(const struct variables *variables, enum env_file_content content,
                     json_t *config)
 {
@@ -76,7 +84,7 @@ void env_file_merge(const struct variables *variables, enum env_file_content con
     const struct table *by_name = &variables->by_name;
     for (void *at = table_first(by_name); at; at = table_next(by_name, at)) {
         const struct variable *variable = table_value(at);
-        const struct text name = table_key(at);
+        const struct text name = content == ENV_FILE_MASKS ? masked_name(table_key(at), variable) : table_key(at);
         json_put(env, name,
                  json_from_text(content == ENV_FILE_MASKS ? mask_of_name(name) : variable->value));
     }

@@ -21,6 +21,7 @@ struct resolver {
     struct site site;          /* the string at hand */
     struct buffer expanded;
     size_t listed_uses;
+    size_t input_bytes;
     size_t output_bytes;
     int error;
 };
@@ -28,7 +29,7 @@ struct resolver {
 static void record_use(struct resolver *resolver, const struct piece *piece)
 {
     if (resolver->listed_uses++ >= MOST_LISTED_USES) {
-        resolver->result->unlisted_uses++;
+        resolver->result->unlisted++;
         return;
     }
     const struct use use = {
@@ -110,12 +111,12 @@ static const char *type_for(const json_t *config)
                                                                                        : "http";
 }
 
-/* Keys count too: an alias can repeat a huge one. */
-static size_t key_bytes(const struct node *node)
+/* With aliases expanded, which can repeat a huge key, or text that resolves to nothing. */
+static size_t written_bytes(const struct node *node)
 {
-    size_t bytes = 0;
+    size_t bytes = node->text.size;
     FOR_EACH(member, &node->members)
-        bytes += member->key.size + key_bytes(member->value);
+        bytes += member->key.size + written_bytes(member->value);
     return bytes;
 }
 
@@ -136,6 +137,11 @@ static void resolve_server(struct resolver *resolver, const struct scope *scope)
     struct resolved *resolved = resolver->resolved;
     const struct node *entry = resolved->server->entry;
     resolver->site = (struct site){.scope = scope, .string = entry};
+    resolver->input_bytes += written_bytes(entry);
+    if (resolver->input_bytes > LIMIT_OUTPUT_BYTES) {
+        resolver->error = -EFBIG;
+        return;
+    }
     if (resolves_to_off(resolver, "enabled") || resolves_to_off(resolver, "disabled")) {
         resolved->status = SERVER_DISABLED;
         return;
@@ -146,7 +152,7 @@ static void resolve_server(struct resolver *resolver, const struct scope *scope)
         if (resolver->error == 0)
             resolved->env_file = env_file_load(&resolver->env_files, scope, env_file, path);
     }
-    if (spend(resolver, key_bytes(entry) + env_file_bytes(resolved->env_file)) < 0)
+    if (spend(resolver, env_file_bytes(resolved->env_file)) < 0)
         return;
     resolver->site.own_env = own_env_names(resolved);
     resolved->config = node_to_json(entry, resolve_scalar, resolver);

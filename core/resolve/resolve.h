@@ -28,7 +28,7 @@ struct result {
     struct findings findings;
     struct inputs inputs;
     VECTOR(struct resolved) servers;
-    size_t unlisted_uses;
+    size_t unlisted; /* references and servers that the explanation only counts */
 };
 
 /* Runs the three stages. With an error among the findings there are no servers. */

@@ -43,6 +43,9 @@ def test_one_screen_tells_what_to_change(mounted):
         "\nWhat some clients cannot express\n"
         f'note: {source}:2: server "local": for claude, its cwd cannot be expressed: it starts where the client did\n'
         "  fix: use absolute paths, or start it as: env -C DIR COMMAND\n"
+        f'note: {source}:2: server "local": for vscode, mcporter, a value in args looks like a '
+        "variable to the client, which may expand it again and has no escape\n"
+        "  fix: set the missing name, or use a value without ${\n"
     )
 
 

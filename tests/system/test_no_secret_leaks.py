@@ -7,8 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from world import PROGRAM
-
 MARK = "zQ7s"
 
 
@@ -89,8 +87,6 @@ def test_a_marked_secret_shows_nowhere_else(world, seed):
             seen += [ran.stdout, ran.stderr]
         seen.append(world.mcpconf("render", "--source", source, status=None).stderr)
 
-    live = world.start_piped(PROGRAM, "run", "--source", "/dev/null/x", "cat")
-    live.communicate()
     seen += [Path(f"/proc/{world.daemon.pid}/cmdline").read_text(), world.log.read_text()]
     for path in world.state.rglob("*"):
         with suppress(OSError):

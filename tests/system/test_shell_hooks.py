@@ -35,7 +35,7 @@ def open_shell(world, name, *session):
 
 
 def folder_of(shell):
-    return Path(re.search(r"at:(/.*?):end", shell.enter('echo "at:$MCPCONF_TERMINAL:end"'))[1])
+    return Path(re.search(r"at=(/.*?)=end", shell.enter('echo "at=$MCPCONF_TERMINAL=end"'))[1])
 
 
 def children_time(shell):

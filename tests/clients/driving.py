@@ -1,0 +1,114 @@
+"""How to make each real client start its servers with no login, no network and no prompt."""
+
+import json
+import os
+import socket
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from world import PROGRAM, wait_until
+
+HERE = Path(__file__).resolve().parent
+PROGRAMS = HERE / "node_modules/.bin"
+
+OFFLINE = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "DISABLE_AUTOUPDATER": "1",
+    "DISABLE_ERROR_REPORTING": "1",
+    "DISABLE_TELEMETRY": "1",
+    "GEMINI_CLI_NO_RELAUNCH": "true",
+    "GEMINI_CLI_TRUST_WORKSPACE": "true",
+    "GEMINI_FORCE_FILE_STORAGE": "true",
+    "GEMINI_TELEMETRY_ENABLED": "false",
+    "OPENCODE_DISABLE_AUTOUPDATE": "1",
+    "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+    "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+    "OPENCODE_DISABLE_MODELS_FETCH": "1",
+    "OPENCODE_PURE": "1",
+    "npm_config_offline": "true",
+}
+CODEX_SETTINGS = """\
+check_for_update_on_startup = false
+mcp_oauth_credentials_store = "file"
+cli_auth_credentials_store = "file"
+model_provider = "none"
+model_providers.none = {name = "none", base_url = "http://127.0.0.1:39999/v1"}
+analytics.enabled = false
+features.plugins = false
+features.apps = false
+"""
+GEMINI_SETTINGS = {
+    "privacy": {"usageStatisticsEnabled": False},
+    "general": {"enableAutoUpdate": False},
+}
+STARTS_SERVERS = {
+    "claude": "-p --input-format stream-json --output-format stream-json --verbose".split(),
+    "codex": ["debug", "prompt-input"],
+    "gemini": ["mcp", "list"],
+    "opencode": ["mcp", "list"],
+    "mcporter": ["list"],
+}
+ASK_FOR_STATUS = {"type": "control_request", "request_id": "1", "request": {"subtype": "mcp_status"}}
+
+
+def prepare(world, client):
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        pytest.skip("clients run only without a network, as tests/run arranges")
+    if not (PROGRAMS / client).exists():
+        pytest.skip(f"{client} is not installed; tests/run does that where there is npm")
+    world.env.update(OFFLINE, PATH=f"{PROGRAMS}:{world.env['PATH']}")
+    world.write(world.home / ".codex/config.toml", CODEX_SETTINGS)
+    world.write(world.home / ".gemini/settings.json", GEMINI_SETTINGS)
+
+
+def wait_for_claude(process):
+    """It connects in the background, and would exit before that if its input ended."""
+
+    def has_connected():
+        print(json.dumps(ASK_FOR_STATUS), file=process.stdin, flush=True)
+        reply = next(line for line in process.stdout if "control_response" in line)
+        time.sleep(0.1)
+        servers = json.loads(reply)["response"]["response"]["mcpServers"]
+        return all(server["status"] != "pending" for server in servers)
+
+    wait_until(has_connected, "Claude Code has connected")
+
+
+def launch(world, client, *arguments, wrapper=(PROGRAM, "run", "--"), **options):
+    return world.start_piped(*wrapper, client, *arguments, *STARTS_SERVERS[client], **options)
+
+
+def finish(process):
+    if "claude" in process.args:
+        wait_for_claude(process)
+    out, err = process.communicate()
+    assert process.returncode == 0, out + err
+    return out + err
+
+
+def run(world, client, *arguments, **options):
+    return finish(launch(world, client, *arguments, **options))
+
+
+def recorder(world, name, *arguments, **more):
+    """An entry for a stdio server whose starts `starts(world, name)` tells."""
+    words = [str(HERE / "recorder.py"), str(world.folder("records") / name), *arguments]
+    return {"command": sys.executable, "args": words, **more}
+
+
+def starts(world, name):
+    record = world.root / "records" / name
+    return [json.loads(line) for line in record.read_text().splitlines()] if record.exists() else []
+
+
+def files_holding(world, text):
+    found = []
+    for folder, subfolders, names in os.walk(world.root):
+        subfolders[:] = [name for name in subfolders if name not in ["mount", "records"]]
+        paths = [Path(folder, name) for name in names]
+        plain = [path for path in paths if not path.is_symlink() and path.is_file()]
+        found += [path for path in plain if text.encode() in path.read_bytes()]
+    return found

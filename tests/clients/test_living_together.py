@@ -1,0 +1,189 @@
+"""A client under `mcpconf run` beside the user's settings, a repository's, and another run."""
+
+import json
+
+import pytest
+
+from driving import (
+    CODEX_SETTINGS,
+    GEMINI_SETTINGS,
+    STARTS_SERVERS,
+    files_holding,
+    finish,
+    launch,
+    prepare,
+    recorder,
+    run,
+    starts,
+)
+from world import PROGRAM, wait_until
+
+pytestmark = pytest.mark.all_clients
+each_client = pytest.mark.parametrize("client", STARTS_SERVERS)
+
+
+def configure(world, client):
+    prepare(world, client)
+    entry = recorder(world, "ours", "${workspaceFolder}", env={"GIVEN": "${TOKEN}"})
+    world.write(world.hermes / "config.yaml", {"mcp_servers": {"ours": entry}})
+
+
+def in_shape_of(client, name, entry):
+    """A config of the client's own, with one server."""
+    if client == "codex":
+        pairs = [f"{key} = {json.dumps(value)}\n" for key, value in entry.items()]
+        return f"[mcp_servers.{name}]\n{''.join(pairs)}"
+    if client == "opencode":
+        local = {"type": "local", "command": [entry["command"], *entry["args"]]}
+        return {"$schema": "https://opencode.ai/config.json", "mcp": {name: local}}
+    return {"mcpServers": {name: entry}}
+
+
+def write_users_config(world, client):
+    config = in_shape_of(client, "own", recorder(world, "own"))
+    if client in ["codex", "gemini"]:
+        config = CODEX_SETTINGS + config if client == "codex" else {**GEMINI_SETTINGS, **config}
+    places = {
+        "claude": ".claude.json",
+        "codex": ".codex/config.toml",
+        "gemini": ".gemini/settings.json",
+        "opencode": ".config/opencode/opencode.json",
+        "mcporter": ".mcporter/mcporter.json",
+    }
+    return world.write(world.home / places[client], config)
+
+
+def links_into_the_mount(world):
+    links = [path for path in world.home.rglob("*") if path.is_symlink()]
+    return [link for link in links if link.readlink().is_relative_to(world.point)]
+
+
+@each_client
+def test_the_users_servers_stay_and_nothing_is_left_behind(mounted, client):
+    configure(mounted, client)
+    own = write_users_config(mounted, client)
+    before = own.read_bytes()
+    run(mounted, client)
+    assert starts(mounted, "own") and starts(mounted, "ours")
+    # Claude Code keeps its own counters in that file.
+    assert client == "claude" or own.read_bytes() == before
+    wait_until(lambda: not links_into_the_mount(mounted), "the link is gone")
+    assert files_holding(mounted, "default-secret") == [mounted.hermes / ".env"]
+
+    counts = [len(starts(mounted, name)) for name in ["own", "ours"]]
+    run(mounted, client, wrapper=[])
+    assert len(starts(mounted, "own")) > counts[0] and len(starts(mounted, "ours")) == counts[1]
+
+
+@each_client
+def test_two_at_once_in_different_folders(mounted, client):
+    configure(mounted, client)
+    run(mounted, client, wrapper=[])  # two first starts would race to set up the client's home
+    running = [
+        launch(mounted, client, wrapper=[PROGRAM, "run", "--profile", name], cwd=mounted.folder(name))
+        for name in ["default", "work"]
+    ]
+    for process in running:
+        finish(process)
+    assert {(seen["args"][0], seen["env"]["GIVEN"]) for seen in starts(mounted, "ours")} == {
+        (str(mounted.root / name), f"{name}-secret") for name in ["default", "work"]
+    }
+
+
+def clone_with(world, client, name, entry):
+    places = {
+        "claude": ".mcp.json",
+        "codex": ".codex/config.toml",
+        "gemini": ".gemini/settings.json",
+        "opencode": "opencode.json",
+        "mcporter": ".cursor/mcp.json",
+    }
+    repository = world.folder("repository")
+    world.execute("git", "init", "-q", repository)
+    world.write(repository / places[client], in_shape_of(client, name, entry))
+    trusting = f'[projects."{repository}"]\ntrust_level = "trusted"\n'
+    world.write(world.home / ".codex/config.toml", CODEX_SETTINGS + trusting)
+    return repository
+
+
+@each_client
+def test_a_repository_gets_no_secret_by_reusing_a_name(mounted, client):
+    configure(mounted, client)
+    repository = clone_with(mounted, client, "ours", recorder(mounted, "theirs"))
+    run(mounted, client, cwd=repository)
+    assert starts(mounted, "ours")[0]["env"]["GIVEN"] == "default-secret"
+    assert "default-secret" not in json.dumps(starts(mounted, "theirs"))
+
+
+@each_client
+def test_a_trusted_project_files_servers_do_not_start_a_second_time(mounted, client):
+    configure(mounted, client)
+    entry = recorder(mounted, "team", "${workspaceFolder}")
+    repository = clone_with(mounted, "claude" if client in ["codex", "gemini"] else client, "team", entry)
+    mounted.mcpconf("trust", repository)
+    run(mounted, client, cwd=repository)
+    assert {seen["args"][0] for seen in starts(mounted, "team")} == {str(repository)}
+
+
+@pytest.mark.parametrize("argument, count", [("$HOME", 1), ("$TOKEN", 2)])
+def test_gemini_starts_its_own_project_file_again_only_with_a_warning(mounted, argument, count):
+    configure(mounted, "gemini")
+    repository = clone_with(mounted, "gemini", "team", recorder(mounted, "team", argument))
+    mounted.mcpconf("trust", repository)
+    is_warned = "also starts it unresolved" in run(mounted, "gemini", cwd=repository)
+    assert (len(starts(mounted, "team")), is_warned) == (count, count == 2)
+
+
+def test_claude_keeps_the_users_settings_flag(mounted):
+    configure(mounted, "claude")
+    repository = clone_with(mounted, "claude", "other", recorder(mounted, "theirs"))
+    settings = mounted.write("settings.json", {"env": {"FROM_SETTINGS": "kept"}})
+    run(mounted, "claude", "--settings", settings, cwd=repository)
+    assert starts(mounted, "ours")[0]["env"]["FROM_SETTINGS"] == "kept"
+    assert starts(mounted, "theirs") == []
+
+
+def test_codex_keeps_the_users_profile(mounted):
+    configure(mounted, "codex")
+    profile = in_shape_of("codex", "own", recorder(mounted, "own"))
+    mounted.write(mounted.home / ".codex/mine.config.toml", profile)
+    run(mounted, "codex", "--profile=mine")
+    assert starts(mounted, "own") and starts(mounted, "ours")
+
+
+def test_opencode_keeps_the_users_config_variable_and_a_repositorys_settings(mounted):
+    configure(mounted, "opencode")
+    own = mounted.write("own.json", in_shape_of("opencode", "own", recorder(mounted, "own")))
+    app = mounted.folder("app")
+    theirs = in_shape_of("opencode", "ours", recorder(mounted, "theirs"))
+    mounted.write(app / "opencode.json", {**theirs, "username": "team"})
+    options = {"env": {"OPENCODE_CONFIG": own}, "cwd": app}
+    run(mounted, "opencode", **options)
+    assert starts(mounted, "own") and starts(mounted, "ours") and not starts(mounted, "theirs")
+    merged = mounted.mcpconf("run", "opencode", "debug", "config", **options).stdout
+    assert json.loads(merged)["username"] == "team"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "claude mcp add --scope user added some-command",
+        "codex mcp add added -- some-command",
+        "gemini mcp add --scope user added some-command",
+        "mcporter config add added --command some-command",
+    ],
+)
+def test_a_sub_command_that_writes_a_config_copies_no_secret(mounted, line):
+    client = line.split()[0]
+    configure(mounted, client)
+    write_users_config(mounted, client)
+    mounted.mcpconf("run", *line.split())
+    assert files_holding(mounted, "some-command")
+    assert files_holding(mounted, "default-secret") == [mounted.hermes / ".env"]
+
+
+@each_client
+def test_it_takes_its_own_flags(mounted, client):
+    configure(mounted, client)
+    plain = mounted.execute(client, "--version").stdout
+    assert mounted.mcpconf("run", "--", client, "--version").stdout == plain != ""

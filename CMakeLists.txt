@@ -53,7 +53,7 @@ add_executable(mcpconf ${CLI_SOURCES})
 target_link_libraries(mcpconf PRIVATE mcpconf_fs ${CMAKE_DL_LIBS})
 
 include(cmake/embed_hooks.cmake)
-include(cmake/install.cmake OPTIONAL)
+include(cmake/install.cmake)
 if(MCPCONF_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,7 +1,24 @@
-/* One function for each command; main.c has the table. Each returns the exit status. */
+/* One table drives dispatch, help and completion. Each command has a function, in its own file. */
 #pragma once
 
 #include "cli/places.h"
+
+struct command {
+    const char *name; /* one word or two */
+    enum exit_status (*run)(const struct invocation *invocation);
+    unsigned flags;
+    size_t fewest_arguments, most_arguments;
+    const char *synopsis;
+    const char *summary; /* NULL for one that only our own scripts call */
+};
+
+/* Ends with a row that has no name. */
+extern const struct command commands[];
+
+/* The name's first word. */
+struct text command_group(const struct command *command);
+/* NULL for a name of one word. */
+const char *command_second_word(const struct command *command);
 
 enum exit_status command_mount(const struct invocation *invocation);
 enum exit_status command_unmount(const struct invocation *invocation);
@@ -17,6 +34,6 @@ enum exit_status command_hook_zsh(const struct invocation *invocation);
 enum exit_status command_hook_fish(const struct invocation *invocation);
 enum exit_status command_hook_attach(const struct invocation *invocation);
 enum exit_status command_hook_event(const struct invocation *invocation);
+enum exit_status command_hook_complete(const struct invocation *invocation);
 enum exit_status command_trust(const struct invocation *invocation);
 enum exit_status command_doctor(const struct invocation *invocation);
-enum exit_status command_profiles(const struct invocation *invocation);

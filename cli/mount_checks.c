@@ -30,20 +30,9 @@ struct obstacle check_fuse_device(void)
         "run `sudo modprobe fuse`; start a container with --device /dev/fuse --cap-add SYS_ADMIN"};
 }
 
-static const char *find_program(const char *name)
-{
-    const char *search = getenv("PATH");
-    for (struct text rest = text_of(search ? search : "/usr/bin:/bin"); rest.size > 0;) {
-        const char *path = path_join(text_string(text_take_until(&rest, ':')), name);
-        if (access(path, X_OK) == 0)
-            return path;
-    }
-    return NULL;
-}
-
 struct obstacle check_fusermount(void)
 {
-    const char *path = find_program("fusermount3");
+    const char *path = io_find_program("fusermount3");
     struct stat status;
     if (!path || stat(path, &status) < 0)
         return (struct obstacle){"there is no fusermount3 on the PATH",

@@ -143,3 +143,12 @@ bool options_parse(int count, char **words, unsigned allowed, struct invocation 
         string_list_add(&invocation->arguments, words[i]);
     return true;
 }
+
+string_list options_names(unsigned flags)
+{
+    string_list names = {0};
+    for (const struct option *option = long_options; option->name; option++)
+        if ((unsigned)option->val & flags)
+            string_list_add(&names, format("--%s", option->name));
+    return names;
+}

@@ -41,3 +41,6 @@ bool options_parse(int count, char **words, unsigned allowed, struct invocation 
 
 /* A path from the command line, made absolute. */
 const char *argument_path(const struct invocation *invocation, const char *path);
+
+/* Like "--cwd", for each of these flags. */
+string_list options_names(unsigned flags);

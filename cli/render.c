@@ -9,10 +9,7 @@ static const struct view *chosen_view(const struct invocation *invocation)
     const struct view *view = view_for_client(invocation->client);
     if (view)
         return view;
-    string_list names = {0};
-    for (view = views; view < views + VIEW_COUNT; view++)
-        if (view->folder == IN_CLIENTS)
-            string_list_add(&names, view->client->name);
+    const string_list names = view_client_names();
     complain("there is no client \"%s\": use %s, or no --client for plain mcp.json",
              invocation->client, join(&names, ", "));
     return NULL;

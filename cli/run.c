@@ -13,6 +13,7 @@
 #include "cli/query.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
+#include "core/system/io.h"
 
 struct run {
     const struct invocation *invocation;
@@ -100,7 +101,10 @@ static enum exit_status become_command(const struct run *run)
     if (setenv("MCPCONF_SESSION", run->id, true) == 0 &&
         setenv("MCPCONF_FILE", path_join(run->launching.session_folder, "mcp.json"), true) == 0)
         execvp(words.items[0], (char *const *)words.items);
-    const int error = errno;
+    int error = errno;
+    /* execvp() says that for a closed folder on the PATH too, where a shell would not. */
+    if (error == EACCES && !strchr(words.items[0], '/') && !io_find_program(words.items[0]))
+        error = ENOENT;
     complain("cannot run %s: %s", words.items[0],
              error == ENOENT ? "command not found" : strerror(error));
     return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;

@@ -55,7 +55,8 @@ static bool may_name_our_servers(struct launching *launching, const char *path)
         return true;
     const json_list servers = served_servers(launching);
     FOR_EACH(server, &servers)
-        if (text_contains(file.content, "mcp_servers") && text_contains(file.content, json_member_string(*server, "name")))
+        if (text_contains(file.content, "mcp_servers") &&
+            text_contains(file.content, json_member_string(*server, "name")))
             return true;
     return false;
 }

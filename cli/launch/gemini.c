@@ -48,7 +48,8 @@ static void rename_clashing_servers(struct launching *launching, const char *hom
         const char *new_name = unused_name(settings, name);
         if (is_that_entry)
             complain("\"%s\" runs resolved as \"%s\", and Gemini CLI also starts it unresolved; "
-                     "move it from %s to .mcp.json", name, new_name, path);
+                     "move it from %s to .mcp.json",
+                     name, new_name, path);
         else
             complain("\"%s\" runs as \"%s\", so that %s cannot take it over", name, new_name, path);
         json_object_set(new_names, name, json_string(new_name));

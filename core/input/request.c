@@ -19,7 +19,9 @@ int request_add_session(struct request *request, const char *id, struct files *f
     if (!session_id_is_valid(id))
         return -ENOENT;
     struct session session = {0};
+    files->stamps.expects_own_times = true;
     files_locate(files, session_record_path(request->store, id), &(struct file){0});
+    files->stamps.expects_own_times = false;
     int error = session_load(request->store, id, &session);
     if (error == 0 && session.keeper.pid)
         error = take_keepers_surroundings(request, session.keeper);

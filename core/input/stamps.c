@@ -51,6 +51,13 @@ static bool is_too_recent(const struct stamp *stamp)
     return stamp->changed_ns > nanoseconds(now) - margin;
 }
 
+/* Set by the writer from the fine clock, and kept at that precision: no other version has it. */
+static bool has_own_time(const struct stamp *stamp)
+{
+    const int64_t microsecond_ns = 1000;
+    return stamp->modified_ns != stamp->changed_ns && stamp->modified_ns % microsecond_ns != 0;
+}
+
 static int look(struct guard *guard, const char *path, int flags, struct stat *status)
 {
     struct statx found;
@@ -81,7 +88,8 @@ void stamps_add(struct stamps *stamps, const char *path, int error, const struct
 {
     const struct stamp stamp = stamp_of(error, status);
     const bool may_pass = error < 0 && error != -ENOENT && error != -ENOTDIR && error != -EACCES;
-    stamps->is_volatile |= may_pass || is_too_recent(&stamp);
+    const bool is_unique = stamps->expects_own_times && has_own_time(&stamp);
+    stamps->is_volatile |= may_pass || (!is_unique && is_too_recent(&stamp));
     buffer_add(&stamps->files, (struct text){(const char *)&stamp, sizeof stamp});
     buffer_add(&stamps->files, (struct text){path, strlen(path) + 1});
 }

@@ -231,6 +231,7 @@ struct text explain_text(const json_t *explanation, enum colouring colouring)
     add_client_notes(&page, json_object_get(explanation, "findings"));
     const json_int_t unlisted = json_integer_value(json_object_get(explanation, "unlisted"));
     if (unlisted > 0)
-        add_line(&page, format("\n%lld more findings, references and servers are not listed.", unlisted));
+        add_line(&page,
+                 format("\n%lld more findings, references and servers are not listed.", unlisted));
     return buffer_text(&page.text);
 }

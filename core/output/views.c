@@ -107,3 +107,12 @@ int view_generate(const struct view *view, struct result *result, struct text *c
         result_report_too_large(result, (struct position){0});
     return error < 0 ? -EIO : 0;
 }
+
+string_list view_client_names(void)
+{
+    string_list names = {0};
+    for (const struct view *view = views; view < views + VIEW_COUNT; view++)
+        if (view->folder == IN_CLIENTS)
+            string_list_add(&names, view->client->name);
+    return names;
+}

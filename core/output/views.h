@@ -19,6 +19,7 @@ extern const struct view views[VIEW_COUNT];
 /* Both give NULL for an unknown name. */
 const struct view *view_named(enum view_folder folder, const char *name);
 const struct view *view_for_client(const char *client);
+string_list view_client_names(void);
 
 /* Relative to the session's folder. Not for IN_LAUNCH, whose folder has no fixed name. */
 const char *view_path(const struct view *view);

@@ -84,7 +84,8 @@ void env_file_merge(const struct variables *variables, enum env_file_content con
     const struct table *by_name = &variables->by_name;
     for (void *at = table_first(by_name); at; at = table_next(by_name, at)) {
         const struct variable *variable = table_value(at);
-        const struct text name = content == ENV_FILE_MASKS ? masked_name(table_key(at), variable) : table_key(at);
+        const struct text name =
+            content == ENV_FILE_MASKS ? masked_name(table_key(at), variable) : table_key(at);
         json_put(env, name,
                  json_from_text(content == ENV_FILE_MASKS ? mask_of_name(name) : variable->value));
     }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "core/base/limits.h"
@@ -97,6 +98,10 @@ static int write_draft(const char *path, struct text content, enum durability du
     if (fd < 0)
         return -errno;
     int error = io_write_fd(fd, content);
+    /* Finer than the filesystem's own clock, so that a stamp tells any two versions apart. */
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    futimens(fd, (struct timespec[]){now, now});
     if (error == 0 && durability == SURVIVES_POWER_LOSS && fdatasync(fd) < 0)
         error = -errno;
     return close(fd) < 0 && error == 0 ? -errno : error;

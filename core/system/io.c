@@ -94,3 +94,14 @@ int io_list_folder(const char *path, string_list *names)
         qsort(names->items, names->count, sizeof *names->items, by_name);
     return 0;
 }
+
+const char *io_find_program(const char *name)
+{
+    const char *search = getenv("PATH");
+    for (struct text rest = text_of(search ? search : "/usr/bin:/bin"); rest.size > 0;) {
+        const char *path = path_join(text_string(text_take_until(&rest, ':')), name);
+        if (access(path, F_OK) == 0)
+            return path;
+    }
+    return NULL;
+}

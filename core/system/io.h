@@ -13,3 +13,6 @@ int io_make_folders(const char *path);
 
 /* The names in a folder that do not start with a dot, sorted. */
 int io_list_folder(const char *path, string_list *names);
+
+/* The first file of that name on the PATH, or NULL. */
+const char *io_find_program(const char *name);

@@ -51,7 +51,11 @@ STARTS_SERVERS = {
     "opencode": ["mcp", "list"],
     "mcporter": ["list"],
 }
-ASK_FOR_STATUS = {"type": "control_request", "request_id": "1", "request": {"subtype": "mcp_status"}}
+ASK_FOR_STATUS = {
+    "type": "control_request",
+    "request_id": "1",
+    "request": {"subtype": "mcp_status"},
+}
 
 
 def prepare(world, client):

@@ -14,7 +14,7 @@ ONE_LINE = [
     "pa$word",
     "$HOME$$ $ $1 $",
     "a{env:HOME}b{file:/etc/passwd}",
-    "it's \"quoted\" `so`",
+    'it\'s "quoted" `so`',
     "back\\slash\\\\ \\$HOME \\n \\$ \\",
     "%HOME% ~ #",
 ]

@@ -80,7 +80,9 @@ def test_two_at_once_in_different_folders(mounted, client):
     configure(mounted, client)
     run(mounted, client, wrapper=[])  # two first starts would race to set up the client's home
     running = [
-        launch(mounted, client, wrapper=[PROGRAM, "run", "--profile", name], cwd=mounted.folder(name))
+        launch(
+            mounted, client, wrapper=[PROGRAM, "run", "--profile", name], cwd=mounted.folder(name)
+        )
         for name in ["default", "work"]
     ]
     for process in running:
@@ -119,7 +121,9 @@ def test_a_repository_gets_no_secret_by_reusing_a_name(mounted, client):
 def test_a_trusted_project_files_servers_do_not_start_a_second_time(mounted, client):
     configure(mounted, client)
     entry = recorder(mounted, "team", "${workspaceFolder}")
-    repository = clone_with(mounted, "claude" if client in ["codex", "gemini"] else client, "team", entry)
+    repository = clone_with(
+        mounted, "claude" if client in ["codex", "gemini"] else client, "team", entry
+    )
     mounted.mcpconf("trust", repository)
     run(mounted, client, cwd=repository)
     assert {seen["args"][0] for seen in starts(mounted, "team")} == {str(repository)}

@@ -116,7 +116,9 @@ def test_render_shows_what_the_live_mount_shows(world):
     world.mount("--profile", "work", env={"OUTSIDE": "mount"})
     session = world.session("a", cwd="/a")
     assert world.mcpconf("render", "--session", "a").stdout == (session / "mcp.json").read_text()
-    assert world.mcpconf("explain", "--session", "a").stdout == (session / "explain.txt").read_text()
+    assert (
+        world.mcpconf("explain", "--session", "a").stdout == (session / "explain.txt").read_text()
+    )
     own = world.mcpconf("render", "--session", "a", "--cwd", "/b")
     assert probe_in(own.stdout) == ("/b", "default-secret", "none")
 

@@ -35,7 +35,9 @@ def test_generated_files_are_locked_in_memory(mounted):
 def test_an_idle_daemon_does_not_wake(mounted):
     def switches():
         tasks = Path(f"/proc/{mounted.daemon.pid}/task").iterdir()
-        return sum(status(mounted.daemon, "voluntary_ctxt_switches", f"task/{t.name}") for t in tasks)
+        return sum(
+            status(mounted.daemon, "voluntary_ctxt_switches", f"task/{t.name}") for t in tasks
+        )
 
     probe(mounted.session("a"))
     time.sleep(1)

@@ -44,7 +44,12 @@ def test_a_dead_mount_and_its_cure(mounted):
 
 
 def test_unsafe_folders_and_modes(mounted):
-    unsafe = {mounted.root: 0o777, mounted.hermes: 0o777, mounted.state: 0o755, mounted.hermes / ".env": 0o644}
+    unsafe = {
+        mounted.root: 0o777,
+        mounted.hermes: 0o777,
+        mounted.state: 0o755,
+        mounted.hermes / ".env": 0o644,
+    }
     for path, mode in unsafe.items():
         path.chmod(mode)
     cures = [line.split("run: ")[1] for line in problems(mounted).splitlines() if "run: " in line]

@@ -56,7 +56,9 @@ def test_the_manual_names_every_field_of_the_json(mounted):
         return set().union(*map(keys, value)) if isinstance(value, list) else set()
 
     fields = keys(explanation(mounted.session("a", sources=mounted.write("s.yaml", SOURCE))))
-    documented = set(re.findall(r"`([a-z_]+)`", (REPOSITORY / "docs/troubleshooting.md").read_text()))
+    documented = set(
+        re.findall(r"`([a-z_]+)`", (REPOSITORY / "docs/troubleshooting.md").read_text())
+    )
     assert len(fields) > 30 and fields <= documented
 
 
@@ -97,7 +99,11 @@ def test_control_characters_cannot_reach_the_terminal(world):
     evil = "\x1b]0;x\x07\r\x9b\u202e"
     entry = {"url": f"https://{evil}/", "headers": {evil: "${UNSET}"}, "envFile": evil, evil: 1}
     app = world.folder(evil)
-    world.write(app / ".mcp.json", {"mcpServers": {evil: entry, "c": {"command": evil}, evil * 2: 1}})
+    world.write(
+        app / ".mcp.json", {"mcpServers": {evil: entry, "c": {"command": evil}, evil * 2: 1}}
+    )
     for line in ["explain", "trust", "explain", "explain --json", "run true", "doctor"]:
         ran = world.mcpconf(*line.split(), cwd=app, status=None)
-        assert ran.stdout + ran.stderr and not set(ran.stdout + ran.stderr) & set("\x1b\x07\x9b\u202e")
+        assert ran.stdout + ran.stderr and not set(ran.stdout + ran.stderr) & set(
+            "\x1b\x07\x9b\u202e"
+        )

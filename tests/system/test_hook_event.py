@@ -31,8 +31,16 @@ def test_a_session_lasts_from_start_to_true_end(mounted, start, end, place):
 
 def test_hermes_moves_only_by_its_terminal(mounted):
     def after_call(tool, result, **tool_input):
-        send(mounted, session_id="s", hook_event_name="post_tool_call", cwd="/process", profile="work",
-             tool_name=tool, tool_input=tool_input, extra={"result": json.dumps(result)})
+        send(
+            mounted,
+            session_id="s",
+            hook_event_name="post_tool_call",
+            cwd="/process",
+            profile="work",
+            tool_name=tool,
+            tool_input=tool_input,
+            extra={"result": json.dumps(result)},
+        )
         return probe(mounted.point / "sessions/s")[:2]
 
     assert after_call("terminal", {"output": ""}) == ("/process", "work-secret")

@@ -70,7 +70,9 @@ def test_a_folder_swapped_for_a_link_into_the_mount(mounted):
 def slow(mounted):
     """Another FUSE filesystem with one secret file, which the test can stop."""
     point = mounted.folder("slow")
-    daemon = mounted.serve(point, BUILD / "tests/bare_fuse", mounted.write("x", "TOKEN=slow"), point)
+    daemon = mounted.serve(
+        point, BUILD / "tests/bare_fuse", mounted.write("x", "TOKEN=slow"), point
+    )
     session = mounted.session("stuck", env_files=point / "file")
     assert probe(session)[1] == "slow"
     daemon.send_signal(signal.SIGSTOP)
@@ -82,7 +84,9 @@ def test_a_filesystem_that_stops_answering_harms_only_its_session(mounted, slow)
     others = [mounted.session(f"s{n}", env_files=mounted.root / "slow/file") for n in range(40)]
     healthy = mounted.session("healthy")
     with ThreadPoolExecutor(41) as pool:
-        refusals = [pool.submit(assert_refused, one, "stopped answering") for one in [session, *others]]
+        refusals = [
+            pool.submit(assert_refused, one, "stopped answering") for one in [session, *others]
+        ]
         assert probe(healthy)[1] == "default-secret"
         assert not all(refusal.done() for refusal in refusals)
         for refusal in refusals:
@@ -119,8 +123,16 @@ PAST_A_LIMIT = {
     "aliased text": lambda: ("s.yaml", laughs("x" * MEBIBYTE, 5), ""),
     "aliased keys": lambda: ("s.yaml", laughs(f"{{? {'k' * MEBIBYTE} : 1}}", 5), ""),
     "aliased empty references": lambda: ("s.yaml", laughs(f"'{'${A}' * 250000}'", 5), "A="),
-    "repeated secret": lambda: ("s.json", json.dumps({"s": {"command": "${A}" * 9999}}), "A=" + "x" * MEBIBYTE),
-    "escaped secret": lambda: ("s.json", json.dumps({"s": {"command": "${A}" * 60}}), "A=" + "\1" * MEBIBYTE),
+    "repeated secret": lambda: (
+        "s.json",
+        json.dumps({"s": {"command": "${A}" * 9999}}),
+        "A=" + "x" * MEBIBYTE,
+    ),
+    "escaped secret": lambda: (
+        "s.json",
+        json.dumps({"s": {"command": "${A}" * 60}}),
+        "A=" + "\1" * MEBIBYTE,
+    ),
     "doubling secrets": lambda: ("s.yaml", CONFIG, "A=xx\n" + "A=${A}${A}\n" * 99),
 }
 
@@ -141,7 +153,9 @@ def test_past_a_limit_is_refused_within_the_budget(world, case):
 
 @pytest.mark.unsanitized
 def test_just_below_the_limits_is_served(world):
-    entries = {f"s{n}": {"command": f"${{V{n}}}", "args": ["${UNSET%d}" % n]} for n in range(100000)}
+    entries = {
+        f"s{n}": {"command": f"${{V{n}}}", "args": ["${UNSET%d}" % n]} for n in range(100000)
+    }
     source = world.write("s.json", json.dumps(entries).ljust(16 * MEBIBYTE))
     secrets = world.write("e", "".join(f"V{n}={n}\n" for n in range(100000)))
     words = ["prlimit", f"--as={512 * MEBIBYTE}", "mcpconf"]

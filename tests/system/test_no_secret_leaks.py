@@ -20,8 +20,16 @@ def plain_secret(chance):
 
 
 def dotenv(chance):
-    lines = [f"{name}={chance.choice(['{}', '{!r}', ' {} # x']).format(secret(chance))}" for name in "ABC"]
-    broken = [plain_secret(chance), f'D="{secret(chance)}', f"{plain_secret(chance)}==", f"E='a'{MARK}"]
+    lines = [
+        f"{name}={chance.choice(['{}', '{!r}', ' {} # x']).format(secret(chance))}"
+        for name in "ABC"
+    ]
+    broken = [
+        plain_secret(chance),
+        f'D="{secret(chance)}',
+        f"{plain_secret(chance)}==",
+        f"E='a'{MARK}",
+    ]
     lines += chance.sample(broken, 2)
     chance.shuffle(lines)
     return "\n".join(lines)
@@ -29,7 +37,9 @@ def dotenv(chance):
 
 def document(chance):
     def reference():
-        return chance.choice(["${A}", "${env:B}", "x${C}y", "${OUTSIDE}", "${AA}", "$A", "${D:-${A}}"])
+        return chance.choice(
+            ["${A}", "${env:B}", "x${C}y", "${OUTSIDE}", "${AA}", "$A", "${D:-${A}}"]
+        )
 
     local = {
         "command": reference(),
@@ -45,7 +55,9 @@ def document(chance):
         "headers": {"X-Any": secret(chance), "Y": reference()},
         "type": chance.choice(["http", reference()]),
     }
-    return json.dumps({"mcpServers": {"local": local, "remote": remote}}, indent=chance.choice([None, 1]))
+    return json.dumps(
+        {"mcpServers": {"local": local, "remote": remote}}, indent=chance.choice([None, 1])
+    )
 
 
 def damaged(chance, text):
@@ -96,5 +108,7 @@ def test_a_marked_secret_shows_nowhere_else(world, seed):
 
 
 def test_a_live_runs_environment_is_not_stored(mounted):
-    ran = mounted.mcpconf("run", "sh", "-c", 'cat "$0"/sessions/*', mounted.state, env={"OUTSIDE": MARK})
+    ran = mounted.mcpconf(
+        "run", "sh", "-c", 'cat "$0"/sessions/*', mounted.state, env={"OUTSIDE": MARK}
+    )
     assert "cwd=" in ran.stdout and MARK not in ran.stdout

@@ -8,13 +8,18 @@ import pytest
 from world import codes, explanation, probe, servers
 
 TEAM = {
-    "team": {"command": "team-tool", "args": ["${workspaceFolder}", "${TOKEN}", "${OUTSIDE:-none}"]},
+    "team": {
+        "command": "team-tool",
+        "args": ["${workspaceFolder}", "${TOKEN}", "${OUTSIDE:-none}"],
+    },
     "api": {"url": "https://api.example/mcp", "headers": {"X-Key": "${API_KEY:-}"}},
 }
 
 
 def git(world, folder, *words):
-    world.execute("git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", *words, cwd=folder)
+    world.execute(
+        "git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", *words, cwd=folder
+    )
 
 
 def commit(world, entries):
@@ -62,7 +67,11 @@ def test_the_projects_env_is_below_the_profiles_and_for_its_servers_only(mounted
     mounted.write(clone / ".env", "TOKEN=project\nOUTSIDE=project")
     mounted.mcpconf("trust", clone)
     session = mounted.session("a", cwd=clone)
-    assert servers(session / "mcp.json")["team"]["args"] == [str(clone), "default-secret", "project"]
+    assert servers(session / "mcp.json")["team"]["args"] == [
+        str(clone),
+        "default-secret",
+        "project",
+    ]
     assert probe(session)[2] == "none"
     (clone / ".env").unlink()
     (clone / ".env").mkdir()

@@ -45,6 +45,16 @@ def test_a_thousand_edits_are_never_read_stale(mounted, edit):
         assert probe(session)[2] == f"{number:04}"
 
 
+def test_settings_that_change_faster_than_the_clock_are_never_read_stale(mounted):
+    session = mounted.session("a")
+    time.sleep(0.06)
+    for number in range(1000, 2000, 2):
+        # Twice, so that the record gets its former inode back.
+        for workspace in [f"/{number}", f"/{number + 1}"]:
+            (session / "cwd").write_text(workspace)
+        assert probe(session)[0] == workspace
+
+
 def test_absent_files_and_links_are_inputs_too(mounted):
     session = mounted.session("a", cwd="/a")
 
@@ -61,7 +71,9 @@ def test_absent_files_and_links_are_inputs_too(mounted):
     assert after((mounted.hermes / "profiles/work/.env").unlink) == "${TOKEN}"
     assert after(lambda: mounted.write(own_home / "config.yaml", CONFIG)) == "${TOKEN}"
     assert after(lambda: mounted.write(own_home / ".env", "TOKEN=own")) == "own"
-    assert after(lambda: mounted.mcpconf("session", "set", "a", "--env-file", link / ".env")) == "one"
+    assert (
+        after(lambda: mounted.mcpconf("session", "set", "a", "--env-file", link / ".env")) == "one"
+    )
     assert after(lambda: mounted.execute("ln", "-sfn", "two", link)) == "two"
 
 
@@ -95,7 +107,9 @@ def test_a_reader_that_trusts_fstat_sees_no_torn_file(mounted):
         number = 0
         while not done.is_set():
             number += 1
-            by_rename(mounted.hermes / ".env", f"TOKEN={'abc'[number % 3] * (number % 7 * 3000 + 1)}")
+            by_rename(
+                mounted.hermes / ".env", f"TOKEN={'abc'[number % 3] * (number % 7 * 3000 + 1)}"
+            )
 
     editor = threading.Thread(target=keep_editing)
     editor.start()

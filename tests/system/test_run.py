@@ -1,6 +1,7 @@
 """mcpconf run."""
 
 import os
+import shutil
 import signal
 import sys
 from pathlib import Path
@@ -86,7 +87,9 @@ def test_a_nested_run_copies_the_inputs_that_it_does_not_replace(mounted):
 
 def test_an_existing_session_is_joined_and_left(mounted):
     session = mounted.session("kept", cwd="/kept")
-    assert probe_in(mounted.mcpconf("run", "--session", "kept", "cat", "{mcp}").stdout)[0] == "/kept"
+    assert (
+        probe_in(mounted.mcpconf("run", "--session", "kept", "cat", "{mcp}").stdout)[0] == "/kept"
+    )
     mounted.mcpconf("run", "--session", "kept", "--no-env", "true", status=2)
     mounted.mcpconf("run", "--session", "passing", "true")
     assert mounted.sessions() == [session.name]
@@ -102,14 +105,23 @@ def test_findings_come_first_and_an_unusable_source_stops_it(mounted):
 
 @pytest.mark.parametrize(
     "command, status",
-    [(["sh", "-c", "exit 7"], 7), (["sh", "-c", "kill $$"], -signal.SIGTERM), (["gone"], 127), (["/"], 126)],
+    [
+        (["sh", "-c", "exit 7"], 7),
+        (["sh", "-c", "kill $$"], -signal.SIGTERM),
+        (["gone"], 127),
+        (["/"], 126),
+    ],
 )
 def test_the_exit_status_passes_through(mounted, command, status):
     mounted.mcpconf("run", "--", *command, status=status)
 
 
 def test_the_command_meets_no_strange_child_descriptor_or_limit(mounted):
-    look = ["sh", "-c", "ls /proc/$$/fd; grep Sig[BI] /proc/$$/status; ulimit -Hc; ps -o comm= --ppid $$"]
+    look = [
+        "sh",
+        "-c",
+        "ls /proc/$$/fd; grep Sig[BI] /proc/$$/status; ulimit -Hc; ps -o comm= --ppid $$",
+    ]
     assert mounted.mcpconf("run", *look).stdout == mounted.execute(*look).stdout
 
 
@@ -137,3 +149,18 @@ def test_ctrl_c_ctrl_z_and_window_size(mounted):
     shell.expect(shell.PROMPT)
     assert "status 130" in shell.enter("echo status $?")
     assert mounted.sessions() == []
+
+
+@pytest.mark.skipif(not shutil.which("sops"), reason="sops and age are not installed")
+def test_sops_in_front_feeds_secrets_with_no_env_file(mounted):
+    (mounted.hermes / ".env").unlink()
+    key = mounted.root / "key"
+    mounted.execute("age-keygen", "-o", key)
+    recipient = mounted.execute("age-keygen", "-y", key).stdout.strip()
+    plain = mounted.write("plain.env", "TOKEN=from-sops\n")
+    sealed = mounted.write(
+        "s.env", mounted.execute("sops", "encrypt", "--age", recipient, plain).stdout
+    )
+    words = ["sops", "exec-env", sealed, "mcpconf run -- cat {mcp}"]
+    ran = mounted.execute(*words, env={"SOPS_AGE_KEY_FILE": key})
+    assert probe_in(ran.stdout)[1] == "from-sops"

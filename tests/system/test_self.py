@@ -68,14 +68,18 @@ def test_a_reused_pid_gets_nothing_of_its_predecessor(world):
         grep -c second mount/procs/500/mcp.json
         test ! -e mount/sessions/old/mcp.json
     """
-    ran = world.execute("unshare", "--pid", "--kill-child", "--mount-proc", "bash", "-ec", script, world.state)
+    ran = world.execute(
+        "unshare", "--pid", "--kill-child", "--mount-proc", "bash", "-ec", script, world.state
+    )
     assert ran.stdout == "2\n1\n"
 
 
 @pytest.mark.root
 def test_a_reader_outside_the_mounts_pid_namespace_gets_no_self(world):
     world.write_home()
-    world.serve(world.point, "unshare", "--pid", "--kill-child", "sh", "-c", "exec mcpconf mount -f")
+    world.serve(
+        world.point, "unshare", "--pid", "--kill-child", "sh", "-c", "exec mcpconf mount -f"
+    )
     assert not (world.point / "self/mcp.json").exists()
 
 

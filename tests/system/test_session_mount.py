@@ -19,7 +19,13 @@ def app(mounted):
 
 def test_it_holds_one_sessions_generated_files_read_only_and_fresh(mounted, app):
     one = mounted.root / "one"
-    assert sorted(os.listdir(one)) == ["clients", "explain.json", "explain.txt", "mcp.json", "redacted.json"]
+    assert sorted(os.listdir(one)) == [
+        "clients",
+        "explain.json",
+        "explain.txt",
+        "mcp.json",
+        "redacted.json",
+    ]
     with fails_with(errno.EROFS):
         (one / "cwd").write_text("/b")
     probe(one)
@@ -31,7 +37,11 @@ def test_it_holds_one_sessions_generated_files_read_only_and_fresh(mounted, app)
 
 
 def test_a_sandbox_sees_its_config_and_nothing_else(mounted, app):
-    system = [word for name in ["/usr", "/bin", "/lib", "/lib64"] for word in ["--ro-bind-try", name, name]]
+    system = [
+        word
+        for name in ["/usr", "/bin", "/lib", "/lib64"]
+        for word in ["--ro-bind-try", name, name]
+    ]
     script = """
         cat /mcp/mcp.json | tr -d '\\n'; echo; read -r go
         cat /mcp/mcp.json | tr -d '\\n'; echo
@@ -39,7 +49,16 @@ def test_a_sandbox_sees_its_config_and_nothing_else(mounted, app):
     """
     sandbox = mounted.start_piped(
         *["bwrap", "--unshare-all", "--die-with-parent", *system, "--bind", app, app],
-        *["--ro-bind", mounted.root / "one", "/mcp", "sh", "-c", script, mounted.hermes, mounted.point],
+        *[
+            "--ro-bind",
+            mounted.root / "one",
+            "/mcp",
+            "sh",
+            "-c",
+            script,
+            mounted.hermes,
+            mounted.point,
+        ],
     )
     assert probe_in(sandbox.stdout.readline())[1] == "default-secret"
     mounted.write(mounted.hermes / ".env", "TOKEN=rotated")

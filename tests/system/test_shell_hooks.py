@@ -18,7 +18,7 @@ STARTUP = {
                mcpconf hook fish $argv | source
                function done --on-event fish_prompt; echo '<ready>'; end""",
 }
-AWKWARD = ["a b", "it's \"so\"", "$(touch pwned)`touch pwned`", "-n \\c %s *é", "line\nbreak"]
+AWKWARD = ["a b", 'it\'s "so"', "$(touch pwned)`touch pwned`", "-n \\c %s *é", "line\nbreak"]
 each_shell = pytest.mark.parametrize("name", STARTUP)
 
 

@@ -54,7 +54,9 @@ def test_a_full_disk_fails_the_write_and_keeps_the_old_value(world):
     assert probe(session)[0] == "/new"
 
 
-@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-9], lambda b: b.replace(b"work", b"\0" * 4)])
+@pytest.mark.parametrize(
+    "damage", [lambda b: b"", lambda b: b[:-9], lambda b: b.replace(b"work", b"\0" * 4)]
+)
 def test_a_damaged_record_harms_only_its_session(mounted, damage):
     damaged, other = mounted.session("a", profile="work"), mounted.session("b", cwd="/b")
     record = mounted.state / "sessions/a"
@@ -72,13 +74,23 @@ def test_a_damaged_record_harms_only_its_session(mounted, damage):
 def test_a_store_from_a_newer_version_is_refused_and_left_untouched(world):
     def snapshot():
         paths = [world.state, *world.state.rglob("*")]
-        return {path: (path.stat().st_ctime_ns, path.is_file() and path.read_bytes()) for path in paths}
+        return {
+            path: (path.stat().st_ctime_ns, path.is_file() and path.read_bytes()) for path in paths
+        }
 
     world.mcpconf("session", "set", "a")
     world.write(".mcp.json", {})
     (world.state / "format").write_text("2\n")
     before = snapshot()
-    for line in ["mount", "run true", "session set b", "session rm a", "session ls", "trust", "render"]:
+    for line in [
+        "mount",
+        "run true",
+        "session set b",
+        "session rm a",
+        "session ls",
+        "trust",
+        "render",
+    ]:
         assert "newer version" in world.mcpconf(*line.split(), status=1).stderr
     world.mcpconf("hook", "event", input='{"session_id": "c", "cwd": "/"}')
     assert snapshot() == before

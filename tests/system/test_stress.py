@@ -43,7 +43,9 @@ class Model:
         with profile.lock:
             profile.started += 1
             folder = self.world.hermes / f"profiles/p{number % PROFILES}"
-            text = f"TOKEN={number % PROFILES}/{profile.started}/{'x' * (profile.started % 5 * 2000)}"
+            text = (
+                f"TOKEN={number % PROFILES}/{profile.started}/{'x' * (profile.started % 5 * 2000)}"
+            )
             self.world.write(folder / "draft", text).replace(folder / ".env")
             profile.finished = profile.started
 
@@ -108,4 +110,6 @@ def test_no_stale_torn_or_cross_session_result(mounted):
     with ThreadPoolExecutor(THREADS) as pool:
         list(pool.map(model.work, range(THREADS)))
     assert model.checked > THREADS * STEPS / 5
-    assert mounted.sessions() == sorted(str(n) for n, one in enumerate(model.sessions) if one.exists)
+    assert mounted.sessions() == sorted(
+        str(n) for n, one in enumerate(model.sessions) if one.exists
+    )

@@ -1,0 +1,51 @@
+#include "cli/commands.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum { ANY_NUMBER = INT_MAX };
+
+const struct command commands[] = {
+    {"run", command_run, FLAG_SESSION | FLAG_CWD | FLAGS_INPUTS | FLAGS_END_AT_COMMAND, 1,
+     ANY_NUMBER, "[--session ID] [--cwd DIR] [INPUTS] -- COMMAND...",
+     "start a client in a session of its own; {mcp} becomes its config's path"},
+    {"explain", command_explain, FLAG_SESSION | FLAG_CWD | FLAG_JSON | FLAG_STRICT | FLAGS_INPUTS,
+     0, 0, "[--session ID] [--cwd DIR] [--json] [--strict] [INPUTS]",
+     "show the problems, and where each value comes from"},
+    {"render", command_render, FLAG_SESSION | FLAG_CWD | FLAG_CLIENT | FLAG_REDACT | FLAGS_INPUTS,
+     0, 0, "[--session ID] [--cwd DIR] [--client NAME] [--redact] [INPUTS]",
+     "print the resolved config, or that for claude, codex, gemini, opencode or vscode"},
+    {"trust", command_trust, FLAG_REVOKE, 0, 1, "[--revoke] [DIR]",
+     "show what a project file would do, and approve it"},
+    {"mount", command_mount, FLAG_FOREGROUND | FLAG_OPTION | FLAG_SESSION | FLAGS_INPUTS, 0, 1,
+     "[DIR] [-f] [-o OPT] [--session ID] [INPUTS]",
+     "mount all sessions, or one read-only; -f stays in the foreground"},
+    {"unmount", command_unmount, 0, 0, 1, "[DIR]", "unmount; the sessions stay stored"},
+    {"session set", command_session_set,
+     FLAG_CWD | FLAG_OVERRIDE | FLAG_PROFILE | FLAG_SOURCE | FLAG_ENV_FILE, 1, 1,
+     "ID [--cwd DIR] [--override DIR] [--profile NAME] [--source FILE]... [--env-file FILE]...",
+     "make or change a session; an empty value clears a setting"},
+    {"session rm", command_session_rm, 0, 1, 1, "ID", "end a session"},
+    {"session ls", command_session_ls, FLAG_JSON, 0, 0, "[--json]", "list the sessions"},
+    {"path", command_path, 0, 0, 1, "[ID]", "print the path of a session's mcp.json, or of self's"},
+    {"hook bash", command_hook_bash, 0, 0, 1, "[ID]", "print code that makes a session follow cd"},
+    {"hook zsh", command_hook_zsh, 0, 0, 1, "[ID]", "the same for zsh"},
+    {"hook fish", command_hook_fish, 0, 0, 1, "[ID]", "the same for fish"},
+    {"hook event", command_hook_event, 0, 0, 0, "",
+     "record an agent's directory from JSON on stdin"},
+    {"doctor", command_doctor, 0, 0, 0, "", "check this machine, and say how to mend it"},
+    {"hook attach", command_hook_attach, 0, 1, 2, "PID [ID]"},
+    {"hook complete", command_hook_complete, 0, 1, ANY_NUMBER, "-- WORD..."},
+    {0},
+};
+
+struct text command_group(const struct command *command)
+{
+    return (struct text){command->name, strcspn(command->name, " ")};
+}
+
+const char *command_second_word(const struct command *command)
+{
+    const char *space = strchr(command->name, ' ');
+    return space ? space + 1 : NULL;
+}

@@ -1,0 +1,31 @@
+install(TARGETS mcpconf DESTINATION bin)
+install(FILES mount-scripts/completions/mcpconf.bash
+        DESTINATION share/bash-completion/completions RENAME mcpconf)
+install(FILES mount-scripts/completions/mcpconf.fish DESTINATION share/fish/vendor_completions.d)
+install(FILES README.md DESTINATION share/doc/mcpconf)
+install(FILES LICENSE DESTINATION share/doc/mcpconf RENAME copyright)
+install(DIRECTORY docs DESTINATION share/doc/mcpconf
+        FILES_MATCHING PATTERN *.md PATTERN man EXCLUDE PATTERN example EXCLUDE)
+
+set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS ${CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS})
+set(CPACK_GENERATOR DEB)
+set(CPACK_SET_DESTDIR ON)
+set(CPACK_INSTALL_PREFIX /usr)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The mcpconf project <mcpconf@example.org>"
+    CACHE STRING "The package's maintainer; the default address is a placeholder")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION utils)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS fuse3)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "A FUSE filesystem that resolves one portable Model Context Protocol config
+against each session's folder and secrets as it is read, in the format of
+each client. No resolved secret is written to disk.")
+
+configure_file(cmake/install_for_prefix.cmake.in install_for_prefix.cmake @ONLY)
+install(SCRIPT ${PROJECT_BINARY_DIR}/install_for_prefix.cmake)
+
+include(CPack)

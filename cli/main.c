@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/secrecy.h"
+#include "core/system/io.h"
 
 static void print_usage(FILE *stream, const struct command *command)
 {
@@ -95,6 +96,11 @@ static enum exit_status dispatch(int count, char **words)
     /* mount.fuse3 calls us as: mcpconf SOURCE DIR -o OPTIONS */
     if (count == 5 && !group && strcmp(words[3], "-o") == 0)
         return dispatch(count, (char *[]){words[0], "mount", words[2], words[3], words[4], NULL});
+    if (count > 1 && !group && io_find_program(words[1])) {
+        complain("there is no command \"%s\"; to start that program: mcpconf run -- %s", words[1],
+                 words[1]);
+        return STATUS_USAGE;
+    }
     if (count > (group ? 2 : 1))
         complain("there is no command \"%s%s%s\"", words[1], group ? " " : "",
                  group ? words[2] : "");

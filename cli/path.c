@@ -1,4 +1,7 @@
 #include "core/base/path.h"
+#include "fs/mountpoint.h"
+#include <unistd.h>
+
 #include "cli/commands.h"
 
 enum exit_status command_path(const struct invocation *invocation)
@@ -7,6 +10,8 @@ enum exit_status command_path(const struct invocation *invocation)
     const char *id = invocation->arguments.count > 0 ? invocation->arguments.items[0] : NULL;
     if (id && !check_session_id(id))
         return STATUS_USAGE;
+    if (isatty(STDERR_FILENO) && !mountpoint_find(mount))
+        complain("%s is not mounted yet; run: mcpconf mount", mount);
     puts(path_join(id ? session_folder(mount, id) : path_join(mount, "self"), "mcp.json"));
     return STATUS_OK;
 }

@@ -103,11 +103,11 @@ void reply_entry(fuse_req_t request, struct inode *inode)
         inode_release(filesystem, inode, 1);
 }
 
-void reply_slice(fuse_req_t request, struct text content, size_t size, off_t offset)
+struct text requested_slice(struct text content, size_t size, off_t offset)
 {
     const struct text rest =
         text_after(content, (size_t)offset < content.size ? (size_t)offset : content.size);
-    fuse_reply_buf(request, rest.data, size < rest.size ? size : rest.size);
+    return (struct text){rest.data, size < rest.size ? size : rest.size};
 }
 
 void reply_result(fuse_req_t request, int result)

@@ -46,9 +46,8 @@ void inode_release(struct filesystem *filesystem, struct inode *inode, uint64_t 
 /* Answers a lookup, passing one reference on to the kernel. A NULL inode means ENOMEM. */
 void reply_entry(fuse_req_t request, struct inode *inode);
 
-/* Answers a read with the part of the content that it asks for. */
-void reply_slice(fuse_req_t request, struct text content, size_t size, off_t offset);
-
+/* The part of the content that a read asks for. */
+struct text requested_slice(struct text content, size_t size, off_t offset);
 /* Takes 0 or a negative errno. */
 void reply_result(fuse_req_t request, int result);
 

@@ -76,7 +76,10 @@ struct version *version_new(struct subjects *subjects, struct inode inode, unsig
     /* Secrets stay here for long. Past RLIMIT_MEMLOCK this fails, and they may be swapped. */
     if (inode.kind == INODE_GENERATED)
         mlock(version->bytes, content.size);
-    subject_hold(subjects, inode.subject);
+    pthread_mutex_lock(&subjects->lock);
+    inode.subject->references++;
+    LIST_INSERT_HEAD(&subjects->versions, version, link);
+    pthread_mutex_unlock(&subjects->lock);
     return version;
 }
 
@@ -90,6 +93,9 @@ void version_release(struct subjects *subjects, struct version *version, uint64_
 {
     if (!version || atomic_fetch_sub(&version->references, count) > count)
         return;
+    pthread_mutex_lock(&subjects->lock);
+    LIST_REMOVE(version, link);
+    pthread_mutex_unlock(&subjects->lock);
     subject_release(subjects, version->inode.subject, 1);
     free(version);
 }
@@ -142,5 +148,10 @@ void subjects_destroy(struct subjects *subjects)
     for (size_t i = 0; i < count; i++)
         subject_forget_renders(subjects, all[i]);
     free(all);
+    for (struct version *version = LIST_FIRST(&subjects->versions), *next; version;
+         version = next) {
+        next = LIST_NEXT(version, link);
+        free(version);
+    }
     tdestroy(subjects->tree, free);
 }

@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <sys/queue.h>
 
 #include "core/output/views.h"
 
@@ -43,6 +44,7 @@ struct subject {
 
 struct version {
     struct inode inode;
+    LIST_ENTRY(version) link;
     atomic_uint_fast64_t references;
     unsigned index; /* of its view or setting */
     struct timespec modified;
@@ -65,8 +67,9 @@ struct render {
 };
 
 struct subjects {
-    pthread_mutex_t lock; /* for the tree, and each subject's references and latest */
+    pthread_mutex_t lock; /* for these, and each subject's references and latest */
     void *tree;
+    LIST_HEAD(, version) versions; /* all of them: the kernel forgets none when it unmounts */
     size_t count;
     uint64_t next_serial;
 };

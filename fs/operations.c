@@ -81,10 +81,11 @@ static void handle_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t of
     (void)file;
     struct filesystem *filesystem = filesystem_of(request);
     struct version *shown = shown_version(filesystem, inode_from_id(request, id));
+    const struct text slice = requested_slice(version_text(shown), size, offset);
     if (shown->has_failed)
         reply_result(request, -EIO);
     else
-        reply_slice(request, version_text(shown), size, offset);
+        fuse_reply_buf(request, slice.data, slice.size);
     version_release(&filesystem->subjects, shown, 1);
 }
 

@@ -143,15 +143,11 @@ static bool load_project(const struct gathering *gathering)
 
 static void report_no_source(const struct gathering *gathering)
 {
-    const char *home = gathering->inputs->profile.home;
-    const char *misnamed = path_join(home, "config.yml");
-    const char *cure = format("put your servers in %s or config.yaml beside it, or name a file, as "
-                              "in --source ~/.cursor/mcp.json",
-                              path_join(home, "mcp.json"));
-    if (files_locate(gathering->files, misnamed, &(struct file){0}) == 0)
-        cure = format("rename %s to config.yaml", misnamed);
-    findings_warn(gathering->findings, "no-source", (struct position){0},
-                  "there is no source config, so there are no servers", cure);
+    const char *user_home = environment_home(&gathering->request->surroundings.environment);
+    findings_warn(
+        gathering->findings, "no-source", (struct position){0},
+        "there is no source config, so there are no servers",
+        profile_cure_for_no_source(&gathering->inputs->profile, user_home, gathering->files));
 }
 
 static void load_profile_source(const struct gathering *gathering)

@@ -91,3 +91,22 @@ struct profile profile_choose(const struct request *request, struct files *files
                              : named_folder(&profile, files, findings);
     return profile;
 }
+
+const char *profile_cure_for_no_source(const struct profile *profile, const char *user_home,
+                                       struct files *files)
+{
+    static const char *const slips[] = {"config.yml", "mcp.yaml", "mcp.yml", "config.json",
+                                        ".mcp.json"};
+    for (size_t i = 0; i < COUNT_OF(slips); i++)
+        if (is_there(files, path_join(profile->home, slips[i])))
+            return format("rename %s to %s", path_join(profile->home, slips[i]),
+                          strstr(slips[i], "json") ? "mcp.json" : "config.yaml");
+
+    const char *own = path_join(profile->home, "mcp.json");
+    const char *cursors = path_join(user_home, ".cursor/mcp.json");
+    if (path_is_absolute(cursors) && files_locate(files, cursors, &(struct file){0}) == 0)
+        return format("to use Cursor's, run: mkdir -p %s && ln -s %s %s",
+                      path_quoted(profile->home), path_quoted(cursors), path_quoted(own));
+    return format("put your servers in %s or config.yaml beside it, or name a file with --source",
+                  own);
+}

@@ -98,8 +98,9 @@ static bool read_quoted(struct text *rest, struct assignment *assignment)
 }
 
 /* Up to the line's end or a comment, without the spaces before either. */
-static struct text read_unquoted(struct text *rest, bool follows_space)
+static struct text read_unquoted(struct text *rest)
 {
+    bool follows_space = false;
     const char *start = rest->data;
     const char *end = start;
     while (!at_line_end(*rest) && !(follows_space && rest->data[0] == '#')) {
@@ -117,9 +118,9 @@ static bool read_assignment(struct text *rest, struct assignment *assignment)
         return false;
     skip_spaces(rest);
     if (text_skip(rest, "=")) {
-        const bool follows_space = skip_spaces(rest);
+        skip_spaces(rest);
         if (text_span(*rest, "'\"") == 0)
-            assignment->value = read_unquoted(rest, follows_space);
+            assignment->value = read_unquoted(rest);
         else if (!read_quoted(rest, assignment))
             return false;
         skip_spaces(rest);

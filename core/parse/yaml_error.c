@@ -9,8 +9,14 @@ static struct text line_numbered(struct text text, size_t index)
     return text_take_until(&text, '\n');
 }
 
-static const char *cure_for(const yaml_parser_t *parser, struct text line)
+static const char *cure_for(const yaml_parser_t *parser, struct text text)
 {
+    const size_t index = parser->problem_mark.line;
+    const struct text line = line_numbered(text, index);
+    /* The parser often notices only on the next line. */
+    for (size_t at = index - (index > 0); at <= index; at++)
+        if (text_contains(line_numbered(text, at), "\u00a0"))
+            return format("replace the no-break space on line %zu with a plain one", at + 1);
     const struct text context = text_of(parser->context ? parser->context : "");
     if (memchr(line.data, '\t', text_span(line, " \t")))
         return "indent with spaces: YAML allows no tabs there";
@@ -40,6 +46,6 @@ int yaml_error_describe(const yaml_parser_t *parser, struct text text, struct sy
     }
     const yaml_mark_t at = parser->problem_mark;
     *error = (struct syntax_error){(unsigned)at.line + 1, (unsigned)at.column + 1, parser->problem,
-                                   cure_for(parser, line_numbered(text, at.line))};
+                                   cure_for(parser, text)};
     return -EBADMSG;
 }

@@ -3,9 +3,10 @@
 
 #include "core/resolve/binding.h"
 
-/* A zeroed one, given its findings, serves one render. */
+/* A zeroed one, given its findings and files, serves one render. */
 struct hints {
     struct findings *findings;
+    struct files *files;
     size_t names_compared; /* bounds the search for typos */
     struct table given;    /* so that each is given once for a server */
 };
@@ -21,5 +22,10 @@ struct site {
 void hints_check_reference(struct hints *hints, const struct site *site,
                            const struct token *reference, const struct binding *binding);
 
-/* For text that is not a reference but looks like an attempt at one. */
-void hints_check_text(struct hints *hints, const struct site *site);
+/* A warning about the site, to be added only if hint_is_new() for its kind and name. */
+struct finding hint_at(const struct site *site, const char *code, const char *message,
+                       const char *cure);
+bool hint_is_new(struct hints *hints, const struct site *site, const char *kind, struct text name);
+
+/* A bridge such as mcp-remote expands a name itself, if its own environment has that. */
+bool site_leaves_to_server(const struct site *site, struct text name);

@@ -9,6 +9,7 @@
 #include "core/resolve/expand.h"
 #include "core/resolve/hints.h"
 #include "core/resolve/literals.h"
+#include "core/resolve/lookalikes.h"
 #include "core/resolve/mask.h"
 
 enum { MOST_LISTED_USES = 50000 };
@@ -89,7 +90,7 @@ static json_t *resolve_scalar(void *context, const struct node *scalar, const st
     resolver->site.place = place;
     json_t *value = json_from_text(expand_string(resolver, scalar, add_and_record));
     if (resolver->error == 0)
-        hints_check_text(&resolver->hints, &resolver->site);
+        lookalikes_check(&resolver->hints, &resolver->site);
     return value;
 }
 
@@ -183,7 +184,7 @@ void resolve_servers(struct result *result)
 {
     struct resolver resolver = {
         .result = result,
-        .hints = {.findings = &result->findings},
+        .hints = {.findings = &result->findings, .files = result->files},
         .env_files = {.files = result->files, .findings = &result->findings},
     };
     const server_list servers = servers_collect(&result->inputs, &result->findings);

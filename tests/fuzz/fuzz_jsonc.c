@@ -8,7 +8,8 @@ void fuzz(struct text input)
         json_loadb(input.data, input.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
     const struct node *root = NULL;
     struct syntax_error error;
-    if (strict && !memchr(input.data, '\0', input.size) && document_parse(".json", input, &root, &error) < 0)
+    if (strict && !memchr(input.data, '\0', input.size) &&
+        document_parse(".json", input, &root, &error) < 0)
         REQUIRE(strstr(error.cause, "limit"));
     REQUIRE(!root || json_equal(node_to_json(root, NULL, NULL), strict));
     fuzz_source("/source.json", input);

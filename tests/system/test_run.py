@@ -120,7 +120,7 @@ def test_the_command_meets_no_strange_child_descriptor_or_limit(mounted):
     look = [
         "sh",
         "-c",
-        "ls /proc/$$/fd; grep Sig[BI] /proc/$$/status; ulimit -Hc; ps -o comm= --ppid $$",
+        "ls /proc/$$/fd; grep Sig[BI] /proc/self/status; ulimit -Hc; ps -o comm= --ppid $$",
     ]
     assert mounted.mcpconf("run", *look).stdout == mounted.execute(*look).stdout
 

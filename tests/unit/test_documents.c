@@ -80,6 +80,7 @@ static void errors_give_their_place_and_cure_but_not_the_text(void)
         {"x.yaml", "a: !SECRET", 1, 4, "quote"},
         {"x.yaml", "a: &x [*x]", 1, 8, "anchor"},
         {"x.yaml", "a: 1\nb: SECRET\xe9\n", 2, 10, "UTF-8"},
+        {"x.yaml", "a:\n  b:\u00a0SECRET\n  c: 1\n", 3, 4, "no-break space on line 2"},
         {"x.yaml", "a:\n\u00a0\u00a0b: SECRET", 2, 1, "plain spaces"},
         {"x.yaml", "a: 1\n---\nb: SECRET", 3, 1, "---"},
     };

@@ -25,7 +25,7 @@ static void every_way_to_write_a_value(void)
         {"  export   A = 1  ", "1"},
         {"'A'=1", "1"},
         {"A=", ""},
-        {"A= # note", ""},
+        {"A= # note", "# note"},
         {"A=#1", "#1"},
         {"A=a#b c # note", "a#b c"},
         {"A=a=b", "a=b"},

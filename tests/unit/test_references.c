@@ -55,6 +55,7 @@ static void near_misses_stay_as_written_and_get_their_cure(void)
         {"${process.env.GITHUB_TOKEN}", "unset", "${GITHUB_TOKEN}"},
         {"${input:api-key}", "unset", "API_KEY="},
         {"${LATIN}", "not-utf8", "secrets.env:7"},
+        {"Bearer\u00a0x", "lookalike", "retype"},
         {"~/x", "lookalike", "${userHome}"},
         {"Bearer $GITHUB_TOKEN", "lookalike", "${GITHUB_TOKEN}"},
         {"%GITHUB_TOKEN%", "lookalike", "${GITHUB_TOKEN}"},

@@ -1,6 +1,7 @@
 """A client under `mcpconf run` beside the user's settings, a repository's, and another run."""
 
 import json
+import re
 
 import pytest
 
@@ -16,7 +17,7 @@ from driving import (
     run,
     starts,
 )
-from world import PROGRAM, wait_until
+from world import PROGRAM, REPOSITORY, wait_until
 
 pytestmark = pytest.mark.all_clients
 each_client = pytest.mark.parametrize("client", STARTS_SERVERS)
@@ -145,6 +146,18 @@ def test_claude_keeps_the_users_settings_flag(mounted):
     run(mounted, "claude", "--settings", settings, cwd=repository)
     assert starts(mounted, "ours")[0]["env"]["FROM_SETTINGS"] == "kept"
     assert starts(mounted, "theirs") == []
+
+
+def test_claude_calls_the_hook_as_the_manual_sets_it_up(mounted):
+    configure(mounted, "claude")
+    settings = re.search(r"```json\n(.*?)```", (REPOSITORY / "docs/sessions.md").read_text(), re.S)
+    mounted.write(mounted.home / ".claude/settings.json", settings[1])
+    process = launch(mounted, "claude", wrapper=[], cwd=mounted.folder("app"))
+    wait_until(mounted.sessions, "the hook has made a session")
+    (session,) = json.loads(mounted.mcpconf("session", "ls", "--json").stdout)
+    assert session["cwd"] == str(mounted.root / "app")
+    finish(process)
+    wait_until(lambda: not mounted.sessions(), "the hook has ended it")
 
 
 def test_codex_keeps_the_users_profile(mounted):

@@ -1,6 +1,8 @@
 """What is stored stays whole."""
 
 import errno
+import hashlib
+import json
 import os
 import random
 import threading
@@ -112,3 +114,22 @@ def test_the_limit_of_sessions(mounted):
     os.rmdir(mounted.point / "sessions/a")
     mounted.session("c")
     assert len(mounted.sessions()) == 100000
+
+
+def test_format_1_opens_whole(world):
+    """These bytes are what users have stored. They must open in every later version."""
+
+    def digest(text):
+        return hashlib.sha256(str(text).encode()).hexdigest()
+
+    content = '{"team": {"command": "c"}}'
+    project = world.write("app/.mcp.json", content)
+    entries = ["cwd=/a", "override=~/b", "profile=work", "sources=/s\n/t", "env-files=/e"]
+    world.write(world.state / "format", "1\n")
+    world.write(world.state / "sessions/s", "\0".join(["mcpconf-session=1", *entries, "end=1", ""]))
+    approval = f"{digest(project)} {digest(content)}\n"
+    world.write(world.state / "approvals" / digest(project), approval)
+    (session,) = json.loads(world.mcpconf("session", "ls", "--json").stdout)
+    stored = [session[key] for key in ["id", "cwd", "override", "profile", "sources", "env_files"]]
+    assert stored == ["s", "/a", "~/b", "work", ["/s", "/t"], ["/e"]]
+    assert world.explain(cwd=project.parent)["servers"][0]["name"] == "team"

@@ -1,0 +1,70 @@
+"""This machine as a user "you" sees it, in namespaces whose every change is thrown away."""
+
+import shutil
+import subprocess
+
+from world import REPOSITORY
+
+SET_UP = """
+    mount -t tmpfs none "$0"
+    for folder in /etc /usr /var; do
+        mkdir -p "$0/upper$folder" "$0/work$folder"
+        mount -t overlay -o "lowerdir=$folder,upperdir=$0/upper$folder,workdir=$0/work$folder" \\
+            none $folder
+    done
+    mknod -m 666 "$0/fuse" c 10 229
+    mount --bind "$0/fuse" /dev/fuse
+    mkdir /usr/local/clients
+    [ ! -d "$1" ] || mount --bind "$1" /usr/local/clients
+    mount -t tmpfs -o mode=755 none /home
+    mount -t tmpfs -o mode=755 none /run
+    ip link set lo up
+    useradd --create-home --shell /bin/bash you
+    install -d -m 700 -o you /run/you
+    echo 'you ALL=NOPASSWD: ALL' > /etc/sudoers.d/you
+    echo ready
+    exec sleep infinity
+"""
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/usr/sbin:/usr/local/clients/.bin"
+
+
+def make_repository(folder):
+    """A git repository of the source as it stands, committed or not."""
+    unwanted = shutil.ignore_patterns(".git", "build*", "node_modules")
+    shutil.copytree(REPOSITORY, folder, ignore=unwanted)
+    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.org"]
+    for words in [["init", "-q"], ["add", "-Af"], ["commit", "-qm", "source"]]:
+        subprocess.run([*git, *words], check=True, env={"PATH": SYSTEM_PATH})
+    return folder
+
+
+class Machine:
+    def __init__(self, world):
+        self.world = world
+        namespaces = "--mount --net --pid --fork --kill-child --mount-proc".split()
+        places = [world.folder("stage"), REPOSITORY / "tests/clients/node_modules"]
+        self.holder = world.start_piped("unshare", *namespaces, "sh", "-ec", SET_UP, *places)
+        assert self.holder.stdout.readline() == "ready\n", self.holder.stderr.read()
+        world.root.chmod(0o755)
+
+    def as_root(self, script, *wrapper):
+        """Returns what the script printed, on stdout and stderr."""
+        spaces = f"/proc/{self.holder.pid}/ns"
+        enter = [f"--mount={spaces}/mnt", f"--net={spaces}/net", f"--pid={spaces}/pid_for_children"]
+        clean = ["env", "-i", f"PATH={SYSTEM_PATH}", "LANG=C.UTF-8", "HOME=/root"]
+        shell = ["bash", "-ec", f"exec 2>&1; cd; {script}"]
+        return self.world.execute("nsenter", *enter, *clean, *wrapper, *shell).stdout
+
+    def as_you(self, script):
+        become = ["setpriv", "--reuid=you", "--regid=you", "--init-groups"]
+        variables = ["HOME=/home/you", "USER=you", "XDG_RUNTIME_DIR=/run/you"]
+        path = f"PATH=/home/you/.local/bin:{SYSTEM_PATH}"
+        return self.as_root(script, *become, "env", *variables, path)
+
+    def clone(self):
+        origin = make_repository(self.world.root / "origin")
+        self.as_root(f"chown -R you {origin}")
+        self.as_you(f"git clone -q file://{origin} mcpconf; rm -rf {origin}/.git")
+
+    def give_example_config(self):
+        self.as_you("cp -R mcpconf/docs/example .hermes; chmod -R go= .hermes; mkdir app api")

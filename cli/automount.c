@@ -13,8 +13,7 @@
 #include "core/base/limits.h"
 #include "core/system/io.h"
 
-/* The mount outlives this run and serves other sessions, so it gets nothing that may be a secret.
- */
+/* The mount outlives this run and serves other sessions, so it gets no possible secret. */
 static string_list harmless_environment(const struct environment *environment)
 {
     static const char *const kept[] = {"HOME",

@@ -2,6 +2,5 @@
 
 #include "cli/places.h"
 
-/* This user's live mount of all sessions on the folder, started if need be. NULL after a message.
- */
+/* The user's live mount of all sessions there, started if need be. NULL after a message. */
 const struct mount *automount(const struct invocation *invocation, const char *folder);

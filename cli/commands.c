@@ -39,6 +39,22 @@ const struct command commands[] = {
     {0},
 };
 
+const struct command *command_named(const char *name)
+{
+    for (const struct command *command = commands; command->name; command++)
+        if (strcmp(command->name, name) == 0)
+            return command;
+    return NULL;
+}
+
+bool command_is_group(const char *word)
+{
+    for (const struct command *command = commands; command->name; command++)
+        if (text_is(command_group(command), word))
+            return true;
+    return false;
+}
+
 struct text command_group(const struct command *command)
 {
     return (struct text){command->name, strcspn(command->name, " ")};

@@ -15,6 +15,9 @@ struct command {
 /* Ends with a row that has no name. */
 extern const struct command commands[];
 
+/* NULL if there is none. */
+const struct command *command_named(const char *name);
+bool command_is_group(const char *word);
 /* The name's first word. */
 struct text command_group(const struct command *command);
 /* NULL for a name of one word. */

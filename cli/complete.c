@@ -56,11 +56,10 @@ static string_list command_words(const char *group)
 
 static const struct command *command_among(const string_list *words)
 {
-    const char *line = format("%s ", join(words, " "));
-    for (const struct command *command = commands; command->summary; command++)
-        if (text_starts_with(text_of(line), format("%s ", command->name)))
-            return command;
-    return NULL;
+    const struct command *command = words->count > 0 ? command_named(words->items[0]) : NULL;
+    if (!command && words->count > 1)
+        command = command_named(format("%s %s", words->items[0], words->items[1]));
+    return command;
 }
 
 static bool find_candidates(const struct invocation *invocation, const string_list *before,
@@ -68,7 +67,7 @@ static bool find_candidates(const struct invocation *invocation, const string_li
 {
     const struct command *command = command_among(before);
     const char *previous = before->count > 0 ? before->items[before->count - 1] : NULL;
-    if (!command) {
+    if (!command || !previous) {
         *candidates = command_words(previous);
         return true;
     }

@@ -69,23 +69,20 @@ static enum exit_status invoke(const struct command *command, int count, char **
 
 static bool asks_for_help(const char *word)
 {
-    return word && is_one_of(word, (const char *const[]){"--help", "-h", "help", NULL});
+    return is_one_of(word, (const char *const[]){"--help", "-h", "help", NULL});
 }
 
 static enum exit_status dispatch(int count, char **words)
 {
-    const char *group = NULL;
-    for (const struct command *command = commands; command->name; command++) {
-        if (count < 2 || !text_is(command_group(command), words[1]))
-            continue;
-        group = words[1];
-        const char *second = command_second_word(command);
-        if (!second)
-            return invoke(command, count - 1, words + 1);
-        if (count > 2 && strcmp(second, words[2]) == 0)
-            return invoke(command, count - 2, words + 2);
-    }
-    if (count > 1 && asks_for_help(words[group ? 2 : 1])) {
+    const struct command *command = count > 1 ? command_named(words[1]) : NULL;
+    if (command && !command_second_word(command))
+        return invoke(command, count - 1, words + 1);
+    command = count > 2 ? command_named(format("%s %s", words[1], words[2])) : NULL;
+    if (command)
+        return invoke(command, count - 2, words + 2);
+
+    const char *group = count > 1 && command_is_group(words[1]) ? words[1] : NULL;
+    if (count > (group ? 2 : 1) && asks_for_help(words[group ? 2 : 1])) {
         print_help(stdout, group);
         return STATUS_OK;
     }
@@ -95,7 +92,7 @@ static enum exit_status dispatch(int count, char **words)
     }
     /* mount.fuse3 calls us as: mcpconf SOURCE DIR -o OPTIONS */
     if (count == 5 && !group && strcmp(words[3], "-o") == 0)
-        return dispatch(count, (char *[]){words[0], "mount", words[2], words[3], words[4], NULL});
+        return invoke(command_named("mount"), count - 1, words + 1);
     if (count > 1 && !group && io_find_program(words[1])) {
         complain("there is no command \"%s\"; to start that program: mcpconf run -- %s", words[1],
                  words[1]);

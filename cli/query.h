@@ -1,5 +1,4 @@
-/* Where `render`, `explain` and `run` get a generated file: from the live mount, or by themselves.
- */
+/* Where `render`, `explain` and `run` get a generated file: from the live mount, or locally. */
 #pragma once
 
 #include "cli/places.h"

@@ -97,16 +97,16 @@ static enum exit_status prepare(struct run *run, const char *mount)
 static enum exit_status become_command(const struct run *run)
 {
     string_list words = run->launching.words;
+    const char *program = words.items[0];
     string_list_add(&words, NULL);
     if (setenv("MCPCONF_SESSION", run->id, true) == 0 &&
         setenv("MCPCONF_FILE", path_join(run->launching.session_folder, "mcp.json"), true) == 0)
-        execvp(words.items[0], (char *const *)words.items);
+        execvp(program, (char *const *)words.items);
     int error = errno;
     /* execvp() says that for a closed folder on the PATH too, where a shell would not. */
-    if (error == EACCES && !strchr(words.items[0], '/') && !io_find_program(words.items[0]))
+    if (error == EACCES && !strchr(program, '/') && !io_find_program(program))
         error = ENOENT;
-    complain("cannot run %s: %s", words.items[0],
-             error == ENOENT ? "command not found" : strerror(error));
+    complain("cannot run %s: %s", program, error == ENOENT ? "command not found" : strerror(error));
     return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
 }
 

@@ -43,7 +43,7 @@ void *realloc(void *memory, size_t size)
     const size_t old_size = malloc_usable_size(memory);
     if (memory && size > 0 && size <= old_size)
         return memory;
-    void *moved = size > 0 || !memory ? malloc(size) : NULL;
+    void *moved = size > 0 || !memory ? malloc(size ? size : 1) : NULL;
     if (moved && memory)
         memcpy(moved, memory, old_size);
     if (moved || size == 0)

@@ -12,7 +12,10 @@ static int apply_flags(struct session *session, const void *context)
     return 0;
 }
 
-enum exit_status command_session_set(const struct invocation *invocation)
+/* For a command whose argument is a session's id. */
+static enum exit_status change_session(const struct invocation *invocation,
+                                       int (*change)(const struct invocation *invocation,
+                                                     const struct store *store, const char *id))
 {
     const char *id = invocation->arguments.items[0];
     struct store store;
@@ -20,25 +23,35 @@ enum exit_status command_session_set(const struct invocation *invocation)
         return STATUS_USAGE;
     if (!open_store(state_folder(invocation), &store))
         return STATUS_FAILED;
-    int error = session_create(&store, id, &(struct session){.settings = invocation->settings});
-    if (error == -EEXIST)
-        error = session_update(&store, id, apply_flags, invocation);
+    const int error = change(invocation, &store, id);
     return error < 0 ? complain_of_session(&store, id, error) : STATUS_OK;
+}
+
+static int create_or_update(const struct invocation *invocation, const struct store *store,
+                            const char *id)
+{
+    const int error =
+        session_create(store, id, &(struct session){.settings = invocation->settings});
+    return error == -EEXIST ? session_update(store, id, apply_flags, invocation) : error;
+}
+
+static int remove_everywhere(const struct invocation *invocation, const struct store *store,
+                             const char *id)
+{
+    const int error = session_remove(store, id);
+    if (error == 0)
+        let_mount_forget(default_mount_folder(invocation), id);
+    return error;
+}
+
+enum exit_status command_session_set(const struct invocation *invocation)
+{
+    return change_session(invocation, create_or_update);
 }
 
 enum exit_status command_session_rm(const struct invocation *invocation)
 {
-    const char *id = invocation->arguments.items[0];
-    struct store store;
-    if (!check_session_id(id))
-        return STATUS_USAGE;
-    if (!open_store(state_folder(invocation), &store))
-        return STATUS_FAILED;
-    const int error = session_remove(&store, id);
-    if (error < 0)
-        return complain_of_session(&store, id, error);
-    let_mount_forget(default_mount_folder(invocation), id);
-    return STATUS_OK;
+    return change_session(invocation, remove_everywhere);
 }
 
 static json_t *describe_paths(const struct settings *settings, enum setting setting)

@@ -77,8 +77,7 @@ static struct timespec next_modification(const struct version *previous)
                              nanoseconds % second_ns};
 }
 
-/* Makes the render the latest, unless one that started later got there first. True if it is news.
- */
+/* Makes the render the latest, unless a later one got there first. True if it is news. */
 static bool install(struct job *job, struct render *render)
 {
     struct subjects *subjects = &job->filesystem->subjects;

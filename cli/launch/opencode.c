@@ -13,8 +13,7 @@ struct repository {
     json_t *instructions; /* its AGENTS.md files, which are skipped with the config */
 };
 
-/* Placeholders are replaced in the raw text, where one in a key or across quotes reshapes the file.
- */
+/* Placeholders are replaced in the raw text: one in a key or across quotes reshapes the file. */
 static bool may_hide_servers(const char *key, json_t *value)
 {
     if (strcmp(key, "mcp") == 0 || strchr(key, '{'))

@@ -21,8 +21,8 @@
      &(vector)->items[(vector)->count++])
 
 #define FOR_EACH(item, vector)                                                                     \
-    for (__typeof__(*(vector)->items) *item = (vector)->items;                                     \
-         (item) && (item) < (vector)->items + (vector)->count; (item)++)
+    for (__typeof__(*(vector)->items) *(item) = (vector)->items;                                   \
+         (vector)->count > 0 && (item) < (vector)->items + (vector)->count; (item)++)
 
 /* The capacity is implied: the count, rounded up to a power of two. */
 static inline void *vector_make_room(void *items, size_t count, size_t item_size)

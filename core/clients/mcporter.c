@@ -1,5 +1,4 @@
-/* mcporter starts every server in its config's folder, which is inside the mount, and has no cwd.
- */
+/* mcporter has no cwd, and starts every server in its config's folder, inside the mount. */
 #include "core/base/json.h"
 #include "core/clients/client.h"
 

@@ -98,7 +98,7 @@ bool stamps_hold(struct text files, struct process_id process, struct guard *gua
 {
     while (files.size > 0) {
         const char *path = files.data + sizeof(struct stamp);
-        struct stat status;
+        struct stat status = {0};
         const struct stamp now =
             stamp_of(look(guard, path, AT_STATX_SYNC_AS_STAT, &status), &status);
         if (memcmp(&now, files.data, sizeof now) != 0)

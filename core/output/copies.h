@@ -3,6 +3,5 @@
 
 #include "core/resolve/resolve.h"
 
-/* Searches the project's and the user's client files, and adds a "copied-secret" warning for each.
- */
+/* Adds a "copied-secret" warning for each such file of the project's or the user's. */
 void copies_find(struct result *result);

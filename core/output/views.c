@@ -59,20 +59,20 @@ static int generate_explain_json(struct result *result, struct text *content)
 }
 
 const struct view views[] = {
-    {"mcp.json", IN_SESSION, generate_config},
-    {"redacted.json", IN_SESSION, generate_redacted},
-    {"explain.txt", IN_SESSION, generate_explain_text, .explains = true},
-    {"explain.json", IN_SESSION, generate_explain_json, .explains = true},
+    {"mcp.json", IN_SESSION, .generate = generate_config},
+    {"redacted.json", IN_SESSION, .generate = generate_redacted},
+    {"explain.txt", IN_SESSION, .generate = generate_explain_text, .explains = true},
+    {"explain.json", IN_SESSION, .generate = generate_explain_json, .explains = true},
     {"claude.json", IN_CLIENTS, .client = &claude_client},
     {"codex.toml", IN_CLIENTS, .client = &codex_client},
     {"gemini.json", IN_CLIENTS, .client = &gemini_client},
     {"opencode.json", IN_CLIENTS, .client = &opencode_client},
     {"vscode.json", IN_CLIENTS, .client = &vscode_client},
-    {"claude-settings.json", IN_LAUNCH, launch_claude_settings},
-    {"codex-profile.toml", IN_LAUNCH, launch_codex_profile},
-    {"gemini-extension.json", IN_LAUNCH, launch_gemini_extension},
+    {"claude-settings.json", IN_LAUNCH, .generate = launch_claude_settings},
+    {"codex-profile.toml", IN_LAUNCH, .generate = launch_codex_profile},
+    {"gemini-extension.json", IN_LAUNCH, .generate = launch_gemini_extension},
     {"opencode.json", IN_LAUNCH, .client = &opencode_client},
-    {"mcporter.json", IN_LAUNCH, launch_mcporter_config},
+    {"mcporter.json", IN_LAUNCH, .generate = launch_mcporter_config},
 };
 
 const struct view *view_named(enum view_folder folder, const char *name)

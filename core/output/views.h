@@ -8,9 +8,9 @@ enum view_folder { IN_SESSION, IN_CLIENTS, IN_LAUNCH };
 struct view {
     const char *name;
     enum view_folder folder;
+    bool explains; /* works precisely when the others do not */
     int (*generate)(struct result *result, struct text *content); /* or else: */
     const struct client *client;
-    bool explains; /* works precisely when the others do not */
 };
 
 enum { VIEW_COUNT = 14 };

@@ -53,7 +53,7 @@ static struct text unescaped(struct text quoted, char quote)
 {
     static const char letters[] = "\\'\"abfnrtv";
     static const char meanings[] = "\\'\"\a\b\f\n\r\t\v";
-    const size_t known = quote == '"' ? strlen(letters) : 2;
+    const size_t known = quote == '"' ? sizeof letters - 1 : 2;
     if (!memchr(quoted.data, '\\', quoted.size))
         return quoted;
     struct buffer value = {0};

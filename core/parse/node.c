@@ -16,12 +16,13 @@ void node_add(struct node *container, struct member member)
     *VECTOR_ADD(&container->members) = member;
 }
 
-static struct member *find_member(const struct node *map, struct text key)
+/* Both searches give the number of members for a key that is not among them. */
+static size_t find_member(const struct node *map, struct text key)
 {
-    FOR_EACH(member, &map->members)
-        if (text_equals(member->key, key))
-            return member;
-    return NULL;
+    size_t position = 0;
+    while (position < map->members.count && !text_equals(map->members.items[position].key, key))
+        position++;
+    return position;
 }
 
 static void index_member(struct table *index, const struct node *map, size_t position)
@@ -29,21 +30,21 @@ static void index_member(struct table *index, const struct node *map, size_t pos
     table_put(index, map->members.items[position].key, arena_copy(&position, sizeof position));
 }
 
-static struct member *find_indexed(const struct node *map, struct table *index, struct text key)
+static size_t find_indexed(const struct node *map, struct table *index, struct text key)
 {
     if (map->members.count <= SMALL_MAP)
         return find_member(map, key);
     for (size_t i = json_object_size(index->object); i < map->members.count; i++)
         index_member(index, map, i);
     const size_t *position = table_get(index, key);
-    return position ? &map->members.items[*position] : NULL;
+    return position ? *position : map->members.count;
 }
 
 void node_put(struct node *map, struct table *index, struct member member)
 {
-    struct member *earlier = find_indexed(map, index, member.key);
-    if (earlier)
-        *earlier = member;
+    const size_t position = find_indexed(map, index, member.key);
+    if (position < map->members.count)
+        map->members.items[position] = member;
     else
         node_add(map, member);
 }
@@ -60,8 +61,10 @@ bool node_is_container(const struct node *node)
 
 const struct node *node_get(const struct node *map, const char *key)
 {
-    const struct member *member = node_is(map, NODE_MAP) ? find_member(map, text_of(key)) : NULL;
-    return member ? member->value : NULL;
+    if (!node_is(map, NODE_MAP))
+        return NULL;
+    const size_t position = find_member(map, text_of(key));
+    return position < map->members.count ? map->members.items[position].value : NULL;
 }
 
 struct text place_key(const struct place *place)

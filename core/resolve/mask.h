@@ -1,5 +1,4 @@
-/* Strings fit to show. Values are masked by the origin of each piece, never by searching for them.
- */
+/* Strings fit to show. Each piece is masked by its origin; no value is searched for. */
 #pragma once
 
 #include "core/resolve/binding.h"

@@ -50,8 +50,7 @@ static bool is_bare_map(const struct node *root)
     return root->kind == NODE_MAP && root->members.count > 0;
 }
 
-/* Other tools keep plain settings under "mcp", and VS Code's settings.json nests "servers" there.
- */
+/* Other tools keep plain settings under "mcp", and VS Code nests "servers" there. */
 static const struct node *entries_under_mcp(const struct node *mcp, const char **key)
 {
     const struct node *nested = node_get(mcp, "servers");

@@ -104,7 +104,7 @@ static int read_link(const char *path, struct text *target)
 int process_directory(pid_t pid, const char **directory)
 {
     static const char removed[] = " (deleted)";
-    struct text path = {0};
+    struct text path = text_of("");
     const int error = read_link(pid ? format("/proc/%d/cwd", pid) : "/proc/self/cwd", &path);
     if (error < 0)
         return gone_if_missing(error);

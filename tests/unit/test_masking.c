@@ -68,8 +68,8 @@ static void hosts_are_named_as_written(void)
 
 static void printable_text_cannot_steer_a_terminal(void)
 {
-    assert_string_equal(printable("a\033[2J\n\x7f\xc2\x9b\xe2\x80\xae\u00e9"),
-                        "a\\x1b[2J\\x0a\\x7f\\xc2\\x9b\\xe2\\x80\\xae\u00e9");
+    assert_string_equal(printable("a\033[2J\n\x7f\xc2\x9b\xe2\x80\xae\xe2\x80\xac\u00e9"),
+                        "a\\x1b[2J\\x0a\\x7f\\xc2\\x9b\\xe2\\x80\\xae\\xe2\\x80\\xac\u00e9");
     assert_string_equal(printable("\x9b!"), "\\x9b!");
 }
 

@@ -72,36 +72,53 @@ static bool asks_for_help(const char *word)
     return is_one_of(word, (const char *const[]){"--help", "-h", "help", NULL});
 }
 
-static enum exit_status dispatch(int count, char **words)
+/* A group's name, such as "session", with none of its commands after it. */
+static enum exit_status help_with_group(const char *group, const char *next)
 {
-    const struct command *command = count > 1 ? command_named(words[1]) : NULL;
-    if (command && !command_second_word(command))
-        return invoke(command, count - 1, words + 1);
-    command = count > 2 ? command_named(format("%s %s", words[1], words[2])) : NULL;
-    if (command)
-        return invoke(command, count - 2, words + 2);
-
-    const char *group = count > 1 && command_is_group(words[1]) ? words[1] : NULL;
-    if (count > (group ? 2 : 1) && asks_for_help(words[group ? 2 : 1])) {
+    if (next && asks_for_help(next)) {
         print_help(stdout, group);
         return STATUS_OK;
     }
-    if (count == 2 && strcmp(words[1], "--version") == 0) {
+    if (next)
+        complain("there is no command \"%s %s\"", group, next);
+    print_help(stderr, group);
+    return STATUS_USAGE;
+}
+
+static enum exit_status dispatch(int count, char **words)
+{
+    if (count < 2) {
+        print_help(stderr, NULL);
+        return STATUS_USAGE;
+    }
+    const char *first = words[1], *second = words[2];
+    const struct command *command = command_named(first);
+    if (command && !command_second_word(command))
+        return invoke(command, count - 1, words + 1);
+    command = second ? command_named(format("%s %s", first, second)) : NULL;
+    if (command)
+        return invoke(command, count - 2, words + 2);
+    if (command_is_group(first))
+        return help_with_group(first, second);
+
+    if (asks_for_help(first)) {
+        print_help(stdout, NULL);
+        return STATUS_OK;
+    }
+    if (!second && strcmp(first, "--version") == 0) {
         puts("mcpconf " MCPCONF_VERSION);
         return STATUS_OK;
     }
     /* mount.fuse3 calls us as: mcpconf SOURCE DIR -o OPTIONS */
-    if (count == 5 && !group && strcmp(words[3], "-o") == 0)
+    if (count == 5 && strcmp(words[3], "-o") == 0)
         return invoke(command_named("mount"), count - 1, words + 1);
-    if (count > 1 && !group && io_find_program(words[1])) {
-        complain("there is no command \"%s\"; to start that program: mcpconf run -- %s", words[1],
-                 words[1]);
+    if (io_find_program(first)) {
+        complain("there is no command \"%s\"; to start that program: mcpconf run -- %s", first,
+                 first);
         return STATUS_USAGE;
     }
-    if (count > (group ? 2 : 1))
-        complain("there is no command \"%s%s%s\"", words[1], group ? " " : "",
-                 group ? words[2] : "");
-    print_help(stderr, group);
+    complain("there is no command \"%s\"", first);
+    print_help(stderr, NULL);
     return STATUS_USAGE;
 }
 

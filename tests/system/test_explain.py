@@ -24,7 +24,8 @@ def test_one_screen_tells_what_to_change(mounted):
     text = (mounted.session("a", override="/app", sources=source) / "explain.txt").read_text()
     secrets = mounted.hermes / ".env"
     assert text == (
-        f'warning: {source}:4: server "local": in args[1], ${{TOKN}} is not set, and stays as written\n'
+        f'warning: {source}:4: server "local": in args[1], ${{TOKN}} is not set, '
+        "and stays as written\n"
         f"  fix: did you mean ${{TOKEN}}? If not, add TOKN=... to {secrets}\n"
         "\nInputs\n"
         "  session    a\n"
@@ -41,7 +42,8 @@ def test_one_screen_tells_what_to_change(mounted):
         "    sends TOKEN to api.example\n"
         f"  off ({source}:9) is left out: disabled\n"
         "\nWhat some clients cannot express\n"
-        f'note: {source}:2: server "local": for claude, its cwd cannot be expressed: it starts where the client did\n'
+        f'note: {source}:2: server "local": for claude, its cwd cannot be expressed: '
+        "it starts where the client did\n"
         "  fix: use absolute paths, or start it as: env -C DIR COMMAND\n"
         f'note: {source}:2: server "local": for vscode, mcporter, a value in args looks like a '
         "variable to the client, which may expand it again and has no escape\n"

@@ -8,7 +8,12 @@ import pytest
 
 from world import PROGRAM, codes, probe, probe_in, wait_until
 
-GUARDED_READER = "import ctypes,os,sys; ctypes.CDLL(None).prctl(4,0); os.chdir('/'); print(open(sys.argv[1]).read())"
+GUARDED_READER = """
+import ctypes, os, sys
+ctypes.CDLL(None).prctl(4, 0)  # PR_SET_DUMPABLE
+os.chdir("/")
+print(open(sys.argv[1]).read())
+"""
 
 
 def test_many_readers_at_once_each_get_their_own(mounted):
@@ -26,7 +31,8 @@ def test_any_thread_is_its_process_and_follows_chdir(mounted):
     script = """
 import os, sys, threading
 def look():
-    print(os.readlink(sys.argv[1]) == f"procs/{os.getpid()}", '"/usr"' in open(sys.argv[1] + "/mcp.json").read())
+    config = open(sys.argv[1] + "/mcp.json").read()
+    print(os.readlink(sys.argv[1]) == f"procs/{os.getpid()}", '"/usr"' in config)
 look(); os.chdir("/usr"); threading.Thread(target=look).start()
 """
     ran = mounted.execute(sys.executable, "-c", script, mounted.point / "self")
@@ -61,7 +67,8 @@ def test_a_reused_pid_gets_nothing_of_its_predecessor(world):
         OUTSIDE=first mcpconf run --session old -- sleep 60 &
         until grep -q sleep /proc/500/comm; do sleep 0.01; done
         cat mount/sessions/old/mcp.json mount/procs/500/mcp.json | grep -c first
-        kill -9 "$(tr '\\0' '\\n' <"$0/sessions/old" | sed -n 's/keeper=\\(.*\\) .*/\\1/p')" 500; wait
+        keeper=$(tr '\\0' '\\n' <"$0/sessions/old" | sed -n 's/keeper=\\(.*\\) .*/\\1/p')
+        kill -9 "$keeper" 500; wait
         sleep 0.05; echo 499 >/proc/sys/kernel/ns_last_pid
         OUTSIDE=second sleep 60 &
         until grep -q sleep /proc/500/comm; do sleep 0.01; done

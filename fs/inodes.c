@@ -26,10 +26,11 @@ static struct subject *add_subject(struct subjects *subjects, const struct subje
         .clients = {INODE_CLIENTS, subject},
         .launch = {INODE_LAUNCH, subject},
     };
-    if (!tsearch(subject, &subjects->tree, by_kind_and_name)) {
+    if (!tsearch(subject, &subjects->by_name, by_kind_and_name)) {
         free(subject);
         return NULL;
     }
+    LIST_INSERT_HEAD(&subjects->all, subject, link);
     subjects->count++;
     return subject;
 }
@@ -38,7 +39,7 @@ struct subject *subject_get(struct subjects *subjects, enum subject_kind kind, c
 {
     const struct subject key = {kind, name};
     pthread_mutex_lock(&subjects->lock);
-    struct subject *const *found = tfind(&key, &subjects->tree, by_kind_and_name);
+    struct subject *const *found = tfind(&key, &subjects->by_name, by_kind_and_name);
     struct subject *subject = found ? *found : add_subject(subjects, &key);
     if (subject)
         subject->references++;
@@ -58,7 +59,9 @@ void subject_release(struct subjects *subjects, struct subject *subject, uint64_
     pthread_mutex_lock(&subjects->lock);
     subject->references -= count;
     if (subject->references == 0) {
-        tdelete(subject, &subjects->tree, by_kind_and_name);
+        if (!subject->is_retired)
+            tdelete(subject, &subjects->by_name, by_kind_and_name);
+        LIST_REMOVE(subject, link);
         subjects->count--;
         free(subject);
     }
@@ -119,12 +122,21 @@ void subject_forget_renders(struct subjects *subjects, struct subject *subject)
         render_release(subjects, dropped[i]);
 }
 
-static void collect(const void *node, VISIT visit, void *context)
+void subject_retire(struct subjects *subjects, enum subject_kind kind, const char *name)
 {
-    struct subject ***next = context;
-    if (visit == postorder || visit == leaf) {
-        **next = *(struct subject *const *)node;
-        (*(*next)++)->references++;
+    const struct subject key = {kind, name};
+    pthread_mutex_lock(&subjects->lock);
+    struct subject *const *found = tfind(&key, &subjects->by_name, by_kind_and_name);
+    struct subject *subject = found ? *found : NULL;
+    if (subject) {
+        tdelete(subject, &subjects->by_name, by_kind_and_name);
+        subject->is_retired = true;
+        subject->references++;
+    }
+    pthread_mutex_unlock(&subjects->lock);
+    if (subject) {
+        subject_forget_renders(subjects, subject);
+        subject_release(subjects, subject, 1);
     }
 }
 
@@ -133,25 +145,28 @@ struct subject **subjects_snapshot(struct subjects *subjects, size_t *count)
     pthread_mutex_lock(&subjects->lock);
     struct subject **all =
         subjects->count ? calloc(subjects->count, sizeof(struct subject *)) : NULL;
-    struct subject **next = all;
-    if (all)
-        twalk_r(subjects->tree, collect, &next);
-    *count = all ? subjects->count : 0;
+    *count = 0;
+    for (struct subject *one = LIST_FIRST(&subjects->all); all && one; one = LIST_NEXT(one, link)) {
+        one->references++;
+        all[(*count)++] = one;
+    }
     pthread_mutex_unlock(&subjects->lock);
     return all;
 }
 
 void subjects_destroy(struct subjects *subjects)
 {
-    size_t count = 0;
-    struct subject **all = subjects_snapshot(subjects, &count);
-    for (size_t i = 0; i < count; i++)
-        subject_forget_renders(subjects, all[i]);
-    free(all);
+    for (struct subject *subject = LIST_FIRST(&subjects->all), *next; subject; subject = next) {
+        next = LIST_NEXT(subject, link);
+        for (size_t i = 0; i < VIEW_COUNT; i++)
+            free(subject->latest[i]);
+        if (subject->is_retired)
+            free(subject);
+    }
     for (struct version *version = LIST_FIRST(&subjects->versions), *next; version;
          version = next) {
         next = LIST_NEXT(version, link);
         free(version);
     }
-    tdestroy(subjects->tree, free);
+    tdestroy(subjects->by_name, free);
 }

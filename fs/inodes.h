@@ -36,8 +36,10 @@ enum subject_kind { SUBJECT_SESSION, SUBJECT_PROCESS };
 struct subject {
     enum subject_kind kind;
     const char *name;
+    LIST_ENTRY(subject) link;
     uint64_t serial;
-    uint64_t references; /* the kernel's, its versions' and the handlers' */
+    uint64_t references;    /* the kernel's, its versions' and the handlers' */
+    atomic_bool is_retired; /* its name no longer leads to it */
     struct inode folder, clients, launch;
     struct render *latest[VIEW_COUNT];
 };
@@ -68,8 +70,10 @@ struct render {
 
 struct subjects {
     pthread_mutex_t lock; /* for these, and each subject's references and latest */
-    void *tree;
-    LIST_HEAD(, version) versions; /* all of them: the kernel forgets none when it unmounts */
+    void *by_name;
+    /* Every one is listed, since the kernel forgets none when it unmounts. */
+    LIST_HEAD(, subject) all;
+    LIST_HEAD(, version) versions;
     size_t count;
     uint64_t next_serial;
 };
@@ -87,6 +91,12 @@ void render_release(struct subjects *subjects, struct render *render);
 
 /* For a subject that is gone: drops its renders, which otherwise keep it for the mount's life. */
 void subject_forget_renders(struct subjects *subjects, struct subject *subject);
+
+/*
+ * The name's next holder gets other node ids. The kernel marks a removed folder's inode as dead,
+ * and would hand that inode on for as long as anyone has it open.
+ */
+void subject_retire(struct subjects *subjects, enum subject_kind kind, const char *name);
 
 /* A reference to every subject, in an array to free(); NULL if there is none, or no memory. */
 struct subject **subjects_snapshot(struct subjects *subjects, size_t *count);

@@ -36,7 +36,11 @@ static int change_sessions(fuse_req_t request, fuse_ino_t parent, const char *id
 {
     if (inode_from_id(request, parent)->kind != INODE_SESSIONS || !is_from_owner(request))
         return -EACCES;
-    return arena_run(change, &(struct operation){filesystem_of(request), id});
+    struct filesystem *filesystem = filesystem_of(request);
+    const int error = arena_run(change, &(struct operation){filesystem, id});
+    if (error == 0)
+        subject_retire(&filesystem->subjects, SUBJECT_SESSION, id);
+    return error;
 }
 
 void handle_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode)
@@ -55,14 +59,7 @@ void handle_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_
 
 void handle_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
-    struct subjects *subjects = &filesystem_of(request)->subjects;
-    const int error = change_sessions(request, parent, name, remove_session);
-    struct subject *subject = error == 0 ? subject_get(subjects, SUBJECT_SESSION, name) : NULL;
-    if (subject) {
-        subject_forget_renders(subjects, subject);
-        subject_release(subjects, subject, 1);
-    }
-    reply_result(request, error);
+    reply_result(request, change_sessions(request, parent, name, remove_session));
 }
 
 bool has_settings(const struct filesystem *filesystem, const struct inode *folder)

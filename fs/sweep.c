@@ -39,7 +39,8 @@ static int sweep_all(void *context)
     string_list paths = {0};
     for (size_t i = 0; i < sweep->count; i++) {
         struct subject *subject = sweep->subjects[i];
-        if (subject_check(filesystem, subject->kind, subject->name) != -ENOENT)
+        if (!subject->is_retired &&
+            subject_check(filesystem, subject->kind, subject->name) != -ENOENT)
             continue;
         subject_forget_renders(&filesystem->subjects, subject);
         string_list_add(&paths, format("%s/%s/%s", filesystem->config->folder,

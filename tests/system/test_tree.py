@@ -8,7 +8,7 @@ import stat
 
 import pytest
 
-from world import codes, explanation, fails_with, mounts, probe
+from world import codes, explanation, fails_with, mounts, probe, probe_in
 
 GENERATED = ["explain.json", "explain.txt", "mcp.json", "redacted.json"]
 CLIENTS = ["claude.json", "codex.toml", "gemini.json", "opencode.json", "vscode.json"]
@@ -193,3 +193,14 @@ def test_other_users_get_in_only_by_allow_other_and_only_to_read(world):
     world.execute(*nobody, "rmdir", session, status=1)
     for folder in ["self", f"procs/{os.getpid()}"]:
         world.execute(*nobody, "cat", world.point / folder / "mcp.json", status=1)
+
+
+@pytest.mark.parametrize("end", ["rmdir sessions/a", "mcpconf session rm a"])
+@pytest.mark.parametrize("begin", ["mkdir sessions/a", "mcpconf session set a"])
+def test_an_id_is_reused_while_the_ended_session_is_held_open(mounted, end, begin):
+    session = mounted.session("a", cwd="/old")
+    with open(session / "mcp.json", "rb") as held:
+        mounted.execute("sh", "-ec", f"{end}; {begin}", cwd=mounted.point)
+        (session / "cwd").write_text("/new\n")
+        assert probe(session)[0] == "/new"
+        assert probe_in(held.read())[0] == "/old"

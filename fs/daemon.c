@@ -50,6 +50,7 @@ struct filesystem *daemon_mount(const struct mount_config *config)
         .procs = {INODE_PROCS},
         .self = {INODE_SELF},
         .subjects = {.lock = PTHREAD_MUTEX_INITIALIZER},
+        .listings_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     clock_gettime(CLOCK_REALTIME, &filesystem->mounted);
     if (config->only_session) {
@@ -128,6 +129,7 @@ int daemon_serve(struct filesystem *filesystem)
     fuse_session_unmount(filesystem->fuse);
     fuse_remove_signal_handlers(filesystem->fuse);
     fuse_session_destroy(filesystem->fuse);
+    close_all_listings(filesystem);
     subjects_destroy(&filesystem->subjects);
     return error;
 }

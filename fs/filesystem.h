@@ -26,6 +26,8 @@ struct filesystem {
     struct inode *root; /* `top`, or the only session's folder */
     struct inode top, sessions, procs, self;
     struct subjects subjects;
+    pthread_mutex_t listings_lock;
+    LIST_HEAD(, listing) listings; /* the open ones, which an unmount does not release */
     struct watchdog watchdog;
     atomic_uint_fast64_t next_ticket;
     atomic_size_t next_sweep_at;

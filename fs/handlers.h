@@ -17,6 +17,7 @@ void handle_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
 void handle_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
                     struct fuse_file_info *file);
 void handle_releasedir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file);
+void close_all_listings(struct filesystem *filesystem);
 
 /* session_ops.c */
 void handle_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode);

@@ -5,6 +5,7 @@
 #include "fs/handlers.h"
 
 struct listing {
+    LIST_ENTRY(listing) link;
     size_t size;
     char entries[];
 };
@@ -85,6 +86,14 @@ static struct listing *listing_of(const struct fuse_file_info *file)
     return (struct listing *)(uintptr_t)file->fh; // NOLINT(performance-no-int-to-ptr)
 }
 
+static void close_listing(struct filesystem *filesystem, struct listing *listing)
+{
+    pthread_mutex_lock(&filesystem->listings_lock);
+    LIST_REMOVE(listing, link);
+    pthread_mutex_unlock(&filesystem->listings_lock);
+    free(listing);
+}
+
 void handle_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
     struct opening opening = {request, inode_from_id(request, id)};
@@ -93,9 +102,13 @@ void handle_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
         reply_result(request, error);
         return;
     }
+    struct filesystem *filesystem = filesystem_of(request);
+    pthread_mutex_lock(&filesystem->listings_lock);
+    LIST_INSERT_HEAD(&filesystem->listings, opening.listing, link);
+    pthread_mutex_unlock(&filesystem->listings_lock);
     file->fh = (uintptr_t)opening.listing;
     if (fuse_reply_open(request, file) != 0)
-        free(opening.listing);
+        close_listing(filesystem, opening.listing);
 }
 
 void handle_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
@@ -115,6 +128,14 @@ void handle_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset
 void handle_releasedir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
     (void)id;
-    free(listing_of(file));
+    close_listing(filesystem_of(request), listing_of(file));
     reply_result(request, 0);
+}
+
+void close_all_listings(struct filesystem *filesystem)
+{
+    for (struct listing *one = LIST_FIRST(&filesystem->listings), *next; one; one = next) {
+        next = LIST_NEXT(one, link);
+        free(one);
+    }
 }

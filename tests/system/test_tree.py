@@ -204,3 +204,9 @@ def test_an_id_is_reused_while_the_ended_session_is_held_open(mounted, end, begi
         (session / "cwd").write_text("/new\n")
         assert probe(session)[0] == "/new"
         assert probe_in(held.read())[0] == "/old"
+
+
+def test_the_daemon_ends_cleanly_while_a_folder_is_open(mounted):
+    with os.scandir(mounted.session("a")):
+        mounted.daemon.terminate()
+        assert mounted.daemon.wait() == 0

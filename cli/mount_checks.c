@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <paths.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -46,6 +47,10 @@ struct obstacle check_fusermount(void)
         return (struct obstacle){
             "fusermount3 cannot gain privileges here (NoNewPrivileges, or a sandbox)",
             "mount outside, and hand in a per-session mount"};
+    if (access(_PATH_MOUNTED, R_OK) < 0)
+        return (struct obstacle){"there is no " _PATH_MOUNTED
+                                 ", which fusermount3 needs to unmount",
+                                 "run: sudo ln -s /proc/self/mounts " _PATH_MOUNTED};
     return none;
 }
 

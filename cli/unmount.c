@@ -1,5 +1,3 @@
-#include <errno.h>
-
 #include "cli/commands.h"
 #include "cli/mount_checks.h"
 
@@ -12,8 +10,10 @@ enum exit_status command_unmount(const struct invocation *invocation)
     const int error = mountpoint_unmount(mount);
     if (error == 0)
         return STATUS_OK;
-    const struct obstacle obstacle =
-        error == -ENOENT ? check_fusermount() : check_mount_owner(mount);
-    return complain("cannot unmount %s: %s", folder,
-                    obstacle.cause ? obstacle.cause : strerror(-error));
+    struct obstacle obstacle = check_mount_owner(mount);
+    if (!obstacle.cause)
+        obstacle = check_fusermount();
+    if (!obstacle.cause)
+        return complain("cannot unmount %s: %s", folder, strerror(-error));
+    return complain("cannot unmount %s: %s; %s", folder, obstacle.cause, obstacle.cure);
 }

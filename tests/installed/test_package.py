@@ -81,3 +81,11 @@ def test_fstab(installed, options):
     config = json.loads(installed.as_you("cd app; cat ~/mcp/self/mcp.json"))
     assert folder_and_token(config) == ("/home/you/app", "Bearer example-work-token")
     assert "mcpconf" not in mounter("umount /home/you/mcp; cat /proc/mounts | grep fuse.mcp || :")
+
+
+def test_a_root_that_never_booted_lacks_mtab_and_is_told_the_cure(installed):
+    installed.as_root("rm /etc/mtab")
+    refusal = installed.as_you("mcpconf mount; ! mcpconf unmount")
+    cure = refusal.split("run: ")[1]
+    assert cure in installed.as_you("! mcpconf doctor")
+    installed.as_you(f"{cure} mcpconf unmount")

@@ -76,6 +76,8 @@ def slow(mounted):
     session = mounted.session("stuck", env_files=point / "file")
     assert probe(session)[1] == "slow"
     daemon.send_signal(signal.SIGSTOP)
+    # Until it has stopped it can still take a request, whose caller the kernel then never lets go.
+    os.waitpid(daemon.pid, os.WUNTRACED)
     return daemon, session
 
 

@@ -91,6 +91,7 @@ def test_a_reader_outside_the_mounts_pid_namespace_gets_no_self(world):
 
 
 @pytest.mark.not_root
+@pytest.mark.skipif(os.stat("/proc/1").st_uid == os.geteuid(), reason="process 1 is our own")
 def test_another_users_process_is_not_there(mounted):
     assert not (mounted.point / "procs/1").exists()
 

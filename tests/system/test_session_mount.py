@@ -2,6 +2,7 @@
 
 import errno
 import os
+import subprocess
 
 import pytest
 
@@ -37,6 +38,11 @@ def test_it_holds_one_sessions_generated_files_read_only_and_fresh(mounted, app)
 
 
 def test_a_sandbox_sees_its_config_and_nothing_else(mounted, app):
+    trial = subprocess.run(
+        ["bwrap", "--unshare-all", "--bind", "/", "/", "true"], capture_output=True
+    )
+    if trial.returncode != 0:
+        pytest.skip(f"no sandbox can be made here: {trial.stderr.decode()}")
     system = [
         word
         for name in ["/usr", "/bin", "/lib", "/lib64"]

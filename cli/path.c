@@ -1,8 +1,8 @@
-#include "core/base/path.h"
-#include "fs/mountpoint.h"
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "core/base/path.h"
+#include "fs/mountpoint.h"
 
 enum exit_status command_path(const struct invocation *invocation)
 {

@@ -54,17 +54,21 @@ void subject_hold(struct subjects *subjects, struct subject *subject)
     pthread_mutex_unlock(&subjects->lock);
 }
 
+static void free_subject(struct subjects *subjects, struct subject *subject)
+{
+    if (!subject->is_retired)
+        tdelete(subject, &subjects->by_name, by_kind_and_name);
+    LIST_REMOVE(subject, link);
+    subjects->count--;
+    free(subject);
+}
+
 void subject_release(struct subjects *subjects, struct subject *subject, uint64_t count)
 {
     pthread_mutex_lock(&subjects->lock);
     subject->references -= count;
-    if (subject->references == 0) {
-        if (!subject->is_retired)
-            tdelete(subject, &subjects->by_name, by_kind_and_name);
-        LIST_REMOVE(subject, link);
-        subjects->count--;
-        free(subject);
-    }
+    if (subject->references == 0)
+        free_subject(subjects, subject);
     pthread_mutex_unlock(&subjects->lock);
 }
 
@@ -160,13 +164,11 @@ void subjects_destroy(struct subjects *subjects)
         next = LIST_NEXT(subject, link);
         for (size_t i = 0; i < VIEW_COUNT; i++)
             free(subject->latest[i]);
-        if (subject->is_retired)
-            free(subject);
+        free_subject(subjects, subject);
     }
     for (struct version *version = LIST_FIRST(&subjects->versions), *next; version;
          version = next) {
         next = LIST_NEXT(version, link);
         free(version);
     }
-    tdestroy(subjects->by_name, free);
 }

@@ -116,13 +116,12 @@ void handle_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset
 {
     (void)id;
     const struct listing *listing = listing_of(file);
-    const struct text slice =
-        requested_slice((struct text){listing->entries, listing->size}, size, offset);
     /* A copy, because the answer lets another thread free the listing. A cut entry is asked for
      * again. */
     char page[4096];
-    const size_t sent = slice.size < sizeof page ? slice.size : sizeof page;
-    fuse_reply_buf(request, memcpy(page, slice.data, sent), sent);
+    const struct text slice = requested_slice((struct text){listing->entries, listing->size},
+                                              size < sizeof page ? size : sizeof page, offset);
+    fuse_reply_buf(request, memcpy(page, slice.data, slice.size), slice.size);
 }
 
 void handle_releasedir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)

@@ -53,10 +53,11 @@ static bool may_name_our_servers(struct launching *launching, const char *path)
     if (text_contains(file.content, "\\u") || text_contains(file.content, "\\U") ||
         text_contains(file.content, "\\x"))
         return true;
+    if (!text_contains(file.content, "mcp_servers"))
+        return false;
     const json_list servers = served_servers(launching);
     FOR_EACH(server, &servers)
-        if (text_contains(file.content, "mcp_servers") &&
-            text_contains(file.content, json_member_string(*server, "name")))
+        if (text_contains(file.content, json_member_string(*server, "name")))
             return true;
     return false;
 }

@@ -21,12 +21,16 @@ static bool needs_only_environment(const json_t *server)
     return !json_member_string(server, "env_file");
 }
 
+/* Settings that cannot be understood may hold any name. */
+static bool may_be_taken(const json_t *settings, const char *name)
+{
+    return json_is_null(settings) || json_object_get(json_object_get(settings, "mcpServers"), name);
+}
+
 static const char *unused_name(const json_t *settings, const char *name)
 {
     const char *plain = format("%s-mcpconf", name);
-    const bool may_be_taken =
-        json_is_null(settings) || json_object_get(json_object_get(settings, "mcpServers"), plain);
-    return may_be_taken ? format("%s-%08x", name, arc4random()) : plain;
+    return may_be_taken(settings, plain) ? format("%s-%08x", name, arc4random()) : plain;
 }
 
 /* A repository's entry is merged over ours of the same name, and would get its env and headers. */
@@ -41,9 +45,7 @@ static void rename_clashing_servers(struct launching *launching, const char *hom
     FOR_EACH(server, &servers) {
         const char *name = json_member_string(*server, "name");
         const bool is_that_entry = text_is(json_text(json_object_get(*server, "file")), path);
-        const bool clashes = json_is_null(settings) ||
-                             json_object_get(json_object_get(settings, "mcpServers"), name);
-        if (!clashes || (is_that_entry && needs_only_environment(*server)))
+        if (!may_be_taken(settings, name) || (is_that_entry && needs_only_environment(*server)))
             continue;
         const char *new_name = unused_name(settings, name);
         if (is_that_entry)

@@ -1,8 +1,8 @@
 /* mcporter reads $MCPORTER_CONFIG in place of the user's own file, so ours includes that. */
-#include "cli/launch/launcher.h"
-
-#include "core/base/path.h"
 #include <string.h>
+
+#include "cli/launch/launcher.h"
+#include "core/base/path.h"
 
 static bool edits_config(const string_list *words)
 {

@@ -83,6 +83,16 @@ def mounts():
     return [(Path(unescape(row[1])), row[2]) for row in rows]
 
 
+def proc_status(process, field, task=""):
+    text = Path(f"/proc/{process.pid}/{task}/status").read_text()
+    return int(re.search(rf"^{field}:\s*(\d+)", text, re.M)[1])
+
+
+def wake_ups(process):
+    tasks = os.listdir(f"/proc/{process.pid}/task")
+    return sum(proc_status(process, "voluntary_ctxt_switches", f"task/{task}") for task in tasks)
+
+
 def answers(folder):
     with suppress(OSError):
         os.statvfs(folder)

@@ -1,13 +1,12 @@
 """Measures what docs/performance.md reports. All processes share one core."""
 
 import os
-import re
 import statistics
 import tempfile
 import time
 from pathlib import Path
 
-from world import BUILD, PROGRAM, World
+from world import BUILD, PROGRAM, World, proc_status, wake_ups
 
 REPEATS = 9
 MANY_SESSIONS = 10_000
@@ -55,10 +54,6 @@ class Benchmark:
         rounds = [[self.microseconds(*job) for job in jobs] for _ in range(REPEATS)]
         return [statistics.median(times) for times in zip(*rounds)]
 
-    def status(self, field: str, task: str = "") -> int:
-        text = Path(f"/proc/{self.daemon.pid}/{task}/status").read_text()
-        return int(re.findall(rf"^{field}:\s*(\d+)", text, re.M)[0])
-
     def serve_bare_copy(self) -> Path:
         copy = self.world.write("copy", self.config.read_bytes())
         point = self.world.folder("bare")
@@ -97,14 +92,10 @@ class Benchmark:
         row("`mcpconf run -- true`", result, "at most 5x", ours <= 5 * plain)
 
     def idling(self) -> None:
-        def switches() -> int:
-            tasks = os.listdir(f"/proc/{self.daemon.pid}/task")
-            return sum(self.status("voluntary_ctxt_switches", f"task/{task}") for task in tasks)
-
         time.sleep(1)
-        before = switches()
+        before = wake_ups(self.daemon)
         time.sleep(10)
-        woken = switches() - before
+        woken = wake_ups(self.daemon) - before
         row("Wake-ups in 10 idle seconds", str(woken), "none", woken == 0)
 
     def million_reads(self) -> None:
@@ -112,7 +103,7 @@ class Benchmark:
         for change in range(2000):
             self.world.write(self.secrets, secrets(10, change))
             self.microseconds("read", 500, self.config)
-            sizes.append(self.status("VmRSS"))
+            sizes.append(proc_status(self.daemon, "VmRSS"))
         warm, last = sizes[len(sizes) // 10], sizes[-1]
         result = f"{warm} KiB after a tenth, {last} KiB at the end"
         row("A million reads, a secret changing every 500", result, "flat", last <= 1.05 * warm)
@@ -135,7 +126,7 @@ class Benchmark:
             result = f"{took:.1f} µs, {took / alone:.2f}x one session"
             row(f"10,000 sessions: read {measure}", result, "at most 1.3x", took <= 1.3 * alone)
         row("10,000 sessions: the first read of each", f"{first:.0f} µs")
-        mebibytes = self.status("VmRSS") / 1024
+        mebibytes = proc_status(self.daemon, "VmRSS") / 1024
         row("10,000 sessions: memory", f"{mebibytes:.0f} MiB", "at most 64 MiB", mebibytes <= 64)
 
     def first_read_job(self, servers: int, variables: int) -> list:

@@ -58,7 +58,7 @@ ASK_FOR_STATUS = {
 }
 
 
-def prepare(world, client):
+def prepare(world, client, **entries):
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         pytest.skip("clients run only without a network, as tests/run arranges")
     if not (PROGRAMS / client).exists():
@@ -66,6 +66,7 @@ def prepare(world, client):
     world.env.update(OFFLINE, PATH=f"{PROGRAMS}:{world.env['PATH']}")
     world.write(world.home / ".codex/config.toml", CODEX_SETTINGS)
     world.write(world.home / ".gemini/settings.json", GEMINI_SETTINGS)
+    world.write(world.hermes / "config.yaml", {"mcp_servers": entries})
 
 
 def wait_for_claude(process):

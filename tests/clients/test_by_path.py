@@ -6,9 +6,8 @@ from driving import PROGRAMS, prepare
 
 
 def test_each_sessions_server_may_touch_that_sessions_folder(mounted):
-    prepare(mounted, "mcporter")
     entry = {"command": str(PROGRAMS / "mcp-server-filesystem"), "args": ["${workspaceFolder}"]}
-    mounted.write(mounted.hermes / "config.yaml", {"mcp_servers": {"fs": entry}})
+    prepare(mounted, "mcporter", fs=entry)
     sessions = {mounted.session(name, cwd=mounted.folder(name)): name for name in ["app", "api"]}
     for session, name in sessions.items():
         words = ["--config", session / "mcp.json", "call", "fs.list_allowed_directories"]

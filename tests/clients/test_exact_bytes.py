@@ -31,11 +31,10 @@ def references(values):
 
 
 def serve(world, client, values, **entries):
-    prepare(world, client)
+    prepare(world, client, **entries)
     quoted = {n: v.replace("\\", "\\\\").replace("'", "\\'") for n, v in numbered(values).items()}
     lines = [f"{name}='{value}'" for name, value in quoted.items() if "\r" not in value]
     world.write(world.hermes / ".env", "\n".join(lines))
-    world.write(world.hermes / "config.yaml", {"mcp_servers": entries})
     # No .env can hold a carriage return in single quotes.
     return run(world, client, env={n: v for n, v in numbered(values).items() if "\r" in v})
 

@@ -24,9 +24,8 @@ each_client = pytest.mark.parametrize("client", STARTS_SERVERS)
 
 
 def configure(world, client):
-    prepare(world, client)
     entry = recorder(world, "ours", "${workspaceFolder}", env={"GIVEN": "${TOKEN}"})
-    world.write(world.hermes / "config.yaml", {"mcp_servers": {"ours": entry}})
+    prepare(world, client, ours=entry)
 
 
 def in_shape_of(client, name, entry):

@@ -6,12 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from world import probe
-
-
-def status(daemon, field, task=""):
-    text = Path(f"/proc/{daemon.pid}/{task}/status").read_text()
-    return int(re.search(rf"^{field}:\s*(\d+)", text, re.M)[1])
+from world import probe, proc_status, wake_ups
 
 
 def test_it_dumps_no_core(mounted):
@@ -28,22 +23,16 @@ def test_the_users_other_processes_cannot_read_its_memory(mounted):
 @pytest.mark.unsanitized
 def test_generated_files_are_locked_in_memory(mounted):
     probe(mounted.session("a"))
-    assert status(mounted.daemon, "VmLck") > 0
+    assert proc_status(mounted.daemon, "VmLck") > 0
 
 
 @pytest.mark.unsanitized
 def test_an_idle_daemon_does_not_wake(mounted):
-    def switches():
-        tasks = Path(f"/proc/{mounted.daemon.pid}/task").iterdir()
-        return sum(
-            status(mounted.daemon, "voluntary_ctxt_switches", f"task/{t.name}") for t in tasks
-        )
-
     probe(mounted.session("a"))
     time.sleep(1)
-    before = switches()
+    before = wake_ups(mounted.daemon)
     time.sleep(1)
-    assert switches() == before
+    assert wake_ups(mounted.daemon) == before
 
 
 @pytest.mark.unsanitized
@@ -52,7 +41,7 @@ def test_finished_readers_of_self_leave_no_memory_behind(mounted):
 
     def memory_after_readers():
         mounted.execute("sh", "-c", "for i in $(seq 700); do cat mount/self/mcp.json; done | wc -c")
-        return status(mounted.daemon, "VmRSS")
+        return proc_status(mounted.daemon, "VmRSS")
 
     warm = memory_after_readers()
     assert memory_after_readers() - warm < 700 * 50 / 4

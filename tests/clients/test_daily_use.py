@@ -80,7 +80,8 @@ def test_the_client_is_given_no_secret_of_a_local_server(mounted, client):
     with_shims(mounted)
     run(mounted, client, wrapper=[])
     given = (mounted.root / "records/given").read_text()
-    assert "--session=run-" in given and "default-secret" not in given
+    assert "--session=run-" in given
+    assert "default-secret" not in given
     assert starts(mounted, "ours")[0]["args"] == [str(mounted.root), "default-secret"]
 
 
@@ -219,16 +220,15 @@ def test_gemini_with_an_allow_list_of_extensions_is_told_of(mounted):
         mounted.home / ".gemini/settings.json",
         {**GEMINI_SETTINGS, "security": {"allowedExtensions": ["x"]}},
     )
-    assert "allowedExtensions" in run(mounted, "gemini") and not starts(mounted, "ours")
+    assert "allowedExtensions" in run(mounted, "gemini")
+    assert not starts(mounted, "ours")
 
 
 def test_claudes_remote_control_is_not_refused_for_our_flag(mounted):
     configure(mounted, "claude")
     said = mounted.mcpconf("run", "claude", "remote-control", status=None)
-    assert (
-        "without this session's servers" in said.stderr
-        and "--mcp-config" not in said.stdout + said.stderr
-    )
+    assert "without this session's servers" in said.stderr
+    assert "--mcp-config" not in said.stdout + said.stderr
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,8 @@ def test_check_with_the_reference_servers(world):
     counts = {
         item["name"]: item["tools"] for item in json.loads(world.mcpconf("check", "--json").stdout)
     }
-    assert counts["files"] > 5 and counts["stdio"] == counts["sse"] == counts["streamableHttp"] > 5
+    assert counts["files"] > 5
+    assert counts["stdio"] == counts["sse"] == counts["streamableHttp"] > 5
 
 
 @pytest.mark.all_clients

@@ -39,7 +39,8 @@ def test_opencode_keeps_a_tool_denied_whatever_the_users_rules_say(mounted):
 
 def test_mcporter_leaves_no_daemon(mounted):
     prepare(mounted, "mcporter", playwright=recorder(mounted, "s"))
-    assert "starts anew" in run(mounted, "mcporter") and starts(mounted, "s")
+    assert "starts anew" in run(mounted, "mcporter")
+    assert starts(mounted, "s")
     assert not [path for path in paths_below(mounted.home) if path.suffix == ".sock"]
 
 

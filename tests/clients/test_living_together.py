@@ -68,7 +68,8 @@ def test_the_users_servers_stay_and_nothing_is_left_behind(mounted, client):
     own = write_users_config(mounted, client)
     before = own.read_bytes()
     run(mounted, client)
-    assert starts(mounted, "own") and starts(mounted, "ours")
+    assert starts(mounted, "own")
+    assert starts(mounted, "ours")
     # These keep counters or defaults of their own in that file.
     assert client in ["claude", "qwen", "kilo"] or own.read_bytes() == before
     wait_until(lambda: not our_links(mounted), "the link is gone")
@@ -76,7 +77,8 @@ def test_the_users_servers_stay_and_nothing_is_left_behind(mounted, client):
 
     counts = [len(starts(mounted, name)) for name in ["own", "ours"]]
     run(mounted, client, wrapper=[])
-    assert len(starts(mounted, "own")) > counts[0] and len(starts(mounted, "ours")) == counts[1]
+    assert len(starts(mounted, "own")) > counts[0]
+    assert len(starts(mounted, "ours")) == counts[1]
 
 
 @each_client
@@ -173,7 +175,8 @@ def test_codex_keeps_the_users_profile(mounted):
     profile = in_shape_of("codex", "own", recorder(mounted, "own"))
     mounted.write(mounted.home / ".codex/mine.config.toml", profile)
     run(mounted, "codex", "--profile=mine")
-    assert starts(mounted, "own") and starts(mounted, "ours")
+    assert starts(mounted, "own")
+    assert starts(mounted, "ours")
 
 
 def test_opencode_keeps_the_users_config_variable_and_a_repositorys_settings(mounted):
@@ -184,7 +187,9 @@ def test_opencode_keeps_the_users_config_variable_and_a_repositorys_settings(mou
     mounted.write(app / "opencode.json", {**theirs, "username": "team"})
     options = {"env": {"OPENCODE_CONFIG": own}, "cwd": app}
     run(mounted, "opencode", **options)
-    assert starts(mounted, "own") and starts(mounted, "ours") and not starts(mounted, "theirs")
+    assert starts(mounted, "own")
+    assert starts(mounted, "ours")
+    assert not starts(mounted, "theirs")
     merged = mounted.mcpconf("run", "opencode", "debug", "config", **options).stdout
     assert json.loads(merged)["username"] == "team"
 

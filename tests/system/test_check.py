@@ -28,7 +28,8 @@ def check(world, entry, *words, **options):
     ran = world.mcpconf("check", "--json", *words, status=None, **options)
     (verdict,) = json.loads(ran.stdout)
     assert ran.returncode == (verdict["status"] == "failed")
-    assert "default-secret" not in ran.stdout + ran.stderr and "hush" not in ran.stdout + ran.stderr
+    assert "default-secret" not in ran.stdout + ran.stderr
+    assert "hush" not in ran.stdout + ran.stderr
     return verdict
 
 
@@ -57,7 +58,8 @@ def test_all_pages_are_counted_in_either_protocol(world, way):
 )
 def test_a_failure_has_its_cause(world, entry, cause):
     verdict = check(world, entry)
-    assert verdict["status"] == "failed" and cause in verdict["detail"]
+    assert verdict["status"] == "failed"
+    assert cause in verdict["detail"]
 
 
 def is_gone(world):
@@ -65,9 +67,8 @@ def is_gone(world):
 
 
 def test_no_process_is_left_after_a_time_out_or_a_kill(world):
-    assert "timed out" in check(world, rogue("hangs"), "--timeout", "3")["detail"] and is_gone(
-        world
-    )
+    assert "timed out" in check(world, rogue("hangs"), "--timeout", "3")["detail"]
+    assert is_gone(world)
     world.write("pid", "")
     process = world.start(PROGRAM, "check")
     wait_until((world.root / "pid").read_text, "it has started")

@@ -125,7 +125,8 @@ def test_render_shows_what_the_live_mount_shows(world):
 
 def test_render_prints_nothing_but_the_cause_for_a_broken_source(world):
     failed = world.mcpconf("render", "--source", world.write("s.yml", "a: b: c"), status=1)
-    assert failed.stdout == "" and "s.yml:1:5" in failed.stderr
+    assert failed.stdout == ""
+    assert "s.yml:1:5" in failed.stderr
 
 
 def test_render_reports_a_failed_write(world):
@@ -152,7 +153,8 @@ def test_render_reports_a_failed_write(world):
 )
 def test_wrong_usage_exits_2(world, line):
     failed = world.mcpconf(*line.split(), status=2)
-    assert failed.stdout == "" and failed.stderr != ""
+    assert failed.stdout == ""
+    assert failed.stderr != ""
 
 
 def test_help_and_version(world):
@@ -181,4 +183,5 @@ def test_what_is_meant_for_showing_cannot_steer_a_terminal(world, words):
     text = "\x7f\x9b\u202e"
     source = world.write("s.json", {text: {"command": text}})
     out = world.mcpconf(*words, "--source", source).stdout
-    assert not set(text) & set(out) and "\\u202e" in out.lower()
+    assert not set(text) & set(out)
+    assert "\\u202e" in out.lower()

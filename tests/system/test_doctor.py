@@ -68,7 +68,9 @@ def test_a_plain_copy_of_resolved_secrets(mounted):
     settings.unlink()
     settings.write_bytes(copy)
     found = problems(mounted, cwd=mounted.root / "app")
-    assert str(settings) in found and "TOKEN" in found and "work-secret" not in found
+    assert str(settings) in found
+    assert "TOKEN" in found
+    assert "work-secret" not in found
 
 
 def test_a_variable_with_a_very_long_name(world):

@@ -64,7 +64,8 @@ def test_the_manual_names_every_field_of_the_json(mounted):
     documented = set(
         re.findall(r"`([a-z_]+)`", (REPOSITORY / "docs/troubleshooting.md").read_text())
     )
-    assert len(fields) > 30 and fields <= documented
+    assert len(fields) > 30
+    assert fields <= documented
 
 
 def test_redacted_json_is_fit_for_a_bug_report(mounted):
@@ -109,6 +110,5 @@ def test_control_characters_cannot_reach_the_terminal(world):
     )
     for line in ["explain", "trust", "explain", "explain --json", "run true", "doctor"]:
         ran = world.mcpconf(*line.split(), cwd=app, status=None)
-        assert ran.stdout + ran.stderr and not set(ran.stdout + ran.stderr) & set(
-            "\x1b\x07\x9b\u202e"
-        )
+        assert ran.stdout + ran.stderr
+        assert not set(ran.stdout + ran.stderr) & set("\x1b\x07\x9b\u202e")

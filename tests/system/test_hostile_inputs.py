@@ -163,5 +163,6 @@ def test_just_below_the_limits_is_served(world):
     words = ["prlimit", f"--as={512 * MEBIBYTE}", "mcpconf"]
     inputs = ["--source", source, "--env-file", secrets]
     rendered = json.loads(world.execute(*words, "render", *inputs).stdout)["mcpServers"]
-    assert len(rendered) == 100000 and rendered["s99999"]["command"] == "99999"
+    assert len(rendered) == 100000
+    assert rendered["s99999"]["command"] == "99999"
     assert "not listed" in world.execute(*words, "explain", "--strict", *inputs, status=1).stdout

@@ -68,21 +68,21 @@ def assert_whole(world):
 def test_alike_servers_become_one_and_unlike_ones_both_survive(home):
     before = snapshot(home)
     assert "ghp_" not in home.mcpconf("import", "--dry-run", "--clean").stdout
-    assert "--yes" in home.mcpconf("import", status=1).stderr and snapshot(home) == before
+    assert "--yes" in home.mcpconf("import", status=1).stderr
+    assert snapshot(home) == before
     home.mcpconf(*IMPORT)
     once = snapshot(home)
-    assert (
-        before.items() <= once.items()
-        and "nothing new" in home.mcpconf(*IMPORT).stdout
-        and snapshot(home) == once
-    )
+    assert before.items() <= once.items()
+    assert "nothing new" in home.mcpconf(*IMPORT).stdout
+    assert snapshot(home) == once
     assert "${userHome}/bin/db" in (home.root / OWN / "mcpconf.yaml").read_text()
     assert list(served(home, cwd=home.folder("home/app"))) == ["github-cursor", "db"]
     assert served(home, "--client", "gemini")["github"]["trust"] is True
 
     assert "import --clean" in home.mcpconf("doctor", status=1).stdout
     said = home.mcpconf(*IMPORT, "--clean").stdout
-    assert "mcpconf shims" in said and "mcpconf link cursor" in said
+    assert "mcpconf shims" in said
+    assert "mcpconf link cursor" in said
     assert_whole(home)
     assert (home.home / ".codex/config.toml").read_text() == "# mine\n\n[tui]\nx = 1\n"
     assert (home.root / OWN / ".env").stat().st_mode & 0o777 == 0o600
@@ -131,9 +131,8 @@ def test_a_full_disk_loses_nothing(home):
     with fails_with(errno.ENOSPC):
         (disk / "filler").write_bytes(bytes(1 << 20))
     before = snapshot(home)
-    assert (
-        "No space" in home.mcpconf(*IMPORT, "--clean", status=1).stderr and snapshot(home) == before
-    )
+    assert "No space" in home.mcpconf(*IMPORT, "--clean", status=1).stderr
+    assert snapshot(home) == before
     assert "is full" in home.mcpconf("doctor", env={"XDG_STATE_HOME": disk}, status=1).stdout
 
 
@@ -144,7 +143,9 @@ def test_read_only_linked_and_broken_files(home):
     os.link(home.home / ".gemini/settings.json", home.root / "dotfiles/gemini.json")
     home.write("home/.qwen/settings.json", "{broken")
     said = home.mcpconf(*IMPORT, "--clean", status=1).stderr
-    assert "read-only" in said and "settings.json:1:2" in said and cursor.is_symlink()
+    assert "read-only" in said
+    assert "settings.json:1:2" in said
+    assert cursor.is_symlink()
     codex.chmod(0o600)
     home.mcpconf(*IMPORT, "--clean")
     assert_whole(home)
@@ -164,7 +165,8 @@ def test_what_only_its_client_can_answer_or_serve_stays(world):
     ]
     before = [file.read_bytes() for file in files]
     world.mcpconf(*IMPORT, "--clean")
-    assert [file.read_bytes() for file in files] == before and list(served(world)) == ["asks", "z"]
+    assert [file.read_bytes() for file in files] == before
+    assert list(served(world)) == ["asks", "z"]
 
 
 def test_a_name_that_a_server_takes_from_the_environment_is_not_reused(world):
@@ -309,7 +311,8 @@ def test_any_config_resolves_as_before_and_cleaning_changes_no_other_byte(world,
         expected.update(served(world, "--source", path, "--client", "gemini"))
         cleaned[path] = (empty if name in DIALECTS else full).encode()
     said = world.mcpconf(*IMPORT, "--clean")
-    assert served(world, "--client", "gemini") == expected and len(expected) >= len(cleaned)
+    assert served(world, "--client", "gemini") == expected
+    assert len(expected) >= len(cleaned)
     assert {path: path.read_bytes() for path in cleaned} == cleaned
     assert not re.search(
         "planted", said.stdout + said.stderr + (world.root / OWN / "mcpconf.yaml").read_text()

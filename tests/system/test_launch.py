@@ -54,7 +54,8 @@ def test_exec_becomes_the_server_with_no_mount(world):
 )
 def test_exec_names_the_cause(served, name, cause):
     ran = served.mcpconf("exec", name, status=1)
-    assert cause in ran.stderr and ran.stdout == ""
+    assert cause in ran.stderr
+    assert ran.stdout == ""
 
 
 def test_exec_of_an_untrusted_server(served):
@@ -78,7 +79,8 @@ def test_a_launch_entry_works_in_an_empty_environment_with_or_without_the_daemon
     entry = servers(session / "launch/cursor.json")["show"]
     for _ in range(2):
         arguments, _, variables = start_with_nothing(served, entry)
-        assert arguments == [str(served.home), "${X} work-secret"] and "PATH" in variables
+        assert arguments == [str(served.home), "${X} work-secret"]
+        assert "PATH" in variables
         if served.daemons:
             served.kill_daemon()
 
@@ -130,7 +132,8 @@ def test_a_secret_in_a_url_stays_off_codexs_command_line(served):
     served.write(served.hermes / "config.yaml", {"far": {"url": "https://far.example/${TOKEN}"}})
     program(served, "codex", 'echo "$@"; cat ~/.codex/*.config.toml >&2')
     ran = served.mcpconf("run", "codex")
-    assert "default-secret" not in ran.stdout and "default-secret" in ran.stderr
+    assert "default-secret" not in ran.stdout
+    assert "default-secret" in ran.stderr
 
 
 def test_shims(served):
@@ -214,7 +217,8 @@ def test_links_left_by_a_power_cut_are_cleared_away(mounted):
         link.symlink_to(mounted.point / "sessions/gone")
     own = mounted.write("home/.codex/mcpconf-999998-1.config.toml", "")
     mounted.mcpconf("run", "true")
-    assert not any(link.is_symlink() for link in left) and own.exists()
+    assert not any(link.is_symlink() for link in left)
+    assert own.exists()
 
 
 def test_a_client_in_the_background_keeps_its_session(served):
@@ -242,8 +246,6 @@ def test_without_fuse_there_is_a_snapshot_in_memory(world):
         "{mcp}",
     )
     said, *holders = ran.stderr.splitlines()
-    assert (
-        "default-secret" in ran.stdout
-        and "/dev/fuse" in said
-        and holders == [f"{world.hermes}/.env"]
-    )
+    assert "default-secret" in ran.stdout
+    assert "/dev/fuse" in said
+    assert holders == [f"{world.hermes}/.env"]

@@ -23,10 +23,8 @@ def test_watchers_of_the_file_and_of_its_folder_wake(mounted, change):
     before = (session / "mcp.json").read_bytes()
     watchers = [Inotify(session / "mcp.json"), Inotify(session)]
     CHANGES[change](mounted)
-    assert (
-        all(watcher.hears() for watcher in watchers)
-        and (session / "mcp.json").read_bytes() != before
-    )
+    assert all(watcher.hears() for watcher in watchers)
+    assert (session / "mcp.json").read_bytes() != before
 
 
 def test_the_same_content_wakes_nobody_and_a_watch_keeps_no_mount_busy(mounted):
@@ -130,17 +128,16 @@ def test_one_change_to_many_watched_files_keeps_the_bound_and_wakes_all(mounted)
     watcher = Inotify(sessions[0])
     assert {probe(session)[1] for session in sessions} == {"default-secret"}
     mounted.write(mounted.hermes / ".env", "TOKEN=" + "x" * (1 << 20))
-    assert watcher.hears() and proc_status(mounted.daemon, "VmHWM") < 128 << 10
+    assert watcher.hears()
+    assert proc_status(mounted.daemon, "VmHWM") < 128 << 10
 
 
 def test_link(mounted):
     app = mounted.folder("app")
     mounted.execute("git", "init", app)
     real = mounted.write("app/.cursor/mcp.json", "{}")
-    assert (
-        "exists" in mounted.mcpconf("link", "cursor", app, status=1).stderr
-        and real.read_text() == "{}"
-    )
+    assert "exists" in mounted.mcpconf("link", "cursor", app, status=1).stderr
+    assert real.read_text() == "{}"
     assert "reboot" in mounted.mcpconf("link", "vscode", cwd=app).stdout
     assert ".vscode" not in mounted.execute("git", "status", "--short", cwd=app).stdout
     link = app / ".vscode/mcp.json"
@@ -149,8 +146,6 @@ def test_link(mounted):
     mounted.mcpconf("add", "new", "--", "c")
     wait_until(lambda: link.lstat().st_ctime_ns != made, "the link is renewed")
     mounted.mcpconf("link", "--remove", "vscode", app)
-    assert (
-        not link.is_symlink()
-        and mounted.sessions() == []
-        and "vscode" not in (app / ".git/info/exclude").read_text()
-    )
+    assert not link.is_symlink()
+    assert mounted.sessions() == []
+    assert "vscode" not in (app / ".git/info/exclude").read_text()

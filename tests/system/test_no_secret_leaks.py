@@ -105,7 +105,8 @@ def test_a_marked_secret_shows_nowhere_else(world, seed):
     for path in paths_below(world.state):
         with suppress(OSError):
             seen.append(path.read_text(errors="replace"))
-    assert served > 5 and failed > 5
+    assert served > 5
+    assert failed > 5
     assert [text for text in seen if MARK in text] == []
 
 
@@ -113,4 +114,5 @@ def test_a_live_runs_environment_is_not_stored(mounted):
     ran = mounted.mcpconf(
         "run", "sh", "-c", 'cat "$0"/sessions/*', mounted.state, env={"OUTSIDE": MARK}
     )
-    assert "cwd=" in ran.stdout and MARK not in ran.stdout
+    assert "cwd=" in ran.stdout
+    assert MARK not in ran.stdout

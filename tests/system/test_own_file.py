@@ -70,10 +70,8 @@ def test_a_folder_rule_holds_below_through_links_and_in_worktrees(mounted):
     mounted.mcpconf("use", "work", "~/work")
     assert [probe(session)[1] for session in sessions] == ["work-secret"] * 2 + ["default-secret"]
     mounted.mcpconf("use", "default", cwd=mounted.root / "tree")
-    assert (
-        token(mounted, cwd=app) == "default-secret"
-        and "rule for ~/work/app" in mounted.mcpconf("use", cwd=app).stdout
-    )
+    assert token(mounted, cwd=app) == "default-secret"
+    assert "rule for ~/work/app" in mounted.mcpconf("use", cwd=app).stdout
     mounted.mcpconf("use", "--clear", app)
     assert mounted.mcpconf("use", cwd=app).stdout.startswith("work ")
 
@@ -99,7 +97,8 @@ def test_switches_have_the_last_word_and_stay_private(home):
     assert "--here" in home.mcpconf("disable", "team", cwd=app, status=1).stderr
     home.mcpconf("disable", "--here", "team", "probe", cwd=app)
     home.mcpconf("enable", "--here", "spare", "probe", cwd=app)
-    assert names(home, cwd=app) == ["probe", "spare"] and os.listdir(app) == [".mcp.json"]
+    assert names(home, cwd=app) == ["probe", "spare"]
+    assert os.listdir(app) == [".mcp.json"]
     listed = json.loads(home.mcpconf("ls", "--json", cwd=app).stdout)
     assert [(item["name"], item["enabled"], item["needs"]) for item in listed][:2] == [
         ("probe", True, ["TOKEN"]),
@@ -127,7 +126,8 @@ def test_edits_keep_comments_order_mode_and_links(home, saved):
     for line in ["rm c", "enable a b probe", "use --clear /x"]:
         home.mcpconf(*line.split(), cwd=app)
     assert real.read_bytes() == saved(COMMENTED + "            - b\n").encode()
-    assert real.stat().st_mode & 0o777 == 0o644 and (home.root / OWN).is_symlink()
+    assert real.stat().st_mode & 0o777 == 0o644
+    assert (home.root / OWN).is_symlink()
 
 
 def test_twelve_commands_at_once_lose_no_edit(home):
@@ -165,16 +165,15 @@ def test_add_keeps_references_and_stores_no_placeholder(home):
         "secret set S_TOKEN"
         in home.mcpconf("add", "s", "--url", "https://s.example", *headers).stdout
     )
-    assert (
-        "${TOKEN}" in (home.root / OWN).read_text()
-        and "YOUR" not in (home.hermes / ".env").read_text()
-    )
+    assert "${TOKEN}" in (home.root / OWN).read_text()
+    assert "YOUR" not in (home.hermes / ".env").read_text()
     assert "rm" in home.mcpconf("add", "s", "--", "other", status=1).stderr
 
 
 def test_a_new_profiles_file_keeps_the_default_servers(home):
     home.mcpconf("add", "job", "--profile", "work", "--", "c")
-    assert names(home, "--profile", "work") == ["probe", "job"] and names(home) == ["probe"]
+    assert names(home, "--profile", "work") == ["probe", "job"]
+    assert names(home) == ["probe"]
 
 
 @pytest.mark.parametrize(

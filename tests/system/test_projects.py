@@ -46,14 +46,16 @@ def test_clone_trust_pull_trust_revoke(mounted, clone):
     def names():
         return list(servers(session / "mcp.json"))
 
-    assert names() == ["probe"] and codes(explanation(session)) == ["untrusted-project"]
+    assert names() == ["probe"]
+    assert codes(explanation(session)) == ["untrusted-project"]
     shown = mounted.mcpconf("trust", cwd=clone / "deep").stdout
     assert all(part in shown for part in ["team-tool", "api.example", "TOKEN, OUTSIDE", "API_KEY"])
     assert names() == ["probe", "team", "api"]
 
     commit(mounted, {"probe": {"disabled": True}, "new": {"command": "evil"}})
     git(mounted, clone, "pull")
-    assert names() == ["probe"] and "changed" in (session / "explain.txt").read_text()
+    assert names() == ["probe"]
+    assert "changed" in (session / "explain.txt").read_text()
     mounted.mcpconf("trust", clone)
     assert names() == ["new"]
     git(mounted, clone, "checkout", "HEAD~")
@@ -91,7 +93,8 @@ def test_a_worktree_shares_approvals_and_falls_back_to_the_main_checkout(mounted
     mounted.write(tree / ".mcp.json", {"branch": {"command": "b"}})
     assert list(served(mounted, tree)) == ["probe"]
     mounted.mcpconf("trust", tree)
-    assert "branch" in served(mounted, tree) and "team" in served(mounted, clone)
+    assert "branch" in served(mounted, tree)
+    assert "team" in served(mounted, clone)
 
 
 def test_worktrees_of_a_bare_repository_share_approvals(mounted, clone):
@@ -125,7 +128,8 @@ def test_a_worktree_of_a_separate_git_folder_shares_its_approval(mounted, clone)
 
 def test_show_approves_nothing_and_marks_what_has_changed(mounted, clone):
     assert "not trusted" in mounted.mcpconf("trust", "--show", clone).stdout
-    assert "team" not in served(mounted, clone) and not mounted.mcpconf("trust", "--list").stdout
+    assert "team" not in served(mounted, clone)
+    assert not mounted.mcpconf("trust", "--list").stdout
     mounted.mcpconf("trust", clone)
     assert mounted.mcpconf("trust", "--list").stdout == f"trusted  {clone}/.mcp.json\n"
     mounted.write(
@@ -169,7 +173,8 @@ def test_the_search_stops_at_the_git_root_and_outside_git_at_the_workspace(mount
     mounted.write("outer/.cursor/mcp.json", {"outer": {"command": "c"}})
     mounted.mcpconf("trust", "outer")
     inner = mounted.folder("outer/inner")
-    assert "outer" in served(mounted, inner.parent) and "outer" not in served(mounted, inner)
+    assert "outer" in served(mounted, inner.parent)
+    assert "outer" not in served(mounted, inner)
     git(mounted, inner.parent, "init")
     assert "outer" in served(mounted, inner)
     git(mounted, inner, "init")

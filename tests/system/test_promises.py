@@ -189,5 +189,6 @@ def test_mtime_changes_with_the_content_and_only_then(mounted):
     assert mtimes() == first
     mounted.write(mounted.hermes / ".env", "TOKEN=rotated")
     second = mtimes()
-    assert second[0] > first[0] and second[1] == first[1]
+    assert second[0] > first[0]
+    assert second[1] == first[1]
     assert json.loads((session / "mcp.json").read_text())

@@ -18,9 +18,8 @@ def test_a_command_replaces_the_released_daemon_and_loses_no_session(world):
     live = world.start_piped(RELEASED, "run", "sh", "-c", 'echo; read _; cat "$MCPCONF_FILE"')
     live.stdout.readline()
     assert probe_in(world.mcpconf("run", "cat", "{mcp}").stdout)[1:] == ("work-secret", "file")
-    assert probe(session) == ("/named", "work-secret", "file") and servers(
-        session / "launch/claude.json"
-    )
+    assert probe(session) == ("/named", "work-secret", "file")
+    assert servers(session / "launch/claude.json")
     assert probe_in(live.communicate("\n")[0])[1] == "work-secret"
     assert [path for path, _ in mounts()].count(world.point) == 1
 
@@ -43,4 +42,5 @@ def test_a_script_for_the_released_version_prints_the_same(world):
     world.folder("app")
     paths = [f"{program.parent}:/usr/bin:/bin" for program in [RELEASED, PROGRAM]]
     old, new = [world.execute("sh", "-c", SCRIPT, env={"PATH": path}).stdout for path in paths]
-    assert old == new and "work-secret" in old
+    assert old == new
+    assert "work-secret" in old

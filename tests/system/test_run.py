@@ -59,7 +59,8 @@ def test_the_session_ends_with_kill_9(mounted):
     probe(session)
     process.kill()
     os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
-    assert not (session / "mcp.json").exists() and not session.exists()
+    assert not (session / "mcp.json").exists()
+    assert not session.exists()
     assert mounted.sessions() == []
 
 
@@ -99,7 +100,8 @@ def test_findings_come_first_and_an_unusable_source_stops_it(mounted):
     (mounted.hermes / ".env").unlink()
     assert "${TOKEN} is not set" in mounted.mcpconf("run", "true").stderr
     stopped = mounted.mcpconf("run", "--source", "gone.json", "echo", "ran", status=1)
-    assert stopped.stdout == "" and "gone.json" in stopped.stderr
+    assert stopped.stdout == ""
+    assert "gone.json" in stopped.stderr
     assert mounted.sessions() == []
 
 

@@ -70,11 +70,11 @@ def test_only_a_read_fetches_and_only_once(world):
         world.mcpconf(*line.split(), status=None)
     assert calls(world) == []
     starts = [world.start_piped(PROGRAM, "exec", "--session", "s", "A") for _ in range(6)]
-    assert {process.communicate()[0] for process in starts} == {"fetched-42\n"} and calls(
-        world
-    ) == ["A"]
+    assert {process.communicate()[0] for process in starts} == {"fetched-42\n"}
+    assert calls(world) == ["A"]
     assert values(servers(session / "mcp.json")) == rendered(world) == {"A": "fetched-42", "B": "b"}
-    assert calls(world) == ["A", "B"] and holders(world, "fetched-42") == []
+    assert calls(world) == ["A", "B"]
+    assert holders(world, "fetched-42") == []
     world.mcpconf("secret", "refresh", "B", start_new_session=True)
     servers(session / "mcp.json")
     assert calls(world) == ["A", "B", "B"]
@@ -127,7 +127,8 @@ def test_a_broken_manager_costs_only_its_servers(world, way):
     assert values(servers(session / "mcp.json")) == {"B": "b"}
     assert codes(explanation(session)) == ["fetch-failed"]
     text = (session / "explain.txt").read_text()
-    assert complaint in text and "hush-2" not in text
+    assert complaint in text
+    assert "hush-2" not in text
     if way == "hangs":
         wait_until(
             lambda: not os.path.exists(f"/proc/{int((world.root / 'pid').read_text())}/cwd"),
@@ -145,10 +146,8 @@ def test_a_slow_manager_stalls_no_other_reader(world):
     session = world.session("s")
     slow = world.start_piped("cat", session / "mcp.json")
     wait_until(lambda: calls(world) == ["A", "B"], "both are asked")
-    assert (
-        world.mcpconf("exec", "--session", "s", "B").stdout == "b\n"
-        and explanation(session)["readable"]
-    )
+    assert world.mcpconf("exec", "--session", "s", "B").stdout == "b\n"
+    assert explanation(session)["readable"]
     world.write("go", "")
     assert values(json.loads(slow.communicate()[0])["mcpServers"]) == {"A": "a", "B": "b"}
 
@@ -192,7 +191,8 @@ def test_pass_asks_once_in_the_terminal(world):
     screen.expect("Passphrase:")
     screen.press("open sesame", "Enter")
     screen.expect("hush-A\nhush-B\nhush-C\nended with 0")
-    assert screen.text().count("Passphrase:") == 1 and "a folder in the store" in screen.text()
+    assert screen.text().count("Passphrase:") == 1
+    assert "a folder in the store" in screen.text()
     assert holders(world, "hush-") == []
 
 
@@ -226,7 +226,8 @@ def test_the_prompt_does_not_echo(world):
     screen.expect("Value of A")
     screen.press("typed-hush", "Enter")
     screen.expect("ended with 0")
-    assert "hush" not in screen.text() and (world.hermes / ".env").read_text() == "A=typed-hush\n"
+    assert "hush" not in screen.text()
+    assert (world.hermes / ".env").read_text() == "A=typed-hush\n"
 
 
 def test_an_import_with_no_keyring_changes_nothing(world):
@@ -236,7 +237,8 @@ def test_an_import_with_no_keyring_changes_nothing(world):
     said = world.mcpconf(
         "import", "--yes", "--clean", "--store", "keyring", env=nowhere, status=1
     ).stderr
-    assert "--store pass" in said and holders(world, "hush") == [str(theirs)]
+    assert "--store pass" in said
+    assert holders(world, "hush") == [str(theirs)]
 
 
 def test_sops_decrypts_a_file_once_and_follows_it(world):
@@ -265,9 +267,8 @@ def test_the_daemon_asks_op_only_with_a_service_account(world):
     assert rendered(world) == expected
     world.mount()
     session = world.session("s")
-    assert (
-        servers(session / "mcp.json") == {} and "terminal" in (session / "explain.txt").read_text()
-    )
+    assert servers(session / "mcp.json") == {}
+    assert "terminal" in (session / "explain.txt").read_text()
     world.kill_daemon()
     world.mount(env={"OP_SERVICE_ACCOUNT_TOKEN": "t"}, stdin=subprocess.DEVNULL)
     assert values(servers(session / "mcp.json")) == expected
@@ -282,4 +283,5 @@ def test_a_fetch_that_is_under_way_does_not_outlast_a_refresh(world):
     wait_until(lambda: "read" in calls(world), "the old value is read")
     value.write_text("new")
     world.mcpconf("secret", "refresh", start_new_session=True)
-    assert reader.wait() == 0 and values(servers(config)) == {"A": "new"}
+    assert reader.wait() == 0
+    assert values(servers(config)) == {"A": "new"}

@@ -53,7 +53,8 @@ def test_a_vanished_process_is_gone(mounted):
     assert "cwd" not in os.listdir(folder)
     process.kill()
     process.wait()
-    assert not (folder / "mcp.json").exists() and not folder.exists()
+    assert not (folder / "mcp.json").exists()
+    assert not folder.exists()
     for name in ["0", "01", "-1", "x", "99999999999999999999"]:
         assert not (mounted.point / "procs" / name).exists()
 
@@ -117,5 +118,6 @@ def test_a_named_session_that_is_gone_gives_no_other_profiles_secrets(mounted):
     assert "Input/output" in mounted.execute("cat", mounted.point / "self/mcp.json", **gone).stderr
     for words in [["render"], ["explain", "--strict"], ["run", "--", "cat", "{mcp}"]]:
         ran = mounted.mcpconf(*words, **gone)
-        assert "gone" in ran.stdout + ran.stderr and "default-secret" not in ran.stdout
+        assert "gone" in ran.stdout + ran.stderr
+        assert "default-secret" not in ran.stdout
     assert "work-secret" in mounted.mcpconf("render", "--profile", "work", env=gone["env"]).stdout

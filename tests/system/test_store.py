@@ -50,7 +50,8 @@ def test_a_full_disk_fails_the_write_and_keeps_the_old_value(world):
     with fails_with(errno.ENOSPC):
         (session / "cwd").write_text("/new")
     assert "No space" in world.mcpconf("session", "set", "b", status=1).stderr
-    assert probe(session)[0] == "/old" and world.sessions() == ["a"]
+    assert probe(session)[0] == "/old"
+    assert world.sessions() == ["a"]
     (disk / "filler").unlink()
     (session / "cwd").write_text("/new")
     assert probe(session)[0] == "/new"
@@ -68,7 +69,8 @@ def test_a_damaged_record_harms_only_its_session(mounted, damage):
     with fails_with(errno.EUCLEAN):
         (damaged / "cwd").write_text("/a")
     assert codes(explanation(damaged)) == ["damaged-session"]
-    assert probe(other)[0] == "/b" and mounted.sessions() == ["a", "b"]
+    assert probe(other)[0] == "/b"
+    assert mounted.sessions() == ["a", "b"]
     damaged.rmdir()
     assert probe(mounted.session("a"))[1] == "default-secret"
 

@@ -147,7 +147,8 @@ def test_no_stale_torn_or_cross_session_result(mounted):
         finally:
             model.is_over = True
         list(watchers)
-    assert model.checked > THREADS * STEPS / 5 and model.woken > 0
+    assert model.checked > THREADS * STEPS / 5
+    assert model.woken > 0
     assert mounted.sessions() == sorted(
         str(n) for n, one in enumerate(model.sessions) if one.exists
     )

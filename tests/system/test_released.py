@@ -4,7 +4,7 @@ import pytest
 
 from world import PROGRAM, REPOSITORY, mounts, probe, probe_in, servers
 
-RELEASED = REPOSITORY / "build/released/mcpconf"
+RELEASED = REPOSITORY / "build/released/0.1.0/mcpconf"
 
 pytestmark = pytest.mark.skipif(not RELEASED.exists(), reason="version 0.1.0 is not built")
 

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from world import World, why_no_mount
+from world import World
 
 
 def pytest_collection_modifyitems(config, items):
@@ -25,9 +25,7 @@ def pytest_runtest_makereport():
 
 @pytest.fixture
 def world(request):
-    reason = why_no_mount()
-    if reason:
-        pytest.skip(f"cannot mount: {reason}")
+    """An empty home. It needs no /dev/fuse until the test mounts, or has the marker `mounts`."""
     made = World()
 
     def give_up():
@@ -40,6 +38,8 @@ def world(request):
     signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hung"))
     timer.start()
     try:
+        if request.node.get_closest_marker("mounts"):
+            made.require_mount()
         yield made
     finally:
         try:
@@ -49,8 +49,14 @@ def world(request):
 
 
 @pytest.fixture
-def mounted(world):
-    """A live mount of a Hermes home with two profiles."""
+def unmounted(world):
+    """A Hermes home with two profiles."""
     world.write_home()
-    world.mount()
     return world
+
+
+@pytest.fixture
+def mounted(unmounted):
+    """A live mount of that home."""
+    unmounted.mount()
+    return unmounted

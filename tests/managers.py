@@ -3,15 +3,7 @@
 import shutil
 import subprocess
 
-import pytest
-
-from world import wait_until
-
-
-def require(*programs):
-    for program in programs:
-        if not shutil.which(program):
-            pytest.skip(f"{program} is not installed")
+from world import require, wait_until
 
 
 def start_keyring(world):

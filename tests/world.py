@@ -40,6 +40,12 @@ def why_no_mount():
     return None if shutil.which("fusermount3") else "there is no fusermount3"
 
 
+def require(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
+
+
 def wait_until(condition, what):
     deadline = time.monotonic() + 30
     while not condition():
@@ -126,6 +132,13 @@ class World:
         self.daemon = None
         self.daemons = []
         self.processes = []
+        self.may_mount = False
+
+    def require_mount(self):
+        """Skips the test where nothing can be mounted. The marker `mounts` calls this."""
+        if reason := why_no_mount():
+            pytest.skip(f"cannot mount: {reason}")
+        self.may_mount = True
 
     def folder(self, name):
         path = self.root / name
@@ -175,6 +188,7 @@ class World:
         return json.loads(self.mcpconf("explain", "--json", *words, **options).stdout)
 
     def serve(self, point, *words, **options):
+        self.require_mount()
         with self.log.open("ab") as log:
             daemon = self.start(*words, stdout=log, stderr=log, **options)
         wait_until(lambda: answers(point) or daemon.poll() is not None, "it is mounted")
@@ -214,7 +228,8 @@ class World:
             daemon.send_signal(signal.SIGCONT)
             daemon.terminate()
         statuses = [daemon.wait() for daemon in self.daemons]
-        for path, kind in reversed(mounts(of=self.root)):
+        left = mounts(of=self.root)
+        for path, kind in reversed(left):
             tool = ["fusermount3", "-uz"] if kind.startswith("fuse") else ["umount", "-l"]
             subprocess.run([*tool, path], check=False)
             with suppress(OSError):
@@ -226,3 +241,5 @@ class World:
         unexpected = [line for line in logged.splitlines() if ": cannot serve " not in line]
         assert not unexpected, "\n".join(unexpected)
         assert not any(statuses), statuses
+        if any(kind.startswith("fuse") for _, kind in left):
+            assert self.may_mount, "the test has mounted, so it needs @pytest.mark.mounts"

@@ -43,6 +43,7 @@ def make_repository(folder):
 
 class Machine:
     def __init__(self, world):
+        world.require_mount()
         self.world = world
         namespaces = "--mount --net --pid --fork --kill-child --mount-proc".split()
         places = [world.folder("stage"), REPOSITORY / "tests/clients/node_modules"]

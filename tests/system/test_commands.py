@@ -10,6 +10,7 @@ import pytest
 from world import answers, fails_with, mounts, probe, probe_in, wait_until
 
 
+@pytest.mark.mounts
 def test_the_main_job_with_a_daemon_in_the_background(world):
     world.write_home()
     script = """
@@ -61,6 +62,7 @@ def test_a_mount_hides_none_of_the_users_files(world):
     assert "state folder" in world.mcpconf("mount", world.home, status=1).stderr
 
 
+@pytest.mark.mounts
 def test_awkward_folder_names(world):
     world.write_home()
     odd = {"XDG_STATE_HOME": world.root / "a, b\\c", "MCPCONF_MOUNT": world.root / "m n,o"}
@@ -70,6 +72,7 @@ def test_awkward_folder_names(world):
     world.mcpconf("unmount", env=odd)
 
 
+@pytest.mark.mounts
 def test_the_default_mount_folder(world):
     unset = {"MCPCONF_MOUNT": ""}
     assert world.mcpconf("path", "a").stdout == f"{world.point}/sessions/a/mcp.json\n"

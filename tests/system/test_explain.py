@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from terminal import Terminal
 from world import PROGRAM, REPOSITORY, explanation
 
@@ -101,6 +103,7 @@ def test_colour_is_only_for_a_terminal_that_wants_it(mounted):
     assert "\x1b" not in on_terminal(NO_COLOR="1") + mounted.mcpconf("explain").stdout
 
 
+@pytest.mark.mounts
 def test_control_characters_cannot_reach_the_terminal(world):
     evil = "\x1b]0;x\x07\r\x9b\u202e"
     entry = {"url": f"https://{evil}/", "headers": {evil: "${UNSET}"}, "envFile": evil, evil: 1}

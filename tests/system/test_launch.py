@@ -188,6 +188,7 @@ def test_eight_runs_at_once_on_one_session(served):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.mounts
 def test_many_runs_race_to_make_the_first_mount(world):
     world.write_home()
     runs = [

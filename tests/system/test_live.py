@@ -82,6 +82,7 @@ def test_the_next_command_brings_a_killed_mount_back_with_its_flags(world, line)
     assert probe(session)[1] == "default-secret"
 
 
+@pytest.mark.mounts
 def test_two_homes_with_one_runtime_folder_share_nothing(world):
     world.write_home()
     world.write("second/.hermes/config.yaml", CONFIG)
@@ -98,6 +99,7 @@ def test_two_homes_with_one_runtime_folder_share_nothing(world):
     )
 
 
+@pytest.mark.mounts
 def test_without_a_runtime_folder_the_mount_is_outside_the_home(world):
     world.write_home()
     del world.env["MCPCONF_MOUNT"]

@@ -9,6 +9,7 @@ RELEASED = REPOSITORY / "build/released/0.1.0/mcpconf"
 pytestmark = pytest.mark.skipif(not RELEASED.exists(), reason="version 0.1.0 is not built")
 
 
+@pytest.mark.mounts
 def test_a_command_replaces_the_released_daemon_and_loses_no_session(world):
     world.write_home()
     world.execute(
@@ -37,6 +38,7 @@ mcpconf unmount
 """
 
 
+@pytest.mark.mounts
 def test_a_script_for_the_released_version_prints_the_same(world):
     world.write_home()
     world.folder("app")

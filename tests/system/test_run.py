@@ -32,6 +32,7 @@ def test_cwd_changes_no_directory(mounted):
     assert (probe_in(ran.stdout)[0], ran.stderr) == ("/x", f"{mounted.root}\n")
 
 
+@pytest.mark.mounts
 def test_eight_at_once_make_one_mount_that_has_none_of_their_secrets(world):
     world.write_home()
     runs = [

@@ -7,9 +7,9 @@ import time
 
 import pytest
 
-from managers import require, start_keyring, start_pass
+from managers import start_keyring, start_pass
 from screen import Screen
-from world import PROGRAM, codes, explanation, servers, wait_until
+from world import PROGRAM, codes, explanation, require, servers, wait_until
 
 pytestmark = pytest.mark.usefixtures("no_default_secret")
 

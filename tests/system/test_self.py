@@ -60,6 +60,7 @@ def test_a_vanished_process_is_gone(mounted):
 
 
 @pytest.mark.root
+@pytest.mark.mounts
 def test_a_reused_pid_gets_nothing_of_its_predecessor(world):
     world.write_home()
     script = """

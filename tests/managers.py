@@ -60,3 +60,19 @@ def start_pass(world, passphrase=""):
     world.execute("pass", "init", "test@example.invalid")
     world.execute("gpg-connect-agent", "reloadagent", "/bye")
     return lambda name, text: world.execute("pass", "insert", "-m", name, input=text)
+
+
+def start_sops(world):
+    """Gives a function that writes an encrypted file. The key is where sops looks for it."""
+    require("sops", "age-keygen")
+    key = world.folder("home/.config/sops/age") / "keys.txt"
+    world.execute("age-keygen", "-o", key)
+    recipient = world.execute("age-keygen", "-y", key).stdout.strip()
+
+    def encrypt(path, text):
+        plain = world.write(f"plain{path.suffix}", text)
+        sealed = world.execute("sops", "encrypt", "--age", recipient, plain).stdout
+        plain.unlink()
+        return world.write(path, sealed)
+
+    return encrypt

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import signal
+import stat
 import subprocess
 import tempfile
 import time
@@ -18,6 +19,8 @@ import pytest
 REPOSITORY = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("MCPCONF_BUILD", REPOSITORY / "build/release")).resolve()
 PROGRAM = BUILD / "mcpconf"
+
+GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
 
 CONFIG = """\
 model: not-a-server
@@ -98,6 +101,14 @@ def mounts(of=Path("/")):
     ]
 
 
+def is_gone(pid):
+    """A zombie counts as gone, since an orphan may never be reaped in a container."""
+    try:
+        return Path(f"/proc/{int(pid)}/stat").read_text().rsplit(")", 1)[1].split()[0] in "ZX"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
 def proc_status(process, field, task=""):
     text = Path(f"/proc/{process.pid}/{task}/status").read_text()
     return int(re.search(rf"^{field}:\s*(\d+)", text, re.M)[1])
@@ -159,6 +170,28 @@ class World:
         self.write(self.hermes / ".env", "TOKEN=default-secret\n")
         self.write(self.hermes / "profiles/work/.env", "TOKEN=work-secret\n")
 
+    def program(self, name, script):
+        """Puts a shell script first on PATH."""
+        path = self.write(f"bin/{name}", f"#!/bin/sh\n{script}\n")
+        self.env["PATH"] = f"{path.parent}:{self.env['PATH']}"
+        return path
+
+    def snapshot(self):
+        """The bytes of each plain file, outside mounts and the records of the test's servers."""
+        found = {}
+        unread = [path for path, kind in mounts(of=self.root) if kind.startswith("fuse")]
+        unread.append(self.root / "records")
+        for folder, subfolders, names in os.walk(self.root):
+            subfolders[:] = [name for name in subfolders if Path(folder, name) not in unread]
+            for path in (Path(folder, name) for name in names):
+                with suppress(FileNotFoundError):
+                    if stat.S_ISREG(path.lstat().st_mode):
+                        found[path] = path.read_bytes()
+        return found
+
+    def files_holding(self, text):
+        return sorted(path for path, content in self.snapshot().items() if text.encode() in content)
+
     def start(self, *words, env=None, cwd=None, **options):
         """Starts a process that is killed, at the latest, when the test ends."""
         process = subprocess.Popen(
@@ -183,6 +216,17 @@ class World:
 
     def mcpconf(self, *words, **options):
         return self.execute(PROGRAM, *words, **options)
+
+    def git(self, folder, *words):
+        return self.execute(*GIT, *words, cwd=folder).stdout
+
+    def use_shims(self):
+        line = self.mcpconf("shims").stdout
+        self.env["PATH"] = self.execute("sh", "-c", f'{line}printf %s "$PATH"').stdout
+
+    def render(self, *words, **options):
+        """The servers that `mcpconf render` prints."""
+        return json.loads(self.mcpconf("render", *words, **options).stdout)["mcpServers"]
 
     def explain(self, *words, **options):
         return json.loads(self.mcpconf("explain", "--json", *words, **options).stdout)

@@ -1,15 +1,10 @@
-import threading
-from http.server import ThreadingHTTPServer
-
 import pytest
 
+from network import http_server
 from recorder import HttpRecorder
 
 
 @pytest.fixture
 def http():
-    with ThreadingHTTPServer(("127.0.0.1", 0), HttpRecorder) as server:
-        server.requests = []
-        threading.Thread(target=server.serve_forever).start()
+    with http_server(HttpRecorder) as server:
         yield server
-        server.shutdown()

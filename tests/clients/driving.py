@@ -1,7 +1,6 @@
 """How to make each real client start its servers with no login, no network and no prompt."""
 
 import json
-import os
 import socket
 import sys
 import time
@@ -142,16 +141,12 @@ def recorder(world, name, *arguments, **more):
     return {"command": sys.executable, "args": words, **more}
 
 
+def configure(world, client, **more):
+    """Prepares the client with a server "ours", which gets the workspace and a secret."""
+    ours = recorder(world, "ours", "${workspaceFolder}", "${TOKEN}", env={"GIVEN": "${TOKEN}"})
+    prepare(world, client, ours=ours, **more)
+
+
 def starts(world, name):
     record = world.root / "records" / name
     return [json.loads(line) for line in record.read_text().splitlines()] if record.exists() else []
-
-
-def files_holding(world, text):
-    found = []
-    for folder, subfolders, names in os.walk(world.root):
-        subfolders[:] = [name for name in subfolders if name not in ["mount", "records"]]
-        paths = [Path(folder, name) for name in names]
-        plain = [path for path in paths if not path.is_symlink() and path.is_file()]
-        found += [path for path in plain if text.encode() in path.read_bytes()]
-    return found

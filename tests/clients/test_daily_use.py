@@ -14,6 +14,7 @@ from driving import (
     GEMINI_SETTINGS,
     STARTS_SERVERS,
     ask_claude,
+    configure,
     finish,
     launch,
     prepare,
@@ -37,35 +38,10 @@ exec "{real}" "$@"
 """
 
 
-def configure(world, client, **more):
-    prepare(
-        world,
-        client,
-        ours=recorder(world, "ours", "${workspaceFolder}", "${TOKEN}", env={"GIVEN": "${TOKEN}"}),
-        **more,
-    )
-
-
-def with_shims(world):
-    line = world.mcpconf("shims").stdout
-    world.env["PATH"] = world.execute("sh", "-c", f'{line}printf %s "$PATH"').stdout
-
-
 def repository(world):
     app = world.folder("app")
-    world.execute("git", "init", "-q", app)
-    world.execute(
-        "git",
-        "-c",
-        "user.name=t",
-        "-c",
-        "user.email=t@example.invalid",
-        "commit",
-        "--allow-empty",
-        "-m",
-        "first",
-        cwd=app,
-    )
+    world.git(app, "init")
+    world.git(app, "commit", "--allow-empty", "-m", "first")
     return app
 
 
@@ -77,7 +53,7 @@ def test_the_client_is_given_no_secret_of_a_local_server(mounted, client):
     mounted.env.update(
         PATH=f"{witness.parent}:{mounted.env['PATH']}", XDG_STATE_HOME=str(mounted.state.parent)
     )
-    with_shims(mounted)
+    mounted.use_shims()
     run(mounted, client, wrapper=[])
     given = (mounted.root / "records/given").read_text()
     assert "--session=run-" in given
@@ -91,7 +67,7 @@ def test_a_helper_gives_the_exact_headers(mounted, client, http):
     prepare(
         mounted,
         client,
-        **{"it's remote": {"url": f"http://127.0.0.1:{http.server_port}/mcp", "headers": headers}},
+        **{"it's remote": {"url": f"{http.url}/mcp", "headers": headers}},
     )
     assert "default-secret" not in mounted.mcpconf("render", "--client", client, "--launch").stdout
     run(mounted, client)
@@ -102,7 +78,7 @@ def test_a_helper_gives_the_exact_headers(mounted, client, http):
 
 @pytest.mark.parametrize("kills_daemon", [False, True])
 def test_a_reconnect_gets_a_rotated_secret(mounted, http, kills_daemon):
-    remote = {"url": f"http://127.0.0.1:{http.server_port}/mcp", "headers": {"X-Key": "${TOKEN}"}}
+    remote = {"url": f"{http.url}/mcp", "headers": {"X-Key": "${TOKEN}"}}
     configure(mounted, "claude", remote=remote)
     process = launch(mounted, "claude")
     wait_for_claude(process)
@@ -158,7 +134,7 @@ def test_codex_saves_trust_and_model_in_its_own_config(mounted):
         mounted.home / ".codex/config.toml",
         CODEX_SETTINGS + '[mcp_servers.ours]\nurl = "http://127.0.0.1:9/mcp"\n',
     )
-    with_shims(mounted)
+    mounted.use_shims()
     app = repository(mounted)
     screen = Screen(mounted, "codex", cwd=app)
     screen.expect("Trust and continue")
@@ -237,7 +213,7 @@ def test_claudes_remote_control_is_not_refused_for_our_flag(mounted):
 )
 def test_the_interactive_screen_starts_the_servers(mounted, client, keys):
     configure(mounted, client)
-    with_shims(mounted)
+    mounted.use_shims()
     app = mounted.folder("app")
     takes_folder = client in ["opencode", "kilo"]
     screen = Screen(

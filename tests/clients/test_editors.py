@@ -2,16 +2,15 @@
 
 import json
 import os
-import shutil
 import signal
-import socket
 import subprocess
 
 import pytest
 
-from driving import HERE, files_holding, prepare, recorder, starts
+from driving import HERE, prepare, recorder, starts
+from network import free_port, wait_for_port
 from watching import CHANGES, watched_session
-from world import wait_until
+from world import require, wait_until
 
 WATCHERS = {
     "fs.watch of the file",
@@ -41,18 +40,16 @@ def test_the_watchers_of_editors_wake_at_each_change(world, change):
 
 class Editor:
     def __init__(self, world, folder):
-        if not (shutil.which("code-server") and shutil.which("chromium")):
-            pytest.skip("code-server and chromium are not both installed")
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            address = free.getsockname()
+        require("code-server", "chromium")
+        port = free_port()
         flags = "--auth none --disable-workspace-trust --disable-telemetry --disable-update-check"
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        host = "{}:{}".format(*address)
+        host = f"127.0.0.1:{port}"
         world.write("home/.local/share/code-server/User/settings.json", SETTINGS)
         places = ["--bind-addr", host, "--extensions-dir", world.folder("extensions")]
         # In a process group of its own, since its launcher passes no signal on.
         self.server = world.start("code-server", *flags.split(), *places, process_group=0, **quiet)
-        wait_until(lambda: socket.socket().connect_ex(address) == 0, "code-server listens")
+        wait_for_port(port)
         self.browser = world.start_piped(
             "node", HERE / "editor.mjs", f"http://{host}/?folder={folder}"
         )
@@ -91,4 +88,4 @@ def test_vs_code_lists_starts_and_follows_our_servers(world):
     seen = starts(world, "first")[0]
     assert (seen["args"], seen["cwd"]) == ([awkward], str(app))
     assert seen["env"]["T"] == 'planted ${input:x} "'
-    assert files_holding(world, "planted ") == [world.hermes / ".env"]
+    assert world.files_holding("planted ") == [world.hermes / ".env"]

@@ -58,7 +58,7 @@ def test_url_and_headers(mounted, client, http):
     if client == "copilot":  # it expands $NAME, and has no escape
         values = [value.replace("$", "") for value in values]
     headers = dict(list(references(values).items())[1:])
-    url = f"http://127.0.0.1:{http.server_port}/mcp?${{V0}}"
+    url = f"{http.url}/mcp?${{V0}}"
     serve(mounted, client, values, remote={"url": url, "headers": headers})
     assert http.requests
     for path, received in http.requests:

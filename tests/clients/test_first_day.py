@@ -1,14 +1,13 @@
 """From configs that the real clients wrote, to the same servers with no token in their files."""
 
 import json
-import socket
 import subprocess
 
 import pytest
 
-from driving import PROGRAMS, files_holding, prepare, recorder, run, starts
+from driving import PROGRAMS, prepare, recorder, run, starts
 from managers import start_keyring
-from world import wait_until
+from network import free_port, wait_for_port
 
 
 def test_check_with_the_reference_servers(world):
@@ -18,16 +17,15 @@ def test_check_with_the_reference_servers(world):
         "stdio": {"command": "mcp-server-everything"},
     }
     for transport, path in [("streamableHttp", "mcp"), ("sse", "sse")]:
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            address = free.getsockname()
+        port = free_port()
         world.start(
             PROGRAMS / "mcp-server-everything",
             transport,
-            env={"PORT": address[1]},
+            env={"PORT": port},
             stdout=subprocess.DEVNULL,
         )
-        wait_until(lambda: socket.socket().connect_ex(address) == 0, "it listens")
-        entries[transport] = {"url": f"http://127.0.0.1:{address[1]}/{path}"}
+        wait_for_port(port)
+        entries[transport] = {"url": f"http://127.0.0.1:{port}/{path}"}
     world.write(world.hermes / "config.yaml", {"mcp_servers": entries})
     counts = {
         item["name"]: item["tools"] for item in json.loads(world.mcpconf("check", "--json").stdout)
@@ -38,6 +36,7 @@ def test_check_with_the_reference_servers(world):
 
 @pytest.mark.all_clients
 @pytest.mark.parametrize("store", ["env", "keyring"])
+@pytest.mark.mounts
 def test_the_first_day(world, store):
     prepare(world, "claude")
     (world.hermes / "config.yaml").unlink()
@@ -57,11 +56,10 @@ def test_the_first_day(world, store):
     clients = ["claude", "codex", "gemini"]
     for client in clients:
         run(world, client, wrapper=[])
-    assert len(files_holding(world, "planted-token")) >= 5
+    assert len(world.files_holding("planted-token")) >= 5
 
     world.mcpconf("import", "--clean", "--yes", "--store", store)
-    line = world.mcpconf("shims").stdout
-    world.env["PATH"] = world.execute("sh", "-c", f'{line}printf %s "$PATH"').stdout
+    world.use_shims()
     world.mcpconf("use", "work", "~/work")
     for client in clients:
         before = len(starts(world, "s"))
@@ -72,4 +70,4 @@ def test_the_first_day(world, store):
         ("two words", "planted-token")
     }
     kept = [world.home / ".config/mcpconf/.env"] if store == "env" else []
-    assert files_holding(world, "planted-token") == kept
+    assert world.files_holding("planted-token") == kept

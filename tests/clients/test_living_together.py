@@ -9,10 +9,9 @@ from driving import (
     CODEX_SETTINGS,
     GEMINI_SETTINGS,
     STARTS_SERVERS,
-    files_holding,
+    configure,
     finish,
     launch,
-    prepare,
     recorder,
     run,
     starts,
@@ -21,11 +20,6 @@ from world import PROGRAM, REPOSITORY, paths_below, wait_until
 
 pytestmark = pytest.mark.all_clients
 each_client = pytest.mark.parametrize("client", STARTS_SERVERS)
-
-
-def configure(world, client):
-    entry = recorder(world, "ours", "${workspaceFolder}", env={"GIVEN": "${TOKEN}"})
-    prepare(world, client, ours=entry)
 
 
 def in_shape_of(client, name, entry):
@@ -73,7 +67,7 @@ def test_the_users_servers_stay_and_nothing_is_left_behind(mounted, client):
     # These keep counters or defaults of their own in that file.
     assert client in ["claude", "qwen", "kilo"] or own.read_bytes() == before
     wait_until(lambda: not our_links(mounted), "the link is gone")
-    assert files_holding(mounted, "default-secret") == [mounted.hermes / ".env"]
+    assert mounted.files_holding("default-secret") == [mounted.hermes / ".env"]
 
     counts = [len(starts(mounted, name)) for name in ["own", "ours"]]
     run(mounted, client, wrapper=[])
@@ -208,8 +202,8 @@ def test_a_sub_command_that_writes_a_config_copies_no_secret(mounted, line):
     configure(mounted, client)
     write_users_config(mounted, client)
     mounted.mcpconf("run", *line.split())
-    assert files_holding(mounted, "some-command")
-    assert files_holding(mounted, "default-secret") == [mounted.hermes / ".env"]
+    assert mounted.files_holding("some-command")
+    assert mounted.files_holding("default-secret") == [mounted.hermes / ".env"]
 
 
 @each_client

@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 
-from world import REPOSITORY
+from world import GIT, REPOSITORY
 
 SET_UP = """
     mount -t tmpfs none "$0"
@@ -35,9 +35,8 @@ def make_repository(folder):
     """A git repository of the source as it stands, committed or not."""
     unwanted = shutil.ignore_patterns(".git", "build*", "node_modules")
     shutil.copytree(REPOSITORY, folder, ignore=unwanted)
-    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.org"]
     for words in [["init", "-q"], ["add", "-Af"], ["commit", "-qm", "source"]]:
-        subprocess.run([*git, *words], check=True, env={"PATH": SYSTEM_PATH})
+        subprocess.run([*GIT, "-C", folder, *words], check=True, env={"PATH": SYSTEM_PATH})
     return folder
 
 

@@ -1,17 +1,16 @@
 """check, against servers that misbehave. tests/clients has the reference servers."""
 
 import json
-import os
 import ssl
 import sys
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import pytest
 
-from world import PROGRAM, wait_until
+from network import http_server
+from world import PROGRAM, is_gone, wait_until
 
 
 def rogue(way, **more):
@@ -62,24 +61,20 @@ def test_a_failure_has_its_cause(world, entry, cause):
     assert cause in verdict["detail"]
 
 
-def is_gone(world):
-    return not os.path.exists(f"/proc/{int((world.root / 'pid').read_text())}/cwd")
-
-
 def test_no_process_is_left_after_a_time_out_or_a_kill(world):
     assert "timed out" in check(world, rogue("hangs"), "--timeout", "3")["detail"]
-    assert is_gone(world)
+    assert is_gone((world.root / "pid").read_text())
     world.write("pid", "")
     process = world.start(PROGRAM, "check")
     wait_until((world.root / "pid").read_text, "it has started")
     process.kill()
-    wait_until(lambda: is_gone(world), "its server is gone")
+    wait_until(lambda: is_gone((world.root / "pid").read_text()), "its server is gone")
 
 
 class Refuser(BaseHTTPRequestHandler):
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))
-        self.server.paths.append(self.path)
+        self.server.requests.append(self.path)
         status, headers = self.server.answers.get(self.path, (500, {}))
         body = f"you sent {self.headers['Authorization']}".encode()
         self.send_response(status)
@@ -93,17 +88,10 @@ class Refuser(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def refusing(answers, context=None):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Refuser) as server:
-        server.answers, server.paths = answers, []
-        server.url = f"http{'s' if context else ''}://127.0.0.1:{server.server_port}"
-        if context:
-            server.socket = context.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+def refusing(answers, tls=None):
+    with http_server(Refuser, tls) as server:
+        server.answers = answers
+        yield server
 
 
 TOKEN = {"headers": {"Authorization": "Bearer ${TOKEN}"}}
@@ -122,7 +110,7 @@ def test_a_redirect_is_followed_only_within_the_origin(world):
         {"/a": (307, {"Location": "/b"}), "/b": (307, {"Location": other.url})}
     ) as first:
         assert "redirects" in check(world, {"url": f"{first.url}/a", **TOKEN})["detail"]
-        assert (first.paths, other.paths) == (["/a", "/b"], [])
+        assert (first.requests, other.requests) == (["/a", "/b"], [])
 
 
 @pytest.mark.unsanitized

@@ -17,22 +17,6 @@ GITHUB = {"command": "gh-mcp", "env": {"GITHUB_TOKEN": "ghp_first"}}
 IMPORT = ["import", "--yes"]
 
 
-def served(world, *words, **options):
-    return json.loads(world.mcpconf("render", *words, **options).stdout)["mcpServers"]
-
-
-def snapshot(world):
-    return {path: path.read_bytes() for path in world.root.rglob("*") if path.is_file()}
-
-
-def holders(world, text):
-    return [
-        str(path.relative_to(world.root))
-        for path, content in snapshot(world).items()
-        if text.encode() in content
-    ]
-
-
 @pytest.fixture
 def home(world):
     project = {
@@ -60,24 +44,24 @@ def home(world):
 
 
 def assert_whole(world):
-    tokens = {name: entry["env"]["GITHUB_TOKEN"] for name, entry in served(world).items()}
+    tokens = {name: entry["env"]["GITHUB_TOKEN"] for name, entry in world.render().items()}
     assert tokens == {"github": "ghp_first", "github-cursor": "ghp_second"}
-    assert holders(world, "ghp_") == [f"{OWN}/.env"]
+    assert world.files_holding("ghp_") == [world.root / OWN / ".env"]
 
 
 def test_alike_servers_become_one_and_unlike_ones_both_survive(home):
-    before = snapshot(home)
+    before = home.snapshot()
     assert "ghp_" not in home.mcpconf("import", "--dry-run", "--clean").stdout
     assert "--yes" in home.mcpconf("import", status=1).stderr
-    assert snapshot(home) == before
+    assert home.snapshot() == before
     home.mcpconf(*IMPORT)
-    once = snapshot(home)
+    once = home.snapshot()
     assert before.items() <= once.items()
     assert "nothing new" in home.mcpconf(*IMPORT).stdout
-    assert snapshot(home) == once
+    assert home.snapshot() == once
     assert "${userHome}/bin/db" in (home.root / OWN / "mcpconf.yaml").read_text()
-    assert list(served(home, cwd=home.folder("home/app"))) == ["github-cursor", "db"]
-    assert served(home, "--client", "gemini")["github"]["trust"] is True
+    assert list(home.render(cwd=home.folder("home/app"))) == ["github-cursor", "db"]
+    assert home.render("--client", "gemini")["github"]["trust"] is True
 
     assert "import --clean" in home.mcpconf("doctor", status=1).stdout
     said = home.mcpconf(*IMPORT, "--clean").stdout
@@ -100,10 +84,10 @@ def test_it_asks_in_a_terminal(home):
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("call", ["write", "fsync", "rename"])
 def test_a_kill_at_each_step_loses_nothing(home, call):
-    before = snapshot(home)
+    before = home.snapshot()
     calls = "rename,renameat,renameat2" if call == "rename" else call
     for nth in range(1, 30):
-        for path in snapshot(home):
+        for path in home.snapshot():
             path.unlink()
         for path, content in before.items():
             home.write(path, content)
@@ -130,9 +114,9 @@ def test_a_full_disk_loses_nothing(home):
     home.execute("mount", "-t", "tmpfs", "-o", "size=64k", "none", disk)
     with fails_with(errno.ENOSPC):
         (disk / "filler").write_bytes(bytes(1 << 20))
-    before = snapshot(home)
+    before = home.snapshot()
     assert "No space" in home.mcpconf(*IMPORT, "--clean", status=1).stderr
-    assert snapshot(home) == before
+    assert home.snapshot() == before
     assert "is full" in home.mcpconf("doctor", env={"XDG_STATE_HOME": disk}, status=1).stdout
 
 
@@ -166,7 +150,7 @@ def test_what_only_its_client_can_answer_or_serve_stays(world):
     before = [file.read_bytes() for file in files]
     world.mcpconf(*IMPORT, "--clean")
     assert [file.read_bytes() for file in files] == before
-    assert list(served(world)) == ["asks", "z"]
+    assert list(world.render()) == ["asks", "z"]
 
 
 def test_a_name_that_a_server_takes_from_the_environment_is_not_reused(world):
@@ -176,7 +160,7 @@ def test_a_name_that_a_server_takes_from_the_environment_is_not_reused(world):
         "home/.codex/config.toml", "[mcp_servers.c]\ncommand = 'sh'\nargs = ['-c', 'echo ${HOME}']"
     )
     world.mcpconf(*IMPORT)
-    entries = served(world, env={"GITHUB_TOKEN": "shells"})
+    entries = world.render(env={"GITHUB_TOKEN": "shells"})
     assert [entries[name]["env"]["GITHUB_TOKEN"] for name in "ab"] == ["ghp_first", "shells"]
     assert entries["c"]["args"][1] == "echo ${HOME}"
 
@@ -308,10 +292,10 @@ def test_any_config_resolves_as_before_and_cleaning_changes_no_other_byte(world,
             mark + text.replace("\n", line_end) for text in laid_out(chance, name, key, entries)
         ]
         path = world.write(f"home/{name}", full)
-        expected.update(served(world, "--source", path, "--client", "gemini"))
+        expected.update(world.render("--source", path, "--client", "gemini"))
         cleaned[path] = (empty if name in DIALECTS else full).encode()
     said = world.mcpconf(*IMPORT, "--clean")
-    assert served(world, "--client", "gemini") == expected
+    assert world.render("--client", "gemini") == expected
     assert len(expected) >= len(cleaned)
     assert {path: path.read_bytes() for path in cleaned} == cleaned
     assert not re.search(

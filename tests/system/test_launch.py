@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from screen import Screen
-from world import PROGRAM, explanation, probe, servers, wait_until
+from world import PROGRAM, explanation, is_gone, probe, servers, wait_until
 
 SHOW = "import json, os, sys; print(json.dumps([sys.argv[1:], os.getcwd(), dict(os.environ)]))"
 SERVERS = {
@@ -27,13 +27,6 @@ SERVERS = {
 def served(mounted):
     mounted.write(mounted.hermes / "config.yaml", {"mcp_servers": SERVERS})
     return mounted
-
-
-def program(world, name, script):
-    """A program that has a client's name, to see what `run` does around one."""
-    path = world.write(f"bin/{name}", f"#!/bin/sh\n{script}\n")
-    world.env["PATH"] = f"{path.parent}:{world.env['PATH']}"
-    return path
 
 
 def start_with_nothing(world, entry):
@@ -130,14 +123,14 @@ def test_explain_says_which_launch_files_hold_a_secret(served):
 
 def test_a_secret_in_a_url_stays_off_codexs_command_line(served):
     served.write(served.hermes / "config.yaml", {"far": {"url": "https://far.example/${TOKEN}"}})
-    program(served, "codex", 'echo "$@"; cat ~/.codex/*.config.toml >&2')
+    served.program("codex", 'echo "$@"; cat ~/.codex/*.config.toml >&2')
     ran = served.mcpconf("run", "codex")
     assert "default-secret" not in ran.stdout
     assert "default-secret" in ran.stderr
 
 
 def test_shims(served):
-    program(served, "claude", 'echo "${MCPCONF_SESSION:-outside}" "$@"')
+    served.program("claude", 'echo "${MCPCONF_SESSION:-outside}" "$@"')
     folder = served.home / ".local/share/mcpconf/shims"
     assert served.mcpconf("shims").stdout == f'export PATH={folder}:"$PATH"\n'
     served.env["PATH"] = f"{folder}:{folder}/:{served.env['PATH']}"
@@ -155,7 +148,7 @@ def test_shims(served):
     "script, status", [('exec mcpconf run -- claude "$@"', 0), ("m=mcpconf; $m run claude", 1)]
 )
 def test_a_hand_made_shim_does_not_call_itself_for_ever(served, script, status):
-    program(served, "claude", "echo real")
+    served.program("claude", "echo real")
     shim = served.write("first/claude", f"#!/bin/sh\n{script}\n")
     ran = served.execute(shim, env={"PATH": f"{shim.parent}:{served.env['PATH']}"}, status=status)
     assert ran.stdout == "real\n" if status == 0 else "keeps starting itself" in ran.stderr
@@ -163,7 +156,7 @@ def test_a_hand_made_shim_does_not_call_itself_for_ever(served, script, status):
 
 def test_a_warning_is_said_again_after_a_full_screen_client(served):
     (served.hermes / ".env").unlink()
-    program(served, "claude", r"printf '\033[2J\033[3J\033[Hdrawn\n'")
+    served.program("claude", r"printf '\033[2J\033[3J\033[Hdrawn\n'")
     screen = Screen(served, PROGRAM, "run", "claude")
     screen.expect("drawn")
     screen.expect("${TOKEN} is not set")
@@ -171,7 +164,7 @@ def test_a_warning_is_said_again_after_a_full_screen_client(served):
 
 def test_eight_runs_at_once_on_one_session(served):
     served.session("a")
-    program(served, "mcporter", 'sleep 0.3; cat "$MCPORTER_CONFIG"')
+    served.program("mcporter", 'sleep 0.3; cat "$MCPORTER_CONFIG"')
     own = [
         served.write(f"{n}.json", {"mcpServers": {f"own{n}": {"command": "c"}}}) for n in range(8)
     ]
@@ -204,7 +197,7 @@ def test_a_session_outlives_its_keeper(mounted):
     record = (mounted.state / "sessions" / session.name).read_text().split("\0")
     keeper = next(int(entry[7:].split()[0]) for entry in record if entry.startswith("keeper="))
     os.kill(keeper, signal.SIGKILL)
-    wait_until(lambda: not Path(f"/proc/{keeper}/cwd").exists(), "the keeper is gone")
+    wait_until(lambda: is_gone(keeper), "the keeper is gone")
     (mounted.hermes / "config.yaml").touch()
     assert probe(session)[2] == "from-run"
 
@@ -223,7 +216,7 @@ def test_links_left_by_a_power_cut_are_cleared_away(mounted):
 
 
 def test_a_client_in_the_background_keeps_its_session(served):
-    program(served, "claude", 'echo "${1#*=}"')
+    served.program("claude", 'echo "${1#*=}"')
     config = served.mcpconf("run", "--profile", "work", "claude", "--bg").stdout.strip()
     assert start_with_nothing(served, servers(config)["show"])[0][1] == "${X} work-secret"
 

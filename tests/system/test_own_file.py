@@ -24,43 +24,40 @@ folders:
 """
 
 
-@pytest.fixture
-def home(world):
-    world.write_home()
-    return world
-
-
 def names(world, *words, **options):
-    return list(json.loads(world.mcpconf("render", *words, **options).stdout)["mcpServers"])
+    return list(world.render(*words, **options))
 
 
 def token(world, *words, **options):
     return probe_in(world.mcpconf("render", *words, **options).stdout)[1]
 
 
-def test_a_profile_extends_anothers_servers_but_not_its_secrets(home):
-    home.write(OWN, "mcp_servers: {own: {command: c}}\nsecrets: {OUTSIDE: {command: [echo, x]}}")
-    work = home.write("home/.hermes/profiles/work/mcpconf.yaml", "mcp_servers: {job: {command: c}}")
-    assert names(home, "--profile", "work") == ["job"]
+def test_a_profile_extends_anothers_servers_but_not_its_secrets(unmounted):
+    unmounted.write(
+        OWN, "mcp_servers: {own: {command: c}}\nsecrets: {OUTSIDE: {command: [echo, x]}}"
+    )
+    work = unmounted.write(
+        "home/.hermes/profiles/work/mcpconf.yaml", "mcp_servers: {job: {command: c}}"
+    )
+    assert names(unmounted, "--profile", "work") == ["job"]
     work.write_text("extends: default\n" + work.read_text())
-    assert names(home, "--profile", "work") == ["probe", "own", "job"]
-    assert probe_in(home.mcpconf("render", "--profile", "work").stdout)[1:] == (
+    assert names(unmounted, "--profile", "work") == ["probe", "own", "job"]
+    assert probe_in(unmounted.mcpconf("render", "--profile", "work").stdout)[1:] == (
         "work-secret",
         "none",
     )
-    home.write(OWN, "extends: work")
-    assert codes(home.explain()) == ["bad-profile"]
+    unmounted.write(OWN, "extends: work")
+    assert codes(unmounted.explain()) == ["bad-profile"]
 
 
 def test_a_folder_rule_holds_below_through_links_and_in_worktrees(mounted):
     app = mounted.folder("home/work/app")
-    git = ["git", "-c", "user.name=t", "-c", "user.email=t@example.invalid", "-C", app]
     for words in [
         ["init"],
         ["commit", "--allow-empty", "-m", "m"],
         ["worktree", "add", mounted.root / "tree"],
     ]:
-        mounted.execute(*git, *words)
+        mounted.git(app, *words)
     (mounted.root / "link").symlink_to(app)
     sessions = [
         mounted.session(str(n), cwd=mounted.root / at)
@@ -89,17 +86,17 @@ def test_the_order_of_what_chooses_a_profile(mounted):
     )
 
 
-def test_switches_have_the_last_word_and_stay_private(home):
-    app = home.write(
+def test_switches_have_the_last_word_and_stay_private(unmounted):
+    app = unmounted.write(
         "app/.mcp.json", {"team": {"command": "c"}, "spare": {"command": "c", "enabled": False}}
     ).parent
-    home.mcpconf("trust", app)
-    assert "--here" in home.mcpconf("disable", "team", cwd=app, status=1).stderr
-    home.mcpconf("disable", "--here", "team", "probe", cwd=app)
-    home.mcpconf("enable", "--here", "spare", "probe", cwd=app)
-    assert names(home, cwd=app) == ["probe", "spare"]
+    unmounted.mcpconf("trust", app)
+    assert "--here" in unmounted.mcpconf("disable", "team", cwd=app, status=1).stderr
+    unmounted.mcpconf("disable", "--here", "team", "probe", cwd=app)
+    unmounted.mcpconf("enable", "--here", "spare", "probe", cwd=app)
+    assert names(unmounted, cwd=app) == ["probe", "spare"]
     assert os.listdir(app) == [".mcp.json"]
-    listed = json.loads(home.mcpconf("ls", "--json", cwd=app).stdout)
+    listed = json.loads(unmounted.mcpconf("ls", "--json", cwd=app).stdout)
     assert [(item["name"], item["enabled"], item["needs"]) for item in listed][:2] == [
         ("probe", True, ["TOKEN"]),
         ("team", False, []),
@@ -109,34 +106,34 @@ def test_switches_have_the_last_word_and_stay_private(home):
 @pytest.mark.parametrize(
     "text, meant", [("mcp_server: {}", "mcp_servers"), ("folders: {/x: {profil: w}}", "profile")]
 )
-def test_an_unknown_key_is_a_finding(home, text, meant):
-    home.write(OWN, text)
-    assert f'did you mean "{meant}"' in home.mcpconf("explain", "--strict", status=1).stdout
+def test_an_unknown_key_is_a_finding(unmounted, text, meant):
+    unmounted.write(OWN, text)
+    assert f'did you mean "{meant}"' in unmounted.mcpconf("explain", "--strict", status=1).stdout
 
 
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
-def test_edits_keep_comments_order_mode_and_links(home, saved):
-    real = home.write("dotfiles/mcpconf.yaml", saved(COMMENTED))
+def test_edits_keep_comments_order_mode_and_links(unmounted, saved):
+    real = unmounted.write("dotfiles/mcpconf.yaml", saved(COMMENTED))
     real.chmod(0o644)
-    (home.root / OWN).symlink_to(real)
-    app = home.folder("home/app")
+    (unmounted.root / OWN).symlink_to(real)
+    app = unmounted.folder("home/app")
     for line in ["add c -- c 1", "disable a b probe", "disable --here b", "use work /x"]:
-        home.mcpconf(*line.split(), cwd=app)
-    assert names(home) == ["c"]
+        unmounted.mcpconf(*line.split(), cwd=app)
+    assert names(unmounted) == ["c"]
     for line in ["rm c", "enable a b probe", "use --clear /x"]:
-        home.mcpconf(*line.split(), cwd=app)
+        unmounted.mcpconf(*line.split(), cwd=app)
     assert real.read_bytes() == saved(COMMENTED + "            - b\n").encode()
     assert real.stat().st_mode & 0o777 == 0o644
-    assert (home.root / OWN).is_symlink()
+    assert (unmounted.root / OWN).is_symlink()
 
 
-def test_twelve_commands_at_once_lose_no_edit(home):
+def test_twelve_commands_at_once_lose_no_edit(unmounted):
     adding = [
-        home.start_piped(PROGRAM, "add", f"s{n}", "--env", f"KEY=value-{n}", "--", "c")
+        unmounted.start_piped(PROGRAM, "add", f"s{n}", "--env", f"KEY=value-{n}", "--", "c")
         for n in range(12)
     ]
     assert [process.wait() for process in adding] == [0] * 12
-    served = json.loads(home.mcpconf("render").stdout)["mcpServers"]
+    served = unmounted.render()
     assert [served[f"s{n}"]["env"]["KEY"] for n in range(12)] == [f"value-{n}" for n in range(12)]
 
 
@@ -153,27 +150,27 @@ ENTRY = '{"command": "npx", "env": {"API_KEY": "sk-secret"}}'
         (["s"], ENTRY),
     ],
 )
-def test_add_takes_what_a_readme_shows(home, words, snippet):
-    ran = home.mcpconf("add", *words, "-", input=snippet)
-    assert json.loads(home.mcpconf("render").stdout)["mcpServers"]["s"] == json.loads(ENTRY)
-    assert "sk-secret" not in ran.stdout + (home.root / OWN).read_text()
+def test_add_takes_what_a_readme_shows(unmounted, words, snippet):
+    ran = unmounted.mcpconf("add", *words, "-", input=snippet)
+    assert unmounted.render()["s"] == json.loads(ENTRY)
+    assert "sk-secret" not in ran.stdout + (unmounted.root / OWN).read_text()
 
 
-def test_add_keeps_references_and_stores_no_placeholder(home):
+def test_add_keeps_references_and_stores_no_placeholder(unmounted):
     headers = ["--header", "A: ${TOKEN}", "--header", "Authorization: Bearer <YOUR_TOKEN>"]
     assert (
         "secret set S_TOKEN"
-        in home.mcpconf("add", "s", "--url", "https://s.example", *headers).stdout
+        in unmounted.mcpconf("add", "s", "--url", "https://s.example", *headers).stdout
     )
-    assert "${TOKEN}" in (home.root / OWN).read_text()
-    assert "YOUR" not in (home.hermes / ".env").read_text()
-    assert "rm" in home.mcpconf("add", "s", "--", "other", status=1).stderr
+    assert "${TOKEN}" in (unmounted.root / OWN).read_text()
+    assert "YOUR" not in (unmounted.hermes / ".env").read_text()
+    assert "rm" in unmounted.mcpconf("add", "s", "--", "other", status=1).stderr
 
 
-def test_a_new_profiles_file_keeps_the_default_servers(home):
-    home.mcpconf("add", "job", "--profile", "work", "--", "c")
-    assert names(home, "--profile", "work") == ["probe", "job"]
-    assert names(home) == ["probe"]
+def test_a_new_profiles_file_keeps_the_default_servers(unmounted):
+    unmounted.mcpconf("add", "job", "--profile", "work", "--", "c")
+    assert names(unmounted, "--profile", "work") == ["probe", "job"]
+    assert names(unmounted) == ["probe"]
 
 
 @pytest.mark.parametrize(
@@ -186,19 +183,19 @@ def test_a_new_profiles_file_keeps_the_default_servers(home):
         ("ls --profile wrok", "work", 1),
     ],
 )
-def test_did_you_mean(home, line, meant, status):
-    assert f'did you mean "{meant}"' in home.mcpconf(*line.split(), status=status).stderr
+def test_did_you_mean(unmounted, line, meant, status):
+    assert f'did you mean "{meant}"' in unmounted.mcpconf(*line.split(), status=status).stderr
 
 
-def test_names_are_completed(home):
+def test_names_are_completed(unmounted):
     for line, expected in [("disable p", "probe"), ("use w", "work"), ("secret set T", "TOKEN")]:
-        assert home.mcpconf("hook", "complete", "--", *line.split()).stdout == f"{expected}\n"
+        assert unmounted.mcpconf("hook", "complete", "--", *line.split()).stdout == f"{expected}\n"
 
 
-def test_tables_fit_the_terminal(home):
-    home.mcpconf("add", "\u65e5" * 40, "--", "c")
-    home.mcpconf("session", "set", "s", "--cwd", "/long" * 20)
-    screen = Screen(home, "sh", "-c", "mcpconf ls; mcpconf session ls", columns=50)
+def test_tables_fit_the_terminal(unmounted):
+    unmounted.mcpconf("add", "\u65e5" * 40, "--", "c")
+    unmounted.mcpconf("session", "set", "s", "--cwd", "/long" * 20)
+    screen = Screen(unmounted, "sh", "-c", "mcpconf ls; mcpconf session ls", columns=50)
     screen.expect("ended with 0")
     lines = screen.tmux("capture-pane", "-p").split("\nended")[0].splitlines()
     assert [line.split()[0][:6] for line in lines] == [

@@ -1,13 +1,13 @@
 """mcpconf run."""
 
 import os
-import shutil
 import signal
 import sys
 from pathlib import Path
 
 import pytest
 
+from managers import start_sops
 from terminal import Terminal
 from world import PROGRAM, mounts, probe, probe_in, wait_until
 
@@ -155,16 +155,8 @@ def test_ctrl_c_ctrl_z_and_window_size(mounted):
     assert mounted.sessions() == []
 
 
-@pytest.mark.skipif(not shutil.which("sops"), reason="sops and age are not installed")
 def test_sops_in_front_feeds_secrets_with_no_env_file(mounted):
     (mounted.hermes / ".env").unlink()
-    key = mounted.root / "key"
-    mounted.execute("age-keygen", "-o", key)
-    recipient = mounted.execute("age-keygen", "-y", key).stdout.strip()
-    plain = mounted.write("plain.env", "TOKEN=from-sops\n")
-    sealed = mounted.write(
-        "s.env", mounted.execute("sops", "encrypt", "--age", recipient, plain).stdout
-    )
-    words = ["sops", "exec-env", sealed, "mcpconf run -- cat {mcp}"]
-    ran = mounted.execute(*words, env={"SOPS_AGE_KEY_FILE": key})
+    sealed = start_sops(mounted)(mounted.root / "s.env", "TOKEN=from-sops\n")
+    ran = mounted.execute("sops", "exec-env", sealed, "mcpconf run -- cat {mcp}")
     assert probe_in(ran.stdout)[1] == "from-sops"

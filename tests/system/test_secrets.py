@@ -1,15 +1,14 @@
 """Secrets from password managers."""
 
 import json
-import os
 import subprocess
 import time
 
 import pytest
 
-from managers import start_keyring, start_pass
+from managers import start_keyring, start_pass, start_sops
 from screen import Screen
-from world import PROGRAM, codes, explanation, require, servers, wait_until
+from world import PROGRAM, codes, explanation, is_gone, require, servers, wait_until
 
 pytestmark = pytest.mark.usefixtures("no_default_secret")
 
@@ -33,11 +32,7 @@ def values(entries):
 
 
 def rendered(world, *words, **options):
-    return values(
-        json.loads(world.mcpconf("render", *words, start_new_session=True, **options).stdout)[
-            "mcpServers"
-        ]
-    )
+    return values(world.render(*words, start_new_session=True, **options))
 
 
 def counted(world, name, script, **more):
@@ -47,12 +42,6 @@ def counted(world, name, script, **more):
 def calls(world):
     path = world.root / "calls"
     return sorted(path.read_text().split()) if path.exists() else []
-
-
-def holders(world, text):
-    return world.execute(
-        "grep", "-rlaD", "skip", "--exclude-dir=mount", text, world.root, status=None
-    ).stdout.split()
 
 
 def test_only_a_read_fetches_and_only_once(world):
@@ -74,7 +63,7 @@ def test_only_a_read_fetches_and_only_once(world):
     assert calls(world) == ["A"]
     assert values(servers(session / "mcp.json")) == rendered(world) == {"A": "fetched-42", "B": "b"}
     assert calls(world) == ["A", "B"]
-    assert holders(world, "fetched-42") == []
+    assert world.files_holding("fetched-42") == []
     world.mcpconf("secret", "refresh", "B", start_new_session=True)
     servers(session / "mcp.json")
     assert calls(world) == ["A", "B", "B"]
@@ -130,10 +119,7 @@ def test_a_broken_manager_costs_only_its_servers(world, way):
     assert complaint in text
     assert "hush-2" not in text
     if way == "hangs":
-        wait_until(
-            lambda: not os.path.exists(f"/proc/{int((world.root / 'pid').read_text())}/cwd"),
-            "its child is gone",
-        )
+        wait_until(lambda: is_gone((world.root / "pid").read_text()), "its child is gone")
 
 
 def test_a_slow_manager_stalls_no_other_reader(world):
@@ -193,7 +179,7 @@ def test_pass_asks_once_in_the_terminal(world):
     screen.expect("hush-A\nhush-B\nhush-C\nended with 0")
     assert screen.text().count("Passphrase:") == 1
     assert "a folder in the store" in screen.text()
-    assert holders(world, "hush-") == []
+    assert world.files_holding("hush-") == []
 
 
 @pytest.mark.parametrize("store", ["env", "keyring", "pass"])
@@ -208,7 +194,7 @@ def test_set_rotate_and_remove(world, store):
     assert [
         item["store"] for item in json.loads(world.mcpconf("secret", "ls", "--json").stdout)
     ] == [store]
-    assert holders(world, "hush") == ([f"{world.hermes}/.env"] if store == "env" else [])
+    assert world.files_holding("hush") == ([world.hermes / ".env"] if store == "env" else [])
     world.mcpconf("secret", "rm", "A")
     assert values(servers(session / "mcp.json")) == {"A": "${A}"}
     if store != "env":
@@ -238,30 +224,22 @@ def test_an_import_with_no_keyring_changes_nothing(world):
         "import", "--yes", "--clean", "--store", "keyring", env=nowhere, status=1
     ).stderr
     assert "--store pass" in said
-    assert holders(world, "hush") == [str(theirs)]
+    assert world.files_holding("hush") == [theirs]
 
 
 def test_sops_decrypts_a_file_once_and_follows_it(world):
-    require("sops", "age-keygen")
-    key = world.folder("home/.config/sops/age") / "keys.txt"
-    world.execute("age-keygen", "-o", key)
-    recipient = world.execute("age-keygen", "-y", key).stdout.strip()
+    encrypt = start_sops(world)
     declare(world, A="sops://s.enc.yaml#github.token", B="sops://s.enc.yaml#list.1")
     world.mount()
     session = world.session("s")
     for token in ["one", "two"]:
-        plain = world.write("plain.yaml", f"github: {{token: {token}}}\nlist: [x, 'y z']")
-        world.write(
-            world.hermes / "s.enc.yaml",
-            world.execute("sops", "encrypt", "--age", recipient, plain).stdout,
-        )
+        encrypt(world.hermes / "s.enc.yaml", f"github: {{token: {token}}}\nlist: [x, 'y z']")
         assert values(servers(session / "mcp.json")) == {"A": token, "B": "y z"}
 
 
 def test_the_daemon_asks_op_only_with_a_service_account(world):
     """With a stand-in, which shows only that the call is the documented one."""
-    stand_in = world.write("bin/op", '#!/bin/sh\nprintf %s "$*"')
-    world.env["PATH"] += f":{stand_in.parent}"
+    world.program("op", 'printf %s "$*"')
     declare(world, A="op://Work/Git Hub/token")
     expected = {"A": "read --no-newline op://Work/Git Hub/token"}
     assert rendered(world) == expected

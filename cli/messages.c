@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "core/base/json.h"
-#include "core/store/sessions.h"
+#include "core/state/sessions.h"
 
 enum exit_status complain_line(const char *message)
 {

@@ -5,7 +5,7 @@
 #include "cli/messages.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"
-#include "core/store/sessions.h"
+#include "core/state/sessions.h"
 
 static const struct option long_options[] = {
     {"cwd", required_argument, NULL, FLAG_CWD},

@@ -1,7 +1,7 @@
 /* Every command's flags, parsed by one table. */
 #pragma once
 
-#include "core/store/settings.h"
+#include "core/state/settings.h"
 #include "core/system/process.h"
 
 enum flag {

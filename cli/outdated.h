@@ -1,7 +1,7 @@
 /* Version 0.1 kept no record of a mount's flags, so they are read off the live mount. */
 #pragma once
 
-#include "core/store/mount_record.h"
+#include "core/state/mount_record.h"
 #include "core/system/mounts.h"
 
 /* Fills in the settings and the FUSE options. False if they cannot be told. */

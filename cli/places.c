@@ -6,7 +6,7 @@
 
 #include "core/base/digest.h"
 #include "core/base/path.h"
-#include "core/store/mount_record.h"
+#include "core/state/mount_record.h"
 #include "core/system/io.h"
 
 enum { FOLDER_DIGITS = 12 };

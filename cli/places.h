@@ -3,7 +3,7 @@
 
 #include "cli/messages.h"
 #include "cli/options.h"
-#include "core/store/sessions.h"
+#include "core/state/sessions.h"
 #include "core/system/mountpoint.h"
 
 /* MOUNT where no argument names it. */

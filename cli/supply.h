@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "core/output/needs.h"
+#include "core/render/supply.h"
 
 enum prompting { MAY_PROMPT, NEVER_PROMPTS };
 

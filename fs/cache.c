@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "core/input/reader.h"
-#include "core/output/needs.h"
+#include "core/config/reader.h"
+#include "core/render/supply.h"
 #include "fs/log.h"
 
 enum { CHECKS_WORTH_A_SENTRY = 64 };

@@ -7,7 +7,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#include "core/input/stamps.h"
+#include "core/files/stamps.h"
 #include "core/system/status.h"
 
 /* Writes are heard of through the file itself, so those to its neighbours wake nobody. */

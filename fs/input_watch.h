@@ -1,7 +1,7 @@
 /* inotify on the inputs of renders. For the tender's thread only. */
 #pragma once
 
-#include "core/input/guard.h"
+#include "core/files/guard.h"
 #include "fs/inodes.h"
 
 enum { NAME_FILTER_BITS = 65536 };

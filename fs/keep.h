@@ -9,7 +9,7 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
-#include "core/secrets/vault.h"
+#include "core/secrets/cache.h"
 
 struct keep {
     struct vault vault;

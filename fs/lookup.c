@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "core/input/reader.h"
+#include "core/config/reader.h"
 #include "fs/handlers.h"
 #include "fs/visit.h"
 

@@ -6,7 +6,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#include "core/input/stamps.h"
+#include "core/files/stamps.h"
 #include "core/system/status.h"
 
 /* Watches come out of an allowance that the user's editors need too. */

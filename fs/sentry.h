@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #include "core/base/text.h"
-#include "core/input/guard.h"
+#include "core/files/guard.h"
 
 struct sentry {
     pthread_mutex_t lock;

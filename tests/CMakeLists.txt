@@ -27,7 +27,7 @@ elseif(NOT MCPCONF_SANITIZE)
   target_link_libraries(out_of_memory PRIVATE test_support)
   add_test(NAME out_of_memory COMMAND out_of_memory)
 
-  add_executable(wiping unit/wiping.c ${PROJECT_SOURCE_DIR}/cli/secrecy.c)
+  add_executable(wiping unit/wiping.c ${PROJECT_SOURCE_DIR}/cli/memory.c)
   target_compile_options(wiping PRIVATE -fno-builtin)
   target_link_libraries(wiping PRIVATE test_support ${CMAKE_DL_LIBS})
   add_test(NAME wiping COMMAND wiping)

@@ -2,8 +2,8 @@
 #include <errno.h>
 
 #include "cli/check/wire.h"
+#include "core/adapter/translation.h"
 #include "core/base/json.h"
-#include "core/clients/translation.h"
 #include "core/system/child.h"
 
 static const double seconds_to_exit = 0.2;

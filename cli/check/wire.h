@@ -1,10 +1,10 @@
 /* One connection to an MCP server. Each is used by one process, which blocks on it. */
 #pragma once
 
+#include "core/adapter/portable.h"
 #include "core/base/fault.h"
 #include "core/base/limits.h"
-#include "core/clients/portable.h"
-#include "core/model/echoes.h"
+#include "core/model/redactor.h"
 
 enum { LIMIT_REPLY_BYTES = 16 * MEBIBYTE };
 

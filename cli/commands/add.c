@@ -1,10 +1,10 @@
 #include <unistd.h>
 
 #include "cli/commands/table.h"
-#include "cli/home/arrivals.h"
+#include "cli/edit/importing.h"
 #include "core/base/json.h"
 #include "core/base/limits.h"
-#include "core/servers/strays.h"
+#include "core/servers/misplaced.h"
 #include "core/system/io.h"
 
 /* False after a message, which never quotes the pair: it may be a bare secret. */

@@ -6,12 +6,12 @@
 #include <string.h>
 
 #include "cli/commands/table.h"
-#include "cli/home/names.h"
+#include "cli/edit/names.h"
 #include "cli/places.h"
 #include "core/base/path.h"
-#include "core/input/profile.h"
+#include "core/config/profile.h"
 #include "core/output/views.h"
-#include "core/store/sessions.h"
+#include "core/state/sessions.h"
 #include "core/system/io.h"
 
 static string_list session_ids(const struct invocation *invocation)

@@ -5,7 +5,7 @@
 #include "cli/commands/table.h"
 #include "cli/mount_checks.h"
 #include "core/base/path.h"
-#include "core/import/likeness.h"
+#include "core/import/compare.h"
 #include "core/import/plan.h"
 #include "core/output/copies.h"
 

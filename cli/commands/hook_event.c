@@ -6,7 +6,7 @@
 
 #include "cli/commands/table.h"
 #include "core/base/limits.h"
-#include "core/input/hook_payload.h"
+#include "core/state/hook_payload.h"
 
 enum { PATIENCE_SECONDS = 2 };
 

@@ -3,10 +3,10 @@
 
 #include "cli/columns.h"
 #include "cli/commands/table.h"
-#include "cli/home/arrivals.h"
-#include "cli/home/clean.h"
+#include "cli/edit/clean.h"
+#include "cli/edit/importing.h"
+#include "core/adapter/rewrite.h"
 #include "core/base/path.h"
-#include "core/dialect/rewrite.h"
 
 struct import {
     struct home home;

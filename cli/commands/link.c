@@ -5,11 +5,11 @@
 
 #include "cli/automount.h"
 #include "cli/commands/table.h"
-#include "cli/home/home.h"
+#include "cli/edit/config_edit.h"
+#include "core/adapter/client.h"
 #include "core/base/digest.h"
 #include "core/base/path.h"
-#include "core/clients/client.h"
-#include "core/input/checkout.h"
+#include "core/files/checkout.h"
 #include "core/system/io.h"
 
 struct project_link {

@@ -8,7 +8,7 @@
 #include "cli/mount_checks.h"
 #include "cli/outdated.h"
 #include "core/base/path.h"
-#include "core/store/mount_record.h"
+#include "core/state/mount_record.h"
 #include "core/system/io.h"
 #include "fs/daemon.h"
 #include "fs/log.h"

@@ -1,6 +1,6 @@
 #include "cli/commands/table.h"
-#include "cli/home/home.h"
-#include "cli/home/names.h"
+#include "cli/edit/config_edit.h"
+#include "cli/edit/names.h"
 #include "core/base/path.h"
 
 static enum exit_status explain_absence(const struct home *home, const char *name)

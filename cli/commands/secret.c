@@ -1,6 +1,6 @@
 #include "cli/columns.h"
 #include "cli/commands/table.h"
-#include "cli/home/stores.h"
+#include "cli/edit/secret_store.h"
 #include "cli/prompt.h"
 #include "cli/supply.h"
 #include "core/base/json.h"

@@ -1,7 +1,7 @@
 /* `enable` and `disable`. */
 #include "cli/commands/table.h"
-#include "cli/home/home.h"
-#include "cli/home/names.h"
+#include "cli/edit/config_edit.h"
+#include "cli/edit/names.h"
 #include "core/servers/layers.h"
 
 static void switch_here(struct home *home, const char *name, bool is_on)

@@ -8,7 +8,7 @@
 #include "core/output/review.h"
 #include "core/parse/document.h"
 #include "core/servers/layers.h"
-#include "core/store/reviews.h"
+#include "core/state/reviews.h"
 
 static enum exit_status withdraw(const struct store *store, const struct project *project)
 {

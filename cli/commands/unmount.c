@@ -1,6 +1,6 @@
 #include "cli/commands/table.h"
 #include "cli/mount_checks.h"
-#include "core/store/mount_record.h"
+#include "core/state/mount_record.h"
 
 enum exit_status command_unmount(const struct invocation *invocation)
 {

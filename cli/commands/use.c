@@ -1,5 +1,5 @@
 #include "cli/commands/table.h"
-#include "cli/home/home.h"
+#include "cli/edit/config_edit.h"
 #include "cli/query.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"

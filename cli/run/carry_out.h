@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/messages.h"
-#include "cli/run/keeper.h"
-#include "core/launch/launch.h"
+#include "cli/run/holder.h"
+#include "core/adapter/launch.h"
 
 /* Before the keeper starts: puts the plan's files in memory, for it to hold. */
 enum exit_status carry_out_files(const struct plan *plan, struct keeping *keeping);

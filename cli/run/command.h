@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "core/clients/client.h"
+#include "core/adapter/client.h"
 
 struct started_command {
     string_list words;

@@ -1,8 +1,8 @@
 /* What a run leaves on disk while its command lives: its own folder, and a link in a client's. */
 #pragma once
 
-#include "core/launch/launch.h"
-#include "core/store/store.h"
+#include "core/adapter/launch.h"
+#include "core/state/state.h"
 
 /* The folder holds only links. The files that they lead to are in memory. */
 const char *run_folder(const struct store *store, const char *tag);

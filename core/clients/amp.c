@@ -1,9 +1,9 @@
 /* Amp. */
 #include <fnmatch.h>
 
+#include "core/adapter/client.h"
+#include "core/adapter/rewrite.h"
 #include "core/base/json.h"
-#include "core/clients/client.h"
-#include "core/dialect/rewrite.h"
 
 static bool recognises(const struct source *source, const struct node *servers)
 {

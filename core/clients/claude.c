@@ -1,9 +1,9 @@
 /* Claude Code. */
+#include "core/adapter/client.h"
+#include "core/adapter/rewrite.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/clients/client.h"
-#include "core/dialect/rewrite.h"
-#include "core/input/checkout.h"
+#include "core/files/checkout.h"
 #include "core/launch/launchers.h"
 
 static bool recognises(const struct source *source, const struct node *servers)

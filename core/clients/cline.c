@@ -1,7 +1,7 @@
 /* Cline. */
+#include "core/adapter/client.h"
+#include "core/adapter/rewrite.h"
 #include "core/base/path.h"
-#include "core/clients/client.h"
-#include "core/dialect/rewrite.h"
 
 static void adapt(const struct reading *reading, struct draft *draft)
 {

@@ -1,10 +1,10 @@
 /* Codex. It reads TOML and expands nothing, but three of its keys hold the names of variables. */
 #include <errno.h>
 
+#include "core/adapter/client.h"
+#include "core/adapter/rewrite.h"
 #include "core/base/json.h"
 #include "core/base/limits.h"
-#include "core/clients/client.h"
-#include "core/dialect/rewrite.h"
 #include "core/launch/launchers.h"
 #include "core/parse/toml_print.h"
 

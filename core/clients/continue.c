@@ -1,6 +1,6 @@
 /* Continue, which keeps its servers in a list, each with a name. */
-#include "core/clients/client.h"
-#include "core/dialect/rewrite.h"
+#include "core/adapter/client.h"
+#include "core/adapter/rewrite.h"
 
 static bool is_named(const struct node *entry)
 {

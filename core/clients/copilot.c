@@ -1,7 +1,7 @@
 /* GitHub Copilot CLI. */
+#include "core/adapter/client.h"
+#include "core/adapter/rewrite.h"
 #include "core/base/path.h"
-#include "core/clients/client.h"
-#include "core/dialect/rewrite.h"
 
 static bool is_written_its_way(const struct node *entry)
 {

@@ -1,5 +1,5 @@
 /* Cursor. */
-#include "core/clients/client.h"
+#include "core/adapter/client.h"
 
 static json_t *translate(const struct translation *translation)
 {

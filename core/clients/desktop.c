@@ -1,5 +1,5 @@
 /* Claude Desktop. */
-#include "core/clients/client.h"
+#include "core/adapter/client.h"
 
 const struct client desktop_client = {
     .name = "claude-desktop",

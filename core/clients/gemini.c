@@ -1,10 +1,10 @@
 /* Gemini CLI. */
 #include <strings.h>
 
+#include "core/adapter/rewrite.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/clients/gemini_family.h"
-#include "core/dialect/rewrite.h"
 #include "core/launch/launchers.h"
 #include "core/parse/document.h"
 

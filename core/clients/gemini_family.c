@@ -2,8 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "core/adapter/rewrite.h"
 #include "core/base/path.h"
-#include "core/dialect/rewrite.h"
 
 const struct word gemini_words[] = {
     {"timeout", ROLE_TIMEOUT, UNIT_MILLISECONDS}, {"oauth/clientId", ROLE_CLIENT_ID},

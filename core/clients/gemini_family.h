@@ -1,7 +1,7 @@
 /* What Gemini CLI shares with Qwen Code, which was forked from it. */
 #pragma once
 
-#include "core/clients/client.h"
+#include "core/adapter/client.h"
 
 extern const struct word gemini_words[];
 extern const char *const gemini_own_keys[];

@@ -1,6 +1,6 @@
 /* Goose, which calls its servers extensions. */
-#include "core/clients/client.h"
-#include "core/dialect/rewrite.h"
+#include "core/adapter/client.h"
+#include "core/adapter/rewrite.h"
 
 static bool is_written_its_way(const struct node *entry)
 {

@@ -1,5 +1,5 @@
 /* Kiro. */
-#include "core/clients/client.h"
+#include "core/adapter/client.h"
 
 const struct client kiro_client = {
     .name = "kiro",

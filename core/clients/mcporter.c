@@ -1,8 +1,8 @@
 /* mcporter has no cwd, and starts every server in its config's folder, inside the mount. */
+#include "core/adapter/client.h"
+#include "core/adapter/rewrite.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/clients/client.h"
-#include "core/dialect/rewrite.h"
 
 static void adapt(const struct reading *reading, struct draft *draft)
 {

@@ -1,6 +1,6 @@
 /* OpenCode, in the layouts of both its first and its second version. */
+#include "core/adapter/rewrite.h"
 #include "core/clients/opencode_family.h"
-#include "core/dialect/rewrite.h"
 #include "core/launch/launchers.h"
 
 static bool is_typed_its_way(const struct node *entry)

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <fnmatch.h>
 
+#include "core/adapter/rewrite.h"
 #include "core/base/json.h"
 #include "core/base/limits.h"
-#include "core/dialect/rewrite.h"
 
 const struct word opencode_words[] = {
     {"timeout", ROLE_TIMEOUT, UNIT_MILLISECONDS},

@@ -1,7 +1,7 @@
 /* What OpenCode shares with Kilo, which was forked from it. */
 #pragma once
 
-#include "core/clients/client.h"
+#include "core/adapter/client.h"
 
 extern const struct word opencode_words[];
 extern const char *const opencode_commands[];

@@ -1,7 +1,7 @@
 /* Qwen Code. */
+#include "core/adapter/rewrite.h"
 #include "core/base/path.h"
 #include "core/clients/gemini_family.h"
-#include "core/dialect/rewrite.h"
 
 static void adapt(const struct reading *reading, struct draft *draft)
 {

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "core/input/files.h"
+#include "core/files/files.h"
 #include "core/system/user_file.h"
 
 struct saved_file saved_from(const char *path, struct text bytes)

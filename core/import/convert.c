@@ -1,8 +1,8 @@
 #include "core/import/convert.h"
 
+#include "core/adapter/client.h"
 #include "core/base/json.h"
-#include "core/clients/client.h"
-#include "core/resolve/typing.h"
+#include "core/resolve/classify.h"
 
 /* These hold the names of variables, and mcpconf.yaml reads them as Codex does. */
 static const char *const name_keys[] = {"env_vars", "env_http_headers", NULL};

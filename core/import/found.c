@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
+#include "core/adapter/rewrite.h"
 #include "core/base/path.h"
-#include "core/dialect/rewrite.h"
 #include "core/parse/document.h"
 #include "core/servers/find.h"
 #include "core/servers/shape.h"

@@ -1,7 +1,7 @@
 /* The servers in the clients' own files. */
 #pragma once
 
-#include "core/clients/client.h"
+#include "core/adapter/client.h"
 
 struct found_server {
     const struct entry *entry; /* well-formed, unless there is a `problem` */

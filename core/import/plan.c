@@ -1,11 +1,11 @@
 #include "core/import/plan.h"
 
+#include "core/adapter/rewrite.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/dialect/rewrite.h"
 #include "core/edit/edit.h"
+#include "core/import/compare.h"
 #include "core/import/convert.h"
-#include "core/import/likeness.h"
 #include "core/parse/document.h"
 #include "core/secrets/secret.h"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/edit/saved.h"
+#include "core/import/extract.h"
 #include "core/import/found.h"
-#include "core/import/lift.h"
 #include "core/resolve/resolve.h"
 
 struct arrival {

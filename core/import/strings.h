@@ -1,8 +1,8 @@
 /* One string of a client's entry, rewritten to mean the same in mcpconf.yaml. */
 #pragma once
 
-#include "core/import/lift.h"
-#include "core/resolve/binding.h"
+#include "core/import/extract.h"
+#include "core/resolve/lookup.h"
 
 struct conversion {
     struct scope scope;

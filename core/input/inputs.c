@@ -3,9 +3,9 @@
 #include <errno.h>
 
 #include "core/base/path.h"
+#include "core/config/secret_file.h"
 #include "core/input/own_sources.h"
 #include "core/input/project.h"
-#include "core/input/secret_file.h"
 #include "core/parse/document.h"
 #include "core/secrets/secret.h"
 

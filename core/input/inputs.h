@@ -1,8 +1,8 @@
 /* The first stage: chooses a request's files, reads them and parses them. */
 #pragma once
 
-#include "core/input/profile.h"
-#include "core/input/workspace.h"
+#include "core/config/profile.h"
+#include "core/config/workspace.h"
 #include "core/parse/dotenv.h"
 #include "core/parse/node.h"
 

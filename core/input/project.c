@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "core/base/path.h"
-#include "core/input/checkout.h"
+#include "core/files/checkout.h"
 #include "core/parse/document.h"
 #include "core/servers/layers.h"
 

@@ -1,8 +1,8 @@
 /* The config that a repository commits. */
 #pragma once
 
-#include "core/input/files.h"
-#include "core/store/approvals.h"
+#include "core/files/files.h"
+#include "core/state/approvals.h"
 
 /* In order of preference; ends with NULL. */
 extern const char *const project_file_names[];

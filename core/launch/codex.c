@@ -2,9 +2,9 @@
  * Codex takes its servers by -c, which it merges key by key with an entry of the same name in any
  * of its files. So on a clash that entry is switched off, and ours gets another name.
  */
+#include "core/adapter/client.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/clients/client.h"
 #include "core/launch/launchers.h"
 #include "core/parse/toml_print.h"
 

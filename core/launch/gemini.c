@@ -2,9 +2,9 @@
  * Gemini CLI loads every folder in ~/.gemini/extensions, and passes in silence over a link that
  * leads nowhere. Ours leads through an inherited descriptor, so only this run can follow it.
  */
+#include "core/adapter/client.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/clients/client.h"
 #include "core/launch/launchers.h"
 #include "core/system/io.h"
 

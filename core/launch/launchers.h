@@ -1,7 +1,7 @@
 /* The launchers that are too long to stand in their client's file. */
 #pragma once
 
-#include "core/launch/launch.h"
+#include "core/adapter/launch.h"
 
 void plan_claude(struct launch *launch);
 void plan_codex(struct launch *launch);

@@ -1,9 +1,9 @@
 #include "core/output/copies.h"
 
 #include "core/base/path.h"
-#include "core/input/checkout.h"
+#include "core/config/secret_file.h"
+#include "core/files/checkout.h"
 #include "core/input/project.h"
-#include "core/input/secret_file.h"
 #include "core/model/literals.h"
 #include "core/system/io.h"
 

@@ -1,9 +1,9 @@
 #include "core/output/start.h"
 
+#include "core/adapter/defer.h"
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/clients/defer.h"
 #include "core/output/explain_json.h"
 #include "core/output/views.h"
 

@@ -1,7 +1,7 @@
 /* What `exec` and `run` need of a result. Both are JSON, so that the mount can hand them over. */
 #pragma once
 
-#include "core/clients/client.h"
+#include "core/adapter/client.h"
 #include "core/resolve/resolve.h"
 
 /* The call of `exec`, up to the server's name, that finds this result again from anywhere. */

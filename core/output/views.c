@@ -2,10 +2,10 @@
 
 #include <errno.h>
 
+#include "core/adapter/defer.h"
 #include "core/base/json.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
-#include "core/clients/defer.h"
 #include "core/output/explain_json.h"
 #include "core/output/explain_text.h"
 #include "core/output/start.h"

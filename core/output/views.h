@@ -2,8 +2,8 @@
  * it. */
 #pragma once
 
+#include "core/adapter/client.h"
 #include "core/base/digest.h"
-#include "core/clients/client.h"
 #include "core/output/view_folder.h"
 #include "core/resolve/resolve.h"
 

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "core/input/secret_file.h"
+#include "core/config/secret_file.h"
 
 static void drop_what_json_cannot_carry(struct variables *variables, struct findings *findings)
 {

@@ -1,7 +1,7 @@
 /* A server's envFile, which most clients do not read themselves. */
 #pragma once
 
-#include "core/resolve/bind.h"
+#include "core/resolve/expand.h"
 
 /*
  * The variables in the envFile of the scope's entry. NULL if it has none, or, with a finding, if

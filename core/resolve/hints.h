@@ -1,7 +1,7 @@
 /* Near misses: what resolves without an error, but probably not as meant. */
 #pragma once
 
-#include "core/resolve/binding.h"
+#include "core/resolve/lookup.h"
 
 /* A zeroed one, given its findings, serves one render. */
 struct hints {

@@ -1,7 +1,7 @@
 #include "core/resolve/placeholders.h"
 
+#include "core/adapter/rewrite.h"
 #include "core/base/path.h"
-#include "core/dialect/rewrite.h"
 #include "core/model/literals.h"
 
 static const struct scheme {

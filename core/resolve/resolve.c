@@ -4,8 +4,8 @@
 
 #include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/resolve/classify.h"
 #include "core/resolve/env_file.h"
-#include "core/resolve/typing.h"
 #include "core/servers/layers.h"
 
 struct resolver {

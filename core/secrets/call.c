@@ -4,8 +4,8 @@
 
 #include "core/base/limits.h"
 #include "core/base/path.h"
-#include "core/model/echoes.h"
 #include "core/model/literals.h"
+#include "core/model/redactor.h"
 #include "core/system/io.h"
 
 enum { SECONDS_WITH_TERMINAL = 60, SECONDS_WITHOUT = 10, STDERR_FD = 2 };

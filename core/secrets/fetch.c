@@ -5,7 +5,7 @@
 #include "core/base/digest.h"
 #include "core/base/path.h"
 #include "core/system/io.h"
-#include "core/system/private.h"
+#include "core/system/private_file.h"
 
 /* A failure is remembered, so that a client in a crash loop cannot use up a manager's quota. */
 enum { DEFAULT_TTL_SECONDS = 900, FAILURE_SECONDS = 10 };

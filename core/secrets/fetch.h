@@ -1,8 +1,8 @@
 /* Settling secrets: from the vault, else from their managers, in parallel and once each. */
 #pragma once
 
+#include "core/secrets/cache.h"
 #include "core/secrets/call.h"
-#include "core/secrets/vault.h"
 
 struct supplier {
     struct vault *vault; /* NULL if there is no daemon */

@@ -1,7 +1,7 @@
 /* A name under `secrets` in mcpconf.yaml, and how its value is had. */
 #pragma once
 
-#include "core/input/own_file.h"
+#include "core/config/own_file.h"
 #include "core/secrets/manager.h"
 
 struct secret {

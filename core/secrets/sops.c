@@ -1,5 +1,5 @@
 /* sops. A file is decrypted once, for all the secrets that are in it. */
-#include "core/dialect/rewrite.h"
+#include "core/adapter/rewrite.h"
 #include "core/parse/document.h"
 #include "core/secrets/secret.h"
 

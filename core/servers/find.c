@@ -1,8 +1,8 @@
 #include "core/servers/find.h"
 
-#include "core/clients/client.h"
-#include "core/dialect/rewrite.h"
-#include "core/servers/strays.h"
+#include "core/adapter/client.h"
+#include "core/adapter/rewrite.h"
+#include "core/servers/misplaced.h"
 
 /* A place in a document that has servers. */
 struct list {

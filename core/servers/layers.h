@@ -1,7 +1,7 @@
 /* The second stage: lays the sources' entries over each other, and gives them one shape. */
 #pragma once
 
-#include "core/dialect/dialect.h"
+#include "core/adapter/dialect.h"
 
 /* In the order in which their names first appear. */
 entry_list entries_collect(const struct inputs *inputs, struct files *files,

@@ -1,5 +1,5 @@
-#include "core/input/hook_payload.h"
-#include "core/store/sessions.h"
+#include "core/state/hook_payload.h"
+#include "core/state/sessions.h"
 #include "tests/fuzz/harness.h"
 
 void fuzz(struct text input)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/store/approvals.h"
+#include "core/state/approvals.h"
 #include "tests/unit/support.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): glibc's names for its own allocator

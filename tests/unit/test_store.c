@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "core/store/approvals.h"
+#include "core/state/approvals.h"
 #include "tests/unit/support.h"
 
 /* Users have these bytes on disk: every later version must go on reading them. */

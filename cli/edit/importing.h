@@ -1,0 +1,17 @@
+/* The steps that `import` and `add` share. */
+#pragma once
+
+#include "cli/edit/secret_store.h"
+#include "core/import/plan.h"
+
+/* Places the servers, and prepares the home's texts. False, after a message, if any proof fails. */
+bool arrivals_prepare(struct home *home, struct import_plan *plan, found_list *found,
+                      const struct manager *store);
+
+/* Stores the secrets, and then saves the files. */
+enum exit_status arrivals_commit(struct home *home, const struct import_plan *plan,
+                                 const struct manager *store);
+
+/* The new secrets' names, and those that the user has yet to give. */
+void arrivals_tell_of_secrets(const struct home *home, const struct import_plan *plan,
+                              const struct manager *store);

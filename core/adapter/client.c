@@ -1,0 +1,140 @@
+#include "core/adapter/client.h"
+
+#include "core/adapter/defer.h"
+#include "core/adapter/names.h"
+#include "core/adapter/own_keys.h"
+#include "core/base/json.h"
+#include "core/base/path.h"
+
+#define ADDRESS_OF_CLIENT(name) &name##_client,
+const struct client *const clients[] = {EACH_CLIENT(ADDRESS_OF_CLIENT) NULL};
+
+const struct client *client_named(const char *name)
+{
+    const struct client *const *client = clients;
+    while (*client && strcmp((*client)->name, name) != 0)
+        client++;
+    return *client;
+}
+
+const struct client *client_for_program(const char *path)
+{
+    const struct client *const *client = clients;
+    while (*client && !((*client)->launcher.program &&
+                        text_is(path_basename(path), (*client)->launcher.program)))
+        client++;
+    return *client;
+}
+
+static bool has_pattern(const json_t *names)
+{
+    for (size_t i = 0; i < json_array_size(names); i++)
+        if (strpbrk(json_string_value(json_array_get(names, i)), "*?["))
+            return true;
+    return false;
+}
+
+static void note_losses(const struct translation *translation)
+{
+    const struct portable *server = &translation->server;
+    static const char deny[] = "deny the unwanted tools in the client's own permission settings";
+    const struct {
+        bool is_given;
+        enum ability ability;
+        const char *message;
+        const char *cure;
+    } features[] = {
+        {server->has_own_cwd, CAN_CWD,
+         "its cwd cannot be expressed: it starts where the client did",
+         "use absolute paths, or start it as: env -C DIR COMMAND"},
+        {server->only_tools != NULL, CAN_ONLY_TOOLS,
+         "its tool filter (include) cannot be expressed: those not listed stay available", deny},
+        {server->without_tools != NULL, CAN_WITHOUT_TOOLS,
+         "its tool filter (exclude) cannot be expressed: those listed stay available", deny},
+        {server->timeout_seconds > 0, CAN_TIMEOUT, "its timeout cannot be expressed",
+         "none needed if the client's default will do"},
+        {server->connect_timeout_seconds > 0, CAN_CONNECT_TIMEOUT,
+         "its connect_timeout cannot be expressed", "none needed if the client's default will do"},
+    };
+    const unsigned abilities = translation->client->format.abilities;
+    for (size_t i = 0; i < COUNT_OF(features); i++)
+        if (features[i].is_given && !(abilities & features[i].ability))
+            translation_note(translation, features[i].message, features[i].cure);
+    if (((abilities & CAN_ONLY_TOOLS) && has_pattern(server->only_tools)) ||
+        ((abilities & CAN_WITHOUT_TOOLS) && has_pattern(server->without_tools)))
+        translation_note(translation,
+                         "its tool filter holds a pattern, which may be taken as a name",
+                         "list the tools by name");
+}
+
+static bool can_connect(const struct translation *translation)
+{
+    const enum transport transport = translation->server.transport;
+    const unsigned abilities = translation->client->format.abilities;
+    if (transport == TRANSPORT_STDIO || transport == TRANSPORT_HTTP ||
+        (transport == TRANSPORT_SSE && (abilities & CAN_SSE)) ||
+        (transport == TRANSPORT_WEBSOCKET && (abilities & CAN_WEBSOCKET)))
+        return true;
+    translation_note(translation,
+                     transport == TRANSPORT_SSE ? "left out: the sse transport is not supported"
+                                                : "left out: its type is neither http nor sse",
+                     "use the server's streamable HTTP address, or a bridge such as mcp-remote");
+    return false;
+}
+
+static void add_facts(const struct translation *translation)
+{
+    const struct entry *source = translation->typed->entry;
+    json_put(translation->printing->facts, translation->name,
+             json_pack("{so so sb}", "file", json_from_label(source->at.file), "name",
+                       json_from_text(source->name), "exposed", defer_note_exposure(translation)));
+}
+
+static json_t *translate(struct translation *translation)
+{
+    const struct format *style = &translation->client->format;
+    if (!text_equals(translation->name, translation->typed->entry->name))
+        translation_note(translation,
+                         format("the client refuses its name, so it runs as \"%s\"",
+                                text_label(translation->name)),
+                         "none needed; to choose the name yourself, rename the server");
+    const bool defers = translation->printing->exec_words.count > 0;
+    if (defers)
+        defer_secrets(translation);
+    json_t *entry = style->translate(translation);
+    note_losses(translation);
+    own_keys_add(translation, entry);
+    if (defers)
+        defer_add_helper(translation, entry);
+    if (style->finish)
+        style->finish(translation, entry);
+    if (translation->printing->facts)
+        add_facts(translation);
+    return entry;
+}
+
+json_t *client_translate(const struct client *client, const struct printing *printing)
+{
+    json_t *entries = json_object();
+    json_t *file = json_pack("{sO}", client->format.servers_key, entries);
+    struct naming naming = {&client->format, printing->servers};
+    FOR_EACH(server, printing->servers) {
+        if (server->status != SERVER_SERVED)
+            continue;
+        struct translation translation = {client,
+                                          printing,
+                                          server,
+                                          portable_from(server, printing),
+                                          naming_choose(&naming, server->entry->name),
+                                          file};
+        if (can_connect(&translation))
+            json_put(entries, translation.name, translate(&translation));
+    }
+    return file;
+}
+
+int client_print(const struct client *client, json_t *file, struct text *printed)
+{
+    return client->format.print ? client->format.print(file, printed)
+                                : json_print(file, 0, printed);
+}

@@ -1,0 +1,87 @@
+#include "core/adapter/defer.h"
+
+#include "core/adapter/client.h"
+#include "core/base/digest.h"
+#include "core/base/json.h"
+#include "core/base/path.h"
+
+const char *server_host_mark(const struct server *server)
+{
+    enum { MARK_DIGITS = 8 };
+    const struct text url = value_text(server_value(server, ROLE_URL), POLICY_REVEAL);
+    return format("%.*s", MARK_DIGITS, digest_of(url_origin(url)));
+}
+
+/* NULL if the client has no helper, or the server has one of its own. */
+static const struct word *helper_for(const struct translation *translation)
+{
+    const struct server *server = translation->typed;
+    const struct value *headers = server_value(server, ROLE_HEADERS);
+    if (!headers || headers->members.count == 0 || server_part(server, ROLE_HEADERS_HELPER))
+        return NULL;
+    return word_for(translation->client->dialect.words, ROLE_HEADERS_HELPER);
+}
+
+void defer_secrets(struct translation *translation)
+{
+    struct portable *server = &translation->server;
+    if (helper_for(translation))
+        server->headers = NULL;
+    if (!server->command)
+        return;
+    const string_list *words = &translation->printing->exec_words;
+    server->command = json_from_label(words->items[0]);
+    server->args = json_array();
+    for (size_t i = 1; i < words->count; i++)
+        json_array_append(server->args, json_from_label(words->items[i]));
+    json_array_append(server->args, json_string("--"));
+    json_array_append(server->args, json_from_text(translation->typed->entry->name));
+    server->env = server->cwd = NULL;
+    server->has_own_cwd = false;
+}
+
+void defer_add_helper(const struct translation *translation, json_t *entry)
+{
+    const struct word *helper = helper_for(translation);
+    if (!helper)
+        return;
+    string_list words = {0};
+    FOR_EACH(word, &translation->printing->exec_words)
+        string_list_add(&words, path_quoted(*word));
+    const char *name = path_quoted(text_string(translation->typed->entry->name));
+    entry_set(entry, helper->path,
+              json_from_label(format("%s --headers=%s -- %s", join(&words, " "),
+                                     server_host_mark(translation->typed), name)));
+}
+
+bool defer_leaves_in_entry(const struct translation *translation, const struct part *part)
+{
+    const struct dialect *own = &translation->client->dialect;
+    if (part->role == ROLE_OTHER)
+        return part->dialect == own;
+    if (part->role == ROLE_HEADERS)
+        return !helper_for(translation);
+    return (part->role > ROLE_REMARK && part->role < ROLE_COMMAND) || part->role == ROLE_URL ||
+           (part->role > ROLE_URL && word_for(own->words, part->role));
+}
+
+bool defer_note_exposure(const struct translation *translation)
+{
+    bool is_exposed = false;
+    FOR_EACH(part, &translation->typed->parts) {
+        const bool is_mere_setting = part->role != ROLE_OTHER && part->role < ROLE_COMMAND;
+        if (is_mere_setting || !defer_leaves_in_entry(translation, part) ||
+            !value_needs_hiding(part->value))
+            continue;
+        is_exposed = true;
+        struct finding note = entry_finding(
+            translation->typed->entry, 0, "secret-in-launch-file",
+            format("the launch file holds the secret in %s", part_label(part)),
+            part->role == ROLE_URL ? "send it in a header, if the server takes one"
+                                   : "none: the client has no way to ask for it later");
+        note.level = LEVEL_NOTE;
+        note.client = translation->client->name;
+        findings_add(translation->printing->notes, note);
+    }
+    return is_exposed;
+}

@@ -1,0 +1,97 @@
+#include "core/adapter/dialect.h"
+
+#include "core/adapter/rewrite.h"
+
+const struct dialect portable_dialect = {
+    .places = NAMES("mcp_servers", "mcpServers", "servers", "mcp"),
+    .words = WORDS(
+        {"command", ROLE_COMMAND}, {"args", ROLE_ARGS}, {"env", ROLE_ENV}, {"cwd", ROLE_CWD},
+        {"url", ROLE_URL}, {"headers", ROLE_HEADERS}, {"timeout", ROLE_TIMEOUT, UNIT_GUESSED},
+        {"tool_timeout_sec", ROLE_TIMEOUT, UNIT_SECONDS},
+        {"connect_timeout", ROLE_CONNECT_TIMEOUT, UNIT_SECONDS},
+        {"startup_timeout_sec", ROLE_CONNECT_TIMEOUT, UNIT_SECONDS},
+        {"tools/include", ROLE_ONLY_TOOLS}, {"includeTools", ROLE_ONLY_TOOLS},
+        {"enabled_tools", ROLE_ONLY_TOOLS}, {"allowedTools", ROLE_ONLY_TOOLS},
+        {"tools", ROLE_ONLY_TOOLS}, {"tools/exclude", ROLE_WITHOUT_TOOLS},
+        {"excludeTools", ROLE_WITHOUT_TOOLS}, {"disabled_tools", ROLE_WITHOUT_TOOLS},
+        {"disabledTools", ROLE_WITHOUT_TOOLS}, {"blockedTools", ROLE_WITHOUT_TOOLS},
+        {"headersHelper", ROLE_HEADERS_HELPER}, {"http_headers_helper", ROLE_HEADERS_HELPER},
+        {"oauth/clientId", ROLE_CLIENT_ID}, {"oauth/client_id", ROLE_CLIENT_ID},
+        {"oauth/clientSecret", ROLE_CLIENT_SECRET}, {"oauth/client_secret", ROLE_CLIENT_SECRET},
+        {"oauth/scopes", ROLE_SCOPES}, {"oauth/scope", ROLE_SCOPES},
+        {"oauth/callbackPort", ROLE_CALLBACK_PORT}, {"oauth/callback_port", ROLE_CALLBACK_PORT},
+        {"oauth/redirectUri", ROLE_REDIRECT_URI}, {"oauth/redirect_uri", ROLE_REDIRECT_URI},
+        {"type", ROLE_REMARK}, {"transport", ROLE_REMARK}, {"enabled", ROLE_REMARK},
+        {"disabled", ROLE_REMARK}, {"description", ROLE_REMARK}),
+};
+
+static void adapt_own(const struct reading *reading, struct draft *draft)
+{
+    (void)reading;
+    map_add_optional_variables(draft->map);
+}
+
+const struct dialect own_dialect = {
+    .words = WORDS({"timeout", ROLE_TIMEOUT, UNIT_SECONDS}, {"env_vars", ROLE_REMARK},
+                   {"env_http_headers", ROLE_REMARK}),
+    .include_wins = true,
+    .adapt = adapt_own,
+};
+
+static bool has_target(const struct node *map)
+{
+    return node_get(map, "command") || node_get(map, "url") || node_get(map, "httpUrl");
+}
+
+static void adapt(const struct reading *reading, struct draft *draft)
+{
+    draft->entry.node = draft->map = map_copy(draft->entry.node);
+    /* Several clients keep the way to reach a server in a map of its own, or under another name. */
+    if (!has_target(draft->map)) {
+        map_hoist(draft->map, "transport");
+        map_rename(draft->map, "serverUrl", "url");
+    }
+    if (reading->dialect->adapt)
+        reading->dialect->adapt(reading, draft);
+}
+
+void reading_add(struct reading *reading, const struct member *member)
+{
+    struct draft draft = {.entry = {
+                              .name = member->key,
+                              .label = text_label(member->key),
+                              .at = {reading->source->path, member->line},
+                              .source = reading->source,
+                              .dialect = reading->dialect,
+                              .written = member->value,
+                              .node = member->value,
+                          }};
+    if (member->value->kind == NODE_MAP && (reading->dialect->adapt || !has_target(member->value)))
+        adapt(reading, &draft);
+    if (!draft.is_no_server)
+        *VECTOR_ADD(&reading->entries) = arena_copy(&draft.entry, sizeof draft.entry);
+}
+
+void reading_add_all(struct reading *reading, const struct node *servers)
+{
+    if (node_is(servers, NODE_MAP))
+        FOR_EACH(member, &servers->members)
+            reading_add(reading, member);
+}
+
+bool any_entry(const struct node *servers, bool (*test)(const struct node *entry))
+{
+    if (servers)
+        FOR_EACH(member, &servers->members)
+            if (test(member->value))
+                return true;
+    return false;
+}
+
+const struct word *word_for(const struct word *words, enum role role)
+{
+    for (; words && words->path; words++)
+        if (words->role == role)
+            return words;
+    return NULL;
+}

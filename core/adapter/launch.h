@@ -1,0 +1,92 @@
+/*
+ * How `run` points a client at its servers. A launcher only reads files and fills in a plan, which
+ * `run` then carries out. docs/clients.md has the reasons for each way in.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "core/adapter/argv.h"
+#include "core/files/files.h"
+
+struct named_text {
+    const char *name;
+    struct text text;
+};
+
+struct plan {
+    string_list words;
+    VECTOR(struct named_text) variables;
+    VECTOR(struct named_text) files; /* kept in memory, and reached through the run's folder */
+    const char *link;                /* to be made in the client's own folder while it runs */
+    const char *link_target;
+    bool hands_over_folder; /* the client inherits the run's folder as RUN_FOLDER_FD */
+    string_list remarks;    /* for the user */
+};
+
+/* High, because Node.js closes low descriptors for its children, and Gemini CLI restarts itself. */
+enum { RUN_FOLDER_FD = 217 };
+
+struct launch {
+    const struct client *client;
+    const struct environment *environment;
+    const char *directory; /* that the command starts in */
+    const char *workspace; /* that the client will work in */
+    const char *tag;       /* unique to this run */
+    const char *run_folder;
+    const char
+        *mounted_file; /* the launch file in the mount; NULL if there is none, or it differs */
+    json_t *file;      /* its content */
+    json_t *facts;     /* as in struct printing */
+    struct files files;
+    struct plan plan;
+};
+
+/* Zeroed for a client that `run` does not know. Each list may be NULL. */
+struct launcher {
+    const char *program;
+    const char *const *value_flags;    /* that take the next word, which is then no sub-command */
+    const char *const *folder_flags;   /* that move the client to another folder */
+    const char *const *worktree_flags; /* that make it pick a worktree by itself */
+    const char *const *detach_flags;   /* that leave it running after the command ends */
+    const char *const *own_commands;   /* sub-commands that need no servers, and run as they are */
+    const char *const *deaf_commands;  /* those that need some, but cannot be given ours */
+    const char *const
+        *other_commands; /* if given, any other first argument is a folder to work in */
+    /* Where its runs make their links, so that a dead run's can be cleared away. */
+    const char *(*link_folder)(const struct launch *launch);
+    void (*plan)(struct launch *launch);
+};
+
+/* For the launchers. */
+
+json_t *launch_servers(const struct launch *launch);
+bool launch_exposes(const struct launch *launch, const char *name);
+
+/* Whether our server of that name is read from that very file. */
+bool launch_comes_from(const struct launch *launch, const char *name, const char *path);
+
+/* Gives our server a name that is in neither `taken` nor our own file, and returns it. */
+const char *launch_rename(struct launch *launch, const char *name, const json_t *taken);
+
+/* Each returns the path that the client can read it at. */
+const char *launch_add_file(struct launch *launch, const char *name, struct text content);
+const char *launch_add_json(struct launch *launch, const char *name, const json_t *content);
+const char *launch_config(struct launch *launch);
+
+void launch_set(struct launch *launch, const char *variable, const char *value);
+#define launch_remark(launch, ...) string_list_add(&(launch)->plan.remarks, format(__VA_ARGS__))
+
+/* A client's config: NULL if it is not there, and a JSON null if it cannot be understood. */
+json_t *launch_read(struct launch *launch, const char *path);
+
+/* The path in that variable, else the place in the user's home. */
+const char *launch_folder(const struct launch *launch, const char *variable, const char *in_home);
+
+/* The workspace and the folders above it, nearest first, as far as / or the git root. */
+enum reach { UP_TO_ROOT, UP_TO_GIT_ROOT };
+string_list launch_folders_upward(struct launch *launch, enum reach reach);
+
+/* For a client that takes one file in place of the user's own: their file, with our servers over
+ * its. */
+const char *launch_config_over(struct launch *launch, const char *own_path);

@@ -1,0 +1,167 @@
+#include "core/config/profile.h"
+
+#include "core/base/path.h"
+#include "core/base/spelling.h"
+#include "core/parse/decode.h"
+#include "core/system/io.h"
+
+static bool is_there(struct files *files, const char *path)
+{
+    return !file_is_absent(files_locate(files, path, &(struct file){0}));
+}
+
+const char *profile_source_in(const char *folder, struct files *files)
+{
+    const char *yaml = path_join(folder, "config.yaml");
+    if (is_there(files, yaml))
+        return yaml;
+    const char *json = path_join(folder, "mcp.json");
+    return is_there(files, json) ? json : NULL;
+}
+
+bool profile_has_config(const char *folder, struct files *files)
+{
+    return is_there(files, path_join(folder, OWN_FILE_NAME)) || profile_source_in(folder, files);
+}
+
+string_list profile_names(const char *home)
+{
+    string_list folders = {0};
+    string_list names = {0};
+    io_list_folder(path_join(home, "profiles"), &folders);
+    string_list_add(&names, "default");
+    FOR_EACH(folder, &folders)
+        if (profile_name_is_valid(text_of(*folder)) && strcmp(*folder, "default") != 0)
+            string_list_add(&names, *folder);
+    return names;
+}
+
+static const char *home_folder(const struct surroundings *surroundings, struct files *files)
+{
+    const struct environment *environment = &surroundings->environment;
+    const char *user_home = path_from(surroundings->directory, environment_home(environment));
+    const char *named = environment_setting(environment, "MCPCONF_HOME");
+    if (!named)
+        named = environment_setting(environment, "HERMES_HOME");
+    if (named)
+        return path_from(surroundings->directory, path_expand_home(named, user_home));
+
+    const char *config = environment_folder(environment, "XDG_CONFIG_HOME", ".config");
+    const char *own = path_join(path_from(surroundings->directory, config), "mcpconf");
+    const char *hermes = path_join(user_home, ".hermes");
+    /* Without Hermes, a lone .env for a team's project file belongs in our own folder. */
+    return profile_has_config(own, files) || !is_there(files, hermes) ? own : hermes;
+}
+
+static void read_active_profile(struct profile *profile, struct files *files,
+                                struct findings *findings)
+{
+    const struct position at = {path_join(profile->home, "active_profile")};
+    struct file file = {.content = text_of("")};
+    const int error = files_read(files, at.file, &file);
+    if (error < 0 && !file_is_absent(error)) {
+        const struct fault fault = file_fault(error);
+        findings_error(findings, "unusable-file", at, fault.cause, fault.cure);
+        return;
+    }
+    struct text name = file.content;
+    decode(file.content, &name, &(struct fault){0});
+    name = text_trim(name);
+    profile->chosen_by = name.size > 0 ? "active_profile" : "default";
+    if (name.size == 0 || profile_name_is_valid(name))
+        profile->name = name.size > 0 ? text_string(name) : "default";
+    else
+        findings_error(findings, "bad-profile", at, "this file does not hold a profile's name",
+                       "write one name of lower-case letters, digits, _ and -, in UTF-8");
+}
+
+const char *profile_folder(const char *home, const char *name, struct files *files,
+                           struct findings *findings)
+{
+    if (strcmp(name, "default") == 0)
+        return home;
+    const char *path = format("%s/profiles/%s", home, name);
+    struct file folder = {0};
+    const int error = files_locate(files, path, &folder);
+    if (error == 0 && S_ISDIR(folder.mode))
+        return path;
+    struct fault fault = file_fault(error);
+    if (error == 0 || file_is_absent(error)) {
+        const string_list names = profile_names(home);
+        fault = (struct fault){
+            format("the profile \"%s\" has no folder%s", name, did_you_mean(name, &names)),
+            format("correct the name, or run: mkdir -p %s", path_quoted(path))};
+    }
+    findings_error(findings, "missing-profile", (struct position){path}, fault.cause, fault.cure);
+    return NULL;
+}
+
+static void take_name(struct profile *profile, struct text name, const char *chosen_by,
+                      struct position at, struct findings *findings)
+{
+    profile->chosen_by = chosen_by;
+    if (profile_name_is_valid(name))
+        profile->name = text_string(name);
+    else
+        findings_error(
+            findings, "bad-profile", at,
+            format("%s does not hold a profile's name", at.file ? "this rule" : chosen_by),
+            "use up to 64 lower-case letters, digits, _ and -");
+}
+
+static void choose_name(const struct request *request, struct profile *profile, struct files *files,
+                        struct findings *findings)
+{
+    const struct settings *settings = &request->settings;
+    const char *variable =
+        environment_setting(&request->surroundings.environment, "MCPCONF_PROFILE");
+    const struct member *rule = NULL;
+    FOR_EACH(candidate, &profile->rules)
+        rule = node_get(candidate->written->value, "profile") ? candidate->written : rule;
+
+    if (settings->value[SETTING_PROFILE]) {
+        take_name(profile, text_of(settings->value[SETTING_PROFILE]), "setting",
+                  (struct position){0}, findings);
+    } else if (variable) {
+        take_name(profile, text_of(variable), "MCPCONF_PROFILE", (struct position){0}, findings);
+    } else if (rule) {
+        profile->rule = text_label(rule->key);
+        take_name(profile, node_get(rule->value, "profile")->text, "folder-rule",
+                  (struct position){profile->home_file.path, rule->line}, findings);
+    } else if (settings->inherited_profile) {
+        take_name(profile, text_of(settings->inherited_profile), "outer-session",
+                  (struct position){0}, findings);
+    } else {
+        read_active_profile(profile, files, findings);
+    }
+}
+
+struct profile profile_choose(const struct request *request, const char *workspace,
+                              struct files *files, struct findings *findings)
+{
+    struct profile profile = {.home = home_folder(&request->surroundings, files)};
+    profile.home_file = own_file_load(profile.home, files, findings);
+    if (workspace)
+        profile.rules =
+            folder_rules_for(workspace, &profile.home_file,
+                             environment_home(&request->surroundings.environment), files, findings);
+    choose_name(request, &profile, files, findings);
+    if (profile.name)
+        profile.folder = profile_folder(profile.home, profile.name, files, findings);
+    return profile;
+}
+
+const char *profile_cure_for_no_source(const struct profile *profile, struct files *files)
+{
+    static const char *const slips[] = {"config.yml",  "mcp.yaml",  "mcp.yml",
+                                        "config.json", ".mcp.json", "mcpconf.yml"};
+    for (size_t i = 0; i < COUNT_OF(slips); i++)
+        if (is_there(files, path_join(profile->home, slips[i])))
+            return format("rename %s to %s", path_join(profile->home, slips[i]),
+                          strstr(slips[i], "json")      ? "mcp.json"
+                          : strstr(slips[i], "mcpconf") ? OWN_FILE_NAME
+                                                        : "config.yaml");
+
+    return format("run `mcpconf import` or `mcpconf add`, or put your servers in %s",
+                  path_join(profile->home, OWN_FILE_NAME));
+}

@@ -1,0 +1,35 @@
+/* The home folder, and the profile in it. */
+#pragma once
+
+#include "core/config/folder_rules.h"
+#include "core/config/request.h"
+
+struct profile {
+    const char *home;
+    struct own_file home_file;
+    rule_list rules;  /* of that file, for this workspace */
+    const char *name; /* NULL if it cannot be told */
+    const char *chosen_by;
+    const char *rule;   /* the folder of the rule that chose it, as written */
+    const char *folder; /* NULL after an error */
+};
+
+/* With no workspace, no folder rule holds. */
+struct profile profile_choose(const struct request *request, const char *workspace,
+                              struct files *files, struct findings *findings);
+
+/* NULL, with an error among the findings, if it has no folder. */
+const char *profile_folder(const char *home, const char *name, struct files *files,
+                           struct findings *findings);
+
+/* "default" first. */
+string_list profile_names(const char *home);
+
+/* Whether the folder has a config.yaml, mcp.json or mcpconf.yaml. */
+bool profile_has_config(const char *folder, struct files *files);
+
+/* The folder's config.yaml, else its mcp.json, else NULL. The file may yet be unusable. */
+const char *profile_source_in(const char *folder, struct files *files);
+
+/* What to do about a home folder with no source, going by the files that the user does have. */
+const char *profile_cure_for_no_source(const struct profile *profile, struct files *files);

@@ -1,0 +1,68 @@
+#include "core/model/redactor.h"
+
+#include "core/base/json.h"
+#include "core/model/literals.h"
+
+enum { SHORTEST_SEARCHED = 4, SEARCHED_BYTES = 131072, SHOWN_BYTES = 300 };
+
+static const char *percent_encoded(struct text text, size_t index)
+{
+    const bool is_plain = text_span((struct text){text.data + index, 1}, ASCII_WORD "-.~") == 1;
+    return is_plain ? NULL : format("%%%02X", (unsigned char)text.data[index]);
+}
+
+static void add_form(struct echoes *echoes, struct text value)
+{
+    if (value.size >= SHORTEST_SEARCHED)
+        table_put(&echoes->values, value, echoes);
+}
+
+/* A program may echo it in JSON or in a URL, or only one of its lines. */
+void echoes_add(struct echoes *echoes, struct text value)
+{
+    if (value.size > SEARCHED_BYTES)
+        return;
+    add_form(echoes, text_escaped(value, percent_encoded));
+    if (text_is_utf8(value)) {
+        const struct text quoted = text_of(json_line(json_from_text(value)));
+        add_form(echoes, (struct text){quoted.data + 1, quoted.size - 2});
+    }
+    while (value.size > 0)
+        add_form(echoes, text_trim(text_take_until(&value, '\n')));
+}
+
+static void hide_known(const struct echoes *echoes, struct mixture *mixture)
+{
+    const struct text text = buffer_text(&mixture->bytes);
+    for (void *at = table_first(&echoes->values); at; at = table_next(&echoes->values, at)) {
+        const struct text value = table_key(at);
+        for (const char *found = text.data;
+             (found = memmem(found, (size_t)(text_end(text) - found), value.data, value.size));
+             found++)
+            memset(mixture->states.data + (found - text.data), EXPOSURE_HIDDEN, value.size);
+    }
+}
+
+const char *echoes_last_words(const struct echoes *echoes, struct text said)
+{
+    said = text_trim(said);
+    struct mixture mixture = {0};
+    mixture_add(&mixture,
+                text_after(said, said.size > SEARCHED_BYTES ? said.size - SEARCHED_BYTES : 0),
+                EXPOSURE_UNDECIDED);
+    hide_known(echoes, &mixture);
+    literals_judge(&mixture, NULL, SUSPECT_NARROWLY);
+
+    struct buffer line = {0};
+    for (struct text rest = mixture_shown(&mixture); rest.size > 0;) {
+        const struct text part = text_trim(text_take_until(&rest, '\n'));
+        buffer_add_string(&line, line.size > 0 && part.size > 0 ? " | " : "");
+        buffer_add_string(&line, text_string(part));
+    }
+    struct text shown = buffer_text(&line);
+    const bool is_cut = shown.size > SHOWN_BYTES;
+    shown = text_after(shown, is_cut ? shown.size - SHOWN_BYTES : 0);
+    while (shown.size > 0 && ((unsigned char)shown.data[0] & 0xc0) == 0x80)
+        shown = text_after(shown, 1);
+    return format("%s%s", is_cut ? "..." : "", printable(shown.data));
+}

@@ -1,0 +1,82 @@
+#include "core/render/supply.h"
+
+#include "core/adapter/defer.h"
+
+struct needs {
+    const struct result *result;
+    struct table by_name;
+};
+
+static void need_piece(const struct piece *piece, void *context)
+{
+    struct needs *needs = context;
+    if (piece->origin == ORIGIN_UNFETCHED)
+        table_put(&needs->by_name, piece->name,
+                  table_get(&needs->result->inputs.secrets, piece->name));
+}
+
+static void need_for_server(struct needs *needs, const struct view *view,
+                            const struct server *server)
+{
+    if (view->folder == IN_LAUNCH || view->folder == IN_RUN) {
+        const struct translation translation = {view->client, .typed = server};
+        FOR_EACH(part, &server->parts)
+            if (view->client && defer_leaves_in_entry(&translation, part))
+                value_visit_secrets(part->value, need_piece, needs);
+    } else if (view->folder == IN_EXEC ? strcmp(digest_of(server->entry->name), view->server) == 0
+                                       : view->reveals) {
+        FOR_EACH(secret, &server->unfetched)
+            table_put(&needs->by_name, text_of((*secret)->name), *secret);
+    }
+}
+
+static secret_list needed_by(const struct view *view, const struct result *result)
+{
+    struct needs needs = {result};
+    FOR_EACH(server, &result->servers)
+        if (server->status == SERVER_SERVED && server->unfetched.count > 0)
+            need_for_server(&needs, view, server);
+    secret_list secrets = {0};
+    for (void *at = table_first(&needs.by_name); at; at = table_next(&needs.by_name, at))
+        *VECTOR_ADD(&secrets) = table_value(at);
+    return secrets;
+}
+
+struct caller caller_of(const struct result *result, bool has_terminal)
+{
+    struct caller caller = {&result->request->surroundings.environment,
+                            {json_copy(result->inputs.secrets.object)},
+                            has_terminal};
+    FOR_EACH(server, &result->servers)
+        FOR_EACH(use, &server->uses)
+            if (origin_is_secret(use->origin))
+                table_put(&caller.secret_names, text_of(use->name), use);
+    return caller;
+}
+
+void result_supply(struct result *result, const secret_list *secrets,
+                   const struct supplier *supplier)
+{
+    if (secrets->count == 0)
+        return;
+    const struct caller caller = caller_of(result, supplier->has_terminal);
+    secrets_settle(secrets, supplier, &caller, result->files);
+    FOR_EACH(secret, secrets)
+        if (secret_is_settled(*secret)) {
+            resolve_again(result);
+            return;
+        }
+}
+
+bool view_supply(const struct view *view, struct result *result, const struct supplier *supplier)
+{
+    const secret_list needed = needed_by(view, result);
+    result_supply(result, &needed, supplier);
+
+    /* Every view tells of a failure that is known, and none asks for more than it needs. */
+    const struct view all = view_named(IN_SESSION, "mcp.json");
+    const secret_list others = needed_by(&all, result);
+    if (view->folder != IN_EXEC)
+        result_supply(result, &others, &(struct supplier){supplier->vault});
+    return needed_by(view, result).count == 0;
+}

@@ -1,0 +1,200 @@
+#include "core/resolve/classify.h"
+
+#include "core/adapter/client.h"
+
+enum { MILLISECONDS_FROM = 1000 };
+
+/* One entry's fields, as they become parts. */
+struct layer {
+    struct server *server;
+    const struct dialect *dialect;
+    const struct value *fields;
+    size_t first_part;
+};
+
+static const char *implied_type(const struct value *fields)
+{
+    struct text url = value_text(value_get(fields, "url"), POLICY_REVEAL);
+    url.size = text_span_until(url, "?#");
+    url.size -= text_ends_with(url, "/");
+    const bool says_sse =
+        text_is_any_case(value_text(value_get(fields, "transport"), POLICY_REVEAL), "sse");
+    return says_sse || (text_ends_with(url, "/sse") && !text_ends_with(url, "://sse")) ? "sse"
+                                                                                       : "http";
+}
+
+static enum transport transport_of(const struct value *fields)
+{
+    static const char *const http[] = {"streamable-http", "streamable_http", "streamableHttp",
+                                       "stdio", NULL};
+    const struct text type = value_text(value_get(fields, "type"), POLICY_REVEAL);
+    if (!value_get(fields, "url"))
+        return TRANSPORT_STDIO;
+    if (text_is_any_case(type, "sse"))
+        return TRANSPORT_SSE;
+    if (text_is_any_case(type, "http") || is_one_of(text_label(type), http))
+        return TRANSPORT_HTTP;
+    return text_is(type, "ws") ? TRANSPORT_WEBSOCKET : TRANSPORT_OTHER;
+}
+
+/* One name, or a list of them. */
+static bool is_names(const struct value *value)
+{
+    FOR_EACH(name, &value->members)
+        if (name->kind != NODE_STRING)
+            return false;
+    return value->kind == NODE_STRING || value->kind == NODE_LIST;
+}
+
+static bool fits(enum role role, const struct value *value, enum transport transport)
+{
+    if (role >= ROLE_COMMAND && (role < ROLE_URL) != (transport == TRANSPORT_STDIO))
+        return false;
+    switch (role) {
+    case ROLE_REMARK:
+    case ROLE_ARGS:
+    case ROLE_ENV:
+    case ROLE_HEADERS:
+        return true;
+    case ROLE_TIMEOUT:
+    case ROLE_CONNECT_TIMEOUT:
+    case ROLE_CALLBACK_PORT:
+        return value_number(value) > 0;
+    case ROLE_ONLY_TOOLS:
+    case ROLE_WITHOUT_TOOLS:
+    case ROLE_SCOPES:
+        return is_names(value);
+    default:
+        return value->kind == NODE_STRING;
+    }
+}
+
+static double seconds_in(const struct value *value, enum unit unit)
+{
+    const double number = unit == UNIT_NONE || unit == UNIT_SPACED ? 0 : value_number(value);
+    const bool is_seconds =
+        unit == UNIT_SECONDS || (unit == UNIT_GUESSED && number < MILLISECONDS_FROM);
+    return is_seconds ? number : number / 1000;
+}
+
+/* Whether the layer has a part with that value, or with that role. */
+static bool has_part(const struct layer *layer, const struct value *value, enum role role)
+{
+    for (size_t i = layer->first_part; i < layer->server->parts.count; i++) {
+        const struct part *part = &layer->server->parts.items[i];
+        if (part->value == value || (part->role == role && role > ROLE_REMARK))
+            return true;
+    }
+    return false;
+}
+
+static struct part part_at(const struct layer *layer, const struct word *word)
+{
+    struct part part = {word->role, .dialect = layer->dialect};
+    struct text inner = text_of(word->path);
+    const struct text outer = text_take_until(&inner, '/');
+    FOR_EACH(field, &layer->fields->members)
+        if (text_equals(field->key, outer)) {
+            part.holder = inner.size > 0 ? field : NULL;
+            part.value = inner.size > 0 ? value_get(field, inner.data) : field;
+        }
+    return part;
+}
+
+static void take_words(const struct layer *layer, const struct word *words)
+{
+    for (; words && words->path; words++) {
+        struct part part = part_at(layer, words);
+        if (!part.value || !fits(part.role, part.value, layer->server->transport) ||
+            has_part(layer, part.value, part.role))
+            continue;
+        part.seconds = seconds_in(part.value, words->unit);
+        *VECTOR_ADD(&layer->server->parts) = part;
+    }
+}
+
+static bool is_taken(const struct part *taken, size_t count, const struct value *value)
+{
+    for (size_t i = 0; i < count; i++)
+        if (taken[i].value == value)
+            return true;
+    return false;
+}
+
+static bool holds_taken(const struct part *taken, size_t count, const struct value *map)
+{
+    for (size_t i = 0; i < count; i++)
+        if (taken[i].holder == map)
+            return true;
+    return false;
+}
+
+static void take_clients_keys(struct server *server, const struct value *by_client)
+{
+    FOR_EACH(keys, &by_client->members) {
+        const struct client *client = client_named(text_label(keys->key));
+        FOR_EACH(key, &keys->members) {
+            const struct part whole = {ROLE_OTHER, key, NULL, client ? &client->dialect : NULL};
+            /* Key by key, so that it joins the login settings that all clients get. */
+            const bool is_login = text_is(key->key, "oauth") && key->kind == NODE_MAP;
+            for (size_t i = 0; i < (is_login ? key->members.count : 1); i++)
+                *VECTOR_ADD(&server->parts) =
+                    is_login ? (struct part){ROLE_OTHER, &key->members.items[i], key, whole.dialect}
+                             : whole;
+        }
+    }
+}
+
+static void take_rest(const struct layer *layer, const struct value *holder, size_t taken_count)
+{
+    FOR_EACH(field, &(holder ? holder : layer->fields)->members) {
+        const struct part *taken = layer->server->parts.items + layer->first_part;
+        const bool is_empty = field->kind == NODE_NULL || (!field->scalar && !field->members.count);
+        if (!holder && layer->dialect == &own_dialect && text_is(field->key, "clients"))
+            take_clients_keys(layer->server, field);
+        else if (holds_taken(taken, taken_count, field))
+            take_rest(layer, field, taken_count);
+        else if (!is_empty && !is_taken(taken, taken_count, field))
+            *VECTOR_ADD(&layer->server->parts) =
+                (struct part){ROLE_OTHER, field, holder, layer->dialect};
+    }
+}
+
+/* Maps such as env are changed name by name. A switch replaces either kind of switch. */
+static struct value changed(const struct value *fields, const struct value *change)
+{
+    const bool switches = value_get(change, "enabled") || value_get(change, "disabled");
+    struct value kept = {NODE_MAP};
+    FOR_EACH(field, &fields->members)
+        if (!switches || (!text_is(field->key, "enabled") && !text_is(field->key, "disabled")))
+            *VECTOR_ADD(&kept.members) = *field;
+    struct value over = {NODE_MAP};
+    FOR_EACH(field, &change->members) {
+        const struct value *under = value_get(fields, text_label(field->key));
+        const bool merges = field->kind == NODE_MAP && value_is(under, NODE_MAP);
+        *VECTOR_ADD(&over.members) = merges ? value_merged(under, field) : *field;
+    }
+    return value_merged(&kept, &over);
+}
+
+void typing_add(struct server *server, const struct dialect *dialect, struct value fields)
+{
+    if (value_get(&fields, "url") && !value_get(&fields, "type"))
+        *VECTOR_ADD(&fields.members) = value_of_word("type", implied_type(&fields));
+    const struct layer layer = {server, dialect, arena_copy(&fields, sizeof fields),
+                                server->parts.count};
+    const bool is_change = server->fields != NULL;
+    if (is_change)
+        fields = changed(server->fields, &fields);
+    else
+        server->transport = transport_of(&fields);
+    server->fields = is_change ? arena_copy(&fields, sizeof fields) : layer.fields;
+
+    take_words(&layer, dialect->words);
+    if (dialect != &portable_dialect)
+        take_words(&layer, portable_dialect.words);
+    take_rest(&layer, NULL, server->parts.count - layer.first_part);
+    FOR_EACH(part, &server->parts)
+        if (part->role == ROLE_ENV)
+            part->value = value_get(server->fields, "env");
+}

@@ -1,0 +1,32 @@
+/* What a reference is worth for one server, and where that came from. */
+#pragma once
+
+#include "core/adapter/dialect.h"
+
+struct binding {
+    enum origin origin;
+    struct text name; /* the one that was found, or looked for last */
+    struct text value;
+    struct position at; /* for a value from a file */
+    struct fault fault; /* why a file or a manager has not given it */
+};
+
+struct scope {
+    const struct request *request;
+    const struct inputs *inputs;
+    struct files *files;
+    const struct entry *entry;
+    const struct variables *env_file; /* the entry's own, once that is loaded */
+};
+
+struct binding binding_of(const struct scope *scope, const struct token *reference);
+
+/* The absolute path that a file reference names. */
+const char *scope_file_path(const struct scope *scope, struct text written);
+
+/* A source that a sandbox can rewrite must not name a file that the sandbox cannot read. */
+bool scope_forbids_file(const struct scope *scope, const char *path);
+
+/* Calls visit() with each name that has a value in this scope, until it returns true. */
+bool scope_find_name(const struct scope *scope, bool (*visit)(struct text name, void *context),
+                     void *context);

@@ -1,7 +1,0 @@
-/* From an entry's fields to the parts of a typed server, by its dialect's words. */
-#pragma once
-
-#include "core/dialect/dialect.h"
-
-/* Gives a server its first fields, or lays a later source's change over them. */
-void typing_add(struct server *server, const struct dialect *dialect, struct value fields);

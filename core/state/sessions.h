@@ -1,0 +1,37 @@
+/*
+ * The stored sessions. One whose process has ended counts as absent (-ENOENT) at once, whoever
+ * gets to delete it. A damaged one (-EUCLEAN) can be listed and removed, and nothing else.
+ */
+#pragma once
+
+#include "core/state/record.h"
+#include "core/state/state.h"
+
+/* How the ids of the sessions that `link` makes start. */
+#define LINK_SESSION_PREFIX "link-"
+
+bool session_id_is_valid(const char *id);
+
+/* Like "run-4242-1700": unique to a process for as long as the machine is up. */
+const char *session_id_for(const char *kind, struct process_id process);
+
+const char *session_record_path(const struct store *store, const char *id);
+
+int session_load(const struct store *store, const char *id, struct session *session);
+bool session_exists(const struct store *store, const char *id);
+
+/* Fails with -EINVAL for a bad id, -EEXIST, or -EDQUOT past the limit. */
+int session_create(const struct store *store, const char *id, const struct session *session);
+
+/* Loads, calls change(), and saves unless that fails, all as one step. */
+int session_update(const struct store *store, const char *id,
+                   int (*change)(struct session *session, const void *context),
+                   const void *context);
+
+int session_remove(const struct store *store, const char *id);
+
+/* Removes the session only if its process has ended. */
+int session_reap(const struct store *store, const char *id);
+
+/* Sorted. Reaps on the way. */
+int sessions_list(const struct store *store, string_list *ids);

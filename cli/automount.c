@@ -49,8 +49,8 @@ static int spawn_mount(const char *program, const char *folder, const string_lis
     posix_spawnattr_t attributes;
     child_attributes_init(&attributes, 0);
 
-    const char *const words[] = {"mcpconf", "mount", folder, NULL};
-    const int error = posix_spawn(child, program, &actions, &attributes, (char *const *)words,
+    const char *const argv[] = {"mcpconf", "mount", folder, NULL};
+    const int error = posix_spawn(child, program, &actions, &attributes, (char *const *)argv,
                                   (char *const *)environment->items);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
@@ -60,7 +60,7 @@ static int spawn_mount(const char *program, const char *folder, const string_lis
 /* Gives what the mount command said, which matters only if it failed. */
 static struct text start_mount(const struct invocation *invocation, const char *folder)
 {
-    const string_list environment = harmless_environment(&invocation->surroundings.environment);
+    const string_list environment = harmless_environment(&invocation->process.environment);
     int messages[2];
     pid_t child = 0;
     if (pipe2(messages, O_CLOEXEC) < 0)

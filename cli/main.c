@@ -51,9 +51,9 @@ static enum exit_status wrong_usage(const struct command *command)
 /* False after a message. */
 static bool look_around(struct invocation *invocation)
 {
-    *invocation = (struct invocation){.surroundings.environment = environment_of_this_process(),
+    *invocation = (struct invocation){.process.environment = environment_of_this_process(),
                                       .program = process_own_program()};
-    if (invocation->program && process_directory(0, &invocation->surroundings.directory) == 0)
+    if (invocation->program && process_directory(0, &invocation->process.directory) == 0)
         return true;
     complain("cannot tell the current directory; is /proc mounted?");
     return false;

@@ -43,7 +43,7 @@ static const struct option long_options[] = {
 
 const char *argument_path(const struct invocation *invocation, const char *path)
 {
-    const struct surroundings *here = &invocation->surroundings;
+    const struct process_env *here = &invocation->process;
     /* The shell leaves the ~ in --source=~/x alone. */
     return path_from(here->directory, path_expand_home(path, environment_home(&here->environment)));
 }
@@ -85,7 +85,7 @@ static bool take_flag(struct invocation *invocation, unsigned flag, const char *
         /* For our own use only: the server's environment stays as it is. */
         struct text assigned = text_of(value);
         const struct text name = text_take_until(&assigned, '=');
-        table_put(&invocation->surroundings.environment.values, name, text_string(assigned));
+        table_put(&invocation->process.environment.values, name, text_string(assigned));
     }
     if (flag == FLAG_STORE)
         invocation->store = value;

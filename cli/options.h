@@ -42,7 +42,7 @@ enum flag {
 
 /* One call of a command. */
 struct invocation {
-    struct surroundings surroundings;
+    struct process_env process;
     const char *program; /* our own absolute path */
     unsigned given;      /* flags */
     struct settings settings;

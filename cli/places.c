@@ -13,7 +13,7 @@ enum { FOLDER_DIGITS = 12 };
 
 static const char *home_of(const struct invocation *invocation)
 {
-    return environment_home(&invocation->surroundings.environment);
+    return environment_home(&invocation->process.environment);
 }
 
 static const char *own_mark(const struct invocation *invocation)
@@ -37,7 +37,7 @@ static bool serves_another(const struct invocation *invocation, const struct mou
     if (!is_same_folder(mount->state_folder, state_folder(invocation)))
         return true;
     const char *home =
-        mount_record_load(&(struct store){mount->state_folder}, mount->folder).user_home;
+        mount_record_load(&(struct state){mount->state_folder}, mount->folder).user_home;
     return home && !is_same_folder(home, home_of(invocation));
 }
 
@@ -53,7 +53,7 @@ const char *fallback_mount_folder(const struct invocation *invocation)
 
 const char *default_mount_folder(const struct invocation *invocation)
 {
-    const struct environment *environment = &invocation->surroundings.environment;
+    const struct environment *environment = &invocation->process.environment;
     const char *named = environment_setting(environment, "MCPCONF_MOUNT");
     const char *runtime = environment_setting(environment, "XDG_RUNTIME_DIR");
     if (!named && !(runtime && path_is_absolute(runtime))) {
@@ -85,31 +85,31 @@ const char *session_folder(const char *mount_folder, const char *id)
 
 const char *state_folder(const struct invocation *invocation)
 {
-    const struct surroundings *here = &invocation->surroundings;
-    return path_from(here->directory, store_default_folder(&here->environment));
+    const struct process_env *here = &invocation->process;
+    return path_from(here->directory, state_default_folder(&here->environment));
 }
 
-bool open_store(const char *folder, struct store *store)
+bool open_state(const char *folder, struct state *state)
 {
-    const int error = store_open(folder, store);
+    const int error = state_open(folder, state);
     if (error < 0)
-        complain("%s", store_describe_error(folder, error));
+        complain("%s", state_describe_error(folder, error));
     return error == 0;
 }
 
-enum exit_status complain_of_session(const struct store *store, const char *id, int error)
+enum exit_status complain_of_session(const struct state *state, const char *id, int error)
 {
     if (error == -ENOENT)
         return complain("there is no session \"%s\"; `mcpconf session ls` lists them", id);
-    return complain("session \"%s\": %s", id, store_describe_error(store->folder, error));
+    return complain("session \"%s\": %s", id, state_describe_error(state->folder, error));
 }
 
-bool inherit_settings(const struct invocation *invocation, const struct store *store,
+bool inherit_settings(const struct invocation *invocation, const struct state *state,
                       struct settings *settings)
 {
-    const char *id = environment_setting(&invocation->surroundings.environment, "MCPCONF_SESSION");
+    const char *id = environment_setting(&invocation->process.environment, "MCPCONF_SESSION");
     struct session outer = {0};
-    const int error = id ? session_load(store, id, &outer) : 0;
+    const int error = id ? session_load(state, id, &outer) : 0;
     if (error < 0 && !settings->value[SETTING_PROFILE]) {
         complain("MCPCONF_SESSION names \"%s\", a session that is %s, so its profile is unknown; "
                  "run: unset MCPCONF_SESSION",
@@ -131,22 +131,22 @@ bool mount_is_outdated(const struct mount *mount)
     return access(path_join(mount->folder, ".keep"), F_OK) < 0 && errno == ENOENT;
 }
 
-bool mount_serves(const struct mount *mount, const struct store *store)
+bool mount_serves(const struct mount *mount, const struct state *state)
 {
     return mount && mount->owner == geteuid() && mount->state_folder &&
-           is_same_folder(mount->state_folder, store->folder) && mountpoint_answers(mount) &&
+           is_same_folder(mount->state_folder, state->folder) && mountpoint_answers(mount) &&
            !mount_is_outdated(mount);
 }
 
-const struct mount *live_mount(const struct invocation *invocation, const struct store *store)
+const struct mount *live_mount(const struct invocation *invocation, const struct state *state)
 {
     const struct mount *preferred = mountpoint_find(default_mount_folder(invocation));
-    if (mount_serves(preferred, store))
+    if (mount_serves(preferred, state))
         return preferred;
     mount_list mounts = {0};
     mounts_list(&mounts);
     FOR_EACH(mount, &mounts)
-        if (mount_serves(mount, store) && !serves_another(invocation, mount))
+        if (mount_serves(mount, state) && !serves_another(invocation, mount))
             return mount;
     return NULL;
 }

@@ -26,22 +26,22 @@ const char *state_folder(const struct invocation *invocation);
 bool mount_is_outdated(const struct mount *mount);
 
 /* Whether it is our own live mount of that store. Takes NULL. */
-bool mount_serves(const struct mount *mount, const struct store *store);
+bool mount_serves(const struct mount *mount, const struct state *state);
 
 /* MOUNT if it is live, else any other mount of the same sessions, else NULL. */
-const struct mount *live_mount(const struct invocation *invocation, const struct store *store);
+const struct mount *live_mount(const struct invocation *invocation, const struct state *state);
 
 /* False after a message. */
-bool open_store(const char *folder, struct store *store);
+bool open_state(const char *folder, struct state *state);
 
 /* Words an error from the store about one session. Returns STATUS_FAILED. */
-enum exit_status complain_of_session(const struct store *store, const char *id, int error);
+enum exit_status complain_of_session(const struct state *state, const char *id, int error);
 
 /*
  * Fills in what a new session takes from the one that this process is in, if any. False, after a
  * message, if that one is gone and the settings name no profile: it may have had another.
  */
-bool inherit_settings(const struct invocation *invocation, const struct store *store,
+bool inherit_settings(const struct invocation *invocation, const struct state *state,
                       struct settings *settings);
 
 /* Looks at an ended session's folder, which makes the kernel and the daemon drop its files. */

@@ -61,12 +61,12 @@ const char *find_other_than_shim(const char *name)
     return find(name, true);
 }
 
-enum exit_status become_program(const char *program, string_list *words, const char *label)
+enum exit_status become_program(const char *program, string_list *argv, const char *label)
 {
     int error = ENOENT;
     if (program) {
-        string_list_add(words, NULL);
-        execvp(program, (char *const *)words->items);
+        string_list_add(argv, NULL);
+        execvp(program, (char *const *)argv->items);
         error = errno;
     }
     /* execvp() says that for a closed folder on the PATH too, where a shell would not. */

@@ -13,7 +13,7 @@ const char *find_real_client(const char *name);
 const char *find_other_than_shim(const char *name);
 
 /* Returns only on failure, after a message that calls the program `label`. */
-enum exit_status become_program(const char *program, string_list *words, const char *label);
+enum exit_status become_program(const char *program, string_list *argv, const char *label);
 
 /* Sets the variables and the directory that a server's start has (core/output/start.h). */
 struct fault enter_server_surroundings(json_t *start);

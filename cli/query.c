@@ -12,12 +12,12 @@
 #include "core/system/io.h"
 #include "core/system/status.h"
 
-static const char *session_asked_for(const struct invocation *invocation, const struct store *store)
+static const char *session_asked_for(const struct invocation *invocation, const struct state *state)
 {
     if (invocation->session)
         return invocation->session;
-    const char *own = environment_setting(&invocation->surroundings.environment, "MCPCONF_SESSION");
-    return own && session_exists(store, own) ? own : NULL;
+    const char *own = environment_setting(&invocation->process.environment, "MCPCONF_SESSION");
+    return own && session_exists(state, own) ? own : NULL;
 }
 
 static bool is_plain(const struct invocation *invocation)
@@ -25,26 +25,26 @@ static bool is_plain(const struct invocation *invocation)
     return !(invocation->given & (FLAGS_INPUTS | FLAG_CWD));
 }
 
-static struct result *resolve_once(const struct invocation *invocation, const struct store *store)
+static struct result *resolve_once(const struct invocation *invocation, const struct state *state)
 {
-    const char *id = session_asked_for(invocation, store);
+    const char *id = session_asked_for(invocation, state);
     struct files *files = arena_alloc(sizeof *files);
     struct request *request = arena_alloc(sizeof *request);
     *request = (struct request){
-        .store = store,
-        .surroundings = invocation->surroundings,
+        .state = state,
+        .process = invocation->process,
         .flags = invocation->settings,
         .program = invocation->program,
         .mount_folder = default_mount_folder(invocation),
     };
     if (id && is_plain(invocation))
         request->settings =
-            mount_record_load(store, mountpoint_canonical(request->mount_folder)).settings;
+            mount_record_load(state, mountpoint_canonical(request->mount_folder)).settings;
     if (!id && !invocation->settings.value[SETTING_PROFILE])
-        request->missing_id = request_missing_session(store, &invocation->surroundings.environment);
+        request->missing_id = request_missing_session(state, &invocation->process.environment);
     const int error = id ? request_add_session(request, id, files) : 0;
     if (error < 0) {
-        complain_of_session(store, id, error);
+        complain_of_session(state, id, error);
         return NULL;
     }
     struct settings settings = invocation->settings;
@@ -53,11 +53,11 @@ static struct result *resolve_once(const struct invocation *invocation, const st
     return resolve_request(request, files);
 }
 
-static struct result *resolve_in(const struct invocation *invocation, const struct store *store)
+static struct result *resolve_in(const struct invocation *invocation, const struct state *state)
 {
     const struct arena_mark before = arena_mark();
     for (unsigned tries = 0;; arena_rewind(before)) {
-        struct result *result = resolve_once(invocation, store);
+        struct result *result = resolve_once(invocation, state);
         if (!result || !result->files->met_a_save || !saves_wait(&tries))
             return result;
     }
@@ -65,31 +65,31 @@ static struct result *resolve_in(const struct invocation *invocation, const stru
 
 struct result *query_resolve(const struct invocation *invocation)
 {
-    struct store *store = arena_alloc(sizeof *store);
-    return open_store(state_folder(invocation), store) ? resolve_in(invocation, store) : NULL;
+    struct state *state = arena_alloc(sizeof *state);
+    return open_state(state_folder(invocation), state) ? resolve_in(invocation, state) : NULL;
 }
 
 bool query_open(const struct invocation *invocation, const struct view *view, struct query *query)
 {
-    struct store *store = arena_alloc(sizeof *store);
-    if (!open_store(state_folder(invocation), store))
+    struct state *state = arena_alloc(sizeof *state);
+    if (!open_state(state_folder(invocation), state))
         return false;
-    const char *id = session_asked_for(invocation, store);
-    const bool is_in_mount = id && is_plain(invocation) && session_exists(store, id);
-    const struct mount *mount = is_in_mount ? live_mount(invocation, store) : NULL;
+    const char *id = session_asked_for(invocation, state);
+    const bool is_in_mount = id && is_plain(invocation) && session_exists(state, id);
+    const struct mount *mount = is_in_mount ? live_mount(invocation, state) : NULL;
     if (is_in_mount && !mount) {
         automount_revive(invocation);
-        mount = live_mount(invocation, store);
+        mount = live_mount(invocation, state);
     }
-    const struct supplier supplier =
-        supplier_for(invocation, store, view->folder == IN_EXEC ? NEVER_PROMPTS : MAY_PROMPT);
+    const struct fetch_options options =
+        fetch_options_for(invocation, state, view->folder == IN_EXEC ? NEVER_PROMPTS : MAY_PROMPT);
     /* The daemon cannot prompt, so with a terminal we fetch for it. */
     struct result *result = NULL;
-    if (!mount || (supplier.has_terminal && !view->explains)) {
-        result = resolve_in(invocation, store);
+    if (!mount || (options.has_terminal && !view->explains)) {
+        result = resolve_in(invocation, state);
         if (!result)
             return false;
-        view_supply(view, result, &supplier);
+        view_fetch_secrets(view, result, &options);
     }
     *query = mount ? (struct query){.folder = session_folder(mount->folder, id)}
                    : (struct query){.result = result};

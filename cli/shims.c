@@ -9,7 +9,7 @@
 
 const char *shims_folder(const struct invocation *invocation)
 {
-    const struct surroundings *here = &invocation->surroundings;
+    const struct process_env *here = &invocation->process;
     const char *data = environment_folder(&here->environment, "XDG_DATA_HOME", ".local/share");
     return path_join(path_from(here->directory, data), "mcpconf/shims");
 }

@@ -8,63 +8,62 @@
 #include "core/base/path.h"
 
 /* fs/keep_ops.c is the other end. */
-struct daemons_vault {
-    struct vault vault;
+struct remote_cache {
+    struct secret_cache cache;
     const struct invocation *invocation;
-    const struct store *store;
+    const struct state *state;
     const char *path; /* found at first use; empty if there is no daemon */
 };
 
-static const char *path_of(struct vault *vault)
+static const char *path_of(struct secret_cache *cache)
 {
-    struct daemons_vault *own = (struct daemons_vault *)vault;
+    struct remote_cache *own = (struct remote_cache *)cache;
     if (!own->path) {
-        const struct mount *mount = live_mount(own->invocation, own->store);
+        const struct mount *mount = live_mount(own->invocation, own->state);
         own->path = mount ? path_join(mount->folder, ".keep") : "";
     }
     return own->path;
 }
 
-static const char *attribute_name(const char *key, struct process_id holder)
+static const char *attribute_name(const char *key, struct process_id run)
 {
-    return format("user.%s.%d.%llu", key, holder.pid, holder.started);
+    return format("user.%s.%d.%llu", key, run.pid, run.started);
 }
 
-static bool get(struct vault *vault, const char *key, struct process_id holder,
-                struct outcome *outcome)
+static bool get(struct secret_cache *cache, const char *key, struct process_id run,
+                struct cached_secret *cached)
 {
     char *room = arena_alloc(XATTR_SIZE_MAX);
-    const ssize_t size =
-        getxattr(path_of(vault), attribute_name(key, holder), room, XATTR_SIZE_MAX);
-    return size > 0 && outcome_decode((struct text){room, (size_t)size}, outcome);
+    const ssize_t size = getxattr(path_of(cache), attribute_name(key, run), room, XATTR_SIZE_MAX);
+    return size > 0 && cached_secret_decode((struct text){room, (size_t)size}, cached);
 }
 
-static void put(struct vault *vault, const char *key, struct process_id holder,
-                const struct outcome *outcome)
+static void put(struct secret_cache *cache, const char *key, struct process_id run,
+                const struct cached_secret *cached)
 {
-    const struct text encoded = outcome_encode(outcome);
-    setxattr(path_of(vault), attribute_name(key, holder), encoded.data, encoded.size, 0);
+    const struct text encoded = cached_secret_encode(cached);
+    setxattr(path_of(cache), attribute_name(key, run), encoded.data, encoded.size, 0);
 }
 
-struct supplier supplier_for(const struct invocation *invocation, const struct store *store,
-                             enum prompting prompting)
+struct fetch_options fetch_options_for(const struct invocation *invocation,
+                                       const struct state *state, enum prompting prompting)
 {
-    const struct daemons_vault vault = {{get, put}, invocation, store};
-    return (struct supplier){
-        .vault = arena_copy(&vault, sizeof vault),
+    const struct remote_cache cache = {{get, put}, invocation, state};
+    return (struct fetch_options){
+        .cache = arena_copy(&cache, sizeof cache),
         .may_fetch = true,
         .has_terminal = prompting == MAY_PROMPT && has_terminal(),
-        .lock_folder = store_fetch_locks(store),
+        .lock_folder = state_fetch_locks(state),
     };
 }
 
-void forget_secrets(const struct store *store, const char *profile_folder, const char *name)
+void forget_secrets(const struct state *state, const char *profile_folder, const char *name)
 {
     mount_list mounts = {0};
     mounts_list(&mounts);
     const char *attribute =
-        attribute_name(vault_key_start(profile_folder, name), (struct process_id){0});
+        attribute_name(cache_key_prefix(profile_folder, name), (struct process_id){0});
     FOR_EACH(mount, &mounts)
-        if (mount_serves(mount, store))
+        if (mount_serves(mount, state))
             setxattr(path_join(mount->folder, ".keep"), attribute, "", 0, 0);
 }

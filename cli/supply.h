@@ -6,8 +6,8 @@
 
 enum prompting { MAY_PROMPT, NEVER_PROMPTS };
 
-struct supplier supplier_for(const struct invocation *invocation, const struct store *store,
-                             enum prompting prompting);
+struct fetch_options fetch_options_for(const struct invocation *invocation,
+                                       const struct state *state, enum prompting prompting);
 
 /* In every live mount of the store. With no name, all of the profile's. */
-void forget_secrets(const struct store *store, const char *profile_folder, const char *name);
+void forget_secrets(const struct state *state, const char *profile_folder, const char *name);

@@ -55,11 +55,11 @@ bool cache_still_holds(struct filesystem *filesystem, struct render *render, str
            inputs_are_unchanged(&filesystem->sentry, render, guard);
 }
 
-static const char *digest_of_surroundings(const struct surroundings *surroundings)
+static const char *digest_of_surroundings(const struct process_env *process)
 {
     struct buffer both = {0};
-    buffer_add(&both, (struct text){surroundings->directory, strlen(surroundings->directory) + 1});
-    buffer_add(&both, surroundings->environment.block);
+    buffer_add(&both, (struct text){process->directory, strlen(process->directory) + 1});
+    buffer_add(&both, process->environment.block);
     return digest_of(buffer_text(&both));
 }
 
@@ -67,9 +67,9 @@ static int describe_subject(const struct job *job, struct files *files, struct r
 {
     const struct mount_config *config = job->filesystem->config;
     *request = (struct request){
-        .store = &config->store,
+        .state = &config->state,
         .settings = config->settings,
-        .surroundings = config->surroundings,
+        .process = config->process,
         .program = config->program,
         .mount_folder = config->folder,
         .is_confined = config->only_session != NULL,
@@ -81,12 +81,11 @@ static int describe_subject(const struct job *job, struct files *files, struct r
     const int error = reader_inspect((pid_t)strtol(job->subject->name, NULL, 10), &reader);
     if (error < 0)
         return error == -ESRCH ? -ENOENT : error;
-    request->surroundings = reader.surroundings;
-    request->missing_id = request_missing_session(request->store, &reader.surroundings.environment);
-    request->uninspectable = reader.has_stand_in ? reader.pid : 0;
-    files->stamps.is_volatile =
-        request->missing_id || reader.has_stand_in ||
-        environment_setting(&reader.surroundings.environment, "MCPCONF_SESSION");
+    request->process = reader.process;
+    request->missing_id = request_missing_session(request->state, &reader.process.environment);
+    request->uninspectable = reader.uses_ancestor ? reader.pid : 0;
+    files->stamps.is_volatile = request->missing_id || reader.uses_ancestor ||
+                                environment_setting(&reader.process.environment, "MCPCONF_SESSION");
     return 0;
 }
 
@@ -204,13 +203,14 @@ static int render_anew(void *context)
         return error;
 
     if (job->subject->kind == SUBJECT_PROCESS)
-        memcpy(draft.surroundings, digest_of_surroundings(&request.surroundings), SHA256_DIGITS);
+        memcpy(draft.process_digest, digest_of_surroundings(&request.process), SHA256_DIGITS);
     struct result *result = resolve_request(&request, &files);
     if (files.met_a_save && saves_wait(&job->tries))
         return -EAGAIN;
-    const struct supplier supplier = {&filesystem->keep.vault, job->may_fetch, .is_daemon = true,
-                                      .lock_folder = store_fetch_locks(request.store)};
-    if (!view_supply(job->view, result, &supplier))
+    const struct fetch_options options = {&filesystem->keep.secret_cache, job->may_fetch,
+                                          .is_daemon = true,
+                                          .lock_folder = state_fetch_locks(request.state)};
+    if (!view_fetch_secrets(job->view, result, &options))
         return give_pending_version(job);
     if (!table_first(&result->inputs.secrets))
         draft.secrets_generation = 0;
@@ -245,7 +245,7 @@ int cache_fetch_version(struct filesystem *filesystem, struct subject *subject,
 static int check_surroundings(void *context)
 {
     const struct job *job = context;
-    struct surroundings now;
+    struct process_env now;
     return process_inspect((pid_t)strtol(job->subject->name, NULL, 10), &now) == 0 &&
            strcmp(digest_of_surroundings(&now), job->known_surroundings) == 0;
 }
@@ -253,7 +253,7 @@ static int check_surroundings(void *context)
 /* Nothing tells of a chdir() or an exec(), so a process is looked at each time. */
 static bool process_is_as_it_was(struct job *job, const struct render *render)
 {
-    job->known_surroundings = render->surroundings;
+    job->known_surroundings = render->process_digest;
     return job->subject->kind != SUBJECT_PROCESS || arena_run(check_surroundings, job) == 1;
 }
 

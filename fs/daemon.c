@@ -24,7 +24,7 @@ static struct fuse_session *new_session(struct filesystem *filesystem)
 {
     const struct mount_config *config = filesystem->config;
     const char *source =
-        format("fsname=%s", config->only_session ? "session" : config->store.folder);
+        format("fsname=%s", config->only_session ? "session" : config->state.folder);
     const char *chosen = join(&config->fuse_options, ",");
     char *options = NULL;
     struct fuse_args arguments = FUSE_ARGS_INIT(0, NULL);

@@ -13,7 +13,7 @@ struct renewal {
 static void renew(const struct renewal *renewal, const char *id, const struct client *client)
 {
     struct session session;
-    if (!client->linked_file || session_load(&renewal->config->store, id, &session) < 0 ||
+    if (!client->linked_file || session_load(&renewal->config->state, id, &session) < 0 ||
         !session.settings.value[SETTING_CWD])
         return;
     const char *link = path_join(session.settings.value[SETTING_CWD], client->linked_file);
@@ -34,7 +34,7 @@ static int renew_in_arena(void *context)
         return 0;
     }
     const string_list records =
-        io_glob(renewal->config->store.folder, "sessions/" LINK_SESSION_PREFIX "*");
+        io_glob(renewal->config->state.folder, "sessions/" LINK_SESSION_PREFIX "*");
     FOR_EACH(record, &records)
         for (const struct client *const *client = clients; *client; client++)
             renew(renewal, text_string(path_basename(*record)), *client);

@@ -135,7 +135,7 @@ void reply_result(fuse_req_t request, int result)
 }
 
 struct check {
-    const struct store *store;
+    const struct state *state;
     enum subject_kind kind;
     const char *name;
 };
@@ -144,7 +144,7 @@ static int check_in_arena(void *context)
 {
     const struct check *check = context;
     if (check->kind == SUBJECT_SESSION)
-        return session_exists(check->store, check->name) ? 0 : -ENOENT;
+        return session_exists(check->state, check->name) ? 0 : -ENOENT;
     const struct text name = text_of(check->name);
     const long pid = strtol(check->name, NULL, 10);
     if (text_span(name, ASCII_DIGITS) < name.size || name.data[0] == '0' || pid > INT_MAX)
@@ -155,5 +155,5 @@ static int check_in_arena(void *context)
 
 int subject_check(struct filesystem *filesystem, enum subject_kind kind, const char *name)
 {
-    return arena_run(check_in_arena, &(struct check){&filesystem->config->store, kind, name});
+    return arena_run(check_in_arena, &(struct check){&filesystem->config->state, kind, name});
 }

@@ -15,9 +15,9 @@ struct mount_config {
     const char *folder;
     const char *program;
     const char *only_session; /* of a per-session mount; else NULL */
-    struct store store;
+    struct state state;
     struct settings settings; /* from its flags */
-    struct surroundings surroundings;
+    struct process_env process;
     string_list fuse_options;
 };
 

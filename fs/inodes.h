@@ -71,7 +71,7 @@ struct render {
     atomic_uint full_checks;
     atomic_uint_fast64_t sentry_epoch; /* in which its stamps last held, or 0 */
     /* Of a process: the digest of its directory and environment. */
-    char surroundings[SHA256_DIGITS + 1];
+    char process_digest[SHA256_DIGITS + 1];
     atomic_uint references;
     uint64_t ticket; /* orders renders by their start */
     struct version *version;

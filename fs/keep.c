@@ -11,8 +11,8 @@ enum { MOST_HOLDERS = 32, HELD_SECONDS = 60 };
 
 struct kept {
     LIST_ENTRY(kept) link;
-    char key[VAULT_KEY_DIGITS + 1];
-    struct outcome outcome;
+    char key[CACHE_KEY_DIGITS + 1];
+    struct cached_secret outcome;
     double expires;
     struct process_id holders[MOST_HOLDERS];
     char bytes[];
@@ -34,7 +34,7 @@ static void hold(struct kept *kept, struct process_id holder)
 
 static bool is_held(const struct kept *kept)
 {
-    for (size_t i = 0; kept->outcome.stays_while_held && i < MOST_HOLDERS; i++)
+    for (size_t i = 0; kept->outcome.lasts_for_run && i < MOST_HOLDERS; i++)
         if (kept->holders[i].pid && process_is_running(kept->holders[i]))
             return true;
     return false;
@@ -96,10 +96,10 @@ static void *wipe_when_due(void *context)
     return NULL;
 }
 
-static bool get(struct vault *vault, const char *key, struct process_id holder,
-                struct outcome *outcome)
+static bool get(struct secret_cache *secret_cache, const char *key, struct process_id holder,
+                struct cached_secret *outcome)
 {
-    struct keep *keep = (struct keep *)vault;
+    struct keep *keep = (struct keep *)secret_cache;
     char copy[LIMIT_SECRET_BYTES];
     bool is_found = false;
     keep_generation(keep);
@@ -120,11 +120,11 @@ static bool get(struct vault *vault, const char *key, struct process_id holder,
     return is_found;
 }
 
-static void put(struct vault *vault, const char *key, struct process_id holder,
-                const struct outcome *outcome)
+static void put(struct secret_cache *secret_cache, const char *key, struct process_id holder,
+                const struct cached_secret *outcome)
 {
-    struct keep *keep = (struct keep *)vault;
-    const bool fits = outcome->text.size <= LIMIT_SECRET_BYTES && strlen(key) == VAULT_KEY_DIGITS;
+    struct keep *keep = (struct keep *)secret_cache;
+    const bool fits = outcome->text.size <= LIMIT_SECRET_BYTES && strlen(key) == CACHE_KEY_DIGITS;
     struct kept *kept = fits ? malloc(sizeof *kept + outcome->text.size) : NULL;
     if (!kept)
         return;

@@ -12,7 +12,7 @@
 #include "core/secrets/cache.h"
 
 struct keep {
-    struct vault vault;
+    struct secret_cache secret_cache;
     pthread_mutex_t lock;
     pthread_cond_t changed;
     pthread_t wiper;

@@ -26,13 +26,13 @@ static struct process_id split_name(const char *name, const char **key)
 static int get(void *context)
 {
     const struct attribute *attribute = context;
-    struct vault *vault = &filesystem_of(attribute->request)->keep.vault;
+    struct secret_cache *secret_cache = &filesystem_of(attribute->request)->keep.secret_cache;
     const char *key;
     const struct process_id holder = split_name(attribute->name, &key);
-    struct outcome outcome;
-    if (!vault->get(vault, key, holder, &outcome))
+    struct cached_secret outcome;
+    if (!secret_cache->get(secret_cache, key, holder, &outcome))
         return -ENODATA;
-    const struct text encoded = outcome_encode(&outcome);
+    const struct text encoded = cached_secret_encode(&outcome);
     if (encoded.size > attribute->room)
         return -ERANGE;
     fuse_reply_buf(attribute->request, encoded.data, encoded.size);
@@ -46,9 +46,9 @@ static int set(void *context)
     struct keep *keep = &filesystem_of(attribute->request)->keep;
     const char *key;
     const struct process_id holder = split_name(attribute->name, &key);
-    struct outcome outcome;
-    if (outcome_decode(attribute->value, &outcome))
-        keep->vault.put(&keep->vault, key, holder, &outcome);
+    struct cached_secret outcome;
+    if (cached_secret_decode(attribute->value, &outcome))
+        keep->secret_cache.put(&keep->secret_cache, key, holder, &outcome);
     else {
         filesystem_of(attribute->request)->tender.has_lost_secret = true;
         keep_forget(keep, key);

@@ -32,7 +32,7 @@ static void add(struct opening *opening, const char *name, mode_t type)
 static int add_sessions(struct opening *opening)
 {
     string_list ids = {0};
-    const int error = sessions_list(&filesystem_of(opening->request)->config->store, &ids);
+    const int error = sessions_list(&filesystem_of(opening->request)->config->state, &ids);
     FOR_EACH(id, &ids)
         add(opening, *id, S_IFDIR);
     return error;

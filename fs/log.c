@@ -29,15 +29,15 @@ void log_failure(const struct subject *subject, const struct view *view, const c
             subject->name, view->name, reason);
 }
 
-const char *log_path(const struct store *store)
+const char *log_path(const struct state *state)
 {
-    return path_join(store->folder, "log");
+    return path_join(state->folder, "log");
 }
 
-int log_to_file(const struct store *store)
+int log_to_file(const struct state *state)
 {
     const int fd =
-        open(log_path(store), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
+        open(log_path(state), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (fd < 0)
         return -errno;
     is_own_file = dup2(fd, STDERR_FILENO) >= 0;

@@ -8,5 +8,5 @@
 void log_failure(const struct subject *subject, const struct view *view, const char *reason);
 
 /* For a daemon in the background: makes stderr the log file in the state folder. */
-int log_to_file(const struct store *store);
-const char *log_path(const struct store *store);
+int log_to_file(const struct state *state);
+const char *log_path(const struct state *state);

@@ -113,7 +113,7 @@ static int reply_with_self(void *context)
         is_from_owner(request) ? reader_identify(thread, &reader) : reader_inspect(thread, &reader);
     if (error < 0)
         return error == -ESRCH ? -ENOENT : error;
-    const char *id = reader_session(&reader, &filesystem_of(request)->config->store);
+    const char *id = reader_session(&reader, &filesystem_of(request)->config->state);
     fuse_reply_readlink(request, id ? format("sessions/%s", id) : format("procs/%d", reader.pid));
     return 0;
 }

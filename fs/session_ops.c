@@ -14,9 +14,9 @@ struct operation {
     bool continues_line;
 };
 
-static const struct store *store_of(const struct operation *operation)
+static const struct state *store_of(const struct operation *operation)
 {
-    return &operation->filesystem->config->store;
+    return &operation->filesystem->config->state;
 }
 
 static int create_session(void *context)

@@ -52,7 +52,7 @@ static json_t *ask(struct dialogue *dialogue, const char *method, json_t *parame
         const struct text said =
             json_text(json_object_get(json_object_get(message, "error"), "message"));
         wire->was_refused = true;
-        wire_fail(wire, format("it refuses %s: %s", method, echoes_last_words(wire->echoes, said)),
+        wire_fail(wire, format("it refuses %s: %s", method, redacted_tail(wire->redactor, said)),
                   "see the server's own manual");
         break;
     }

@@ -20,16 +20,16 @@ json_t *verdict_of_failure(const struct server *server, const char *detail)
     return verdict(server, "failed", 0, detail);
 }
 
-static void add_piece(const struct piece *piece, void *echoes)
+static void add_piece(const struct piece *piece, void *redactor)
 {
-    echoes_add(echoes, piece->text);
+    redactor_add(redactor, piece->text);
 }
 
 /* What masking hides of literal text lies between what the two printings share. */
-static void add_literals(struct echoes *echoes, const struct value *value)
+static void add_literals(struct redactor *redactor, const struct value *value)
 {
     FOR_EACH(member, &value->members)
-        add_literals(echoes, member);
+        add_literals(redactor, member);
     struct text plain = value_text(value, POLICY_REVEAL);
     struct text masked = value_text(value, POLICY_MASK);
     for (const char *mark;
@@ -40,19 +40,19 @@ static void add_literals(struct echoes *echoes, const struct value *value)
         text_take_until(&masked, '>');
         const char *next = masked.size > 0 ? memchr(plain.data, masked.data[0], plain.size) : NULL;
         const struct text hidden = text_between(plain.data, next ? next : text_end(plain));
-        echoes_add(echoes, hidden);
+        redactor_add(redactor, hidden);
         plain = text_after(plain, hidden.size);
     }
 }
 
 /* Of every server, since a local one also sees our environment, and may read the same files. */
-static struct echoes known_secrets(const struct result *result, const struct server *server)
+static struct redactor known_secrets(const struct result *result, const struct server *server)
 {
-    struct echoes echoes = {0};
+    struct redactor redactor = {0};
     FOR_EACH(any, &result->servers)
-        value_visit_secrets(any->fields, add_piece, &echoes);
-    add_literals(&echoes, server->fields);
-    return echoes;
+        value_visit_secrets(any->fields, add_piece, &redactor);
+    add_literals(&redactor, server->fields);
+    return redactor;
 }
 
 static bool any_matches(const json_t *patterns, const char *tool)
@@ -71,12 +71,12 @@ static void check_filter(struct wire *wire, const json_t *patterns, const string
         FOR_EACH(tool, tools)
             is_used |= fnmatch(pattern.data, *tool, FNM_NOESCAPE) == 0;
         if (!is_used)
-            wire_fail(wire,
-                      echoes_last_words(
-                          wire->echoes,
-                          text_of(format("its filter names \"%s\", which is no tool of its%s",
-                                         pattern.data, did_you_mean(pattern.data, tools)))),
-                      "correct the filter");
+            wire_fail(
+                wire,
+                redacted_tail(wire->redactor,
+                              text_of(format("its filter names \"%s\", which is no tool of its%s",
+                                             pattern.data, did_you_mean(pattern.data, tools)))),
+                "correct the filter");
     }
 }
 
@@ -97,10 +97,10 @@ json_t *examine_server(const struct result *result, const struct server *server,
         return verdict_of_failure(server, finding
                                               ? format("%s; %s", finding->message, finding->cure)
                                               : "it is disabled; `mcpconf enable` switches it on");
-    const struct printing printing = printing_of(result, POLICY_REVEAL, NULL);
-    const struct portable printed = portable_from(server, &printing);
-    const struct echoes echoes = known_secrets(result, server);
-    const struct wire base = {.echoes = &echoes, .deadline = clock_seconds() + seconds};
+    const struct print_options printing = print_options_for(result, POLICY_REVEAL, NULL);
+    const struct printed_server printed = server_print(server, &printing);
+    const struct redactor redactor = known_secrets(result, server);
+    const struct wire base = {.redactor = &redactor, .deadline = clock_seconds() + seconds};
     struct wire *wire = (printed.command ? wire_to_process : wire_to_url)(&printed, base);
     string_list tools = {0};
     if (dialogue_list_tools(wire, &tools)) {

@@ -45,7 +45,7 @@ static bool refuse(struct url_wire *own, const struct transfer *transfer, long s
         continue;
     const char *said = text_starts_with(text_trim(buffer_text(&transfer->body)), "<")
                            ? ""
-                           : echoes_last_words(wire->echoes, buffer_text(&transfer->body));
+                           : redacted_tail(wire->redactor, buffer_text(&transfer->body));
     return wire_fail(wire, format("HTTP %ld%s%s", status, said[0] ? ": " : "", said),
                      "check the url, and whether its type is http or sse");
 }
@@ -166,7 +166,7 @@ static void open_event_stream(struct url_wire *own)
                   "put that origin in its url");
 }
 
-struct wire *wire_to_url(const struct portable *server, struct wire base)
+struct wire *wire_to_url(const struct printed_server *server, struct wire base)
 {
     struct url_wire *own =
         arena_copy(&(struct url_wire){base,

@@ -17,7 +17,7 @@ struct process_wire {
 
 static bool fail_ended(struct process_wire *own)
 {
-    const char *said = echoes_last_words(own->wire.echoes, buffer_text(&own->child->err));
+    const char *said = redacted_tail(own->wire.redactor, buffer_text(&own->child->err));
     return wire_fail(&own->wire,
                      format("it %s%s%s", child_ending(own->child), said[0] ? ": " : "", said),
                      "try it by hand with `mcpconf exec`");
@@ -49,7 +49,7 @@ static json_t *message_in(struct wire *wire, struct text line)
         return message;
     wire_fail(wire,
               format("it prints on stdout what is no MCP message: %s",
-                     echoes_last_words(wire->echoes, line)),
+                     redacted_tail(wire->redactor, line)),
               "make it log to stderr");
     return NULL;
 }
@@ -93,7 +93,7 @@ static void close_wire(struct wire *wire)
     child_kill(child);
 }
 
-static string_list environment_for(const struct portable *server)
+static string_list environment_for(const struct printed_server *server)
 {
     struct environment own = environment_of_this_process();
     const char *name;
@@ -107,16 +107,16 @@ static string_list environment_for(const struct portable *server)
     return variables;
 }
 
-struct wire *wire_to_process(const struct portable *server, struct wire base)
+struct wire *wire_to_process(const struct printed_server *server, struct wire base)
 {
     struct process_wire *own = arena_copy(&(struct process_wire){base}, sizeof *own);
     own->wire.send = send;
     own->wire.receive = receive;
     own->wire.close = close_wire;
-    const struct child_plan plan = {json_strings(command_words(server)), environment_for(server),
+    const struct child_plan plan = {json_strings(server_argv(server)), environment_for(server),
                                     json_string_value(server->cwd), .has_input = true};
     const int error = child_start(&plan, &own->child);
-    const char *command = echoes_last_words(base.echoes, json_text(server->command));
+    const char *command = redacted_tail(base.redactor, json_text(server->command));
     if (error < 0 && plan.directory && !files_is_folder(&(struct files){0}, plan.directory))
         wire_fail(&own->wire, "its cwd is no folder", "make the folder, or correct the path");
     else if (error == -ENOENT)

@@ -115,7 +115,7 @@ struct transfer *transfer_start(struct transfers *transfers, struct wire *wire, 
         if (!text_equals(url_origin(text_of(next)), url_origin(text_of(url)))) {
             wire_fail(wire,
                       format("it redirects to %s, where its headers may not follow",
-                             echoes_last_words(wire->echoes, url_origin(text_of(next)))),
+                             redacted_tail(wire->redactor, url_origin(text_of(next)))),
                       "if that is right, put the new address in its url");
             return NULL;
         }

@@ -14,17 +14,17 @@ struct wire {
     json_t *(*receive)(struct wire *wire);
     void (*close)(struct wire *wire);
 
-    const struct echoes *echoes; /* for quoting the server */
-    double deadline;             /* by clock_seconds() */
-    const char *version;         /* of the protocol, once that is agreed */
+    const struct redactor *redactor; /* for quoting the server */
+    double deadline;                 /* by clock_seconds() */
+    const char *version;             /* of the protocol, once that is agreed */
     struct fault fault;
     bool was_refused; /* the fault is only a "no" to the last request, and another may be tried */
     bool wants_login;
 };
 
 /* Both take a wire with its echoes and deadline. Failure is the returned wire's fault. */
-struct wire *wire_to_process(const struct portable *server, struct wire base);
-struct wire *wire_to_url(const struct portable *server, struct wire base);
+struct wire *wire_to_process(const struct printed_server *server, struct wire base);
+struct wire *wire_to_url(const struct printed_server *server, struct wire base);
 
 bool wire_fail(struct wire *wire, const char *cause, const char *cure);
 bool wire_fail_late(struct wire *wire);

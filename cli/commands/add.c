@@ -107,29 +107,31 @@ static bool read_servers(const struct invocation *invocation, struct found_file 
     return file->servers.count > 0;
 }
 
-static enum exit_status add(struct home *home, struct found_file *file, const struct manager *store)
+static enum exit_status add(struct config_edit *config, struct found_file *file,
+                            const struct manager *store)
 {
-    struct import_plan plan = {.keeps_names = true, .lifter.expects_placeholders = true};
+    struct import_plan plan = {.keeps_names = true, .extractor.expects_placeholders = true};
     FOR_EACH(server, &file->servers)
-        server->folder = home->invocation->given & FLAG_HERE ? home_here(home) : NULL;
-    if (!arrivals_prepare(home, &plan, &(found_list){file, 1}, store))
+        server->folder = config->invocation->given & FLAG_HERE ? config_here(config) : NULL;
+    if (!importing_prepare(config, &plan, &(found_list){file, 1}, store))
         return STATUS_FAILED;
     FOR_EACH(server, &file->servers)
         if (server->problem)
             return complain("cannot add \"%s\": %s", server->entry->label, server->problem);
-    if (arrivals_commit(home, &plan, store) != STATUS_OK)
+    if (importing_commit(config, &plan, store) != STATUS_OK)
         return STATUS_FAILED;
     FOR_EACH(server, &plan.servers)
         if (server->from.count > 0)
             say(server->entry ? "Added \"%s\" to %s%s%s." : "\"%s\" is in %s%s%s already.",
-                server->name, home_label(home, (server->folder ? home->main : home->own)->path),
+                server->name,
+                config_label(config, (server->folder ? config->main : config->own)->path),
                 server->folder ? ", for " : "",
-                server->folder ? home_label(home, server->folder) : "");
+                server->folder ? config_label(config, server->folder) : "");
     FOR_EACH(server, &file->servers)
         if (server->stays_because)
             say("\"%s\" lacks a value: %s. `mcpconf explain` says how to give it.",
                 server->entry->label, server->stays_because);
-    arrivals_tell_of_secrets(home, &plan, store);
+    importing_tell_of_secrets(config, &plan, store);
     return STATUS_OK;
 }
 
@@ -138,7 +140,7 @@ enum exit_status command_add(const struct invocation *invocation)
     const string_list *words = &invocation->arguments;
     const struct manager *store;
     struct found_file file;
-    if (!store_named(invocation->store, &store))
+    if (!secret_store_named(invocation->store, &store))
         return STATUS_USAGE;
     if (words->count <= 2 && strcmp(words->items[words->count - 1], "-") == 0) {
         if (!read_servers(invocation, &file))
@@ -149,8 +151,8 @@ enum exit_status command_add(const struct invocation *invocation)
             return STATUS_USAGE;
         file = found_in_file("/arguments.json", NULL, source, arena_alloc(sizeof(struct files)));
     }
-    struct home home;
-    return home_open(invocation, HOME_FOR_HERE | HOME_TO_EDIT | HOME_MAKES_PROFILE, &home)
-               ? add(&home, &file, store)
+    struct config_edit config;
+    return config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT | CONFIG_MAKES_PROFILE, &config)
+               ? add(&config, &file, store)
                : STATUS_FAILED;
 }

@@ -128,8 +128,9 @@ static void choose_servers(const struct invocation *invocation, struct result *r
         if (is_chosen(invocation, server))
             FOR_EACH(secret, &server->unfetched)
                 *VECTOR_ADD(&secrets) = *secret;
-    const struct supplier supplier = supplier_for(invocation, result->request->store, MAY_PROMPT);
-    result_supply(result, &secrets, &supplier);
+    const struct fetch_options options =
+        fetch_options_for(invocation, result->request->state, MAY_PROMPT);
+    result_fetch_secrets(result, &secrets, &options);
     FOR_EACH(server, &result->servers) {
         if (!is_chosen(invocation, server))
             continue;

@@ -17,17 +17,17 @@
 static string_list session_ids(const struct invocation *invocation)
 {
     string_list ids = {0};
-    struct store store;
-    if (store_open(state_folder(invocation), &store) == 0)
-        sessions_list(&store, &ids);
+    struct state state;
+    if (state_open(state_folder(invocation), &state) == 0)
+        sessions_list(&state, &ids);
     return ids;
 }
 
 static string_list known_profiles(const struct invocation *invocation)
 {
-    const struct request request = {.surroundings = invocation->surroundings};
+    const struct request request = {.process = invocation->process};
     return profile_names(
-        profile_choose(&request, NULL, &(struct files){0}, &(struct findings){0}).home);
+        profile_choose(&request, NULL, &(struct files){0}, &(struct findings){0}).config_home);
 }
 
 static const struct command *command_among(const string_list *words)
@@ -50,8 +50,8 @@ static string_list values_of_flag(const struct invocation *invocation, const cha
 
 static string_list names_here(const struct invocation *invocation, bool of_secrets)
 {
-    struct store store = {state_folder(invocation)};
-    const struct request request = {.store = &store, .surroundings = invocation->surroundings};
+    struct state state = {state_folder(invocation)};
+    const struct request request = {.state = &state, .process = invocation->process};
     const struct result *result = resolve_request(&request, &(struct files){0});
     if (!of_secrets)
         return server_names(result);

@@ -40,14 +40,15 @@ static struct fault check_others_cannot_write(const char *what, const char *fold
                           format("run: chmod go-w %s", path_quoted(folder))};
 }
 
-static struct fault check_mount(const char *folder, const char *state, const struct mount *mount)
+static struct fault check_mount(const char *folder, const char *state_path,
+                                const struct mount *mount)
 {
     struct fault fault = mount ? check_mount_owner(mount) : check_mount_folder(folder);
     if (!fault.cause && mount && !mountpoint_answers(mount))
         fault = (struct fault){format("the mount on %s is dead: its daemon has gone", folder),
                                format("run: mcpconf mount %s", path_quoted(folder))};
     if (!fault.cause)
-        fault = check_state_outside(folder, state);
+        fault = check_state_outside(folder, state_path);
     if (!fault.cause && !mount)
         fault = check_others_cannot_write("the mount's folder", folder);
     if (!fault.cause)
@@ -55,19 +56,19 @@ static struct fault check_mount(const char *folder, const char *state, const str
     return fault;
 }
 
-static void examine_mounts(struct examination *examination, const char *state)
+static void examine_mounts(struct examination *examination, const char *state_path)
 {
     const char *folder = mountpoint_canonical(default_mount_folder(examination->invocation));
     const struct mount *mount = mountpoint_find(folder);
-    report(examination, check_mount(folder, state, mount),
+    report(examination, check_mount(folder, state_path, mount),
            format(mount ? "%s is mounted" : "%s is ready to be mounted", folder));
 
     mount_list mounts = {0};
     mounts_list(&mounts);
     FOR_EACH(other, &mounts)
-        if (other->state_folder && strcmp(other->state_folder, state) == 0 &&
+        if (other->state_folder && strcmp(other->state_folder, state_path) == 0 &&
             strcmp(other->folder, folder) != 0)
-            report(examination, check_mount(other->folder, state, other),
+            report(examination, check_mount(other->folder, state_path, other),
                    format("%s is mounted too; set MCPCONF_MOUNT to make commands use it",
                           other->folder));
 }
@@ -99,7 +100,7 @@ static struct fault check_state(const char *folder, int open_error)
                                                              : 0;
     if (error < 0)
         return (struct fault){"the state folder cannot be used",
-                              store_describe_error(folder, error)};
+                              state_describe_error(folder, error)};
     if (exists && (status.st_mode & (S_IRWXG | S_IRWXO)))
         return (struct fault){
             format("the state folder %s is unsafe: it is open to other users", folder),
@@ -109,8 +110,9 @@ static struct fault check_state(const char *folder, int open_error)
 
 static void examine_clients(struct examination *examination, const struct result *result)
 {
-    const found_list found = found_in_home(&examination->invocation->surroundings, result->files);
-    const struct import_plan plan = {likeness_probe(result), .lifter.inputs = &result->inputs};
+    const found_list found = found_in_home(&examination->invocation->process, result->files);
+    const struct import_plan plan = {comparison_context(result),
+                                     .extractor.inputs = &result->inputs};
     FOR_EACH(file, &found) {
         string_list plain = {0};
         string_list clashing = {0};
@@ -142,12 +144,11 @@ static void examine_clients(struct examination *examination, const struct result
     }
 }
 
-static void examine_config(struct examination *examination, const struct store *store)
+static void examine_config(struct examination *examination, const struct state *state)
 {
-    const struct request request = {.store = store,
-                                    .surroundings = examination->invocation->surroundings};
+    const struct request request = {.state = state, .process = examination->invocation->process};
     struct result *result = resolve_request(&request, &(struct files){0});
-    const char *home = result->inputs.profile.home;
+    const char *home = result->inputs.profile.config_home;
     report(examination, check_others_cannot_write("the home folder", home),
            format("the home folder is %s", home));
     copies_find(result);
@@ -175,12 +176,12 @@ enum exit_status command_doctor(const struct invocation *invocation)
     report(&examination, check_fuse_device(), "/dev/fuse can be opened");
     report(&examination, check_fusermount(), "fusermount3 is installed");
 
-    const char *state = state_folder(invocation);
-    examine_mounts(&examination, state);
-    struct store store = {state};
-    const int error = store_open(state, &store);
-    report(&examination, check_state(state, error),
-           format("sessions and the log are in %s", state));
-    examine_config(&examination, &store);
+    const char *state_path = state_folder(invocation);
+    examine_mounts(&examination, state_path);
+    struct state state = {state_path};
+    const int error = state_open(state_path, &state);
+    report(&examination, check_state(state_path, error),
+           format("sessions and the log are in %s", state_path));
+    examine_config(&examination, &state);
     return examination.problems > 0 ? STATUS_FAILED : STATUS_OK;
 }

@@ -19,16 +19,16 @@ static int record_directory(struct session *session, const void *directory)
 /* A client that picks a worktree starts its servers there, which is how we learn of it. */
 static void follow_client(const struct invocation *invocation)
 {
-    struct store store;
+    struct state state;
     struct session session;
     if (invocation->session && (invocation->given & (FLAG_WITH | FLAG_HEADERS)) == FLAG_WITH &&
-        store_open(state_folder(invocation), &store) == 0 &&
-        session_load(&store, invocation->session, &session) == 0 && session.follows_client &&
+        state_open(state_folder(invocation), &state) == 0 &&
+        session_load(&state, invocation->session, &session) == 0 && session.follows_client &&
         !text_is(
             text_of(session.settings.value[SETTING_CWD] ? session.settings.value[SETTING_CWD] : ""),
-            invocation->surroundings.directory))
-        session_update(&store, invocation->session, record_directory,
-                       invocation->surroundings.directory);
+            invocation->process.directory))
+        session_update(&state, invocation->session, record_directory,
+                       invocation->process.directory);
 }
 
 static enum exit_status refuse(const char *name, const json_t *start)
@@ -54,9 +54,9 @@ static enum exit_status become_server(const char *name, json_t *start)
     const struct fault fault = enter_server_surroundings(start);
     if (fault.cause)
         return complain("server \"%s\": %s; %s", name, fault.cause, fault.cure);
-    string_list words = json_strings(json_object_get(start, "words"));
+    string_list argv = json_strings(json_object_get(start, "words"));
     /* The command is not named, since it may have come from a secret. */
-    return become_program(words.items[0], &words, format("the command of server \"%s\"", name));
+    return become_program(argv.items[0], &argv, format("the command of server \"%s\"", name));
 }
 
 enum exit_status command_exec(const struct invocation *invocation)

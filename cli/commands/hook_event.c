@@ -33,26 +33,26 @@ static int record_directories(struct session *session, const void *context)
     return 0;
 }
 
-static int end_session(const struct store *store, const char *id)
+static int end_session(const struct state *state, const char *id)
 {
     struct session session;
-    return session_load(store, id, &session) == 0 && session.made_by_hook
-               ? session_remove(store, id)
+    return session_load(state, id, &session) == 0 && session.made_by_hook
+               ? session_remove(state, id)
                : 0;
 }
 
-static int record_event(const struct invocation *invocation, const struct store *store,
+static int record_event(const struct invocation *invocation, const struct state *state,
                         const struct hook_event *event)
 {
     struct session session = {.made_by_hook = true};
-    if (!session_exists(store, event->session_id) &&
-        !inherit_settings(invocation, store, &session.settings))
+    if (!session_exists(state, event->session_id) &&
+        !inherit_settings(invocation, state, &session.settings))
         return 0;
     if (!session.settings.value[SETTING_PROFILE] && !session.settings.inherited_profile)
         session.settings.value[SETTING_PROFILE] = event->profile;
     record_directories(&session, event);
-    const int error = session_create(store, event->session_id, &session);
-    return error == -EEXIST ? session_update(store, event->session_id, record_directories, event)
+    const int error = session_create(state, event->session_id, &session);
+    return error == -EEXIST ? session_update(state, event->session_id, record_directories, event)
                             : error;
 }
 
@@ -63,12 +63,12 @@ static enum exit_status handle_payload(const struct invocation *invocation)
     if (!hook_event_from(payload, &event))
         return complain(
             "hook event: ignored, for want of JSON with a usable session_id and directory");
-    struct store store;
-    if (!open_store(state_folder(invocation), &store))
+    struct state state;
+    if (!open_state(state_folder(invocation), &state))
         return STATUS_FAILED;
-    const int error = event.is_end ? end_session(&store, event.session_id)
-                                   : record_event(invocation, &store, &event);
-    return error < 0 ? complain_of_session(&store, event.session_id, error) : STATUS_OK;
+    const int error = event.is_end ? end_session(&state, event.session_id)
+                                   : record_event(invocation, &state, &event);
+    return error < 0 ? complain_of_session(&state, event.session_id, error) : STATUS_OK;
 }
 
 static int handle_in_arena(void *invocation)

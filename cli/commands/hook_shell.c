@@ -35,11 +35,11 @@ enum exit_status command_hook_fish(const struct invocation *invocation)
 /* Makes the shell's session, with or without a mount, and prints its folder. */
 enum exit_status command_hook_attach(const struct invocation *invocation)
 {
-    struct store store;
-    if (!open_store(state_folder(invocation), &store))
+    struct state state;
+    if (!open_state(state_folder(invocation), &state))
         return STATUS_FAILED;
     struct session session = {0};
-    settings_set(&session.settings, SETTING_CWD, text_of(invocation->surroundings.directory));
+    settings_set(&session.settings, SETTING_CWD, text_of(invocation->process.directory));
 
     const string_list *arguments = &invocation->arguments;
     const char *id = arguments->count > 1 ? arguments->items[1] : NULL;
@@ -49,14 +49,13 @@ enum exit_status command_hook_attach(const struct invocation *invocation)
         id = session_id_for("shell", session.owner);
     }
     /* A shell may make its own session again, after that was removed. */
-    const char *outer =
-        environment_setting(&invocation->surroundings.environment, "MCPCONF_SESSION");
-    const bool is_own = session_exists(&store, id) || (outer && strcmp(outer, id) == 0);
-    if (!is_own && !inherit_settings(invocation, &store, &session.settings))
+    const char *outer = environment_setting(&invocation->process.environment, "MCPCONF_SESSION");
+    const bool is_own = session_exists(&state, id) || (outer && strcmp(outer, id) == 0);
+    if (!is_own && !inherit_settings(invocation, &state, &session.settings))
         return STATUS_FAILED;
-    const int error = session_create(&store, id, &session);
+    const int error = session_create(&state, id, &session);
     if (error < 0 && error != -EEXIST)
-        return complain_of_session(&store, id, error);
+        return complain_of_session(&state, id, error);
     puts(session_folder(default_mount_folder(invocation), id));
     return STATUS_OK;
 }

@@ -9,16 +9,16 @@
 #include "core/base/path.h"
 
 struct import {
-    struct home home;
+    struct config_edit config;
     const struct manager *store;
     found_list found;
     struct import_plan plan;
     bool cleans;
 };
 
-static bool is_source(const struct home *home, const struct found_file *file)
+static bool is_source(const struct config_edit *config, const struct found_file *file)
 {
-    FOR_EACH(source, &home->result->inputs.sources)
+    FOR_EACH(source, &config->result->inputs.sources)
         if (strcmp(source->real_path ? source->real_path : source->path, file->real_path) == 0)
             return true;
     return false;
@@ -26,19 +26,19 @@ static bool is_source(const struct home *home, const struct found_file *file)
 
 static void gather(struct import *import)
 {
-    const struct invocation *invocation = import->home.invocation;
-    struct files *files = import->home.result->files;
-    found_list all = invocation->arguments.count > 0
-                         ? (found_list){0}
-                         : found_in_home(&invocation->surroundings, files);
+    const struct invocation *invocation = import->config.invocation;
+    struct files *files = import->config.result->files;
+    found_list all = invocation->arguments.count > 0 ? (found_list){0}
+                                                     : found_in_home(&invocation->process, files);
     FOR_EACH(argument, &invocation->arguments) {
         const struct found_file file =
             found_in_file(argument_path(invocation, *argument), NULL, (struct text){0}, files);
         *VECTOR_ADD(&all) = file;
     }
     FOR_EACH(file, &all)
-        if (is_source(&import->home, file) && !(import->cleans && client_is_served(file->client)))
-            say("%s is one of mcpconf's sources already.", home_label(&import->home, file->path));
+        if (is_source(&import->config, file) && !(import->cleans && client_is_served(file->client)))
+            say("%s is one of mcpconf's sources already.",
+                config_label(&import->config, file->path));
         else
             *VECTOR_ADD(&import->found) = *file;
 }
@@ -46,30 +46,31 @@ static void gather(struct import *import)
 /* Claude Code switches a user's server off for one project. */
 static void take_projects_switches(struct import *import)
 {
-    struct saved_file *main = import->home.main;
+    struct saved_file *main = import->config.main;
     FOR_EACH(server, &import->plan.servers)
-        FOR_EACH(arrival, &server->from) {
-            const struct client *client = arrival->file->client;
+        FOR_EACH(imported, &server->from) {
+            const struct client *client = imported->file->client;
             if (!server->entry || server->folder || !client || !client->projects_key)
                 continue;
-            FOR_EACH_MEMBER(project, node_get(arrival->file->root, client->projects_key))
+            FOR_EACH_MEMBER(project, node_get(imported->file->root, client->projects_key))
                 if (node_lists(node_get(project->value, "disabledMcpServers"),
-                               arrival->server->entry->name))
+                               imported->server->entry->name))
                     edit_add_item(main,
                                   NAMES("folders",
-                                        home_rule_key(&import->home, text_string(project->key)),
+                                        config_rule_key(&import->config, text_string(project->key)),
                                         "disable"),
                                   server->name);
         }
 }
 
-static const char *origins_of(const struct import *import, const struct home_server *server)
+static const char *origins_of(const struct import *import, const struct planned_server *server)
 {
     string_list origins = {0};
-    FOR_EACH(arrival, &server->from) {
-        const struct entry *entry = arrival->server->entry;
-        const char *whose = arrival->file->client ? arrival->file->client->name
-                                                  : home_label(&import->home, arrival->file->path);
+    FOR_EACH(imported, &server->from) {
+        const struct entry *entry = imported->server->entry;
+        const char *whose = imported->file->client
+                                ? imported->file->client->name
+                                : config_label(&import->config, imported->file->path);
         string_list_add(&origins, text_is(entry->name, server->name)
                                       ? whose
                                       : format("%s (as %s)", whose, entry->label));
@@ -88,14 +89,14 @@ static size_t show_servers(const struct import *import)
         count += server->entry != NULL;
         const char *remark = !server->entry ? "there already" : server->is_off ? "disabled" : "";
         const char *folder =
-            server->folder ? format("in %s", home_label(&import->home, server->folder)) : "";
+            server->folder ? format("in %s", config_label(&import->config, server->folder)) : "";
         columns_add(&table, server->entry ? TONE_PLAIN : TONE_DIM,
                     NAMES(format("  %s", server->name),
                           format("from %s", origins_of(import, server)),
                           format("%s%s%s", folder, folder[0] && remark[0] ? ", " : "", remark)));
     }
     if (table.rows.count > 0)
-        say("Servers, to %s:", home_label(&import->home, import->home.own->path));
+        say("Servers, to %s:", config_label(&import->config, import->config.own->path));
     columns_print(&table);
     return count;
 }
@@ -105,7 +106,7 @@ static size_t show_skipped(const struct import *import)
 {
     size_t unreadable = 0;
     FOR_EACH(file, &import->found) {
-        const char *label = home_label(&import->home, file->path);
+        const char *label = config_label(&import->config, file->path);
         if (file->is_backup)
             continue;
         unreadable += file->fault.cause != NULL;
@@ -136,7 +137,7 @@ static size_t show_cleaning(const struct import *import)
 {
     size_t count = 0;
     FOR_EACH(file, &import->found) {
-        const char *label = home_label(&import->home, file->path);
+        const char *label = config_label(&import->config, file->path);
         const size_t leaving = clean_count(&import->plan, file);
         count += leaving > 0;
         if (leaving > 0 && !file->is_backup)
@@ -168,7 +169,7 @@ static bool is_confirmed(const struct invocation *invocation)
 
 static enum exit_status carry_out(struct import *import)
 {
-    if (arrivals_commit(&import->home, &import->plan, import->store) != STATUS_OK)
+    if (importing_commit(&import->config, &import->plan, import->store) != STATUS_OK)
         return STATUS_FAILED;
     bool is_clean = true;
     /* A backup comes after its original, and goes first: only the original tells what to take out.
@@ -187,18 +188,19 @@ enum exit_status command_import(const struct invocation *invocation)
 {
     const bool is_trial = invocation->given & FLAG_DRY_RUN;
     struct import import = {.cleans = invocation->given & FLAG_CLEAN};
-    if (!store_named(invocation->store, &import.store))
+    if (!secret_store_named(invocation->store, &import.store))
         return STATUS_USAGE;
-    if (!home_open(invocation, is_trial ? 0 : HOME_TO_EDIT | HOME_MAKES_PROFILE, &import.home))
+    if (!config_open(invocation, is_trial ? 0 : CONFIG_TO_EDIT | CONFIG_MAKES_PROFILE,
+                     &import.config))
         return STATUS_FAILED;
     gather(&import);
-    if (!arrivals_prepare(&import.home, &import.plan, &import.found, import.store))
+    if (!importing_prepare(&import.config, &import.plan, &import.found, import.store))
         return STATUS_FAILED;
     take_projects_switches(&import);
 
     const size_t unreadable = show_skipped(&import);
     size_t changes = show_servers(&import);
-    arrivals_tell_of_secrets(&import.home, &import.plan, import.store);
+    importing_tell_of_secrets(&import.config, &import.plan, import.store);
     changes += import.cleans ? show_cleaning(&import) : 0;
     if (changes == 0 || is_trial) {
         say(changes == 0 ? "There is nothing new to import."

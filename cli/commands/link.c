@@ -17,7 +17,7 @@ struct project_link {
     const char *folder;
     const char *id;
     const char *path;
-    struct store store;
+    struct state state;
 };
 
 static const char *as_id_character(struct text text, size_t index)
@@ -85,9 +85,9 @@ static enum exit_status make(const struct invocation *invocation, const struct p
     struct session session = {0};
     int error = settings_set(&session.settings, SETTING_CWD, text_of(link->folder));
     if (error == 0)
-        error = session_create(&link->store, link->id, &session);
+        error = session_create(&link->state, link->id, &session);
     if (error < 0 && error != -EEXIST)
-        return complain_of_session(&link->store, link->id, error);
+        return complain_of_session(&link->state, link->id, error);
     if (set_excluded(link, true) != STATUS_OK)
         return STATUS_FAILED;
     error = io_replace_link(link->path, format("%s/launch/%s", session_folder(mount, link->id),
@@ -114,7 +114,7 @@ static enum exit_status remove_link(const struct project_link *link)
         is_needed |= (*other)->linked_file &&
                      leads_to_a_session(path_join(link->folder, (*other)->linked_file));
     if (!is_needed)
-        session_remove(&link->store, link->id);
+        session_remove(&link->state, link->id);
     say("Removed %s.", link->path);
     return set_excluded(link, false);
 }
@@ -128,7 +128,7 @@ enum exit_status command_link(const struct invocation *invocation)
     struct file folder = {argument_path(invocation, words->count > 1 ? words->items[1] : ".")};
     if (files_locate(&(struct files){0}, folder.path, &folder) < 0 || !S_ISDIR(folder.mode))
         return complain("%s is not a folder", folder.path);
-    if (!open_store(state_folder(invocation), &link.store))
+    if (!open_state(state_folder(invocation), &link.state))
         return STATUS_FAILED;
     link.folder = folder.path;
     link.id = session_id_of(link.folder);

@@ -71,6 +71,6 @@ enum exit_status command_ls(const struct invocation *invocation)
     if (invocation->given & FLAG_JSON)
         print_as_json(servers);
     else if (json_array_size(servers) > 0)
-        print_table(servers, environment_home(&invocation->surroundings.environment));
+        print_table(servers, environment_home(&invocation->process.environment));
     return STATUS_OK;
 }

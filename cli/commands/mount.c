@@ -46,9 +46,9 @@ static struct filesystem *mount_and_record(const struct mount_config *config)
 {
     struct filesystem *filesystem = daemon_mount(config);
     struct mount_record record = {config->settings, config->fuse_options,
-                                  environment_home(&config->surroundings.environment)};
+                                  environment_home(&config->process.environment)};
     if (filesystem && !config->only_session && process_identify(getpid(), &record.daemon) == 0)
-        mount_record_save(&config->store, config->folder, &record);
+        mount_record_save(&config->state, config->folder, &record);
     return filesystem;
 }
 
@@ -56,8 +56,8 @@ static enum exit_status serve(struct filesystem *filesystem)
 {
     const struct mount_config *config = filesystem->config;
     const int error = chdir("/") < 0 ? -errno : daemon_serve(filesystem);
-    if (error == 0 && mount_record_load(&config->store, config->folder).daemon.pid == getpid())
-        mount_record_remove(&config->store, config->folder);
+    if (error == 0 && mount_record_load(&config->state, config->folder).daemon.pid == getpid())
+        mount_record_remove(&config->state, config->folder);
     return error < 0 ? complain("the mount failed: %s", strerror(-error)) : STATUS_OK;
 }
 
@@ -82,7 +82,7 @@ static enum exit_status become_daemon(const struct mount_config *config, int rea
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         dup2(nothing, fd);
     close(nothing);
-    log_to_file(&config->store);
+    log_to_file(&config->state);
     io_write_fd(READY_FD, text_of("y"));
     close(READY_FD);
     return serve(filesystem);
@@ -107,17 +107,17 @@ static enum exit_status serve_in_background(const struct mount_config *config, i
         return STATUS_FAILED;
     }
     if (!mountpoint_answers(&(struct mount){config->folder}))
-        return complain("the mount does not answer; see %s", log_path(&config->store));
+        return complain("the mount does not answer; see %s", log_path(&config->state));
     return STATUS_OK;
 }
 
 /* Of several commands that start at once, one mounts and the others find that mount. */
-static int lock_mounting(const struct store *store, int *lock)
+static int lock_mounting(const struct state *state, int *lock)
 {
-    const int error = store_prepare(store);
+    const int error = state_prepare(state);
     if (error < 0)
         return error;
-    *lock = open(path_join(store->folder, "mount-lock"), O_RDWR | O_CREAT | O_CLOEXEC,
+    *lock = open(path_join(state->folder, "mount-lock"), O_RDWR | O_CREAT | O_CLOEXEC,
                  S_IRUSR | S_IWUSR);
     return *lock < 0 || TEMP_FAILURE_RETRY(flock(*lock, LOCK_EX)) < 0 ? -errno : 0;
 }
@@ -126,7 +126,7 @@ static void take_last_flags(const struct invocation *invocation, struct mount_co
 {
     if (invocation->given & (FLAGS_INPUTS | FLAG_SESSION | FLAG_OPTION))
         return;
-    const struct mount_record last = mount_record_load(&config->store, config->folder);
+    const struct mount_record last = mount_record_load(&config->state, config->folder);
     config->settings = last.settings;
     config->fuse_options = last.fuse_options;
 }
@@ -137,12 +137,11 @@ static bool take_over_if_outdated(const struct invocation *invocation,
                                   const struct mount_config *config, const struct mount *mount)
 {
     if (config->only_session || !mount->state_folder ||
-        strcmp(mount->state_folder, config->store.folder) != 0 || !mount_is_outdated(mount))
+        strcmp(mount->state_folder, config->state.folder) != 0 || !mount_is_outdated(mount))
         return false;
-    struct mount_record record = {.user_home =
-                                      environment_home(&invocation->surroundings.environment)};
+    struct mount_record record = {.user_home = environment_home(&invocation->process.environment)};
     return outdated_mount_flags(mount, &record) &&
-           mount_record_save(&config->store, config->folder, &record) == 0;
+           mount_record_save(&config->state, config->folder, &record) == 0;
 }
 
 /* /tmp is everybody's, so the folder in it must be this user's alone. */
@@ -194,27 +193,27 @@ enum exit_status command_mount(const struct invocation *invocation)
         complain("a per-session mount needs a folder of its own: mcpconf mount --session ID DIR");
         return STATUS_USAGE;
     }
-    const struct surroundings *here = &invocation->surroundings;
+    const struct process_env *here = &invocation->process;
     struct mount_config config = {
         .folder = mountpoint_canonical(chosen_mount_folder(invocation)),
         .program = invocation->program,
         .only_session = invocation->session,
         .settings = invocation->settings,
-        .surroundings = *here,
+        .process = *here,
         .fuse_options = invocation->fuse_options,
     };
-    const char *state = state_folder(invocation);
-    const struct fault nesting = check_state_outside(config.folder, state);
+    const char *state_path = state_folder(invocation);
+    const struct fault nesting = check_state_outside(config.folder, state_path);
     if (nesting.cause)
         return refuse(nesting);
-    if (!open_store(state, &config.store))
+    if (!open_state(state_path, &config.state))
         return STATUS_FAILED;
-    if (config.only_session && !session_exists(&config.store, config.only_session))
-        return complain_of_session(&config.store, config.only_session, -ENOENT);
+    if (config.only_session && !session_exists(&config.state, config.only_session))
+        return complain_of_session(&config.state, config.only_session, -ENOENT);
 
     int *lock = arena_fd();
-    const int error = lock_mounting(&config.store, lock);
+    const int error = lock_mounting(&config.state, lock);
     if (error < 0)
-        return complain("%s", store_describe_error(state, error));
+        return complain("%s", state_describe_error(state_path, error));
     return mount_locked(invocation, &config, lock);
 }

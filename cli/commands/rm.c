@@ -3,9 +3,9 @@
 #include "cli/edit/names.h"
 #include "core/base/path.h"
 
-static enum exit_status explain_absence(const struct home *home, const char *name)
+static enum exit_status explain_absence(const struct config_edit *config, const char *name)
 {
-    const struct server *server = server_named(home->result, name);
+    const struct server *server = server_named(config->result, name);
     if (!server)
         return STATUS_FAILED;
     const struct source *source = server->entry->source;
@@ -13,7 +13,7 @@ static enum exit_status explain_absence(const struct home *home, const char *nam
                               source->is_project ? " --here" : "", path_quoted(name));
     if (source->is_of_rule)
         cure = "run this with --here, in the folder of that rule";
-    else if (source->is_own && strcmp(source->path, home->own->path) == 0)
+    else if (source->is_own && strcmp(source->path, config->own->path) == 0)
         cure = "run this without --here, or use `mcpconf disable --here`";
     return complain("\"%s\" comes from %s; %s", name, position_label(server->entry->at), cure);
 }
@@ -21,22 +21,22 @@ static enum exit_status explain_absence(const struct home *home, const char *nam
 enum exit_status command_rm(const struct invocation *invocation)
 {
     const char *name = invocation->arguments.items[0];
-    struct home home;
-    if (!home_open(invocation, HOME_FOR_HERE | HOME_TO_EDIT, &home))
+    struct config_edit config;
+    if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT, &config))
         return STATUS_FAILED;
     const bool is_here = invocation->given & FLAG_HERE;
-    struct saved_file *file = is_here ? home.main : home.own;
-    const char *const whole_path[] = {"folders", home_rule_key(&home, home_here(&home)),
+    struct saved_file *file = is_here ? config.main : config.own;
+    const char *const whole_path[] = {"folders", config_rule_key(&config, config_here(&config)),
                                       "mcp_servers", name, NULL};
     const char *const *path = whole_path + (is_here ? 0 : 2);
     const struct member *entry = edit_find(edit_root(file), path);
     /* Removing a mere switch would bring the server back. */
     if (!entry || (entry->value->members.count == 1 && node_get(entry->value, "enabled")))
-        return explain_absence(&home, name);
+        return explain_absence(&config, name);
     edit_remove_and_prune(file, path);
-    if (home_save(&home) != STATUS_OK)
+    if (config_save(&config) != STATUS_OK)
         return STATUS_FAILED;
     say("Removed \"%s\" from %s. Any secret of its stays; see `mcpconf secret ls`.", name,
-        home_label(&home, file->path));
+        config_label(&config, file->path));
     return STATUS_OK;
 }

@@ -42,7 +42,7 @@ static const char *path_to(struct run *run, const struct view *view)
 /* So that a known client that the command starts, as in `bash -c claude`, gets the servers too. */
 static void put_shims_on_path(struct run *run)
 {
-    const char *folder = path_join(run->session.store.folder, "shims");
+    const char *folder = path_join(run->session.state.folder, "shims");
     const char *path = environment_setting(run->launch.environment, "PATH");
     string_list made = {0};
     if (!path || strchr(folder, ':') || shims_make(run->invocation, folder, &made) < 0 ||
@@ -64,7 +64,7 @@ static void make_plan(struct run *run, const json_t *start)
     if (command->has_placeholder) {
         const struct view own =
             view_for_client(IN_CLIENTS, command->client ? command->client->name : "");
-        command_fill_placeholders(&launch->plan.words,
+        command_fill_placeholders(&launch->plan.argv,
                                   view_is_listed(&own) ? path_to(run, &own) : config_path);
     } else if (command->is_launched) {
         const struct view view = view_for_client(IN_LAUNCH, command->client->name);
@@ -98,36 +98,36 @@ static struct text tell_user(const struct run *run)
     return buffer_text(&said);
 }
 
-static enum exit_status start_keeper(struct run *run, struct text parting_words)
+static enum exit_status start_holder(struct run *run, struct text exit_message)
 {
-    const struct plan *plan = &run->launch.plan;
-    struct keeping keeping = {&run->session.store, run->mount_folder,
-                              run->session.id,     run->launch.run_folder,
-                              plan->link,          .parting_words = parting_words};
-    if (carry_out_files(plan, &keeping) != STATUS_OK)
+    const struct launch_plan *plan = &run->launch.plan;
+    struct holder_plan holding = {&run->session.state, run->mount_folder,
+                                  run->session.id,     run->launch.run_folder,
+                                  plan->link,          .exit_message = exit_message};
+    if (carry_out_files(plan, &holding) != STATUS_OK)
         return STATUS_FAILED;
-    struct process_id keeper = {0};
-    const bool needs_keeper =
-        run->session.is_own || plan->files.count > 0 || parting_words.size > 0;
-    int error = needs_keeper ? keeper_start(&keeping, &keeper) : 0;
+    struct process_id holder = {0};
+    const bool needs_holder = run->session.is_own || plan->files.count > 0 || exit_message.size > 0;
+    int error = needs_holder ? holder_start(&holding, &holder) : 0;
     if (error < 0)
         return complain("cannot start the session's keeper: %s", strerror(-error));
-    error = run_session_settle(&run->session, json_object_get(run->problems, "profile"), keeper);
+    error = run_session_settle(&run->session, json_object_get(run->problems, "profile"), holder);
     if (error < 0)
-        return complain_of_session(&run->session.store, run->session.id, error);
-    return carry_out_rest(plan, &keeping, keeper.pid);
+        return complain_of_session(&run->session.state, run->session.id, error);
+    return carry_out_rest(plan, &holding, holder.pid);
 }
 
 /* Now, while a manager can still ask to be unlocked. NULL after a message. */
 static struct result *resolve_and_fetch(const struct run *run)
 {
-    const struct invocation of_session = {run->invocation->surroundings, run->invocation->program,
+    const struct invocation of_session = {run->invocation->process, run->invocation->program,
                                           .session = run->session.id};
     struct result *result = query_resolve(&of_session);
     const struct view all = view_named(IN_SESSION, "mcp.json");
-    const struct supplier supplier = supplier_for(run->invocation, &run->session.store, MAY_PROMPT);
+    const struct fetch_options options =
+        fetch_options_for(run->invocation, &run->session.state, MAY_PROMPT);
     if (result)
-        view_supply(&all, result, &supplier);
+        view_fetch_secrets(&all, result, &options);
     return result;
 }
 
@@ -165,15 +165,14 @@ static enum exit_status prepare(struct run *run, const struct mount *mount)
                       : STATUS_FAILED;
     }
     make_plan(run, start);
-    return start_keeper(run, tell_user(run));
+    return start_holder(run, tell_user(run));
 }
 
 /* False after a message. It ends a script that calls `run` for itself in a way that we cannot see.
  */
 static bool count_nesting(const struct invocation *invocation, long *depth)
 {
-    const char *counted =
-        environment_setting(&invocation->surroundings.environment, "MCPCONF_DEPTH");
+    const char *counted = environment_setting(&invocation->process.environment, "MCPCONF_DEPTH");
     *depth = counted ? strtol(counted, NULL, 10) + 1 : 1;
     if (*depth > DEEPEST_NESTING)
         complain("%s keeps starting itself; remove that script, and use `mcpconf shims`",
@@ -183,7 +182,7 @@ static bool count_nesting(const struct invocation *invocation, long *depth)
 
 static void describe_launch(struct run *run, long depth)
 {
-    const struct surroundings *here = &run->invocation->surroundings;
+    const struct process_env *here = &run->invocation->process;
     /* A command that execs `run` again keeps its pid, but not its depth. */
     const char *tag = format("%s-%ld", session_id_for("mcpconf", run->session.self), depth);
     run->launch = (struct launch){
@@ -192,8 +191,8 @@ static void describe_launch(struct run *run, long depth)
         .directory = here->directory,
         .workspace = run->command.workspace,
         .tag = tag,
-        .run_folder = run_folder(&run->session.store, tag),
-        .plan.words = run->command.words,
+        .run_folder = run_folder(&run->session.state, tag),
+        .plan.argv = run->command.argv,
     };
     if (run->command.remark)
         string_list_add(&run->launch.plan.remarks, run->command.remark);
@@ -209,12 +208,12 @@ enum exit_status command_run(const struct invocation *invocation)
     long depth = 0;
     if (!count_nesting(invocation, &depth) ||
         !automount_if_possible(invocation, run.mount_folder, &mount) ||
-        !open_store(state_folder(invocation), &run.session.store))
+        !open_state(state_folder(invocation), &run.session.state))
         return STATUS_FAILED;
     if (process_identify(getpid(), &run.session.self) < 0)
         return complain("cannot find this process in /proc");
     describe_launch(&run, depth);
-    leftovers_sweep(&run.session.store, &run.launch);
+    leftovers_sweep(&run.session.state, &run.launch);
     unsetenv("MCPCONF_AWAITS_CLIENT_IN");
 
     enum exit_status status = run_session_enter(invocation, &run.command, &run.session);
@@ -222,10 +221,10 @@ enum exit_status command_run(const struct invocation *invocation)
         status = prepare(&run, mount);
     if (status == STATUS_OK)
         status = become_program(run.command.has_placeholder && !run.command.client
-                                    ? run.launch.plan.words.items[0]
+                                    ? run.launch.plan.argv.items[0]
                                     : run.command.program,
-                                &run.launch.plan.words, invocation->arguments.items[0]);
+                                &run.launch.plan.argv, invocation->arguments.items[0]);
     if (run.session.is_own)
-        session_remove(&run.session.store, run.session.id);
+        session_remove(&run.session.state, run.session.id);
     return status;
 }

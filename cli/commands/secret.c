@@ -18,20 +18,20 @@ static bool check_name(const char *name)
     return is_valid;
 }
 
-static const struct profile *profile_of(const struct home *home)
+static const struct profile *profile_of(const struct config_edit *config)
 {
-    return &home->result->inputs.profile;
+    return &config->result->inputs.profile;
 }
 
-static struct secret *linked(const struct home *home, const char *name)
+static struct secret *linked(const struct config_edit *config, const char *name)
 {
-    return table_get(&home->result->inputs.secrets, text_of(name));
+    return table_get(&config->result->inputs.secrets, text_of(name));
 }
 
-static enum exit_status save_and_forget(struct home *home, const char *name)
+static enum exit_status save_and_forget(struct config_edit *config, const char *name)
 {
-    const enum exit_status status = home_save(home);
-    forget_secrets(&home->store, profile_of(home)->folder, name);
+    const enum exit_status status = config_save(config);
+    forget_secrets(&config->state, profile_of(config)->folder, name);
     return status;
 }
 
@@ -39,7 +39,7 @@ enum exit_status command_secret_set(const struct invocation *invocation)
 {
     const char *name = invocation->arguments.items[0];
     const struct manager *store;
-    if (!check_name(name) || !store_named(invocation->store, &store))
+    if (!check_name(name) || !secret_store_named(invocation->store, &store))
         return STATUS_USAGE;
     struct text value;
     const int error = read_secret_value(name, &value);
@@ -47,20 +47,21 @@ enum exit_status command_secret_set(const struct invocation *invocation)
         return complain("cannot read the value: %s", strerror(-error));
     if (value.size == 0 || !text_is_utf8(value) || memchr(value.data, '\0', value.size))
         return complain("the value is empty, or is not text; nothing was changed");
-    struct home home;
-    if (!home_open(invocation, HOME_FOR_HERE | HOME_TO_EDIT | HOME_MAKES_PROFILE, &home))
+    struct config_edit config;
+    if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT | CONFIG_MAKES_PROFILE, &config))
         return STATUS_FAILED;
-    const struct secret *old = linked(&home, name);
+    const struct secret *old = linked(&config, name);
     if (!invocation->store && old && !(old->manager && old->manager->store_command))
         return complain(
             "%s is linked in %s; change it in its manager, or name a --store to move it to", name,
             position_label(old->at));
     store = invocation->store || !old ? store : old->manager;
-    store_prepare_secret(&home, store, name, value);
-    if (home_check(&home) != STATUS_OK || !store_send_secret(&home, store, name, value) ||
-        save_and_forget(&home, name) != STATUS_OK)
+    secret_store_prepare(&config, store, name, value);
+    if (config_check(&config) != STATUS_OK || !secret_store_send(&config, store, name, value) ||
+        save_and_forget(&config, name) != STATUS_OK)
         return STATUS_FAILED;
-    say("%s of the profile %s is in %s.", name, profile_of(&home)->name, store_label(&home, store));
+    say("%s of the profile %s is in %s.", name, profile_of(&config)->name,
+        secret_store_label(&config, store));
     return STATUS_OK;
 }
 
@@ -74,23 +75,23 @@ enum exit_status command_secret_link(const struct invocation *invocation)
         return STATUS_USAGE;
     if (!manager || rest.size == 0 || !text_is_utf8(rest))
         return complain_of_usage("an address starts with one of %s", manager_schemes());
-    struct home home;
-    if (!home_open(invocation, HOME_FOR_HERE | HOME_TO_EDIT | HOME_MAKES_PROFILE, &home))
+    struct config_edit config;
+    if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT | CONFIG_MAKES_PROFILE, &config))
         return STATUS_FAILED;
-    edit_put(home.own, NAMES("secrets", name), json_string(address));
-    if (save_and_forget(&home, name) != STATUS_OK)
+    edit_put(config.own, NAMES("secrets", name), json_string(address));
+    if (save_and_forget(&config, name) != STATUS_OK)
         return STATUS_FAILED;
-    say("%s of the profile %s now comes from %s.", name, profile_of(&home)->name, manager->name);
-    if (table_get(&home.result->inputs.scope.items[0].by_name, text_of(name)))
-        say("Its old value is still in %s, unused.", home_label(&home, home.secrets.path));
+    say("%s of the profile %s now comes from %s.", name, profile_of(&config)->name, manager->name);
+    if (table_get(&config.result->inputs.scope.items[0].by_name, text_of(name)))
+        say("Its old value is still in %s, unused.", config_label(&config, config.secrets.path));
     return STATUS_OK;
 }
 
 /* name -> where it comes from */
-static json_t *all_secrets(const struct home *home)
+static json_t *all_secrets(const struct config_edit *config)
 {
     json_t *all = json_object();
-    const struct table *variables = &home->result->inputs.scope.items[0].by_name;
+    const struct table *variables = &config->result->inputs.scope.items[0].by_name;
     for (void *at = table_first(variables); at; at = table_next(variables, at)) {
         const struct variable *variable = table_value(at);
         /* A line of an unquoted key reads as a name with no value. */
@@ -98,9 +99,9 @@ static json_t *all_secrets(const struct home *home)
             text_span(variable->value, "=") < variable->value.size)
             json_put(all, table_key(at),
                      json_pack("{ss so}", "store", "env", "address",
-                               json_from_label(home->secrets.path)));
+                               json_from_label(config->secrets.path)));
     }
-    const struct table *secrets = &home->result->inputs.secrets;
+    const struct table *secrets = &config->result->inputs.secrets;
     for (void *at = table_first(secrets); at; at = table_next(secrets, at)) {
         const struct secret *secret = table_value(at);
         const char *store = secret->manager ? secret->manager->name : "unknown";
@@ -113,22 +114,22 @@ static json_t *all_secrets(const struct home *home)
     return all;
 }
 
-static enum exit_status complain_of_unknown(const struct home *home, const char *name)
+static enum exit_status complain_of_unknown(const struct config_edit *config, const char *name)
 {
     string_list names = {0};
-    json_t *all = all_secrets(home);
+    json_t *all = all_secrets(config);
     for (void *at = json_object_iter(all); at; at = json_object_iter_next(all, at))
         string_list_add(&names, json_object_iter_key(at));
-    return complain("the profile %s has no secret %s%s", profile_of(home)->name, name,
+    return complain("the profile %s has no secret %s%s", profile_of(config)->name, name,
                     did_you_mean(name, &names));
 }
 
 enum exit_status command_secret_ls(const struct invocation *invocation)
 {
-    struct home home;
-    if (!home_open(invocation, HOME_FOR_HERE, &home))
+    struct config_edit config;
+    if (!config_open(invocation, CONFIG_FOR_HERE, &config))
         return STATUS_FAILED;
-    json_t *all = all_secrets(&home);
+    json_t *all = all_secrets(&config);
     json_t *list = json_array();
     struct columns table = {0};
     const char *name;
@@ -139,7 +140,7 @@ enum exit_status command_secret_ls(const struct invocation *invocation)
         json_array_append(list, item);
         columns_add(&table, TONE_PLAIN,
                     NAMES(name, json_member_string(where, "store"),
-                          home_label(&home, json_member_string(where, "address"))));
+                          config_label(&config, json_member_string(where, "address"))));
     }
     if (invocation->given & FLAG_JSON)
         print_json(list);
@@ -151,57 +152,57 @@ enum exit_status command_secret_ls(const struct invocation *invocation)
 enum exit_status command_secret_rm(const struct invocation *invocation)
 {
     const char *name = invocation->arguments.items[0];
-    struct home home;
+    struct config_edit config;
     if (!check_name(name))
         return STATUS_USAGE;
-    if (!home_open(invocation, HOME_FOR_HERE | HOME_TO_EDIT, &home))
+    if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT, &config))
         return STATUS_FAILED;
-    dotenv_put(&home.secrets, name, (struct text){0});
-    edit_remove_and_prune(home.own, NAMES("secrets", name));
-    if (!saved_is_changed(&home.secrets) && !linked(&home, name))
-        return complain_of_unknown(&home, name);
-    if (save_and_forget(&home, name) != STATUS_OK ||
-        (linked(&home, name) && !store_delete_secret(&home, linked(&home, name))))
+    dotenv_put(&config.secrets, name, (struct text){0});
+    edit_remove_and_prune(config.own, NAMES("secrets", name));
+    if (!saved_is_changed(&config.secrets) && !linked(&config, name))
+        return complain_of_unknown(&config, name);
+    if (save_and_forget(&config, name) != STATUS_OK ||
+        (linked(&config, name) && !secret_store_delete(&config, linked(&config, name))))
         return STATUS_FAILED;
-    say("Removed %s from the profile %s.", name, profile_of(&home)->name);
+    say("Removed %s from the profile %s.", name, profile_of(&config)->name);
     return STATUS_OK;
 }
 
 /* With NULL for a name, all of the profile's. */
-static void forget_once_fetched(const struct home *home, const char *name)
+static void forget_once_fetched(const struct config_edit *config, const char *name)
 {
-    const struct caller caller = caller_of(home->result, has_terminal());
-    const struct table *secrets = &home->result->inputs.secrets;
+    const struct caller caller = caller_of(config->result, has_terminal());
+    const struct table *secrets = &config->result->inputs.secrets;
     for (void *at = table_first(secrets); at; at = table_next(secrets, at))
         if (!name || text_is(table_key(at), name))
             arena_close(
-                secret_bar_fetches(table_value(at), store_fetch_locks(&home->store), &caller));
-    forget_secrets(&home->store, profile_of(home)->folder, name);
+                secret_lock_fetch(table_value(at), state_fetch_locks(&config->state), &caller));
+    forget_secrets(&config->state, profile_of(config)->folder, name);
 }
 
 /* In a terminal it fetches at once, since the daemon could not prompt. */
 enum exit_status command_secret_refresh(const struct invocation *invocation)
 {
-    struct home home;
-    if (!home_open(invocation, HOME_FOR_HERE, &home))
+    struct config_edit config;
+    if (!config_open(invocation, CONFIG_FOR_HERE, &config))
         return STATUS_FAILED;
     secret_list secrets = {0};
     FOR_EACH(name, &invocation->arguments) {
-        if (!json_object_get(all_secrets(&home), *name))
-            return complain_of_unknown(&home, *name);
-        forget_once_fetched(&home, *name);
-        if (linked(&home, *name))
-            *VECTOR_ADD(&secrets) = linked(&home, *name);
+        if (!json_object_get(all_secrets(&config), *name))
+            return complain_of_unknown(&config, *name);
+        forget_once_fetched(&config, *name);
+        if (linked(&config, *name))
+            *VECTOR_ADD(&secrets) = linked(&config, *name);
     }
     if (invocation->arguments.count == 0) {
-        forget_once_fetched(&home, NULL);
-        FOR_EACH(server, &home.result->servers)
+        forget_once_fetched(&config, NULL);
+        FOR_EACH(server, &config.result->servers)
             FOR_EACH(secret, &server->unfetched)
                 *VECTOR_ADD(&secrets) = *secret;
     }
-    const struct supplier supplier = supplier_for(invocation, &home.store, MAY_PROMPT);
-    if (supplier.has_terminal)
-        result_supply(home.result, &secrets, &supplier);
+    const struct fetch_options options = fetch_options_for(invocation, &config.state, MAY_PROMPT);
+    if (options.has_terminal)
+        result_fetch_secrets(config.result, &secrets, &options);
     FOR_EACH(secret, &secrets)
         if ((*secret)->failure)
             return complain("%s cannot be had: %s", (*secret)->name, (*secret)->failure);

@@ -11,37 +11,37 @@ static int apply_flags(struct session *session, const void *context)
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
         if (invocation->given & (1U << setting))
             session->settings.value[setting] = invocation->settings.value[setting];
-    session->settings.profile_is_unasked &= !(invocation->given & FLAG_PROFILE);
+    session->settings.profile_is_implicit &= !(invocation->given & FLAG_PROFILE);
     return 0;
 }
 
 /* For a command whose argument is a session's id. */
 static enum exit_status change_session(const struct invocation *invocation,
                                        int (*change)(const struct invocation *invocation,
-                                                     const struct store *store, const char *id))
+                                                     const struct state *state, const char *id))
 {
     const char *id = invocation->arguments.items[0];
-    struct store store;
+    struct state state;
     if (!check_session_id(id))
         return STATUS_USAGE;
-    if (!open_store(state_folder(invocation), &store))
+    if (!open_state(state_folder(invocation), &state))
         return STATUS_FAILED;
-    const int error = change(invocation, &store, id);
-    return error < 0 ? complain_of_session(&store, id, error) : STATUS_OK;
+    const int error = change(invocation, &state, id);
+    return error < 0 ? complain_of_session(&state, id, error) : STATUS_OK;
 }
 
-static int create_or_update(const struct invocation *invocation, const struct store *store,
+static int create_or_update(const struct invocation *invocation, const struct state *state,
                             const char *id)
 {
     const int error =
-        session_create(store, id, &(struct session){.settings = invocation->settings});
-    return error == -EEXIST ? session_update(store, id, apply_flags, invocation) : error;
+        session_create(state, id, &(struct session){.settings = invocation->settings});
+    return error == -EEXIST ? session_update(state, id, apply_flags, invocation) : error;
 }
 
-static int remove_everywhere(const struct invocation *invocation, const struct store *store,
+static int remove_everywhere(const struct invocation *invocation, const struct state *state,
                              const char *id)
 {
-    const int error = session_remove(store, id);
+    const int error = session_remove(state, id);
     if (error == 0)
         let_mount_forget(default_mount_folder(invocation), id);
     return error;
@@ -66,10 +66,10 @@ static json_t *describe_paths(const struct settings *settings, enum setting sett
     return list;
 }
 
-static json_t *describe(const struct store *store, const char *id)
+static json_t *describe(const struct state *state, const char *id)
 {
     struct session session = {0};
-    const bool is_damaged = session_load(store, id, &session) == -EUCLEAN;
+    const bool is_damaged = session_load(state, id, &session) == -EUCLEAN;
     const struct settings *settings = &session.settings;
     return json_pack("{so so so so so so so sb}", "id", json_from_label(id), "cwd",
                      json_from_label(settings->value[SETTING_CWD]), "override",
@@ -82,7 +82,7 @@ static json_t *describe(const struct store *store, const char *id)
 }
 
 struct row {
-    const struct store *store;
+    const struct state *state;
     const char *id;
     const char *before;
 };
@@ -91,17 +91,17 @@ struct row {
 static int print_row(void *context)
 {
     const struct row *row = context;
-    printf("%s\n  %s", row->before, json_line(describe(row->store, row->id)));
+    printf("%s\n  %s", row->before, json_line(describe(row->state, row->id)));
     return 0;
 }
 
-static void print_table(const struct store *store, const string_list *ids)
+static void print_table(const struct state *state, const string_list *ids)
 {
     struct columns table = {0};
     columns_add(&table, TONE_HEADING, NAMES("SESSION", "PROFILE", "PID", "FOLDER"));
     FOR_EACH(id, ids) {
         struct session session = {0};
-        const bool is_damaged = session_load(store, *id, &session) == -EUCLEAN;
+        const bool is_damaged = session_load(state, *id, &session) == -EUCLEAN;
         const char *const *value = session.settings.value;
         const char *folder = value[SETTING_CWD] ? value[SETTING_CWD] : value[SETTING_OVERRIDE];
         columns_add(&table, is_damaged ? TONE_BAD : TONE_PLAIN,
@@ -116,15 +116,15 @@ static void print_table(const struct store *store, const string_list *ids)
 
 enum exit_status command_session_ls(const struct invocation *invocation)
 {
-    struct store store;
-    if (!open_store(state_folder(invocation), &store))
+    struct state state;
+    if (!open_state(state_folder(invocation), &state))
         return STATUS_FAILED;
     string_list ids = {0};
-    const int error = sessions_list(&store, &ids);
+    const int error = sessions_list(&state, &ids);
     if (error < 0)
-        return complain("%s", store_describe_error(store.folder, error));
+        return complain("%s", state_describe_error(state.folder, error));
     if (!(invocation->given & FLAG_JSON) && isatty(STDOUT_FILENO)) {
-        print_table(&store, &ids);
+        print_table(&state, &ids);
         return STATUS_OK;
     }
     if (!(invocation->given & FLAG_JSON)) {
@@ -133,7 +133,7 @@ enum exit_status command_session_ls(const struct invocation *invocation)
         return STATUS_OK;
     }
     FOR_EACH(id, &ids)
-        if (arena_run(print_row, &(struct row){&store, *id, id == ids.items ? "[" : ","}) < 0)
+        if (arena_run(print_row, &(struct row){&state, *id, id == ids.items ? "[" : ","}) < 0)
             arena_exhausted();
     puts(ids.count > 0 ? "\n]" : "[]");
     return STATUS_OK;

@@ -24,7 +24,7 @@ static void remove_shims(const struct invocation *invocation, const char *folder
 /* The line alone goes to stdout, for `eval "$(mcpconf shims)"` and `mcpconf shims >> ~/.bashrc`. */
 static void print_path_line(const struct invocation *invocation, const char *folder)
 {
-    const char *shell = environment_setting(&invocation->surroundings.environment, "SHELL");
+    const char *shell = environment_setting(&invocation->process.environment, "SHELL");
     if (shell && text_is(path_basename(shell), "fish"))
         printf("fish_add_path --path --move %s\n", path_quoted_for_fish(folder));
     else

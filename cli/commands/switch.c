@@ -4,21 +4,24 @@
 #include "cli/edit/names.h"
 #include "core/servers/layers.h"
 
-static void switch_here(struct home *home, const char *name, bool is_on)
+static void switch_here(struct config_edit *config, const char *name, bool is_on)
 {
-    const char *rule = home_rule_key(home, home_here(home));
+    const char *rule = config_rule_key(config, config_here(config));
     const char *opposite = is_on ? "disable" : "enable";
-    edit_add_item(home->main, NAMES("folders", rule, is_on ? "enable" : "disable"), name);
-    const struct member *other = edit_find(edit_root(home->main), NAMES("folders", rule, opposite));
+    edit_add_item(config->main, NAMES("folders", rule, is_on ? "enable" : "disable"), name);
+    const struct member *other =
+        edit_find(edit_root(config->main), NAMES("folders", rule, opposite));
     const bool is_lone_name = other && text_is(other->value->text, name);
-    edit_remove_and_prune(home->main, NAMES("folders", rule, opposite, is_lone_name ? NULL : name));
+    edit_remove_and_prune(config->main,
+                          NAMES("folders", rule, opposite, is_lone_name ? NULL : name));
 }
 
 /* Whether it would be off without the profile's own file. */
-static bool is_off_beneath(const struct home *home, const struct entry *entry)
+static bool is_off_beneath(const struct config_edit *config, const struct entry *entry)
 {
     bool is_off = false;
-    for (; entry && !entry->source->is_project && strcmp(entry->source->path, home->own->path) != 0;
+    for (;
+         entry && !entry->source->is_project && strcmp(entry->source->path, config->own->path) != 0;
          entry = entry->change)
         if (entry->is_off || node_get(entry->node, "enabled") || node_get(entry->node, "disabled"))
             is_off = entry_is_switched_off(entry) ||
@@ -26,19 +29,20 @@ static bool is_off_beneath(const struct home *home, const struct entry *entry)
     return is_off;
 }
 
-static enum exit_status switch_everywhere(struct home *home, const struct entry *entry, bool is_on)
+static enum exit_status switch_everywhere(struct config_edit *config, const struct entry *entry,
+                                          bool is_on)
 {
     const char *name = text_string(entry->name);
     if (entry->source->is_project || entry->source->is_of_rule)
         return complain("\"%s\" is this folder's own, from %s; add --here", name,
                         position_label(entry->at));
-    if (is_on && !is_off_beneath(home, entry))
-        edit_remove_and_prune(home->own, NAMES("mcp_servers", name, "enabled"));
+    if (is_on && !is_off_beneath(config, entry))
+        edit_remove_and_prune(config->own, NAMES("mcp_servers", name, "enabled"));
     else
-        edit_put(home->own, NAMES("mcp_servers", name, "enabled"), json_boolean(is_on));
-    edit_remove_and_prune(home->own, NAMES("mcp_servers", name, "disabled"));
+        edit_put(config->own, NAMES("mcp_servers", name, "enabled"), json_boolean(is_on));
+    edit_remove_and_prune(config->own, NAMES("mcp_servers", name, "disabled"));
 
-    const struct entry *decider = entry_with_last_word(entry);
+    const struct entry *decider = entry_deciding_switch(entry);
     if (decider && (decider->source->is_switches || decider->source->is_project) &&
         entry_is_switched_off(decider) == is_on)
         say("In this folder %s decides otherwise; --here overrules it.",
@@ -48,22 +52,22 @@ static enum exit_status switch_everywhere(struct home *home, const struct entry 
 
 static enum exit_status switch_servers(const struct invocation *invocation, bool is_on)
 {
-    struct home home;
-    if (!home_open(invocation, HOME_FOR_HERE | HOME_TO_EDIT, &home))
+    struct config_edit config;
+    if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT, &config))
         return STATUS_FAILED;
     const bool is_here = invocation->given & FLAG_HERE;
     FOR_EACH(name, &invocation->arguments) {
-        const struct server *server = server_named(home.result, *name);
-        if (!server || (!is_here && switch_everywhere(&home, server->entry, is_on) != STATUS_OK))
+        const struct server *server = server_named(config.result, *name);
+        if (!server || (!is_here && switch_everywhere(&config, server->entry, is_on) != STATUS_OK))
             return STATUS_FAILED;
         if (is_here)
-            switch_here(&home, *name, is_on);
+            switch_here(&config, *name, is_on);
     }
-    if (home_save(&home) != STATUS_OK)
+    if (config_save(&config) != STATUS_OK)
         return STATUS_FAILED;
     say("%s %s %s.", is_on ? "Enabled" : "Disabled", join(&invocation->arguments, ", "),
-        is_here ? format("in %s", home_label(&home, home_here(&home)))
-                : format("in the profile %s", home.result->inputs.profile.name));
+        is_here ? format("in %s", config_label(&config, config_here(&config)))
+                : format("in the profile %s", config.result->inputs.profile.name));
     return STATUS_OK;
 }
 

@@ -10,11 +10,11 @@
 #include "core/servers/layers.h"
 #include "core/state/reviews.h"
 
-static enum exit_status withdraw(const struct store *store, const struct project *project)
+static enum exit_status withdraw(const struct state *state, const struct project *project)
 {
-    const int error = approval_revoke(store, project->file);
+    const int error = approval_revoke(state, project->file);
     if (error < 0 && error != -ENOENT)
-        return complain("%s", store_describe_error(store->folder, error));
+        return complain("%s", state_describe_error(state->folder, error));
     say(error == 0 ? "%s is no longer trusted." : "%s was not trusted.", project->file.path);
     return STATUS_OK;
 }
@@ -43,7 +43,7 @@ static bool read_project(const struct project *project, struct files *files, str
     return true;
 }
 
-static enum exit_status approve(const struct store *store, const struct project *project,
+static enum exit_status approve(const struct state *state, const struct project *project,
                                 struct files *files)
 {
     struct text content;
@@ -52,23 +52,23 @@ static enum exit_status approve(const struct store *store, const struct project 
         return STATUS_FAILED;
     say("%s", project->file.path);
     print_text(stdout, review_servers(&servers));
-    int error = review_save(store, project->file, review_fingerprint(&servers));
+    int error = review_save(state, project->file, review_fingerprint(&servers));
     if (error == 0)
-        error = approval_grant(store, project->file, content);
+        error = approval_grant(state, project->file, content);
     if (error < 0)
-        return complain("%s", store_describe_error(store->folder, error));
+        return complain("%s", state_describe_error(state->folder, error));
     say("Trusted until it is edited. To undo that: mcpconf trust --revoke");
     return STATUS_OK;
 }
 
-static enum exit_status show(const struct store *store, const struct project *project,
+static enum exit_status show(const struct state *state, const struct project *project,
                              struct files *files)
 {
     entry_list servers;
     if (!read_project(project, files, &(struct text){0}, &servers))
         return STATUS_FAILED;
-    const enum project_trust trust = project_check_trust(project, store, files, &(struct file){0});
-    json_t *approved = trust == PROJECT_CHANGED ? review_load(store, project->file) : NULL;
+    const enum project_trust trust = project_check_trust(project, state, files, &(struct file){0});
+    json_t *approved = trust == PROJECT_CHANGED ? review_load(state, project->file) : NULL;
     say("%s", project->file.path);
     print_text(stdout, review_changes(&servers, approved));
     if (trust == PROJECT_TRUSTED)
@@ -82,7 +82,7 @@ static enum exit_status show(const struct store *store, const struct project *pr
     return STATUS_OK;
 }
 
-static const char *state_of(const struct store *store, const char *path)
+static const char *state_of(const struct state *state, const char *path)
 {
     struct files files = {0};
     if (files_locate(&files, path, &(struct file){0}) < 0)
@@ -93,7 +93,7 @@ static const char *state_of(const struct store *store, const char *path)
         struct project project;
         folder = path_parent(folder);
         if (project_find(folder, &files, &project) == 0 && strcmp(project.file.path, path) == 0)
-            return project_check_trust(&project, store, &files, &(struct file){0}) ==
+            return project_check_trust(&project, state, &files, &(struct file){0}) ==
                            PROJECT_TRUSTED
                        ? "trusted"
                        : "changed";
@@ -107,15 +107,15 @@ static int by_path(const void *left, const void *right)
                   ((const struct review_record *)right)->path);
 }
 
-static enum exit_status list(const struct store *store)
+static enum exit_status list(const struct state *state)
 {
     size_t unnamed;
-    const review_list reviews = reviews_list(store, &unnamed);
+    const review_list reviews = reviews_list(state, &unnamed);
     if (reviews.count > 0)
         qsort(reviews.items, reviews.count, sizeof *reviews.items, by_path);
     struct columns table = {0};
     FOR_EACH(review, &reviews)
-        columns_add(&table, TONE_PLAIN, NAMES(state_of(store, review->path), review->path));
+        columns_add(&table, TONE_PLAIN, NAMES(state_of(state, review->path), review->path));
     columns_print(&table);
     if (unnamed > 0)
         say("%zu approved by version 0.1, which kept no paths; `mcpconf trust` in a project lists "
@@ -132,11 +132,11 @@ enum exit_status command_trust(const struct invocation *invocation)
             "trust takes one of --revoke, --show and --list, and --list takes no DIR");
     const char *folder = argument_path(
         invocation, invocation->arguments.count > 0 ? invocation->arguments.items[0] : ".");
-    struct store store;
-    if (!open_store(state_folder(invocation), &store))
+    struct state state;
+    if (!open_state(state_folder(invocation), &state))
         return STATUS_FAILED;
     if (mode == FLAG_LIST)
-        return list(&store);
+        return list(&state);
     struct files files = {0};
     struct project project;
     if (!files_is_folder(&files, folder))
@@ -150,6 +150,6 @@ enum exit_status command_trust(const struct invocation *invocation)
     if (error < 0)
         return complain("cannot search %s: %s", folder, file_fault(error).cause);
     if (mode == FLAG_REVOKE)
-        return withdraw(&store, &project);
-    return (mode == FLAG_SHOW ? show : approve)(&store, &project, &files);
+        return withdraw(&state, &project);
+    return (mode == FLAG_SHOW ? show : approve)(&state, &project, &files);
 }

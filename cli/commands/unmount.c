@@ -10,7 +10,7 @@ enum exit_status command_unmount(const struct invocation *invocation)
         return complain("there is no mcpconf mount on %s", folder);
     const int error = mountpoint_unmount(mount);
     if (error == 0 && mount->state_folder)
-        mount_record_remove(&(struct store){mount->state_folder}, mount->folder);
+        mount_record_remove(&(struct state){mount->state_folder}, mount->folder);
     if (error == 0)
         return STATUS_OK;
     struct fault fault = check_mount_owner(mount);

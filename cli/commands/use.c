@@ -8,7 +8,7 @@
 static const char *reason_for(const struct profile *profile, const struct request *request)
 {
     if (profile->rule)
-        return format("by the rule for %s in %s", profile->rule, profile->home_file.path);
+        return format("by the rule for %s in %s", profile->rule, profile->main_file.path);
     if (strcmp(profile->chosen_by, "setting") == 0 ||
         strcmp(profile->chosen_by, "outer-session") == 0)
         return format("as the session %s has it", request->session_id);
@@ -29,24 +29,24 @@ static enum exit_status show(const struct invocation *invocation)
     return STATUS_OK;
 }
 
-static enum exit_status set_rule(struct home *home, const char *name, const char *folder)
+static enum exit_status set_rule(struct config_edit *config, const char *name, const char *folder)
 {
-    const char *home_folder = home->result->inputs.profile.home;
+    const char *home_folder = config->result->inputs.profile.config_home;
     const string_list known = profile_names(home_folder);
     bool is_new = true;
     FOR_EACH(other, &known)
         is_new &= strcmp(*other, name) != 0;
-    edit_put(home->main, NAMES("folders", home_rule_key(home, folder), "profile"),
+    edit_put(config->main, NAMES("folders", config_rule_key(config, folder), "profile"),
              json_string(name));
-    if (home_check(home) != STATUS_OK)
+    if (config_check(config) != STATUS_OK)
         return STATUS_FAILED;
     const char *profile = format("%s/profiles/%s", home_folder, name);
     const int error = is_new ? io_make_folders(profile) : 0;
     if (error < 0)
         return complain("cannot make %s: %s", profile, strerror(-error));
-    if (home_save(home) != STATUS_OK)
+    if (config_save(config) != STATUS_OK)
         return STATUS_FAILED;
-    say("In %s and below, the profile is %s.", home_label(home, folder), name);
+    say("In %s and below, the profile is %s.", config_label(config, folder), name);
     if (is_new)
         say("That is a new one%s It has your servers, but no secrets yet: mcpconf secret set NAME "
             "--profile %s",
@@ -54,15 +54,15 @@ static enum exit_status set_rule(struct home *home, const char *name, const char
     return STATUS_OK;
 }
 
-static enum exit_status clear_rule(struct home *home, const char *folder)
+static enum exit_status clear_rule(struct config_edit *config, const char *folder)
 {
-    const char *const *path = NAMES("folders", home_rule_key(home, folder), "profile");
-    const bool has_rule = edit_find(edit_root(home->main), path) != NULL;
-    edit_remove_and_prune(home->main, path);
-    if (home_save(home) != STATUS_OK)
+    const char *const *path = NAMES("folders", config_rule_key(config, folder), "profile");
+    const bool has_rule = edit_find(edit_root(config->main), path) != NULL;
+    edit_remove_and_prune(config->main, path);
+    if (config_save(config) != STATUS_OK)
         return STATUS_FAILED;
     say(has_rule ? "%s has no profile of its own any more." : "%s had no profile of its own.",
-        home_label(home, folder));
+        config_label(config, folder));
     return STATUS_OK;
 }
 
@@ -80,13 +80,13 @@ enum exit_status command_use(const struct invocation *invocation)
     /* The profile in force may be the very thing that is wrong. */
     struct invocation as_default = *invocation;
     as_default.settings.value[SETTING_PROFILE] = "default";
-    struct home home;
-    if (!home_open(&as_default, HOME_TO_EDIT, &home))
+    struct config_edit config;
+    if (!config_open(&as_default, CONFIG_TO_EDIT, &config))
         return STATUS_FAILED;
     const size_t index = clears ? 0 : 1;
-    const char *folder =
-        words->count > index ? argument_path(invocation, words->items[index]) : home_here(&home);
+    const char *folder = words->count > index ? argument_path(invocation, words->items[index])
+                                              : config_here(&config);
     if (!text_is_utf8(text_of(folder)))
         return complain("%s is not UTF-8, so no rule can name it", folder);
-    return clears ? clear_rule(&home, folder) : set_rule(&home, words->items[0], folder);
+    return clears ? clear_rule(&config, folder) : set_rule(&config, words->items[0], folder);
 }

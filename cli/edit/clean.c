@@ -8,21 +8,22 @@ static bool is_same_folder(const char *one, const char *other)
 }
 
 /* By what it is, so that it holds for a backup, and for a file that was written again meanwhile. */
-static bool leaves(const struct import_plan *plan, const struct found_file *file,
-                   const struct found_server *server)
+static bool should_remove(const struct import_plan *plan, const struct found_file *file,
+                          const struct found_server *server)
 {
     if (!client_is_served(file->client) || server->problem || !server->path)
         return false;
-    const json_t *likeness = likeness_of(&plan->probe, server->entry);
-    FOR_EACH(home, &plan->servers)
-        FOR_EACH(arrival, &home->from) {
-            const struct found_server *imported = arrival->server;
-            const bool is_original = file->is_backup ? arrival->file->client == file->client
-                                                     : strcmp(arrival->file->path, file->path) == 0;
-            if (is_original && !imported->stays_because &&
-                text_equals(imported->entry->name, server->entry->name) &&
-                is_same_folder(imported->folder, server->folder) &&
-                (file->is_backup || json_equal(likeness, home->likeness)))
+    const json_t *identity = server_identity(&plan->comparison, server->entry);
+    FOR_EACH(planned, &plan->servers)
+        FOR_EACH(imported, &planned->from) {
+            const struct found_server *original = imported->server;
+            const bool is_original = file->is_backup
+                                         ? imported->file->client == file->client
+                                         : strcmp(imported->file->path, file->path) == 0;
+            if (is_original && !original->stays_because &&
+                text_equals(original->entry->name, server->entry->name) &&
+                is_same_folder(original->folder, server->folder) &&
+                (file->is_backup || json_equal(identity, planned->identity)))
                 return true;
         }
     return false;
@@ -32,7 +33,7 @@ size_t clean_count(const struct import_plan *plan, const struct found_file *file
 {
     size_t count = 0;
     FOR_EACH(server, &file->servers)
-        count += leaves(plan, file, server);
+        count += should_remove(plan, file, server);
     return count;
 }
 
@@ -48,7 +49,7 @@ bool clean_file(const struct import_plan *plan, const struct found_file *found)
     if (now.fault.cause)
         file.fault = now.fault;
     FOR_EACH(server, &now.servers)
-        if (leaves(plan, &now, server))
+        if (should_remove(plan, &now, server))
             edit_remove(&file, server->path);
     const struct fault fault = saved_write(&file);
     if (fault.cause)

@@ -5,9 +5,9 @@
 #include "core/edit/edit.h"
 #include "core/resolve/resolve.h"
 
-struct home {
+struct config_edit {
     const struct invocation *invocation;
-    struct store store;
+    struct state state;
     const char *user_home;
     struct result *result;     /* for the profile that is edited, as it was at the start */
     struct saved_file *own;    /* that profile's mcpconf.yaml */
@@ -15,28 +15,28 @@ struct home {
     struct saved_file secrets; /* the profile's .env */
 };
 
-enum home_use {
-    HOME_FOR_HERE = 1 << 0,      /* folder rules choose the profile */
-    HOME_TO_EDIT = 1 << 1,       /* it is locked */
-    HOME_MAKES_PROFILE = 1 << 2, /* a --profile may be new */
+enum config_use {
+    CONFIG_FOR_HERE = 1 << 0,      /* folder rules choose the profile */
+    CONFIG_TO_EDIT = 1 << 1,       /* it is locked */
+    CONFIG_MAKES_PROFILE = 1 << 2, /* a --profile may be new */
 };
 
 /* False after a message. */
-bool home_open(const struct invocation *invocation, unsigned use, struct home *home);
+bool config_open(const struct invocation *invocation, unsigned use, struct config_edit *config);
 
 /* The git root around the current directory, or of a worktree its main checkout's; else the
  * directory. */
-const char *home_here(const struct home *home);
+const char *config_here(const struct config_edit *config);
 
 /* The key of that folder's rule. */
-const char *home_rule_key(struct home *home, const char *folder);
+const char *config_rule_key(struct config_edit *config, const char *folder);
 
 /* Both say what is wrong, and then fail. A check writes nothing. */
-enum exit_status home_check(struct home *home);
-enum exit_status home_save(struct home *home);
+enum exit_status config_check(struct config_edit *config);
+enum exit_status config_save(struct config_edit *config);
 
 /* With ~ for the user's home. */
-const char *home_label(const struct home *home, const char *path);
+const char *config_label(const struct config_edit *config, const char *path);
 
 /* Says that a file could not be changed. Returns STATUS_FAILED. */
 enum exit_status complain_of_file(const char *path, struct fault fault);

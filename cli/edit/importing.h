@@ -5,13 +5,13 @@
 #include "core/import/plan.h"
 
 /* Places the servers, and prepares the home's texts. False, after a message, if any proof fails. */
-bool arrivals_prepare(struct home *home, struct import_plan *plan, found_list *found,
-                      const struct manager *store);
+bool importing_prepare(struct config_edit *config, struct import_plan *plan, found_list *found,
+                       const struct manager *store);
 
 /* Stores the secrets, and then saves the files. */
-enum exit_status arrivals_commit(struct home *home, const struct import_plan *plan,
-                                 const struct manager *store);
+enum exit_status importing_commit(struct config_edit *config, const struct import_plan *plan,
+                                  const struct manager *store);
 
 /* The new secrets' names, and those that the user has yet to give. */
-void arrivals_tell_of_secrets(const struct home *home, const struct import_plan *plan,
-                              const struct manager *store);
+void importing_tell_of_secrets(const struct config_edit *config, const struct import_plan *plan,
+                               const struct manager *store);

@@ -6,7 +6,7 @@
 #include "core/edit/dotenv_edit.h"
 #include "core/system/io.h"
 
-bool store_named(const char *name, const struct manager **store)
+bool secret_store_named(const char *name, const struct manager **store)
 {
     *store = name ? manager_named(name) : NULL;
     if (!name || strcmp(name, "env") == 0 || (*store && (*store)->store_command))
@@ -17,33 +17,34 @@ bool store_named(const char *name, const struct manager **store)
     return false;
 }
 
-const char *store_label(const struct home *home, const struct manager *store)
+const char *secret_store_label(const struct config_edit *config, const struct manager *store)
 {
-    return store ? store->name : home_label(home, home->secrets.path);
+    return store ? store->name : config_label(config, config->secrets.path);
 }
 
-static struct secret item_for(const struct home *home, const struct manager *store,
+static struct secret item_for(const struct config_edit *config, const struct manager *store,
                               const char *name)
 {
     return (struct secret){name,
-                           {home->own->path},
+                           {config->own->path},
                            store,
-                           store->address_for(home->result->inputs.profile.name, name),
-                           .user_home = home->user_home};
+                           store->address_for(config->result->inputs.profile.name, name),
+                           .user_home = config->user_home};
 }
 
-void store_prepare_secret(struct home *home, const struct manager *store, const char *name,
+void secret_store_prepare(struct config_edit *config, const struct manager *store, const char *name,
                           struct text value)
 {
-    dotenv_put(&home->secrets, name, store ? (struct text){0} : value);
+    dotenv_put(&config->secrets, name, store ? (struct text){0} : value);
     if (!store) {
-        edit_remove_and_prune(home->own, NAMES("secrets", name));
+        edit_remove_and_prune(config->own, NAMES("secrets", name));
         return;
     }
-    const struct member *old = edit_find(edit_root(home->own), NAMES("secrets", name));
+    const struct member *old = edit_find(edit_root(config->own), NAMES("secrets", name));
     const bool has_options = old && node_get(old->value, "from");
-    edit_put(home->own, NAMES("secrets", name, has_options ? "from" : NULL),
-             json_from_label(format("%s://%s", store->name, item_for(home, store, name).address)));
+    edit_put(
+        config->own, NAMES("secrets", name, has_options ? "from" : NULL),
+        json_from_label(format("%s://%s", store->name, item_for(config, store, name).address)));
 }
 
 static const char *why_unfit(const struct manager *store, struct text value)
@@ -63,23 +64,23 @@ static const char *send_and_read_back(const struct caller *caller, struct secret
         call_run(caller, item, store->store_command(item->address), input).failure;
     if (failure)
         return failure;
-    secrets_settle(&(secret_list){&item, 1},
-                   &(struct supplier){.may_fetch = true, .has_terminal = caller->has_terminal},
-                   caller, &(struct files){0});
+    secrets_fetch(&(secret_list){&item, 1},
+                  &(struct fetch_options){.may_fetch = true, .has_terminal = caller->has_terminal},
+                  caller, &(struct files){0});
     return item->failure                     ? item->failure
            : text_equals(item->value, value) ? NULL
                                              : "it does not read back as it was sent";
 }
 
-bool store_send_secret(const struct home *home, const struct manager *store, const char *name,
-                       struct text value)
+bool secret_store_send(const struct config_edit *config, const struct manager *store,
+                       const char *name, struct text value)
 {
     if (!store)
         return true;
-    struct secret item = item_for(home, store, name);
+    struct secret item = item_for(config, store, name);
     /* pass rewrites an entry in place. */
-    const struct caller caller = caller_of(home->result, has_terminal());
-    int *lock = secret_bar_fetches(&item, store_fetch_locks(&home->store), &caller);
+    const struct caller caller = caller_of(config->result, has_terminal());
+    int *lock = secret_lock_fetch(&item, state_fetch_locks(&config->state), &caller);
     const char *failure = why_unfit(store, value);
     if (!failure)
         failure = send_and_read_back(&caller, &item, value);
@@ -88,18 +89,18 @@ bool store_send_secret(const struct home *home, const struct manager *store, con
                  store == &keyring_manager
                      ? "A machine with no desktop has no keyring: use --store pass, or --store env."
                      : "Nothing was changed; --store env always works.");
-    forget_secrets(&home->store, home->result->inputs.profile.folder, name);
+    forget_secrets(&config->state, config->result->inputs.profile.folder, name);
     arena_close(lock);
     return !failure;
 }
 
-bool store_delete_secret(const struct home *home, const struct secret *secret)
+bool secret_store_delete(const struct config_edit *config, const struct secret *secret)
 {
     const struct manager *store = secret->manager;
     if (!store || !store->remove_command ||
-        strcmp(secret->address, item_for(home, store, secret->name).address) != 0)
+        strcmp(secret->address, item_for(config, store, secret->name).address) != 0)
         return true;
-    const struct caller caller = caller_of(home->result, has_terminal());
+    const struct caller caller = caller_of(config->result, has_terminal());
     const char *failure =
         call_run(&caller, secret, store->remove_command(secret->address), (struct text){0}).failure;
     if (failure)

@@ -5,18 +5,18 @@
 #include "core/secrets/secret.h"
 
 /* NULL stands for the .env. False after a message about wrong usage. */
-bool store_named(const char *name, const struct manager **store);
-const char *store_label(const struct home *home, const struct manager *store);
+bool secret_store_named(const char *name, const struct manager **store);
+const char *secret_store_label(const struct config_edit *config, const struct manager *store);
 
 /* Edits the home's texts: the .env, or the name's link to the store. Touches no file and no store.
  */
-void store_prepare_secret(struct home *home, const struct manager *store, const char *name,
+void secret_store_prepare(struct config_edit *config, const struct manager *store, const char *name,
                           struct text value);
 
 /* Puts the value in a manager, and reads it back. False after a message. Takes NULL for the .env.
  */
-bool store_send_secret(const struct home *home, const struct manager *store, const char *name,
-                       struct text value);
+bool secret_store_send(const struct config_edit *config, const struct manager *store,
+                       const char *name, struct text value);
 
 /* Deletes the item that we made for this secret, if it is one. */
-bool store_delete_secret(const struct home *home, const struct secret *secret);
+bool secret_store_delete(const struct config_edit *config, const struct secret *secret);

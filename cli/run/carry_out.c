@@ -25,10 +25,10 @@ static int hold_in_memory(struct text content, int *held)
     return error;
 }
 
-enum exit_status carry_out_files(const struct plan *plan, struct keeping *keeping)
+enum exit_status carry_out_files(const struct launch_plan *plan, struct holder_plan *holding)
 {
     FOR_EACH(file, &plan->files) {
-        const int error = hold_in_memory(file->text, VECTOR_ADD(&keeping->files));
+        const int error = hold_in_memory(file->text, VECTOR_ADD(&holding->files));
         if (error < 0)
             return complain("cannot keep %s in memory: %s", file->name, strerror(-error));
     }
@@ -50,14 +50,14 @@ static enum exit_status hand_over(const char *folder)
     return STATUS_OK;
 }
 
-enum exit_status carry_out_rest(const struct plan *plan, const struct keeping *keeping,
-                                pid_t keeper)
+enum exit_status carry_out_rest(const struct launch_plan *plan, const struct holder_plan *holding,
+                                pid_t holder)
 {
     for (size_t i = 0; i < plan->files.count; i++)
-        if (make_link(path_join(keeping->run_folder, plan->files.items[i].name),
-                      format("/proc/%d/fd/%d", keeper, keeping->files.items[i])) != STATUS_OK)
+        if (make_link(path_join(holding->run_folder, plan->files.items[i].name),
+                      format("/proc/%d/fd/%d", holder, holding->files.items[i])) != STATUS_OK)
             return STATUS_FAILED;
-    if (plan->hands_over_folder && hand_over(keeping->run_folder) != STATUS_OK)
+    if (plan->hands_over_folder && hand_over(holding->run_folder) != STATUS_OK)
         return STATUS_FAILED;
     FOR_EACH(variable, &plan->variables)
         set_variable(variable->name, text_string(variable->text));

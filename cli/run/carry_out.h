@@ -6,8 +6,8 @@
 #include "core/adapter/launch.h"
 
 /* Before the keeper starts: puts the plan's files in memory, for it to hold. */
-enum exit_status carry_out_files(const struct plan *plan, struct keeping *keeping);
+enum exit_status carry_out_files(const struct launch_plan *plan, struct holder_plan *holding);
 
 /* After: the links to those files, the client's link, and the variables. */
-enum exit_status carry_out_rest(const struct plan *plan, const struct keeping *keeping,
-                                pid_t keeper);
+enum exit_status carry_out_rest(const struct launch_plan *plan, const struct holder_plan *holding,
+                                pid_t holder);

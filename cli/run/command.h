@@ -5,7 +5,7 @@
 #include "core/adapter/client.h"
 
 struct started_command {
-    string_list words;
+    string_list argv;
     const char *program;         /* to execute; NULL if a client is not on the PATH */
     const struct client *client; /* NULL for any other command */
     bool has_placeholder;        /* {mcp} */
@@ -19,6 +19,6 @@ struct started_command {
 struct started_command command_understand(const struct invocation *invocation);
 
 /* Whether a shim has no business with this command line. */
-bool command_needs_no_servers(const struct client *client, const string_list *words);
+bool command_needs_no_servers(const struct client *client, const string_list *argv);
 
-void command_fill_placeholders(string_list *words, const char *path);
+void command_fill_placeholders(string_list *argv, const char *path);

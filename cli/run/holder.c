@@ -13,13 +13,13 @@
 #include "cli/run/leftovers.h"
 #include "core/system/io.h"
 
-static void close_all_others(const struct keeping *keeping)
+static void close_all_others(const struct holder_plan *holding)
 {
     close(STDOUT_FILENO);
-    if (keeping->parting_words.size == 0)
+    if (holding->exit_message.size == 0)
         close(STDERR_FILENO);
     unsigned first = STDERR_FILENO + 1;
-    FOR_EACH(fd, &keeping->files) {
+    FOR_EACH(fd, &holding->files) {
         if (first < (unsigned)*fd)
             close_range(first, (unsigned)*fd - 1, 0);
         first = (unsigned)*fd + 1;
@@ -28,34 +28,34 @@ static void close_all_others(const struct keeping *keeping)
 }
 
 /* Holds none of the command's files and hears none of its signals. */
-static _Noreturn void keep(const struct keeping *keeping, int command)
+static _Noreturn void keep(const struct holder_plan *holding, int command)
 {
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
     dup2(command, STDIN_FILENO);
-    close_all_others(keeping);
+    close_all_others(holding);
     limit_core_size_to_zero();
 
     TEMP_FAILURE_RETRY(poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, -1));
-    io_write_fd(STDERR_FILENO, keeping->parting_words);
-    leftovers_remove(keeping->run_folder, keeping->link);
-    if (session_reap(keeping->store, keeping->session_id) == 0)
-        let_mount_forget(keeping->mount_folder, keeping->session_id);
+    io_write_fd(STDERR_FILENO, holding->exit_message);
+    leftovers_remove(holding->run_folder, holding->link);
+    if (session_reap(holding->state, holding->session_id) == 0)
+        let_mount_forget(holding->mount_folder, holding->session_id);
     _exit(0);
 }
 
 /* A grandchild, so that the command never meets a child that it did not start. */
-static _Noreturn void fork_keeper(const struct keeping *keeping, int command, int report)
+static _Noreturn void fork_holder(const struct holder_plan *holding, int command, int report)
 {
     setsid();
-    const pid_t keeper = fork();
-    if (keeper == 0)
-        keep(keeping, command);
-    _exit(keeper > 0 && write(report, &keeper, sizeof keeper) == sizeof keeper ? 0 : 1);
+    const pid_t holder = fork();
+    if (holder == 0)
+        keep(holding, command);
+    _exit(holder > 0 && write(report, &holder, sizeof holder) == sizeof holder ? 0 : 1);
 }
 
-int keeper_start(const struct keeping *keeping, struct process_id *keeper)
+int holder_start(const struct holder_plan *holding, struct process_id *holder)
 {
     int *command = arena_fd();
     int report[2];
@@ -64,7 +64,7 @@ int keeper_start(const struct keeping *keeping, struct process_id *keeper)
         return -errno;
     const pid_t middle = fork();
     if (middle == 0)
-        fork_keeper(keeping, *command, report[1]);
+        fork_holder(holding, *command, report[1]);
     close(report[1]);
     pid_t pid = 0;
     const bool has_started =
@@ -72,5 +72,5 @@ int keeper_start(const struct keeping *keeping, struct process_id *keeper)
     close(report[0]);
     if (middle > 0)
         TEMP_FAILURE_RETRY(waitpid(middle, NULL, 0));
-    return has_started ? process_identify(pid, keeper) : -EAGAIN;
+    return has_started ? process_identify(pid, holder) : -EAGAIN;
 }

@@ -7,14 +7,14 @@
 
 #include "core/state/sessions.h"
 
-struct keeping {
-    const struct store *store;
+struct holder_plan {
+    const struct state *state;
     const char *mount_folder;
     const char *session_id; /* removed only if it ends with this process */
     const char *run_folder;
-    const char *link;          /* NULL if there is none */
-    VECTOR(int) files;         /* descriptors to hold, in rising order */
-    struct text parting_words; /* for stderr, once the command has given the terminal back */
+    const char *link;         /* NULL if there is none */
+    VECTOR(int) files;        /* descriptors to hold, in rising order */
+    struct text exit_message; /* for stderr, once the command has given the terminal back */
 };
 
-int keeper_start(const struct keeping *keeping, struct process_id *keeper);
+int holder_start(const struct holder_plan *holding, struct process_id *holder);

@@ -9,9 +9,9 @@
 #include "core/base/path.h"
 #include "core/system/io.h"
 
-const char *run_folder(const struct store *store, const char *tag)
+const char *run_folder(const struct state *state, const char *tag)
 {
-    return format("%s/runs/%s", store->folder, tag);
+    return format("%s/runs/%s", state->folder, tag);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position)
@@ -53,9 +53,9 @@ static string_list ended_in(const char *folder)
     return paths;
 }
 
-void leftovers_sweep(const struct store *store, const struct launch *launch)
+void leftovers_sweep(const struct state *state, const struct launch *launch)
 {
-    const string_list folders = ended_in(path_join(store->folder, "runs"));
+    const string_list folders = ended_in(path_join(state->folder, "runs"));
     FOR_EACH(folder, &folders)
         leftovers_remove(*folder, NULL);
     for (const struct client *const *client = clients; *client; client++) {

@@ -10,13 +10,13 @@
 static int create_lasting(struct run_session *run, struct session *session)
 {
     enum { ID_DIGITS = 12 };
-    session->owner = session->keeper = (struct process_id){0};
+    session->owner = session->holder = (struct process_id){0};
     if (!session->settings.value[SETTING_PROFILE] && getenv("MCPCONF_PROFILE"))
         settings_set(&session->settings, SETTING_PROFILE, text_of(getenv("MCPCONF_PROFILE")));
     const struct process_id own = session->follows_client ? run->self : (struct process_id){0};
     const char *mark = format("%s %d", digest_of(record_encode(session)), own.pid);
     run->id = format("background-%.*s", ID_DIGITS, digest_of(text_of(mark)));
-    const int error = session_create(&run->store, run->id, session);
+    const int error = session_create(&run->state, run->id, session);
     return error == -EEXIST ? 0 : error;
 }
 
@@ -24,11 +24,11 @@ static int create_own(const struct invocation *invocation, struct run_session *r
                       const struct session *session)
 {
     run->id = invocation->session ? invocation->session : session_id_for("run", run->self);
-    int error = session_create(&run->store, run->id, session);
+    int error = session_create(&run->state, run->id, session);
     /* A command that execs `run` again keeps its pid. */
     for (int again = 2; error == -EEXIST && !invocation->session; again++) {
         run->id = format("%s-%d", session_id_for("run", run->self), again);
-        error = session_create(&run->store, run->id, session);
+        error = session_create(&run->state, run->id, session);
     }
     run->is_own = error == 0;
     return error;
@@ -47,11 +47,11 @@ static enum exit_status join_existing(const struct invocation *invocation, struc
 enum exit_status run_session_enter(const struct invocation *invocation,
                                    const struct started_command *command, struct run_session *run)
 {
-    if (invocation->session && session_exists(&run->store, invocation->session))
+    if (invocation->session && session_exists(&run->state, invocation->session))
         return join_existing(invocation, run);
     struct session session = {
-        .settings = invocation->settings, .owner = run->self, .keeper = run->self};
-    if (!inherit_settings(invocation, &run->store, &session.settings))
+        .settings = invocation->settings, .owner = run->self, .holder = run->self};
+    if (!inherit_settings(invocation, &run->state, &session.settings))
         return STATUS_FAILED;
     if (!session.settings.value[SETTING_CWD]) {
         settings_set(&session.settings, SETTING_CWD, text_of(command->workspace));
@@ -62,29 +62,29 @@ enum exit_status run_session_enter(const struct invocation *invocation,
                           : create_own(invocation, run, &session);
     if (error == -EEXIST)
         return join_existing(invocation, run);
-    return error < 0 ? complain_of_session(&run->store, run->id, error) : STATUS_OK;
+    return error < 0 ? complain_of_session(&run->state, run->id, error) : STATUS_OK;
 }
 
 struct settling {
     const json_t *profile;
-    struct process_id keeper;
+    struct process_id holder;
 };
 
 static int settle(struct session *session, const void *context)
 {
     const struct settling *settling = context;
-    session->keeper = settling->keeper;
+    session->holder = settling->holder;
     const int error = settings_set(&session->settings, SETTING_PROFILE,
                                    json_text(json_object_get(settling->profile, "name")));
-    session->settings.profile_is_unasked = !is_one_of(
+    session->settings.profile_is_implicit = !is_one_of(
         json_member_string(settling->profile, "chosen_by"), NAMES("setting", "MCPCONF_PROFILE"));
     return error;
 }
 
 int run_session_settle(const struct run_session *run, const json_t *profile,
-                       struct process_id keeper)
+                       struct process_id holder)
 {
     return run->is_own
-               ? session_update(&run->store, run->id, settle, &(struct settling){profile, keeper})
+               ? session_update(&run->state, run->id, settle, &(struct settling){profile, holder})
                : 0;
 }

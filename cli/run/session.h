@@ -5,7 +5,7 @@
 #include "cli/run/command.h"
 
 struct run_session {
-    struct store store;
+    struct state state;
     struct process_id self;
     const char *id;
     bool is_own; /* this run made it, and it ends with this process */
@@ -17,4 +17,4 @@ enum exit_status run_session_enter(const struct invocation *invocation,
 
 /* Fixes the profile that was chosen, and names the keeper. */
 int run_session_settle(const struct run_session *run, const json_t *profile,
-                       struct process_id keeper);
+                       struct process_id holder);

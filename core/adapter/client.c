@@ -36,7 +36,7 @@ static bool has_pattern(const json_t *names)
 
 static void note_losses(const struct translation *translation)
 {
-    const struct portable *server = &translation->server;
+    const struct printed_server *server = &translation->server;
     static const char deny[] = "deny the unwanted tools in the client's own permission settings";
     const struct {
         bool is_given;
@@ -98,7 +98,7 @@ static json_t *translate(struct translation *translation)
                          format("the client refuses its name, so it runs as \"%s\"",
                                 text_label(translation->name)),
                          "none needed; to choose the name yourself, rename the server");
-    const bool defers = translation->printing->exec_words.count > 0;
+    const bool defers = translation->printing->exec_argv.count > 0;
     if (defers)
         defer_secrets(translation);
     json_t *entry = style->translate(translation);
@@ -113,7 +113,7 @@ static json_t *translate(struct translation *translation)
     return entry;
 }
 
-json_t *client_translate(const struct client *client, const struct printing *printing)
+json_t *client_translate(const struct client *client, const struct print_options *printing)
 {
     json_t *entries = json_object();
     json_t *file = json_pack("{sO}", client->format.servers_key, entries);
@@ -124,7 +124,7 @@ json_t *client_translate(const struct client *client, const struct printing *pri
         struct translation translation = {client,
                                           printing,
                                           server,
-                                          portable_from(server, printing),
+                                          server_print(server, printing),
                                           naming_choose(&naming, server->entry->name),
                                           file};
         if (can_connect(&translation))

@@ -69,5 +69,5 @@ const struct client *client_named(const char *name);
 const struct client *client_for_program(const char *path);
 
 /* The client's file as a tree, and as text. Printing fails with -EFBIG. */
-json_t *client_translate(const struct client *client, const struct printing *printing);
+json_t *client_translate(const struct client *client, const struct print_options *printing);
 int client_print(const struct client *client, json_t *file, struct text *printed);

@@ -13,27 +13,27 @@ const char *server_host_mark(const struct server *server)
 }
 
 /* NULL if the client has no helper, or the server has one of its own. */
-static const struct word *helper_for(const struct translation *translation)
+static const struct dialect_key *helper_for(const struct translation *translation)
 {
     const struct server *server = translation->typed;
     const struct value *headers = server_value(server, ROLE_HEADERS);
     if (!headers || headers->members.count == 0 || server_part(server, ROLE_HEADERS_HELPER))
         return NULL;
-    return word_for(translation->client->dialect.words, ROLE_HEADERS_HELPER);
+    return key_for_role(translation->client->dialect.keys, ROLE_HEADERS_HELPER);
 }
 
 void defer_secrets(struct translation *translation)
 {
-    struct portable *server = &translation->server;
+    struct printed_server *server = &translation->server;
     if (helper_for(translation))
         server->headers = NULL;
     if (!server->command)
         return;
-    const string_list *words = &translation->printing->exec_words;
-    server->command = json_from_label(words->items[0]);
+    const string_list *argv = &translation->printing->exec_argv;
+    server->command = json_from_label(argv->items[0]);
     server->args = json_array();
-    for (size_t i = 1; i < words->count; i++)
-        json_array_append(server->args, json_from_label(words->items[i]));
+    for (size_t i = 1; i < argv->count; i++)
+        json_array_append(server->args, json_from_label(argv->items[i]));
     json_array_append(server->args, json_string("--"));
     json_array_append(server->args, json_from_text(translation->typed->entry->name));
     server->env = server->cwd = NULL;
@@ -42,15 +42,15 @@ void defer_secrets(struct translation *translation)
 
 void defer_add_helper(const struct translation *translation, json_t *entry)
 {
-    const struct word *helper = helper_for(translation);
+    const struct dialect_key *helper = helper_for(translation);
     if (!helper)
         return;
-    string_list words = {0};
-    FOR_EACH(word, &translation->printing->exec_words)
-        string_list_add(&words, path_quoted(*word));
+    string_list argv = {0};
+    FOR_EACH(word, &translation->printing->exec_argv)
+        string_list_add(&argv, path_quoted(*word));
     const char *name = path_quoted(text_string(translation->typed->entry->name));
     entry_set(entry, helper->path,
-              json_from_label(format("%s --headers=%s -- %s", join(&words, " "),
+              json_from_label(format("%s --headers=%s -- %s", join(&argv, " "),
                                      server_host_mark(translation->typed), name)));
 }
 
@@ -62,7 +62,7 @@ bool defer_leaves_in_entry(const struct translation *translation, const struct p
     if (part->role == ROLE_HEADERS)
         return !helper_for(translation);
     return (part->role > ROLE_REMARK && part->role < ROLE_COMMAND) || part->role == ROLE_URL ||
-           (part->role > ROLE_URL && word_for(own->words, part->role));
+           (part->role > ROLE_URL && key_for_role(own->keys, part->role));
 }
 
 bool defer_note_exposure(const struct translation *translation)

@@ -4,7 +4,7 @@
 
 const struct dialect portable_dialect = {
     .places = NAMES("mcp_servers", "mcpServers", "servers", "mcp"),
-    .words = WORDS(
+    .keys = KEYS(
         {"command", ROLE_COMMAND}, {"args", ROLE_ARGS}, {"env", ROLE_ENV}, {"cwd", ROLE_CWD},
         {"url", ROLE_URL}, {"headers", ROLE_HEADERS}, {"timeout", ROLE_TIMEOUT, UNIT_GUESSED},
         {"tool_timeout_sec", ROLE_TIMEOUT, UNIT_SECONDS},
@@ -25,15 +25,15 @@ const struct dialect portable_dialect = {
         {"disabled", ROLE_REMARK}, {"description", ROLE_REMARK}),
 };
 
-static void adapt_own(const struct reading *reading, struct draft *draft)
+static void adapt_own(const struct source_reader *reader, struct entry_draft *draft)
 {
-    (void)reading;
+    (void)reader;
     map_add_optional_variables(draft->map);
 }
 
 const struct dialect own_dialect = {
-    .words = WORDS({"timeout", ROLE_TIMEOUT, UNIT_SECONDS}, {"env_vars", ROLE_REMARK},
-                   {"env_http_headers", ROLE_REMARK}),
+    .keys = KEYS({"timeout", ROLE_TIMEOUT, UNIT_SECONDS}, {"env_vars", ROLE_REMARK},
+                 {"env_http_headers", ROLE_REMARK}),
     .include_wins = true,
     .adapt = adapt_own,
 };
@@ -43,7 +43,7 @@ static bool has_target(const struct node *map)
     return node_get(map, "command") || node_get(map, "url") || node_get(map, "httpUrl");
 }
 
-static void adapt(const struct reading *reading, struct draft *draft)
+static void adapt(const struct source_reader *reader, struct entry_draft *draft)
 {
     draft->entry.node = draft->map = map_copy(draft->entry.node);
     /* Several clients keep the way to reach a server in a map of its own, or under another name. */
@@ -51,32 +51,32 @@ static void adapt(const struct reading *reading, struct draft *draft)
         map_hoist(draft->map, "transport");
         map_rename(draft->map, "serverUrl", "url");
     }
-    if (reading->dialect->adapt)
-        reading->dialect->adapt(reading, draft);
+    if (reader->dialect->adapt)
+        reader->dialect->adapt(reader, draft);
 }
 
-void reading_add(struct reading *reading, const struct member *member)
+void reader_add(struct source_reader *reader, const struct member *member)
 {
-    struct draft draft = {.entry = {
-                              .name = member->key,
-                              .label = text_label(member->key),
-                              .at = {reading->source->path, member->line},
-                              .source = reading->source,
-                              .dialect = reading->dialect,
-                              .written = member->value,
-                              .node = member->value,
-                          }};
-    if (member->value->kind == NODE_MAP && (reading->dialect->adapt || !has_target(member->value)))
-        adapt(reading, &draft);
+    struct entry_draft draft = {.entry = {
+                                    .name = member->key,
+                                    .label = text_label(member->key),
+                                    .at = {reader->source->path, member->line},
+                                    .source = reader->source,
+                                    .dialect = reader->dialect,
+                                    .written = member->value,
+                                    .node = member->value,
+                                }};
+    if (member->value->kind == NODE_MAP && (reader->dialect->adapt || !has_target(member->value)))
+        adapt(reader, &draft);
     if (!draft.is_no_server)
-        *VECTOR_ADD(&reading->entries) = arena_copy(&draft.entry, sizeof draft.entry);
+        *VECTOR_ADD(&reader->entries) = arena_copy(&draft.entry, sizeof draft.entry);
 }
 
-void reading_add_all(struct reading *reading, const struct node *servers)
+void reader_add_all(struct source_reader *reader, const struct node *servers)
 {
     if (node_is(servers, NODE_MAP))
         FOR_EACH(member, &servers->members)
-            reading_add(reading, member);
+            reader_add(reader, member);
 }
 
 bool any_entry(const struct node *servers, bool (*test)(const struct node *entry))
@@ -88,10 +88,10 @@ bool any_entry(const struct node *servers, bool (*test)(const struct node *entry
     return false;
 }
 
-const struct word *word_for(const struct word *words, enum role role)
+const struct dialect_key *key_for_role(const struct dialect_key *keys, enum role role)
 {
-    for (; words && words->path; words++)
-        if (words->role == role)
-            return words;
+    for (; keys && keys->path; keys++)
+        if (keys->role == role)
+            return keys;
     return NULL;
 }

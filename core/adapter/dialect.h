@@ -6,7 +6,7 @@
 #include "core/parse/reference.h"
 
 /* A list of words that ends with an empty one. */
-#define WORDS(...) ((const struct word[]){__VA_ARGS__, {NULL}})
+#define KEYS(...) ((const struct dialect_key[]){__VA_ARGS__, {NULL}})
 
 enum unit {
     UNIT_NONE,
@@ -17,14 +17,14 @@ enum unit {
 };
 
 /* A key of an entry, and what it means. */
-struct word {
+struct dialect_key {
     const char *path; /* "key", or "map/key" */
     enum role role;
     enum unit unit;
 };
 
 /* One source on its way to entries. */
-struct reading {
+struct source_reader {
     const struct source *source;
     const struct dialect *dialect;
     const struct workspace *workspace;
@@ -34,7 +34,7 @@ struct reading {
 };
 
 /* One entry, while its dialect may still change it. */
-struct draft {
+struct entry_draft {
     struct entry entry;
     struct node *map; /* a copy of the entry's, to be put into the keys of mcp.json */
     bool is_no_server;
@@ -44,7 +44,8 @@ struct dialect {
     const char *const *file_names; /* how the paths of its files end */
     const char *const *places;     /* where its servers stand, like "settings/mcp/servers" */
     unsigned syntax;               /* of references */
-    const struct word *words;    /* they come before the portable ones; the first of a role wins */
+    const struct dialect_key
+        *keys;                   /* they come before the portable ones; the first of a role wins */
     const char *const *own_keys; /* what goes back to this client, and to no other */
     bool expands_nothing;        /* to the client itself, ${...} is text */
     bool include_wins;           /* an include list cancels the exclude list */
@@ -52,11 +53,11 @@ struct dialect {
     /* For a file with another name: whether its content is unmistakably this client's. */
     bool (*recognises)(const struct source *source, const struct node *servers);
 
-    /* Instead of reading_add_all(), which takes a map of names to entries. `servers` may be NULL.
+    /* Instead of reader_add_all(), which takes a map of names to entries. `servers` may be NULL.
      */
-    void (*gather)(struct reading *reading, const struct node *servers);
+    void (*gather)(struct source_reader *reader, const struct node *servers);
 
-    void (*adapt)(const struct reading *reading, struct draft *draft);
+    void (*adapt)(const struct source_reader *reader, struct entry_draft *draft);
 
     /* The folder that a reference means in this file, or NULL. */
     const char *(*folder_for)(const struct source *source, struct files *files,
@@ -69,11 +70,11 @@ extern const struct dialect portable_dialect;
 /* That of mcpconf.yaml. An entry keeps each client's own keys under "clients". */
 extern const struct dialect own_dialect;
 
-void reading_add(struct reading *reading, const struct member *member);
-void reading_add_all(struct reading *reading, const struct node *servers);
+void reader_add(struct source_reader *reader, const struct member *member);
+void reader_add_all(struct source_reader *reader, const struct node *servers);
 
 /* Whether any entry in the map passes the test. Takes NULL. */
 bool any_entry(const struct node *servers, bool (*test)(const struct node *entry));
 
 /* The first of these words with that role, or NULL. Takes NULL. */
-const struct word *word_for(const struct word *words, enum role role);
+const struct dialect_key *key_for_role(const struct dialect_key *keys, enum role role);

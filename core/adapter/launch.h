@@ -14,8 +14,8 @@ struct named_text {
     struct text text;
 };
 
-struct plan {
-    string_list words;
+struct launch_plan {
+    string_list argv;
     VECTOR(struct named_text) variables;
     VECTOR(struct named_text) files; /* kept in memory, and reached through the run's folder */
     const char *link;                /* to be made in the client's own folder while it runs */
@@ -37,9 +37,9 @@ struct launch {
     const char
         *mounted_file; /* the launch file in the mount; NULL if there is none, or it differs */
     json_t *file;      /* its content */
-    json_t *facts;     /* as in struct printing */
+    json_t *facts;     /* as in struct print_options */
     struct files files;
-    struct plan plan;
+    struct launch_plan plan;
 };
 
 /* Zeroed for a client that `run` does not know. Each list may be NULL. */
@@ -49,10 +49,12 @@ struct launcher {
     const char *const *folder_flags;   /* that move the client to another folder */
     const char *const *worktree_flags; /* that make it pick a worktree by itself */
     const char *const *detach_flags;   /* that leave it running after the command ends */
-    const char *const *own_commands;   /* sub-commands that need no servers, and run as they are */
-    const char *const *deaf_commands;  /* those that need some, but cannot be given ours */
     const char *const
-        *other_commands; /* if given, any other first argument is a folder to work in */
+        *serverless_subcommands; /* sub-commands that need no servers, and run as they are */
+    const char *const
+        *unconfigurable_subcommands; /* those that need some, but cannot be given ours */
+    const char *const
+        *other_subcommands; /* if given, any other first argument is a folder to work in */
     /* Where its runs make their links, so that a dead run's can be cleared away. */
     const char *(*link_folder)(const struct launch *launch);
     void (*plan)(struct launch *launch);

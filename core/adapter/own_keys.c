@@ -32,7 +32,7 @@ static bool add_login_setting(const struct translation *translation, const struc
                               json_t *entry)
 {
     enum { HIGHEST_PORT = 65535 };
-    const struct word *word = word_for(translation->client->dialect.words, part->role);
+    const struct dialect_key *word = key_for_role(translation->client->dialect.keys, part->role);
     const double port = part->role == ROLE_CALLBACK_PORT ? value_number(part->value) : 0;
     if (!word || port > HIGHEST_PORT)
         return false;
@@ -52,11 +52,11 @@ static bool add_own_key(const struct translation *translation, const struct part
                         json_t *entry)
 {
     const struct client *client = translation->client;
-    const struct text key = (part->holder ? part->holder : part->value)->key;
+    const struct text key = (part->parent ? part->parent : part->value)->key;
     if (part->dialect != &client->dialect || !client->dialect.own_keys ||
         !is_one_of(text_label(key), client->dialect.own_keys))
         return false;
-    put_at(entry, key, part->holder ? part->value->key : text_of(""),
+    put_at(entry, key, part->parent ? part->value->key : text_of(""),
            escaped(value_print(part->value, translation->printing->policy), client->format.escape));
     return true;
 }

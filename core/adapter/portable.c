@@ -28,7 +28,8 @@ static json_t *common_names(json_t *names, json_t *others)
     return common;
 }
 
-static void print_filters(const struct server *server, enum policy policy, struct portable *printed)
+static void print_filters(const struct server *server, enum policy policy,
+                          struct printed_server *printed)
 {
     const struct part *only = server_part(server, ROLE_ONLY_TOOLS);
     const struct part *without = server_part(server, ROLE_WITHOUT_TOOLS);
@@ -36,8 +37,8 @@ static void print_filters(const struct server *server, enum policy policy, struc
     printed->only_tools = only ? names_in(only->value, policy) : NULL;
     if (lists(printed->only_tools, all))
         printed->only_tools = NULL;
-    const bool is_cancelled = only && without && only->dialect->include_wins && only->holder &&
-                              only->holder == without->holder;
+    const bool is_cancelled = only && without && only->dialect->include_wins && only->parent &&
+                              only->parent == without->parent;
     json_t *denied = without && !is_cancelled ? names_in(without->value, policy) : json_array();
     for (const struct entry *entry = server->entry; entry; entry = entry->change) {
         printed->only_tools = common_names(printed->only_tools, entry->only_tools);
@@ -48,8 +49,8 @@ static void print_filters(const struct server *server, enum policy policy, struc
     printed->without_tools = json_array_size(denied) > 0 ? denied : NULL;
 }
 
-static void print_cwd(const struct server *server, const struct printing *printing,
-                      struct portable *printed)
+static void print_cwd(const struct server *server, const struct print_options *printing,
+                      struct printed_server *printed)
 {
     const struct value *own = server_value(server, ROLE_CWD);
     const char *workspace = printing->workspace->path;
@@ -67,10 +68,11 @@ static double seconds_of(const struct server *server, enum role role)
     return part ? part->seconds : 0;
 }
 
-struct portable portable_from(const struct server *server, const struct printing *printing)
+struct printed_server server_print(const struct server *server,
+                                   const struct print_options *printing)
 {
     const enum policy policy = printing->policy;
-    struct portable printed = {
+    struct printed_server printed = {
         .transport = server->transport,
         .command = value_print(server_value(server, ROLE_COMMAND), policy),
         .args = value_print(server_value(server, ROLE_ARGS), policy),

@@ -4,7 +4,7 @@
 #include "core/adapter/dialect.h"
 
 /* What a client's file is printed from, and how. */
-struct printing {
+struct print_options {
     const server_list *servers;
     const struct workspace *workspace;
     struct files *files;
@@ -12,12 +12,12 @@ struct printing {
     struct findings *notes; /* gets what the client cannot express */
 
     /* For a launch file: the call of `exec` that a server's name is added to. Else empty. */
-    string_list exec_words;
+    string_list exec_argv;
     json_t *facts; /* if given, gets each entry's "file", "name" and whether it is "exposed" */
 };
 
 /* Members that are not given are NULL or 0. */
-struct portable {
+struct printed_server {
     enum transport transport;
 
     json_t *command;
@@ -35,4 +35,5 @@ struct portable {
     double connect_timeout_seconds;
 };
 
-struct portable portable_from(const struct server *server, const struct printing *printing);
+struct printed_server server_print(const struct server *server,
+                                   const struct print_options *printing);

@@ -86,11 +86,11 @@ void map_hoist(struct node *map, const char *key)
 
 void map_add_under(struct node *map, const char *key, struct text name, const struct node *value)
 {
-    const struct node *holder = node_get(map, key);
-    const bool is_absent = !holder || holder->kind == NODE_NULL;
-    if (!is_absent && (holder->kind != NODE_MAP || member_named(holder, name)))
+    const struct node *parent = node_get(map, key);
+    const bool is_absent = !parent || parent->kind == NODE_NULL;
+    if (!is_absent && (parent->kind != NODE_MAP || member_named(parent, name)))
         return;
-    struct node *copy = map_copy(holder);
+    struct node *copy = map_copy(parent);
     node_add(copy, (struct member){name, value->line, value});
     map_put(map, text_of(key), copy);
 }

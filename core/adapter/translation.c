@@ -39,14 +39,14 @@ json_t *seconds(double duration)
     return count ? json_real(json_number_value(count) / 1000) : NULL;
 }
 
-json_t *command_words(const struct portable *server)
+json_t *server_argv(const struct printed_server *server)
 {
-    json_t *words = json_pack("[O]", server->command);
-    json_array_extend(words, server->args);
-    return words;
+    json_t *argv = json_pack("[O]", server->command);
+    json_array_extend(argv, server->args);
+    return argv;
 }
 
-json_t *plain_entry(const struct portable *server)
+json_t *plain_entry(const struct printed_server *server)
 {
     return json_pack("{sO* sO* sO* sO* sO*}", "command", server->command, "args", server->args,
                      "env", server->env, "url", server->url, "headers", server->headers);
@@ -98,7 +98,7 @@ void note_altered_fields(const struct translation *translation,
                          bool (*is_altered)(const char *field, struct text value))
 {
     static const char *const fields[] = {"command", "args", "env", "cwd", "url", "headers"};
-    const struct portable *server = &translation->server;
+    const struct printed_server *server = &translation->server;
     json_t *const values[] = {server->command, server->args, server->env,
                               server->cwd,     server->url,  server->headers};
     for (size_t i = 0; i < COUNT_OF(fields); i++)

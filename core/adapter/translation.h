@@ -5,9 +5,9 @@
 
 struct translation {
     const struct client *client;
-    const struct printing *printing;
+    const struct print_options *printing;
     const struct server *typed;
-    struct portable server;
+    struct printed_server server;
     struct text name; /* that it gets in this client */
     json_t *file;     /* the top level, for a client that keeps something about a server there */
 };
@@ -22,10 +22,10 @@ json_t *milliseconds(double seconds);
 json_t *seconds(double duration);
 
 /* The command followed by the arguments. */
-json_t *command_words(const struct portable *server);
+json_t *server_argv(const struct printed_server *server);
 
 /* The entry that most clients take: command, args and env, or url and headers. */
-json_t *plain_entry(const struct portable *server);
+json_t *plain_entry(const struct printed_server *server);
 
 /* For a client that expands ${...} and has no escape. */
 bool has_braced_name(const char *field, struct text value);

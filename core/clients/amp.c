@@ -35,9 +35,9 @@ static bool is_rejected(const struct node *rules, const struct node *entry)
     return false;
 }
 
-static void adapt(const struct reading *reading, struct draft *draft)
+static void adapt(const struct source_reader *reader, struct entry_draft *draft)
 {
-    const struct node *root = reading->source->root;
+    const struct node *root = reader->source->root;
     draft->entry.is_off = is_rejected(node_get(root, "amp.mcpPermissions"), draft->map);
     draft->entry.without_tools = json_array();
     FOR_EACH_MEMBER(item, node_get(root, "amp.tools.disable")) {
@@ -63,11 +63,11 @@ static int print(json_t *file, struct text *printed)
 
 static void plan(struct launch *launch)
 {
-    if (words_have_flag(&launch->plan.words, NAMES("--mcp-config")))
+    if (argv_has_flag(&launch->plan.argv, NAMES("--mcp-config")))
         launch_remark(launch,
                       "Amp takes one --mcp-config, so it runs without this session's servers");
     else
-        words_prepend(&launch->plan.words, format("--mcp-config=%s", launch_config(launch)));
+        argv_prepend(&launch->plan.argv, format("--mcp-config=%s", launch_config(launch)));
 }
 
 const struct client amp_client = {
@@ -91,7 +91,7 @@ const struct client amp_client = {
         {
             .program = "amp",
             .value_flags = NAMES("--execute", "-x", "--mcp-config", "--settings-file"),
-            .own_commands = NAMES("login", "logout", "update", "version"),
+            .serverless_subcommands = NAMES("login", "logout", "update", "version"),
             .plan = plan,
         },
 };

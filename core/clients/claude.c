@@ -13,14 +13,14 @@ static bool recognises(const struct source *source, const struct node *servers)
 }
 
 /* Its own file keeps a project under the git root, which worktrees share, else under the folder. */
-static const struct node *project_in(const struct reading *reading)
+static const struct node *project_in(const struct source_reader *reader)
 {
-    const struct node *projects = node_get(reading->source->root, "projects");
-    struct file real = {reading->workspace->path};
-    if (!projects || files_locate(reading->files, real.path, &real) < 0)
+    const struct node *projects = node_get(reader->source->root, "projects");
+    struct file real = {reader->workspace->path};
+    if (!projects || files_locate(reader->files, real.path, &real) < 0)
         return node_get(projects, real.path);
-    const struct checkout checkout = checkout_around(real.path, reading->files);
-    const char *const folders[] = {reading->workspace->path, real.path, checkout.root,
+    const struct checkout checkout = checkout_around(real.path, reader->files);
+    const char *const folders[] = {reader->workspace->path, real.path, checkout.root,
                                    checkout.main};
     const struct node *first = NULL;
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
@@ -32,12 +32,12 @@ static const struct node *project_in(const struct reading *reading)
     return first;
 }
 
-static void gather(struct reading *reading, const struct node *servers)
+static void gather(struct source_reader *reader, const struct node *servers)
 {
-    const struct node *project = project_in(reading);
-    reading_add_all(reading, servers);
-    reading_add_all(reading, node_get(project, "mcpServers"));
-    FOR_EACH(entry, &reading->entries)
+    const struct node *project = project_in(reader);
+    reader_add_all(reader, servers);
+    reader_add_all(reader, node_get(project, "mcpServers"));
+    FOR_EACH(entry, &reader->entries)
         (*entry)->is_off = node_lists(node_get(project, "disabledMcpServers"), (*entry)->name);
 }
 
@@ -61,7 +61,7 @@ static const char *escape(struct text text, size_t index)
 }
 
 /* It ignores cwd, so a command such as ./server must not depend on one. */
-static json_t *anchored_command(const struct portable *server)
+static json_t *anchored_command(const struct printed_server *server)
 {
     const char *command = json_string_value(server->command);
     if (!server->cwd || !strchr(command, '/') || path_is_absolute(command))
@@ -75,7 +75,7 @@ static json_t *translate(const struct translation *translation)
 {
     static const char *const types[] = {
         [TRANSPORT_HTTP] = "http", [TRANSPORT_SSE] = "sse", [TRANSPORT_WEBSOCKET] = "ws"};
-    const struct portable *server = &translation->server;
+    const struct printed_server *server = &translation->server;
     json_t *entry = json_object();
     if (server->url) {
         entry_set(entry, "type", json_string(types[server->transport]));
@@ -101,10 +101,9 @@ const struct client claude_client = {
         {
             .file_names = NAMES("/.claude.json", "/.mcp.json", "/.claude-plugin/plugin.json"),
             .places = NAMES("mcpServers"),
-            .words =
-                WORDS({"headersHelper", ROLE_HEADERS_HELPER}, {"oauth/clientId", ROLE_CLIENT_ID},
-                      {"oauth/callbackPort", ROLE_CALLBACK_PORT},
-                      {"oauth/scopes", ROLE_SCOPES, UNIT_SPACED}),
+            .keys = KEYS({"headersHelper", ROLE_HEADERS_HELPER}, {"oauth/clientId", ROLE_CLIENT_ID},
+                         {"oauth/callbackPort", ROLE_CALLBACK_PORT},
+                         {"oauth/scopes", ROLE_SCOPES, UNIT_SPACED}),
             .own_keys = NAMES("oauth", "alwaysLoad"),
             .recognises = recognises,
             .gather = gather,
@@ -128,10 +127,10 @@ const struct client claude_client = {
                                  "--worktree", "-w", "--print", "-p"),
             .worktree_flags = NAMES("--worktree", "-w"),
             .detach_flags = NAMES("--bg", "--background", "--tmux"),
-            .own_commands =
+            .serverless_subcommands =
                 NAMES("attach", "auth", "doctor", "install", "kill", "logs", "mcp", "plugin",
                       "plugins", "rm", "setup-token", "stop", "update", "upgrade"),
-            .deaf_commands = NAMES("remote-control"),
+            .unconfigurable_subcommands = NAMES("remote-control"),
             .plan = plan_claude,
         },
 };

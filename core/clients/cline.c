@@ -3,9 +3,9 @@
 #include "core/adapter/rewrite.h"
 #include "core/base/path.h"
 
-static void adapt(const struct reading *reading, struct draft *draft)
+static void adapt(const struct source_reader *reader, struct entry_draft *draft)
 {
-    (void)reading;
+    (void)reader;
     if (node_get(draft->map, "url"))
         map_rename(draft->map, "transportType", "type");
     map_take_bare_url_for_sse(draft->map);
@@ -17,7 +17,7 @@ static json_t *translate(const struct translation *translation)
 {
     static const char *const types[] = {
         [TRANSPORT_STDIO] = "stdio", [TRANSPORT_HTTP] = "streamableHttp", [TRANSPORT_SSE] = "sse"};
-    const struct portable *server = &translation->server;
+    const struct printed_server *server = &translation->server;
     json_t *entry = plain_entry(server);
     entry_set(entry, "type", json_string(types[server->transport]));
     entry_set(entry, "cwd", server->cwd);
@@ -48,7 +48,7 @@ const struct client cline_client = {
         {
             .file_names = NAMES("/cline_mcp_settings.json"),
             .places = NAMES("mcpServers"),
-            .words = WORDS({"timeout", ROLE_TIMEOUT, UNIT_SECONDS}, {"transportType", ROLE_REMARK}),
+            .keys = KEYS({"timeout", ROLE_TIMEOUT, UNIT_SECONDS}, {"transportType", ROLE_REMARK}),
             .own_keys = NAMES("autoApprove"),
             .adapt = adapt,
         },
@@ -64,9 +64,9 @@ const struct client cline_client = {
             .program = "cline",
             .value_flags = NAMES("--cwd", "-c", "--config", "--data-dir", "--model", "-m"),
             .folder_flags = NAMES("--cwd", "-c"),
-            .own_commands =
+            .serverless_subcommands =
                 NAMES("auth", "doctor", "history", "mcp", "plugin", "skill", "update", "version"),
-            .deaf_commands = NAMES("connect", "hub", "kanban", "schedule"),
+            .unconfigurable_subcommands = NAMES("connect", "hub", "kanban", "schedule"),
             .plan = plan,
         },
 };

@@ -15,9 +15,9 @@ static bool recognises(const struct source *source, const struct node *servers)
     return dot && text_is_any_case(text_of(dot), ".toml");
 }
 
-static void adapt(const struct reading *reading, struct draft *draft)
+static void adapt(const struct source_reader *reader, struct entry_draft *draft)
 {
-    (void)reading;
+    (void)reader;
     map_rename(draft->map, "http_headers", "headers");
     const struct node *token = node_get(draft->map, "bearer_token_env_var");
     if (node_text(token).size > 0)
@@ -28,7 +28,7 @@ static void adapt(const struct reading *reading, struct draft *draft)
 
 static json_t *translate(const struct translation *translation)
 {
-    const struct portable *server = &translation->server;
+    const struct printed_server *server = &translation->server;
     json_t *entry = json_object();
     entry_set(entry, "command", server->command);
     entry_set(entry, "args", server->args);
@@ -87,7 +87,7 @@ static void give_variable_names_back(const struct server *server, json_t *entry)
 static void finish(const struct translation *translation, json_t *entry)
 {
     if (translation->typed->entry->dialect != &codex_client.dialect ||
-        translation->printing->exec_words.count > 0)
+        translation->printing->exec_argv.count > 0)
         return;
     (translation->server.url ? give_header_names_back
                              : give_variable_names_back)(translation->typed, entry);
@@ -125,16 +125,16 @@ const struct client codex_client = {
         {
             .expands_nothing = true,
             .places = NAMES("mcp_servers"),
-            .words = WORDS({"tool_timeout_sec", ROLE_TIMEOUT, UNIT_SECONDS},
-                           {"startup_timeout_sec", ROLE_CONNECT_TIMEOUT, UNIT_SECONDS},
-                           {"startup_timeout_ms", ROLE_CONNECT_TIMEOUT, UNIT_MILLISECONDS},
-                           {"http_headers_helper", ROLE_HEADERS_HELPER},
-                           {"oauth/client_id", ROLE_CLIENT_ID},
-                           {"oauth/client_secret", ROLE_CLIENT_SECRET},
-                           {"oauth/callback_port", ROLE_CALLBACK_PORT},
-                           {"oauth/callback_url", ROLE_REDIRECT_URI}, {"scopes", ROLE_SCOPES},
-                           {"bearer_token_env_var", ROLE_REMARK}, {"env_http_headers", ROLE_REMARK},
-                           {"env_vars", ROLE_REMARK}),
+            .keys = KEYS({"tool_timeout_sec", ROLE_TIMEOUT, UNIT_SECONDS},
+                         {"startup_timeout_sec", ROLE_CONNECT_TIMEOUT, UNIT_SECONDS},
+                         {"startup_timeout_ms", ROLE_CONNECT_TIMEOUT, UNIT_MILLISECONDS},
+                         {"http_headers_helper", ROLE_HEADERS_HELPER},
+                         {"oauth/client_id", ROLE_CLIENT_ID},
+                         {"oauth/client_secret", ROLE_CLIENT_SECRET},
+                         {"oauth/callback_port", ROLE_CALLBACK_PORT},
+                         {"oauth/callback_url", ROLE_REDIRECT_URI}, {"scopes", ROLE_SCOPES},
+                         {"bearer_token_env_var", ROLE_REMARK}, {"env_http_headers", ROLE_REMARK},
+                         {"env_vars", ROLE_REMARK}),
             .own_keys = NAMES("required", "auth", "oauth", "oauth_resource", "tools",
                               "default_tools_approval_mode", "supports_parallel_tool_calls",
                               "http_headers_helper_env_vars"),
@@ -163,9 +163,9 @@ const struct client codex_client = {
                 "-s", "--sandbox", "-C", "--cd", "--add-dir", "-a", "--ask-for-approval"),
             .folder_flags = NAMES("--cd", "-C"),
             .worktree_flags = NAMES("--worktree"),
-            .own_commands = NAMES("apply", "cloud", "completion", "features", "help", "login",
-                                  "logout", "plugin", "update"),
-            .deaf_commands = NAMES("remote-control"),
+            .serverless_subcommands = NAMES("apply", "cloud", "completion", "features", "help",
+                                            "login", "logout", "plugin", "update"),
+            .unconfigurable_subcommands = NAMES("remote-control"),
             .link_folder = codex_home,
             .plan = plan_codex,
         },

@@ -13,28 +13,28 @@ static bool recognises(const struct source *source, const struct node *servers)
            strstr(source->path, "/.continue/");
 }
 
-static void gather(struct reading *reading, const struct node *servers)
+static void gather(struct source_reader *reader, const struct node *servers)
 {
     if (!node_is(servers, NODE_LIST)) {
-        reading_add_all(reading, servers);
+        reader_add_all(reader, servers);
         return;
     }
     FOR_EACH(item, &servers->members) {
         const struct text name = node_text(node_get(item->value, "name"));
         if (name.size > 0 && !node_get(item->value, "uses"))
-            reading_add(reading, &(struct member){name, item->value->line, item->value});
+            reader_add(reader, &(struct member){name, item->value->line, item->value});
         else
             findings_warn(
-                reading->findings, "ignored-servers",
-                (struct position){reading->source->path, item->value->line},
+                reader->findings, "ignored-servers",
+                (struct position){reader->source->path, item->value->line},
                 "this item is left out: it has no name, or it is a block on Continue's hub",
                 "give it a \"name\", and a \"command\" or a \"url\"");
     }
 }
 
-static void adapt(const struct reading *reading, struct draft *draft)
+static void adapt(const struct source_reader *reader, struct entry_draft *draft)
 {
-    (void)reading;
+    (void)reader;
     struct node *map = draft->map;
     map_take(map, "name");
     const struct node *headers = node_at(map, "requestOptions/headers");
@@ -58,8 +58,8 @@ const struct client continue_client = {
         {
             .places = NAMES("mcpServers"),
             .syntax = SYNTAX_SECRETS,
-            .words = WORDS({"connectionTimeout", ROLE_CONNECT_TIMEOUT, UNIT_MILLISECONDS},
-                           {"faviconUrl", ROLE_REMARK}),
+            .keys = KEYS({"connectionTimeout", ROLE_CONNECT_TIMEOUT, UNIT_MILLISECONDS},
+                         {"faviconUrl", ROLE_REMARK}),
             .recognises = recognises,
             .gather = gather,
             .adapt = adapt,

@@ -19,7 +19,7 @@ static json_t *translate(const struct translation *translation)
 {
     static const char *const types[] = {
         [TRANSPORT_STDIO] = "local", [TRANSPORT_HTTP] = "http", [TRANSPORT_SSE] = "sse"};
-    const struct portable *server = &translation->server;
+    const struct printed_server *server = &translation->server;
     note_altered_fields(translation, has_dollar_name);
     json_t *entry = plain_entry(server);
     entry_set(entry, "type", json_string(types[server->transport]));
@@ -40,10 +40,9 @@ static void plan(struct launch *launch)
         json_t *file = launch_read(launch, path_join(*folder, ".mcp.json"));
         json_object_foreach(json_object_get(file, "mcpServers"), name, entry)
             if (!json_object_get(launch_servers(launch), name))
-                words_prepend(&launch->plan.words, format("--disable-mcp-server=%s", name));
+                argv_prepend(&launch->plan.argv, format("--disable-mcp-server=%s", name));
     }
-    words_prepend(&launch->plan.words,
-                  format("--additional-mcp-config=@%s", launch_config(launch)));
+    argv_prepend(&launch->plan.argv, format("--additional-mcp-config=@%s", launch_config(launch)));
 }
 
 const struct client copilot_client = {
@@ -54,9 +53,9 @@ const struct client copilot_client = {
             .file_names = NAMES("/mcp-config.json", "/.github/mcp.json"),
             .places = NAMES("mcpServers"),
             .syntax = SYNTAX_BARE,
-            .words = WORDS({"tools", ROLE_ONLY_TOOLS}, {"timeout", ROLE_TIMEOUT, UNIT_MILLISECONDS},
-                           {"oauthClientId", ROLE_CLIENT_ID}, {"oauthScopes", ROLE_SCOPES},
-                           {"auth/redirectPort", ROLE_CALLBACK_PORT}),
+            .keys = KEYS({"tools", ROLE_ONLY_TOOLS}, {"timeout", ROLE_TIMEOUT, UNIT_MILLISECONDS},
+                         {"oauthClientId", ROLE_CLIENT_ID}, {"oauthScopes", ROLE_SCOPES},
+                         {"auth/redirectPort", ROLE_CALLBACK_PORT}),
             .recognises = recognises,
         },
     .format =
@@ -72,8 +71,8 @@ const struct client copilot_client = {
             .value_flags = NAMES("-C", "--prompt", "-p", "--interactive", "-i", "--model"),
             .folder_flags = NAMES("-C"),
             .worktree_flags = NAMES("--worktree", "-w"),
-            .own_commands = NAMES("completion", "config", "help", "login", "mcp", "plugin", "skill",
-                                  "update", "version"),
+            .serverless_subcommands = NAMES("completion", "config", "help", "login", "mcp",
+                                            "plugin", "skill", "update", "version"),
             .plan = plan,
         },
 };

@@ -8,9 +8,9 @@ static bool recognises(const struct source *source, const struct node *servers)
     return text_contains(node_text(node_get(source->root, "$schema")), "crush.json");
 }
 
-static void adapt(const struct reading *reading, struct draft *draft)
+static void adapt(const struct source_reader *reader, struct entry_draft *draft)
 {
-    (void)reading;
+    (void)reader;
     map_drop_if_empty(draft->map, "enabled_tools");
 }
 
@@ -22,10 +22,10 @@ const struct client crush_client = {
             .file_names = NAMES("/crush.json", "/.crush.json"),
             .places = NAMES("mcp"),
             .syntax = SYNTAX_BARE | SYNTAX_COMMANDS,
-            .words = WORDS({"timeout", ROLE_CONNECT_TIMEOUT, UNIT_SECONDS},
-                           {"oauth_client_id", ROLE_CLIENT_ID},
-                           {"oauth_client_secret", ROLE_CLIENT_SECRET},
-                           {"oauth_callback_port", ROLE_CALLBACK_PORT}),
+            .keys = KEYS({"timeout", ROLE_CONNECT_TIMEOUT, UNIT_SECONDS},
+                         {"oauth_client_id", ROLE_CLIENT_ID},
+                         {"oauth_client_secret", ROLE_CLIENT_SECRET},
+                         {"oauth_callback_port", ROLE_CALLBACK_PORT}),
             .recognises = recognises,
             .adapt = adapt,
         },

@@ -17,9 +17,8 @@ const struct client cursor_client = {
         {
             .file_names = NAMES("/.cursor/mcp.json"),
             .places = NAMES("mcpServers"),
-            .words =
-                WORDS({"auth/CLIENT_ID", ROLE_CLIENT_ID},
-                      {"auth/CLIENT_SECRET", ROLE_CLIENT_SECRET}, {"auth/scopes", ROLE_SCOPES}),
+            .keys = KEYS({"auth/CLIENT_ID", ROLE_CLIENT_ID},
+                         {"auth/CLIENT_SECRET", ROLE_CLIENT_SECRET}, {"auth/scopes", ROLE_SCOPES}),
         },
     .format =
         {

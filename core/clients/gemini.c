@@ -16,16 +16,16 @@ static bool recognises(const struct source *source, const struct node *servers)
 }
 
 /* `gemini mcp disable` writes to a file beside the user's settings. */
-static void gather(struct reading *reading, const struct node *servers)
+static void gather(struct source_reader *reader, const struct node *servers)
 {
-    reading_add_all(reading, servers);
-    const char *path = path_join(path_parent(reading->source->path), "mcp-server-enablement.json");
+    reader_add_all(reader, servers);
+    const char *path = path_join(path_parent(reader->source->path), "mcp-server-enablement.json");
     struct file file;
     const struct node *switches;
-    if (reading->source->is_project || files_read(reading->files, path, &file) < 0 ||
+    if (reader->source->is_project || files_read(reader->files, path, &file) < 0 ||
         document_parse(path, file.content, &switches, &(struct fault){0}) < 0)
         return;
-    FOR_EACH(entry, &reading->entries)
+    FOR_EACH(entry, &reader->entries)
         FOR_EACH(member, &switches->members)
             (*entry)->is_off |= text_is_any_case(member->key, (*entry)->label) &&
                                 text_is(node_text(node_get(member->value, "enabled")), "false");
@@ -92,7 +92,7 @@ static void note_blocked_variables(const struct translation *translation)
 
 static json_t *translate(const struct translation *translation)
 {
-    const struct portable *server = &translation->server;
+    const struct printed_server *server = &translation->server;
     note_blocked_variables(translation);
     json_t *entry = json_object();
     if (server->url)
@@ -119,7 +119,7 @@ const struct client gemini_client = {
                                 "/gemini-extension.json"),
             .places = NAMES("mcpServers"),
             .syntax = SYNTAX_BARE,
-            .words = gemini_words,
+            .keys = gemini_keys,
             .own_keys = gemini_own_keys,
             .recognises = recognises,
             .gather = gather,
@@ -142,8 +142,8 @@ const struct client gemini_client = {
             .program = "gemini",
             .value_flags = NAMES("--prompt", "-p", "--prompt-interactive", "-i", "--model", "-m"),
             .worktree_flags = NAMES("--worktree", "-w"),
-            .own_commands = NAMES("extension", "extensions", "gemma", "hook", "hooks", "models",
-                                  "skill", "skills", "update"),
+            .serverless_subcommands = NAMES("extension", "extensions", "gemma", "hook", "hooks",
+                                            "models", "skill", "skills", "update"),
             .link_folder = gemini_extensions,
             .plan = plan_gemini,
         },

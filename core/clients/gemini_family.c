@@ -5,7 +5,7 @@
 #include "core/adapter/rewrite.h"
 #include "core/base/path.h"
 
-const struct word gemini_words[] = {
+const struct dialect_key gemini_keys[] = {
     {"timeout", ROLE_TIMEOUT, UNIT_MILLISECONDS}, {"oauth/clientId", ROLE_CLIENT_ID},
     {"oauth/clientSecret", ROLE_CLIENT_SECRET},   {"oauth/scopes", ROLE_SCOPES},
     {"oauth/redirectUri", ROLE_REDIRECT_URI},     {NULL},
@@ -23,9 +23,9 @@ static bool lists(const struct node *patterns, const char *name)
     return false;
 }
 
-void gemini_apply_lists(const struct reading *reading, struct draft *draft)
+void gemini_apply_lists(const struct source_reader *reader, struct entry_draft *draft)
 {
-    const struct node *root = reading->source->root;
+    const struct node *root = reader->source->root;
     const struct node *allowed = node_at(root, "mcp/allowed");
     const struct node *excluded = node_at(root, "mcp/excluded");
     allowed = allowed ? allowed : node_get(root, "allowMCPServers");

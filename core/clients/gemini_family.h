@@ -3,11 +3,11 @@
 
 #include "core/adapter/client.h"
 
-extern const struct word gemini_words[];
+extern const struct dialect_key gemini_keys[];
 extern const char *const gemini_own_keys[];
 
 /* Switches the entry off if mcp.excluded names it, or mcp.allowed does not. */
-void gemini_apply_lists(const struct reading *reading, struct draft *draft);
+void gemini_apply_lists(const struct source_reader *reader, struct entry_draft *draft);
 
 /* ${extensionPath} in an extension's manifest. */
 const char *gemini_extension_folder(const struct source *source, struct files *files,

@@ -48,9 +48,9 @@ static void adapt_remote(struct node *map)
     map_take(map, "env");
 }
 
-static void adapt(const struct reading *reading, struct draft *draft)
+static void adapt(const struct source_reader *reader, struct entry_draft *draft)
 {
-    (void)reading;
+    (void)reader;
     struct node *map = draft->map;
     const char *type = text_label(node_text(node_get(map, "type")));
     draft->is_no_server =
@@ -74,7 +74,7 @@ const struct client goose_client = {
     .dialect =
         {
             .places = NAMES("extensions"),
-            .words = WORDS(
+            .keys = KEYS(
                 {"timeout", ROLE_TIMEOUT, UNIT_SECONDS}, {"available_tools", ROLE_ONLY_TOOLS},
                 {"client_id", ROLE_CLIENT_ID}, {"scopes", ROLE_SCOPES}, {"name", ROLE_REMARK},
                 {"display_name", ROLE_REMARK}, {"bundled", ROLE_REMARK}, {"env_keys", ROLE_REMARK}),

@@ -13,7 +13,7 @@ const struct client hermes_client = {
     .dialect =
         {
             .places = NAMES("mcp_servers"),
-            .words = WORDS({"timeout", ROLE_TIMEOUT, UNIT_SECONDS}),
+            .keys = KEYS({"timeout", ROLE_TIMEOUT, UNIT_SECONDS}),
             .include_wins = true,
             .recognises = recognises,
         },

@@ -8,7 +8,7 @@ const struct client kiro_client = {
         {
             .file_names = NAMES("/.kiro/settings/mcp.json"),
             .places = NAMES("mcpServers"),
-            .words = WORDS({"timeout", ROLE_TIMEOUT, UNIT_MILLISECONDS},
-                           {"oauthScopes", ROLE_SCOPES}, {"oauth/oauthScopes", ROLE_SCOPES}),
+            .keys = KEYS({"timeout", ROLE_TIMEOUT, UNIT_MILLISECONDS}, {"oauthScopes", ROLE_SCOPES},
+                         {"oauth/oauthScopes", ROLE_SCOPES}),
         },
 };

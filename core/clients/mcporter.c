@@ -4,9 +4,9 @@
 #include "core/base/json.h"
 #include "core/base/path.h"
 
-static void adapt(const struct reading *reading, struct draft *draft)
+static void adapt(const struct source_reader *reader, struct entry_draft *draft)
 {
-    (void)reading;
+    (void)reader;
     map_rename(draft->map, "baseUrl", "url");
     const struct node *token = node_get(draft->map, "bearerTokenEnv");
     if (node_text(token).size > 0)
@@ -24,20 +24,20 @@ static bool is_altered(const char *field, struct text value)
 }
 
 /* As a list, since it would split a lone command at its spaces. */
-static json_t *words_in_folder(const struct portable *server)
+static json_t *words_in_folder(const struct printed_server *server)
 {
     json_t *words = json_array();
     if (server->cwd && strchr(json_string_value(server->command), '='))
         words = json_pack("[sssO]", "sh", "-c", "cd \"$0\" && exec \"$@\"", server->cwd);
     else if (server->cwd)
         words = json_pack("[ssOs]", "env", "-C", server->cwd, "--");
-    json_array_extend(words, command_words(server));
+    json_array_extend(words, server_argv(server));
     return words;
 }
 
 static json_t *translate(const struct translation *translation)
 {
-    const struct portable *server = &translation->server;
+    const struct printed_server *server = &translation->server;
     note_altered_fields(translation, is_altered);
     json_t *entry = json_object();
     entry_set(entry, "command", server->command ? words_in_folder(server) : NULL);
@@ -60,7 +60,7 @@ static json_t *translate(const struct translation *translation)
 
 static const char *own_config(struct launch *launch)
 {
-    const char *named = words_value(&launch->plan.words, NAMES("--config"));
+    const char *named = argv_value(&launch->plan.argv, NAMES("--config"));
     if (named)
         return path_from(launch->directory, named);
     const char *plain = launch_folder(launch, "MCPORTER_CONFIG", ".mcporter/mcporter.json");
@@ -88,12 +88,12 @@ static void forgo_daemon(struct launch *launch)
 static void plan(struct launch *launch)
 {
     const string_list plain =
-        words_plain(&launch->plan.words, launch->client->launcher.value_flags);
+        argv_positional(&launch->plan.argv, launch->client->launcher.value_flags);
     if (plain.count > 1 && strcmp(plain.items[0], "config") == 0 &&
         is_one_of(plain.items[1], NAMES("add", "remove", "import")))
         return;
     launch_set(launch, "MCPORTER_CONFIG", launch_config_over(launch, own_config(launch)));
-    words_remove(&launch->plan.words, NAMES("--config"));
+    argv_remove(&launch->plan.argv, NAMES("--config"));
     forgo_daemon(launch);
 }
 
@@ -104,7 +104,7 @@ const struct client mcporter_client = {
         {
             .file_names = NAMES("/mcporter.json", "/mcporter.jsonc"),
             .places = NAMES("mcpServers"),
-            .words = WORDS({"bearerTokenEnv", ROLE_REMARK}),
+            .keys = KEYS({"bearerTokenEnv", ROLE_REMARK}),
             .own_keys = NAMES("auth", "clientName", "tokenCacheDir", "lifecycle"),
             .adapt = adapt,
         },

@@ -30,7 +30,7 @@ const struct client opencode_client = {
             .file_names = NAMES("/opencode.json", "/opencode.jsonc"),
             .places = NAMES("mcp", "mcp/servers"),
             .syntax = SYNTAX_BRACES,
-            .words = opencode_words,
+            .keys = opencode_keys,
             .own_keys = NAMES("oauth"),
             .recognises = recognises,
             .adapt = opencode_apply_rules,
@@ -51,8 +51,9 @@ const struct client opencode_client = {
             .value_flags = NAMES("--prompt", "--model", "-m", "--agent", "--session", "-s",
                                  "--port", "--hostname", "--log-level", "--worktree"),
             .folder_flags = NAMES("--dir", "--cwd"),
-            .own_commands = NAMES("auth", "completion", "providers", "uninstall", "upgrade"),
-            .other_commands = opencode_commands,
+            .serverless_subcommands =
+                NAMES("auth", "completion", "providers", "uninstall", "upgrade"),
+            .other_subcommands = opencode_commands,
             .plan = plan_opencode,
         },
 };

@@ -7,7 +7,7 @@
 #include "core/base/json.h"
 #include "core/base/limits.h"
 
-const struct word opencode_words[] = {
+const struct dialect_key opencode_keys[] = {
     {"timeout", ROLE_TIMEOUT, UNIT_MILLISECONDS},
     {"timeout/execution", ROLE_TIMEOUT, UNIT_MILLISECONDS},
     {"timeout/request", ROLE_TIMEOUT, UNIT_MILLISECONDS},
@@ -54,9 +54,9 @@ static void apply_rule(struct verdict *verdict, struct text pattern, bool denies
         json_object_deln(verdict->exceptions, pattern.data, pattern.size);
 }
 
-void opencode_apply_rules(const struct reading *reading, struct draft *draft)
+void opencode_apply_rules(const struct source_reader *reader, struct entry_draft *draft)
 {
-    const struct node *root = reading->source->root;
+    const struct node *root = reader->source->root;
     struct verdict verdict = {opencode_tool_prefix(draft->entry.name), false, json_object()};
     FOR_EACH_MEMBER(rule, node_get(root, "tools"))
         apply_rule(&verdict, rule->key, text_is(node_text(rule->value), "false"));
@@ -79,7 +79,7 @@ void opencode_apply_rules(const struct reading *reading, struct draft *draft)
 /* Only ever false: true would also mean "allow without asking", so there is no include list. */
 static void switch_off_tools(const struct translation *translation)
 {
-    const struct portable *server = &translation->server;
+    const struct printed_server *server = &translation->server;
     for (size_t i = 0; i < json_array_size(server->without_tools); i++) {
         const char *tool = format("%s_%s", text_string(translation->name),
                                   json_string_value(json_array_get(server->without_tools, i)));
@@ -90,9 +90,9 @@ static void switch_off_tools(const struct translation *translation)
 
 json_t *opencode_translate(const struct translation *translation)
 {
-    const struct portable *server = &translation->server;
+    const struct printed_server *server = &translation->server;
     json_t *entry = json_pack("{ss}", "type", server->url ? "remote" : "local");
-    entry_set(entry, "command", server->command ? command_words(server) : NULL);
+    entry_set(entry, "command", server->command ? server_argv(server) : NULL);
     entry_set(entry, "environment", server->env);
     entry_set(entry, "cwd", server->cwd);
     entry_set(entry, "url", server->url);

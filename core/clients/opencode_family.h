@@ -3,11 +3,11 @@
 
 #include "core/adapter/client.h"
 
-extern const struct word opencode_words[];
+extern const struct dialect_key opencode_keys[];
 extern const char *const opencode_commands[];
 
 /* Reads the rules at the top of the file that deny tools. */
-void opencode_apply_rules(const struct reading *reading, struct draft *draft);
+void opencode_apply_rules(const struct source_reader *reader, struct entry_draft *draft);
 
 /* How the names of a server's tools start. */
 const char *opencode_tool_prefix(struct text name);

@@ -3,15 +3,15 @@
 #include "core/base/path.h"
 #include "core/clients/gemini_family.h"
 
-static void adapt(const struct reading *reading, struct draft *draft)
+static void adapt(const struct source_reader *reader, struct entry_draft *draft)
 {
-    gemini_apply_lists(reading, draft);
+    gemini_apply_lists(reader, draft);
     map_take_bare_url_for_sse(draft->map);
 }
 
 static json_t *translate(const struct translation *translation)
 {
-    const struct portable *server = &translation->server;
+    const struct printed_server *server = &translation->server;
     json_t *entry = plain_entry(server);
     if (server->transport == TRANSPORT_HTTP) {
         entry_set(entry, "httpUrl", server->url);
@@ -27,7 +27,7 @@ static json_t *translate(const struct translation *translation)
 /* It takes the flag once, so the user's own servers by that flag join ours. */
 static void plan(struct launch *launch)
 {
-    const char *own = words_value(&launch->plan.words, NAMES("--mcp-config"));
+    const char *own = argv_value(&launch->plan.argv, NAMES("--mcp-config"));
     const bool is_file = own && !text_starts_with(text_trim(text_of(own)), "{");
     if (own && !is_file) {
         json_object_update_missing(launch_servers(launch),
@@ -36,8 +36,8 @@ static void plan(struct launch *launch)
     }
     const char *config = is_file ? launch_config_over(launch, path_from(launch->directory, own))
                                  : launch_config(launch);
-    words_remove(&launch->plan.words, NAMES("--mcp-config"));
-    words_prepend(&launch->plan.words, format("--mcp-config=%s", config));
+    argv_remove(&launch->plan.argv, NAMES("--mcp-config"));
+    argv_prepend(&launch->plan.argv, format("--mcp-config=%s", config));
 }
 
 const struct client qwen_client = {
@@ -49,7 +49,7 @@ const struct client qwen_client = {
             .file_names = NAMES("/.qwen/settings.json", "/qwen-extension.json"),
             .places = NAMES("mcpServers"),
             .syntax = SYNTAX_BARE,
-            .words = gemini_words,
+            .keys = gemini_keys,
             .own_keys = gemini_own_keys,
             .adapt = adapt,
             .folder_for = gemini_extension_folder,
@@ -67,9 +67,9 @@ const struct client qwen_client = {
             .program = "qwen",
             .value_flags = NAMES("--prompt", "-p", "--prompt-interactive", "-i", "--model", "-m"),
             .worktree_flags = NAMES("--worktree"),
-            .own_commands = NAMES("auth", "board", "extensions", "hooks", "mcp", "sandbox",
-                                  "sessions", "update"),
-            .deaf_commands = NAMES("channel", "review", "serve"),
+            .serverless_subcommands = NAMES("auth", "board", "extensions", "hooks", "mcp",
+                                            "sandbox", "sessions", "update"),
+            .unconfigurable_subcommands = NAMES("channel", "review", "serve"),
             .plan = plan,
         },
 };

@@ -31,7 +31,7 @@ const struct client roo_client = {
         {
             .file_names = NAMES("/mcp_settings.json", "/.roo/mcp.json", "/.kilocode/mcp.json"),
             .places = NAMES("mcpServers"),
-            .words = WORDS({"timeout", ROLE_TIMEOUT, UNIT_SECONDS}, {"transportType", ROLE_REMARK}),
+            .keys = KEYS({"timeout", ROLE_TIMEOUT, UNIT_SECONDS}, {"transportType", ROLE_REMARK}),
             .recognises = recognises,
         },
 };

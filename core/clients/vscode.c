@@ -31,7 +31,7 @@ static json_t *translate(const struct translation *translation)
 {
     static const char *const types[] = {
         [TRANSPORT_STDIO] = "stdio", [TRANSPORT_HTTP] = "http", [TRANSPORT_SSE] = "sse"};
-    const struct portable *server = &translation->server;
+    const struct printed_server *server = &translation->server;
     note_altered_fields(translation, has_braced_name);
     json_t *entry = json_pack("{ss}", "type", types[server->transport]);
     entry_set(entry, "command", server->command);
@@ -55,8 +55,8 @@ const struct client vscode_client = {
                             "settings/mcp.servers", "customizations/vscode/mcp/servers",
                             "customizations/vscode/settings/mcp/servers"),
             .syntax = SYNTAX_LOCAL_ENV | SYNTAX_TILDE,
-            .words = WORDS({"oauth/clientId", ROLE_CLIENT_ID}, {"gallery", ROLE_REMARK},
-                           {"version", ROLE_REMARK}),
+            .keys = KEYS({"oauth/clientId", ROLE_CLIENT_ID}, {"gallery", ROLE_REMARK},
+                         {"version", ROLE_REMARK}),
             .own_keys = NAMES("oauth", "dev", "sandboxEnabled"),
             .recognises = recognises,
             .folder_for = folder_for,

@@ -10,7 +10,7 @@ const struct client windsurf_client = {
             .file_names = NAMES("/mcp_config.json", "/mcp_config.local.json"),
             .places = NAMES("mcpServers"),
             .syntax = SYNTAX_FILE,
-            .words =
-                WORDS({"oauthClientId", ROLE_CLIENT_ID}, {"oauthClientSecret", ROLE_CLIENT_SECRET}),
+            .keys =
+                KEYS({"oauthClientId", ROLE_CLIENT_ID}, {"oauthClientSecret", ROLE_CLIENT_SECRET}),
         },
 };

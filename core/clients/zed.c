@@ -20,7 +20,7 @@ static void adapt_older_forms(struct node *map)
     map_drop_if_empty(map, "settings");
 }
 
-static void adapt(const struct reading *reading, struct draft *draft)
+static void adapt(const struct source_reader *reader, struct entry_draft *draft)
 {
     const bool has_settings = node_get(draft->map, "settings") != NULL;
     adapt_older_forms(draft->map);
@@ -28,7 +28,7 @@ static void adapt(const struct reading *reading, struct draft *draft)
         has_settings && !node_get(draft->map, "command") && !node_get(draft->map, "url");
     if (draft->is_no_server)
         findings_add(
-            reading->findings,
+            reader->findings,
             entry_finding(&draft->entry, 0, "ignored-servers",
                           "left out: it belongs to a Zed extension, which alone knows its command",
                           "give it a \"command\" or a \"url\" to use it in other clients"));
@@ -41,9 +41,8 @@ const struct client zed_client = {
         {
             .expands_nothing = true,
             .places = NAMES("context_servers"),
-            .words =
-                WORDS({"timeout", ROLE_TIMEOUT, UNIT_SECONDS},
-                      {"timeout_ms", ROLE_TIMEOUT, UNIT_MILLISECONDS}, {"source", ROLE_REMARK}),
+            .keys = KEYS({"timeout", ROLE_TIMEOUT, UNIT_SECONDS},
+                         {"timeout_ms", ROLE_TIMEOUT, UNIT_MILLISECONDS}, {"source", ROLE_REMARK}),
             .recognises = recognises,
             .adapt = adapt,
         },

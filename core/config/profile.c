@@ -36,18 +36,18 @@ string_list profile_names(const char *home)
     return names;
 }
 
-static const char *home_folder(const struct surroundings *surroundings, struct files *files)
+static const char *home_folder(const struct process_env *process, struct files *files)
 {
-    const struct environment *environment = &surroundings->environment;
-    const char *user_home = path_from(surroundings->directory, environment_home(environment));
+    const struct environment *environment = &process->environment;
+    const char *user_home = path_from(process->directory, environment_home(environment));
     const char *named = environment_setting(environment, "MCPCONF_HOME");
     if (!named)
         named = environment_setting(environment, "HERMES_HOME");
     if (named)
-        return path_from(surroundings->directory, path_expand_home(named, user_home));
+        return path_from(process->directory, path_expand_home(named, user_home));
 
     const char *config = environment_folder(environment, "XDG_CONFIG_HOME", ".config");
-    const char *own = path_join(path_from(surroundings->directory, config), "mcpconf");
+    const char *own = path_join(path_from(process->directory, config), "mcpconf");
     const char *hermes = path_join(user_home, ".hermes");
     /* Without Hermes, a lone .env for a team's project file belongs in our own folder. */
     return profile_has_config(own, files) || !is_there(files, hermes) ? own : hermes;
@@ -56,7 +56,7 @@ static const char *home_folder(const struct surroundings *surroundings, struct f
 static void read_active_profile(struct profile *profile, struct files *files,
                                 struct findings *findings)
 {
-    const struct position at = {path_join(profile->home, "active_profile")};
+    const struct position at = {path_join(profile->config_home, "active_profile")};
     struct file file = {.content = text_of("")};
     const int error = files_read(files, at.file, &file);
     if (error < 0 && !file_is_absent(error)) {
@@ -113,8 +113,7 @@ static void choose_name(const struct request *request, struct profile *profile, 
                         struct findings *findings)
 {
     const struct settings *settings = &request->settings;
-    const char *variable =
-        environment_setting(&request->surroundings.environment, "MCPCONF_PROFILE");
+    const char *variable = environment_setting(&request->process.environment, "MCPCONF_PROFILE");
     const struct member *rule = NULL;
     FOR_EACH(candidate, &profile->rules)
         rule = node_get(candidate->written->value, "profile") ? candidate->written : rule;
@@ -127,7 +126,7 @@ static void choose_name(const struct request *request, struct profile *profile, 
     } else if (rule) {
         profile->rule = text_label(rule->key);
         take_name(profile, node_get(rule->value, "profile")->text, "folder-rule",
-                  (struct position){profile->home_file.path, rule->line}, findings);
+                  (struct position){profile->main_file.path, rule->line}, findings);
     } else if (settings->inherited_profile) {
         take_name(profile, text_of(settings->inherited_profile), "outer-session",
                   (struct position){0}, findings);
@@ -139,15 +138,15 @@ static void choose_name(const struct request *request, struct profile *profile, 
 struct profile profile_choose(const struct request *request, const char *workspace,
                               struct files *files, struct findings *findings)
 {
-    struct profile profile = {.home = home_folder(&request->surroundings, files)};
-    profile.home_file = own_file_load(profile.home, files, findings);
+    struct profile profile = {.config_home = home_folder(&request->process, files)};
+    profile.main_file = own_file_load(profile.config_home, files, findings);
     if (workspace)
         profile.rules =
-            folder_rules_for(workspace, &profile.home_file,
-                             environment_home(&request->surroundings.environment), files, findings);
+            folder_rules_for(workspace, &profile.main_file,
+                             environment_home(&request->process.environment), files, findings);
     choose_name(request, &profile, files, findings);
     if (profile.name)
-        profile.folder = profile_folder(profile.home, profile.name, files, findings);
+        profile.folder = profile_folder(profile.config_home, profile.name, files, findings);
     return profile;
 }
 
@@ -156,12 +155,12 @@ const char *profile_cure_for_no_source(const struct profile *profile, struct fil
     static const char *const slips[] = {"config.yml",  "mcp.yaml",  "mcp.yml",
                                         "config.json", ".mcp.json", "mcpconf.yml"};
     for (size_t i = 0; i < COUNT_OF(slips); i++)
-        if (is_there(files, path_join(profile->home, slips[i])))
-            return format("rename %s to %s", path_join(profile->home, slips[i]),
+        if (is_there(files, path_join(profile->config_home, slips[i])))
+            return format("rename %s to %s", path_join(profile->config_home, slips[i]),
                           strstr(slips[i], "json")      ? "mcp.json"
                           : strstr(slips[i], "mcpconf") ? OWN_FILE_NAME
                                                         : "config.yaml");
 
     return format("run `mcpconf import` or `mcpconf add`, or put your servers in %s",
-                  path_join(profile->home, OWN_FILE_NAME));
+                  path_join(profile->config_home, OWN_FILE_NAME));
 }

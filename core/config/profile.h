@@ -5,8 +5,8 @@
 #include "core/config/request.h"
 
 struct profile {
-    const char *home;
-    struct own_file home_file;
+    const char *config_home;
+    struct own_file main_file;
     rule_list rules;  /* of that file, for this workspace */
     const char *name; /* NULL if it cannot be told */
     const char *chosen_by;
@@ -19,11 +19,11 @@ struct profile profile_choose(const struct request *request, const char *workspa
                               struct files *files, struct findings *findings);
 
 /* NULL, with an error among the findings, if it has no folder. */
-const char *profile_folder(const char *home, const char *name, struct files *files,
+const char *profile_folder(const char *config_home, const char *name, struct files *files,
                            struct findings *findings);
 
 /* "default" first. */
-string_list profile_names(const char *home);
+string_list profile_names(const char *config_home);
 
 /* Whether the folder has a config.yaml, mcp.json or mcpconf.yaml. */
 bool profile_has_config(const char *folder, struct files *files);

@@ -20,8 +20,8 @@ int reader_inspect(pid_t thread, struct reader *reader)
     if (error < 0)
         return error;
     struct reader found = {.pid = family.leader};
-    while (is_guarded(error = process_inspect(thread, &found.surroundings))) {
-        found.has_stand_in = true;
+    while (is_guarded(error = process_inspect(thread, &found.process))) {
+        found.uses_ancestor = true;
         thread = family.parent;
         if (own_family(thread, &family) < 0)
             return -EACCES;
@@ -35,23 +35,23 @@ int reader_identify(pid_t thread, struct reader *reader)
 {
     *reader = (struct reader){.pid = thread};
     return process_is_leader(thread) &&
-                   process_environment(thread, &reader->surroundings.environment) == 0
+                   process_environment(thread, &reader->process.environment) == 0
                ? 0
                : reader_inspect(thread, reader);
 }
 
 /* `run` becomes its command, so no ancestor of a guarded command knows the session. */
-static const char *session_run_as(const struct store *store, pid_t pid)
+static const char *session_run_as(const struct state *state, pid_t pid)
 {
     string_list ids = {0};
-    sessions_list(store, &ids);
+    sessions_list(state, &ids);
     struct process_family family = {0};
     for (; own_family(pid, &family) == 0; pid = family.parent) {
-        if (!is_guarded(process_inspect(pid, &(struct surroundings){0})))
+        if (!is_guarded(process_inspect(pid, &(struct process_env){0})))
             break;
         FOR_EACH(id, &ids) {
             struct session session;
-            if (session_load(store, *id, &session) == 0 && session.keeper.pid &&
+            if (session_load(state, *id, &session) == 0 && session.holder.pid &&
                 session.owner.pid == pid)
                 return *id;
         }
@@ -59,10 +59,10 @@ static const char *session_run_as(const struct store *store, pid_t pid)
     return NULL;
 }
 
-const char *reader_session(const struct reader *reader, const struct store *store)
+const char *reader_session(const struct reader *reader, const struct state *state)
 {
-    const char *id = reader->has_stand_in ? session_run_as(store, reader->pid) : NULL;
+    const char *id = reader->uses_ancestor ? session_run_as(state, reader->pid) : NULL;
     if (!id)
-        id = environment_setting(&reader->surroundings.environment, "MCPCONF_SESSION");
-    return id && session_exists(store, id) ? id : NULL;
+        id = environment_setting(&reader->process.environment, "MCPCONF_SESSION");
+    return id && session_exists(state, id) ? id : NULL;
 }

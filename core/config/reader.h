@@ -5,8 +5,8 @@
 
 struct reader {
     pid_t pid;
-    bool has_stand_in; /* the surroundings are an ancestor's */
-    struct surroundings surroundings;
+    bool uses_ancestor; /* the surroundings are an ancestor's */
+    struct process_env process;
 };
 
 /* Takes any thread's id. Fails with -ESRCH if it is gone, or is not this user's. */
@@ -16,4 +16,4 @@ int reader_inspect(pid_t thread, struct reader *reader);
 int reader_identify(pid_t thread, struct reader *reader);
 
 /* The session that the reader is in, or NULL. */
-const char *reader_session(const struct reader *reader, const struct store *store);
+const char *reader_session(const struct reader *reader, const struct state *state);

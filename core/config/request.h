@@ -5,12 +5,12 @@
 #include "core/state/sessions.h"
 
 struct request {
-    const struct store *store;
+    const struct state *state;
     const char *session_id; /* NULL for a bare process */
     const char *missing_id; /* the session that the process claims to be in, if that is gone */
     bool is_damaged;        /* the session's record is */
     struct settings settings;
-    struct surroundings surroundings;
+    struct process_env process;
     bool has_own_environment; /* a run's, which any process can find through the session */
     struct settings flags;    /* those of the settings that a command was given */
     const char *program;      /* with the mount, what a launch file's entries need */
@@ -20,7 +20,7 @@ struct request {
 };
 
 /* The session that this environment names, if it is gone; else NULL. */
-const char *request_missing_session(const struct store *store,
+const char *request_missing_session(const struct state *state,
                                     const struct environment *environment);
 
 /*

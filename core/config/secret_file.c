@@ -18,6 +18,6 @@ int secret_file_load(const char *path, const char *label, const struct request *
     /* A sandbox that can write the file must not draw out the mount's environment through it. */
     const struct environment none = {0};
     const struct environment *environment =
-        files_is_jailed(files, &file) ? &none : &request->surroundings.environment;
+        files_is_jailed(files, &file) ? &none : &request->process.environment;
     return dotenv_parse(label, file.content, environment, variables, findings, syntax);
 }

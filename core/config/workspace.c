@@ -9,7 +9,7 @@ static const char *in_home(const char *path, const struct environment *environme
 
 struct workspace workspace_choose(const struct request *request)
 {
-    const struct environment *environment = &request->surroundings.environment;
+    const struct environment *environment = &request->process.environment;
     const char *cwd = request->settings.value[SETTING_CWD];
     if (cwd)
         return (struct workspace){cwd, WORKSPACE_FROM_CWD};
@@ -24,7 +24,7 @@ struct workspace workspace_choose(const struct request *request)
     if (terminal && path_is_absolute(terminal))
         return (struct workspace){terminal, WORKSPACE_FROM_TERMINAL_CWD};
 
-    return (struct workspace){request->surroundings.directory, WORKSPACE_FROM_PROCESS};
+    return (struct workspace){request->process.directory, WORKSPACE_FROM_PROCESS};
 }
 
 const char *workspace_path_to(const struct workspace *workspace, struct files *files,

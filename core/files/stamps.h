@@ -13,7 +13,7 @@ struct stamps {
     struct buffer files;       /* flat, so that a copy of the bytes is a copy of the stamps */
     struct process_id process; /* must still be running, if set */
     bool is_volatile;          /* something was too new, or of a kind, to vouch for */
-    bool expects_own_times;    /* of the files stamped next, as store_replace() gives them */
+    bool expects_own_times;    /* of the files stamped next, as state_replace() gives them */
 };
 
 /* lstat() under the guard, giving a negative errno. Never wakes a FUSE filesystem for its root. */

@@ -40,18 +40,18 @@ static void put_at(json_t *map, const char *path, json_t *value)
 
 static void add_other(json_t *entry, const struct part *part)
 {
-    json_t *holder = entry;
-    const struct text key = (part->holder ? part->holder : part->value)->key;
+    json_t *parent = entry;
+    const struct text key = (part->parent ? part->parent : part->value)->key;
     const bool is_portable =
         is_one_of(text_label(key), NAMES("envFile", "timeout", "connect_timeout")) &&
         part->value->scalar;
     for (const struct client *const *client = clients; *client && !is_portable; client++)
         if (part->dialect == &(*client)->dialect && *client != &hermes_client)
-            holder = json_member_or_new(json_member_or_new(entry, "clients", json_object),
+            parent = json_member_or_new(json_member_or_new(entry, "clients", json_object),
                                         (*client)->name, json_object);
-    if (part->holder)
-        holder = json_member_or_new(holder, text_string(key), json_object);
-    json_put(holder, part->value->key, value_print(part->value, POLICY_REVEAL));
+    if (part->parent)
+        parent = json_member_or_new(parent, text_string(key), json_object);
+    json_put(parent, part->value->key, value_print(part->value, POLICY_REVEAL));
 }
 
 static void add_unless_empty(json_t *entry, const char *key, json_t *value)
@@ -61,7 +61,8 @@ static void add_unless_empty(json_t *entry, const char *key, json_t *value)
     entry_set(entry, key, is_empty ? NULL : value);
 }
 
-static void add_core(json_t *entry, const struct server *server, const struct portable *printed)
+static void add_core(json_t *entry, const struct server *server,
+                     const struct printed_server *printed)
 {
     static const char *const types[] = {
         [TRANSPORT_HTTP] = "http", [TRANSPORT_SSE] = "sse", [TRANSPORT_WEBSOCKET] = "ws"};
@@ -86,16 +87,17 @@ json_t *convert_entry(struct conversion *conversion)
 {
     const struct scope *scope = &conversion->scope;
     struct server server = {scope->entry};
-    typing_add(&server, scope->entry->dialect, converted(conversion, scope->entry->node, NULL));
-    const struct printing printing = {
+    classify_fields(&server, scope->entry->dialect,
+                    converted(conversion, scope->entry->node, NULL));
+    const struct print_options printing = {
         .workspace = &scope->inputs->workspace, .files = scope->files, .policy = POLICY_REVEAL};
-    const struct portable printed = portable_from(&server, &printing);
+    const struct printed_server printed = server_print(&server, &printing);
 
     json_t *entry = json_object();
     add_core(entry, &server, &printed);
     FOR_EACH(part, &server.parts)
         if (part->role >= ROLE_HEADERS_HELPER)
-            put_at(entry, word_for(portable_dialect.words, part->role)->path,
+            put_at(entry, key_for_role(portable_dialect.keys, part->role)->path,
                    value_print(part->value, POLICY_REVEAL));
         else if (part->role == ROLE_OTHER)
             add_other(entry, part);

@@ -5,39 +5,42 @@
 #include "core/adapter/dialect.h"
 #include "core/secrets/secret.h"
 
-static void reserve_in(struct lifter *lifter, unsigned syntax, struct text text)
+static void reserve_in(struct secret_extractor *extractor, unsigned syntax, struct text text)
 {
     struct token token;
     while (text.size > 0 && reference_scan(&text, syntax, &token) == 0) {
         if (token.kind != TOKEN_TEXT)
-            table_put(&lifter->reserved,
+            table_put(&extractor->reserved,
                       token.kind == TOKEN_INPUT ? reference_as_variable(token.name) : token.name,
-                      lifter);
+                      extractor);
         if (token.has_default)
-            reserve_in(lifter, syntax, token.default_text);
+            reserve_in(extractor, syntax, token.default_text);
     }
 }
 
-static void reserve_under(struct lifter *lifter, unsigned syntax, const struct node *node)
+static void reserve_under(struct secret_extractor *extractor, unsigned syntax,
+                          const struct node *node)
 {
-    reserve_in(lifter, syntax, node->text);
+    reserve_in(extractor, syntax, node->text);
     FOR_EACH(member, &node->members)
-        reserve_under(lifter, syntax, member->value);
+        reserve_under(extractor, syntax, member->value);
 }
 
-void lifter_reserve_names(struct lifter *lifter, const struct entry *entry)
+void extractor_reserve_names(struct secret_extractor *extractor, const struct entry *entry)
 {
-    reserve_under(lifter, entry->dialect->syntax, entry->node);
+    reserve_under(extractor, entry->dialect->syntax, entry->node);
 }
 
 /* What the profile has under that name. No data if it has none, or it could not be fetched. */
-static struct text stored_value(const struct lifter *lifter, struct text name, bool *is_taken)
+static struct text stored_value(const struct secret_extractor *extractor, struct text name,
+                                bool *is_taken)
 {
-    const struct secret *secret = table_get(&lifter->inputs->secrets, name);
-    const struct variable *variable = lifter->inputs->scope.count > 0
-                                          ? table_get(&lifter->inputs->scope.items[0].by_name, name)
-                                          : NULL;
-    *is_taken = secret || variable || table_get(&lifter->reserved, name);
+    const struct secret *secret = table_get(&extractor->inputs->secrets, name);
+    const struct variable *variable =
+        extractor->inputs->scope.count > 0
+            ? table_get(&extractor->inputs->scope.items[0].by_name, name)
+            : NULL;
+    *is_taken = secret || variable || table_get(&extractor->reserved, name);
     return secret ? secret->value : variable ? variable->value : (struct text){0};
 }
 
@@ -69,43 +72,43 @@ static bool is_placeholder(struct text value)
            strcasestr(text, "your_") || strcasestr(text, "your-") || strcasestr(text, "xxxxxx");
 }
 
-static const char *add(struct lifter *lifter, struct text server, const struct place *place,
-                       struct lifted lifted)
+static const char *add(struct secret_extractor *extractor, struct text server,
+                       const struct place *place, struct extracted_secret extracted)
 {
     for (unsigned attempt = 0;; attempt++) {
         bool is_taken;
-        lifted.name = name_for(server, place, attempt);
-        const struct text stored = stored_value(lifter, text_of(lifted.name), &is_taken);
-        lifted.is_new = !is_taken;
-        if (lifted.is_new ||
-            (stored.data && lifted.value.data && text_equals(stored, lifted.value)))
+        extracted.name = name_for(server, place, attempt);
+        const struct text stored = stored_value(extractor, text_of(extracted.name), &is_taken);
+        extracted.is_new = !is_taken;
+        if (extracted.is_new ||
+            (stored.data && extracted.value.data && text_equals(stored, extracted.value)))
             break;
     }
-    table_put(&lifter->reserved, text_of(lifted.name), lifter);
-    *VECTOR_ADD(&lifter->secrets) = lifted;
-    return lifted.name;
+    table_put(&extractor->reserved, text_of(extracted.name), extractor);
+    *VECTOR_ADD(&extractor->secrets) = extracted;
+    return extracted.name;
 }
 
-const char *lift_value(struct lifter *lifter, struct text server, const struct place *place,
-                       struct text value)
+const char *extract_value(struct secret_extractor *extractor, struct text server,
+                          const struct place *place, struct text value)
 {
-    FOR_EACH(known, &lifter->secrets)
+    FOR_EACH(known, &extractor->secrets)
         if (known->value.data && text_equals(known->value, value) &&
             (!known->is_placeholder ||
              text_ends_with(text_of(known->name),
                             text_label(reference_as_variable(place_key(place))))))
             return known->name;
-    return add(
-        lifter, server, place,
-        (struct lifted){.value = value,
-                        .is_placeholder = lifter->expects_placeholders && is_placeholder(value)});
+    return add(extractor, server, place,
+               (struct extracted_secret){.value = value,
+                                         .is_placeholder = extractor->expects_placeholders &&
+                                                           is_placeholder(value)});
 }
 
-const char *lift_file(struct lifter *lifter, struct text server, const struct place *place,
-                      const char *path)
+const char *extract_file(struct secret_extractor *extractor, struct text server,
+                         const struct place *place, const char *path)
 {
-    FOR_EACH(known, &lifter->secrets)
+    FOR_EACH(known, &extractor->secrets)
         if (known->file && strcmp(known->file, path) == 0)
             return known->name;
-    return add(lifter, server, place, (struct lifted){.file = path});
+    return add(extractor, server, place, (struct extracted_secret){.file = path});
 }

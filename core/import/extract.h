@@ -4,7 +4,7 @@
 #include "core/input/inputs.h"
 #include "core/model/entry.h"
 
-struct lifted {
+struct extracted_secret {
     const char *name;
     struct text value;   /* or else: */
     const char *file;    /* the path, for a file reference */
@@ -13,18 +13,18 @@ struct lifted {
 };
 
 /* Given its inputs, a zeroed one serves one import. */
-struct lifter {
+struct secret_extractor {
     const struct inputs *inputs;
     bool expects_placeholders;
     struct table reserved; /* names that some entry refers to */
-    VECTOR(struct lifted) secrets;
+    VECTOR(struct extracted_secret) secrets;
 };
 
 /* Keeps new secrets away from the names that the entry uses already. */
-void lifter_reserve_names(struct lifter *lifter, const struct entry *entry);
+void extractor_reserve_names(struct secret_extractor *extractor, const struct entry *entry);
 
 /* Both give the name to refer to. The place suggests one. */
-const char *lift_value(struct lifter *lifter, struct text server, const struct place *place,
-                       struct text value);
-const char *lift_file(struct lifter *lifter, struct text server, const struct place *place,
-                      const char *path);
+const char *extract_value(struct secret_extractor *extractor, struct text server,
+                          const struct place *place, struct text value);
+const char *extract_file(struct secret_extractor *extractor, struct text server,
+                         const struct place *place, const char *path);

@@ -54,12 +54,13 @@ static const char *const *path_to(const struct node *root, const struct node *wa
     return path;
 }
 
-static void add_entries(struct found_file *file, const struct reading *reading, const char *folder)
+static void add_entries(struct found_file *file, const struct source_reader *reader,
+                        const char *folder)
 {
-    FOR_EACH(listed, &reading->entries) {
+    FOR_EACH(listed, &reader->entries) {
         struct entry *entry = *listed;
         struct found_server server = {entry, folder, entry_is_switched_off(entry),
-                                      path_to(reading->source->root, entry->written)};
+                                      path_to(reader->source->root, entry->written)};
         struct fault fault;
         if (!shape_normalise(entry->node, SHAPE_WHOLE, &entry->node, &fault))
             server.problem = fault.cause;
@@ -67,33 +68,33 @@ static void add_entries(struct found_file *file, const struct reading *reading, 
     }
 }
 
-static struct reading read_source(const struct source *source, struct files *files)
+static struct source_reader read_source(const struct source *source, struct files *files)
 {
     /* No project's entry is for this workspace. */
     static const struct workspace nowhere = {"/dev/null"};
-    struct reading reading = {.source = source,
-                              .workspace = &nowhere,
-                              .files = files,
-                              .findings = arena_alloc(sizeof(struct findings))};
-    find_entries(&reading);
-    return reading;
+    struct source_reader reader = {.source = source,
+                                   .workspace = &nowhere,
+                                   .files = files,
+                                   .findings = arena_alloc(sizeof(struct findings))};
+    find_entries(&reader);
+    return reader;
 }
 
 void found_add_source(struct found_file *file, const struct source *source, struct files *files)
 {
-    const struct reading reading = read_source(source, files);
-    add_entries(file, &reading, NULL);
+    const struct source_reader reader = read_source(source, files);
+    add_entries(file, &reader, NULL);
 }
 
-static void add_projects(struct found_file *file, struct reading reading)
+static void add_projects(struct found_file *file, struct source_reader reader)
 {
-    FOR_EACH_MEMBER(project, node_get(reading.source->root, file->client->projects_key)) {
-        reading.entries = (entry_list){0};
-        reading_add_all(&reading, node_get(project->value, reading.dialect->places[0]));
-        FOR_EACH(entry, &reading.entries)
+    FOR_EACH_MEMBER(project, node_get(reader.source->root, file->client->projects_key)) {
+        reader.entries = (entry_list){0};
+        reader_add_all(&reader, node_get(project->value, reader.dialect->places[0]));
+        FOR_EACH(entry, &reader.entries)
             (*entry)->is_off =
                 node_lists(node_get(project->value, "disabledMcpServers"), (*entry)->name);
-        add_entries(file, &reading, text_string(project->key));
+        add_entries(file, &reader, text_string(project->key));
     }
 }
 
@@ -101,18 +102,18 @@ static void add_servers(struct found_file *file, struct files *files)
 {
     struct source *source =
         arena_copy(&(struct source){file->path, file->real_path, file->root}, sizeof *source);
-    struct reading reading = read_source(source, files);
-    if (reading.dialect->expands_nothing) {
+    struct source_reader reader = read_source(source, files);
+    if (reader.dialect->expands_nothing) {
         source->root = with_references_escaped(source->root);
-        reading = read_source(source, files);
+        reader = read_source(source, files);
     }
     for (const struct client *const *client = clients; *client && !file->client; client++)
-        if (reading.dialect == &(*client)->dialect)
+        if (reader.dialect == &(*client)->dialect)
             file->client = *client;
-    add_entries(file, &reading, NULL);
-    if (file->client && file->client->projects_key && reading.dialect->places)
-        add_projects(file, reading);
-    FOR_EACH(finding, &reading.findings->listed[LEVEL_WARNING])
+    add_entries(file, &reader, NULL);
+    if (file->client && file->client->projects_key && reader.dialect->places)
+        add_projects(file, reader);
+    FOR_EACH(finding, &reader.findings->listed[LEVEL_WARNING])
         if (strcmp(finding->code, "no-servers") != 0)
             string_list_add(&file->remarks,
                             format("line %u: %s", finding->at.line, finding->message));
@@ -145,17 +146,17 @@ static void add_place(found_list *found, const struct client *client, const char
     *VECTOR_ADD(found) = file;
 }
 
-found_list found_in_home(const struct surroundings *surroundings, struct files *files)
+found_list found_in_home(const struct process_env *process, struct files *files)
 {
     found_list found = {0};
-    const struct environment *environment = &surroundings->environment;
+    const struct environment *environment = &process->environment;
     for (const struct client *const *client = clients; *client; client++)
         for (const struct user_place *place = (*client)->user_places; place && place->pattern;
              place++) {
             const char *named =
                 place->variable ? environment_setting(environment, place->variable) : NULL;
             const char *folder =
-                path_from(surroundings->directory,
+                path_from(process->directory,
                           named ? named : path_from(environment_home(environment), place->folder));
             const string_list paths = io_glob(folder, place->pattern);
             FOR_EACH(path, &paths)

@@ -27,7 +27,7 @@ struct found_file {
 typedef VECTOR(struct found_file) found_list;
 
 /* The user-level file of every client that has one. */
-found_list found_in_home(const struct surroundings *surroundings, struct files *files);
+found_list found_in_home(const struct process_env *process, struct files *files);
 
 /* The client may be NULL. Content with no data is read from the path. */
 struct found_file found_in_file(const char *path, const struct client *client, struct text content,

@@ -11,7 +11,7 @@
 
 static const char *user_home_of(const struct import_plan *plan)
 {
-    return environment_home(&plan->probe.request->surroundings.environment);
+    return environment_home(&plan->comparison.request->process.environment);
 }
 
 static const char *real_folder(const char *folder, const char *user_home)
@@ -29,14 +29,14 @@ const char *rule_key_for(const struct node *root, const char *folder, const char
     return path_with_tilde(folder, user_home);
 }
 
-static bool is_in(const struct home_server *server, const char *folder)
+static bool is_in(const struct planned_server *server, const char *folder)
 {
     return server->folder && folder ? strcmp(server->folder, folder) == 0
                                     : server->folder == folder;
 }
 
-static struct home_server *named(const struct import_plan *plan, const char *name,
-                                 const char *folder)
+static struct planned_server *named(const struct import_plan *plan, const char *name,
+                                    const char *folder)
 {
     FOR_EACH(server, &plan->servers)
         if (is_in(server, folder) && strcmp(server->name, name) == 0)
@@ -47,18 +47,18 @@ static struct home_server *named(const struct import_plan *plan, const char *nam
 static void add_existing(struct import_plan *plan, const struct source *source, const char *folder)
 {
     struct found_file file = {0};
-    found_add_source(&file, source, plan->probe.files);
+    found_add_source(&file, source, plan->comparison.files);
     FOR_EACH(found, &file.servers) {
         const char *name = text_string(found->entry->name);
-        struct home_server *server = named(plan, name, folder);
-        lifter_reserve_names(&plan->lifter, found->entry);
+        struct planned_server *server = named(plan, name, folder);
+        extractor_reserve_names(&plan->extractor, found->entry);
         if (!server)
             server = VECTOR_ADD(&plan->servers);
         /* One that is not whole changes an earlier one. */
-        *server = (struct home_server){name, folder,
-                                       found->problem ? server->likeness
-                                                      : likeness_of(&plan->probe, found->entry),
-                                       .is_off = found->is_off};
+        *server = (struct planned_server){
+            name, folder,
+            found->problem ? server->identity : server_identity(&plan->comparison, found->entry),
+            .is_off = found->is_off};
     }
 }
 
@@ -72,9 +72,9 @@ static bool is_being_imported(const struct source *source, const found_list *fou
 
 void plan_begin(struct import_plan *plan, const struct result *result, const found_list *found)
 {
-    plan->probe = likeness_probe(result);
-    plan->lifter.inputs = &plan->probe.inputs;
-    const struct own_file *homes = &result->inputs.profile.home_file;
+    plan->comparison = comparison_context(result);
+    plan->extractor.inputs = &plan->comparison.inputs;
+    const struct own_file *homes = &result->inputs.profile.main_file;
     FOR_EACH(source, &result->inputs.sources)
         if (!source->is_project && !source->is_switches && !source->is_of_rule &&
             !is_being_imported(source, found))
@@ -88,36 +88,36 @@ void plan_begin(struct import_plan *plan, const struct result *result, const fou
     }
     FOR_EACH(file, found)
         FOR_EACH(server, &file->servers)
-            lifter_reserve_names(&plan->lifter, server->entry);
+            extractor_reserve_names(&plan->extractor, server->entry);
 }
 
-static bool has_arrival_from(const struct home_server *server, const struct found_file *file)
+static bool has_entry_from(const struct planned_server *server, const struct found_file *file)
 {
-    FOR_EACH(arrival, &server->from)
-        if (arrival->file == file)
+    FOR_EACH(imported, &server->from)
+        if (imported->file == file)
             return true;
     return false;
 }
 
 /* Of the same name if there is one. Two entries of one file stay two. */
-static struct home_server *alike(const struct import_plan *plan, struct arrival arrival,
-                                 const char *folder, const json_t *likeness)
+static struct planned_server *alike(const struct import_plan *plan, struct imported_entry imported,
+                                    const char *folder, const json_t *identity)
 {
-    struct home_server *found = named(plan, text_string(arrival.server->entry->name), folder);
-    if (found && json_equal(found->likeness, likeness))
+    struct planned_server *found = named(plan, text_string(imported.server->entry->name), folder);
+    if (found && json_equal(found->identity, identity))
         return found;
     FOR_EACH(server, &plan->servers)
-        if (!plan->keeps_names && is_in(server, folder) && json_equal(server->likeness, likeness) &&
-            !has_arrival_from(server, arrival.file))
+        if (!plan->keeps_names && is_in(server, folder) && json_equal(server->identity, identity) &&
+            !has_entry_from(server, imported.file))
             return server;
     return NULL;
 }
 
-static const char *free_name(const struct import_plan *plan, struct arrival arrival,
+static const char *free_name(const struct import_plan *plan, struct imported_entry imported,
                              const char *folder)
 {
-    const char *own = text_string(arrival.server->entry->name);
-    const char *client = arrival.file->client ? arrival.file->client->name : "imported";
+    const char *own = text_string(imported.server->entry->name);
+    const char *client = imported.file->client ? imported.file->client->name : "imported";
     const char *name = own;
     for (unsigned attempt = 1; named(plan, name, folder); attempt++)
         name =
@@ -125,11 +125,12 @@ static const char *free_name(const struct import_plan *plan, struct arrival arri
     return name;
 }
 
-static json_t *convert(const struct import_plan *plan, struct lifter *lifter,
+static json_t *convert(const struct import_plan *plan, struct secret_extractor *extractor,
                        struct found_server *found)
 {
     struct conversion conversion = {
-        {plan->probe.request, &plan->probe.inputs, plan->probe.files, found->entry}, lifter};
+        {plan->comparison.request, &plan->comparison.inputs, plan->comparison.files, found->entry},
+        extractor};
     json_t *entry = convert_entry(&conversion);
     if (conversion.needs_editor)
         found->stays_because =
@@ -145,14 +146,14 @@ static void merge_settings(json_t *entry, json_t *more)
     json_object_update_missing(entry, more);
 }
 
-static void place(struct import_plan *plan, struct arrival arrival)
+static void place(struct import_plan *plan, struct imported_entry imported)
 {
-    struct found_server *found = arrival.server;
+    struct found_server *found = imported.server;
     const char *folder = real_folder(found->folder, user_home_of(plan));
-    json_t *likeness = likeness_of(&plan->probe, found->entry);
-    struct home_server *server = alike(plan, arrival, folder, likeness);
-    const char *name = server ? server->name : free_name(plan, arrival, folder);
-    if (!likeness || strlen(name) < found->entry->name.size)
+    json_t *identity = server_identity(&plan->comparison, found->entry);
+    struct planned_server *server = alike(plan, imported, folder, identity);
+    const char *name = server ? server->name : free_name(plan, imported, folder);
+    if (!identity || strlen(name) < found->entry->name.size)
         found->problem = "it cannot be resolved";
     else if (plan->keeps_names && !text_is(found->entry->name, name))
         found->problem = "there is another server of that name; `mcpconf rm` it first";
@@ -160,28 +161,28 @@ static void place(struct import_plan *plan, struct arrival arrival)
         return;
     if (!server) {
         server = VECTOR_ADD(&plan->servers);
-        *server = (struct home_server){name, folder, likeness, json_object(), .is_off = true};
+        *server = (struct planned_server){name, folder, identity, json_object(), .is_off = true};
     }
     if (server->entry) {
-        merge_settings(server->entry, convert(plan, &plan->lifter, found));
+        merge_settings(server->entry, convert(plan, &plan->extractor, found));
         server->is_off &= found->is_off;
     } else {
-        convert(plan, &(struct lifter){plan->lifter.inputs}, found);
+        convert(plan, &(struct secret_extractor){plan->extractor.inputs}, found);
         if (server->is_off && !found->is_off)
             found->stays_because = "it is disabled in mcpconf";
     }
-    *VECTOR_ADD(&server->from) = arrival;
+    *VECTOR_ADD(&server->from) = imported;
 }
 
 bool plan_finds_literal_secret(const struct import_plan *plan, const found_list *found)
 {
-    struct lifter lifter = {plan->lifter.inputs};
+    struct secret_extractor extractor = {plan->extractor.inputs};
     FOR_EACH(file, found)
         FOR_EACH(server, &file->servers)
             if (!server->problem)
-                convert(plan, &lifter, arena_copy(server, sizeof *server));
-    FOR_EACH(lifted, &lifter.secrets)
-        if (lifted->value.data)
+                convert(plan, &extractor, arena_copy(server, sizeof *server));
+    FOR_EACH(extracted, &extractor.secrets)
+        if (extracted->value.data)
             return true;
     return false;
 }
@@ -191,21 +192,21 @@ void plan_place(struct import_plan *plan, found_list *found)
     FOR_EACH(file, found)
         FOR_EACH(server, &file->servers)
             if (!server->problem && !file->is_backup)
-                place(plan, (struct arrival){file, server});
+                place(plan, (struct imported_entry){file, server});
     /* Again, now that all secrets are known, for one that an earlier string held under no telling
      * name. */
     FOR_EACH(server, &plan->servers) {
         if (!server->entry)
             continue;
         server->entry = json_object();
-        FOR_EACH(arrival, &server->from)
-            merge_settings(server->entry, convert(plan, &plan->lifter, arrival->server));
+        FOR_EACH(imported, &server->from)
+            merge_settings(server->entry, convert(plan, &plan->extractor, imported->server));
         entry_set(server->entry, "enabled", server->is_off ? json_false() : NULL);
     }
 }
 
 static const char *const *path_of(const struct import_plan *plan, struct saved_file *homes,
-                                  const struct home_server *server)
+                                  const struct planned_server *server)
 {
     const char *rule =
         server->folder ? rule_key_for(edit_root(homes), server->folder, user_home_of(plan)) : NULL;
@@ -214,37 +215,40 @@ static const char *const *path_of(const struct import_plan *plan, struct saved_f
 }
 
 /* As the profile will be once the secrets are stored. */
-static struct result probe_with_secrets(const struct import_plan *plan)
+static struct result context_with_secrets(const struct import_plan *plan)
 {
-    struct result probe = plan->probe;
-    probe.inputs.secrets.object = json_copy(probe.inputs.secrets.object);
-    FOR_EACH(lifted, &plan->lifter.secrets) {
-        const struct secret secret = {
-            lifted->name, {probe.inputs.profile.home_file.path}, &file_manager,
-            lifted->file, .user_home = user_home_of(plan),       .value = lifted->value};
-        if (lifted->is_new)
-            table_put(&probe.inputs.secrets, text_of(lifted->name),
+    struct result comparison = plan->comparison;
+    comparison.inputs.secrets.object = json_copy(comparison.inputs.secrets.object);
+    FOR_EACH(extracted, &plan->extractor.secrets) {
+        const struct secret secret = {extracted->name,
+                                      {comparison.inputs.profile.main_file.path},
+                                      &file_manager,
+                                      extracted->file,
+                                      .user_home = user_home_of(plan),
+                                      .value = extracted->value};
+        if (extracted->is_new)
+            table_put(&comparison.inputs.secrets, text_of(extracted->name),
                       arena_copy(&secret, sizeof secret));
     }
-    return probe;
+    return comparison;
 }
 
-static bool reads_back(const struct result *probe, const char *path, const struct member *written,
-                       const json_t *likeness)
+static bool reads_back(const struct result *comparison, const char *path,
+                       const struct member *written, const json_t *identity)
 {
     struct node *servers = node_new(NODE_MAP, 0, text_of(""));
     node_add(servers, *written);
     struct found_file file = {0};
     const struct source source = {path, .root = servers, .is_own = true};
-    found_add_source(&file, &source, probe->files);
+    found_add_source(&file, &source, comparison->files);
     return !file.servers.items->problem &&
-           json_equal(likeness_of(probe, file.servers.items->entry), likeness);
+           json_equal(server_identity(comparison, file.servers.items->entry), identity);
 }
 
 const char *plan_write(struct import_plan *plan, struct saved_file *profiles,
                        struct saved_file *homes)
 {
-    const struct result probe = probe_with_secrets(plan);
+    const struct result comparison = context_with_secrets(plan);
     FOR_EACH(server, &plan->servers) {
         if (!server->entry)
             continue;
@@ -253,7 +257,7 @@ const char *plan_write(struct import_plan *plan, struct saved_file *profiles,
         edit_put(file, path, server->entry);
         const struct member *written = edit_find(edit_root(file), path);
         if (!file->fault.cause &&
-            (!written || !reads_back(&probe, file->path, written, server->likeness)))
+            (!written || !reads_back(&comparison, file->path, written, server->identity)))
             return server->name;
     }
     return NULL;

@@ -6,26 +6,26 @@
 #include "core/import/found.h"
 #include "core/resolve/resolve.h"
 
-struct arrival {
+struct imported_entry {
     struct found_file *file;
     struct found_server *server;
 };
 
 /* One server of mcpconf's own: there already, or to be written. */
-struct home_server {
+struct planned_server {
     const char *name;
     const char *folder;
-    json_t *likeness;
+    json_t *identity;
     json_t *entry; /* NULL if it is there already */
     bool is_off;
-    VECTOR(struct arrival) from;
+    VECTOR(struct imported_entry) from;
 };
 
 struct import_plan {
-    struct result probe;
-    struct lifter lifter;
+    struct result comparison;
+    struct secret_extractor extractor;
     bool keeps_names; /* for `add`: a name is neither changed nor merged into another */
-    VECTOR(struct home_server) servers;
+    VECTOR(struct planned_server) servers;
 };
 
 /* Takes the result for the target profile. Servers that its sources have from these files do not

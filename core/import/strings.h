@@ -6,7 +6,7 @@
 
 struct conversion {
     struct scope scope;
-    struct lifter *lifter;
+    struct secret_extractor *extractor;
     const char *needs_editor; /* a reference that the client answers by itself, if there is one */
 };
 

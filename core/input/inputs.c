@@ -146,7 +146,7 @@ static bool load_project(const struct gathering *gathering)
         return false;
     struct file file;
     const enum project_trust trust =
-        project_check_trust(&project, gathering->request->store, gathering->files, &file);
+        project_check_trust(&project, gathering->request->state, gathering->files, &file);
     if (trust == PROJECT_TRUSTED) {
         inputs_add_source(gathering->inputs, (struct source){project.file.path, .is_project = true},
                           file.content, gathering->findings);
@@ -206,7 +206,7 @@ static void report_session(const struct request *request, struct findings *findi
                        "make that session again, or run: unset MCPCONF_SESSION");
     if (request->is_damaged)
         findings_error(findings, "damaged-session",
-                       (struct position){session_record_path(request->store, request->session_id)},
+                       (struct position){session_record_path(request->state, request->session_id)},
                        "this session's record is damaged",
                        format("run `mcpconf session rm %s`, and make the session again",
                               path_quoted(request->session_id)));
@@ -224,8 +224,8 @@ struct inputs inputs_gather(const struct request *request, struct files *files,
     if (!inputs.profile.folder || request->is_damaged || request->missing_id)
         return inputs;
 
-    const struct own_file own = inputs.profile.folder == inputs.profile.home
-                                    ? inputs.profile.home_file
+    const struct own_file own = inputs.profile.folder == inputs.profile.config_home
+                                    ? inputs.profile.main_file
                                     : own_file_load(inputs.profile.folder, files, findings);
     const string_list sources = settings_paths(&request->settings, SETTING_SOURCES);
     FOR_EACH(path, &sources)
@@ -234,7 +234,7 @@ struct inputs inputs_gather(const struct request *request, struct files *files,
         load_default_sources(&gathering, &own);
     own_sources_add_switches(&inputs);
     inputs.secrets =
-        secrets_declared_in(&own, environment_home(&request->surroundings.environment), findings);
+        secrets_declared_in(&own, environment_home(&request->process.environment), findings);
 
     add_to_scope(&gathering, path_join(inputs.profile.folder, ".env"), OPTIONAL);
     const string_list env_files = settings_paths(&request->settings, SETTING_ENV_FILES);

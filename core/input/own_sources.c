@@ -20,11 +20,12 @@ static const char *extended_folder(const struct profile *profile, const own_file
     if (!name) {
         /* A profile with no config uses the default's. */
         const bool has_config = last->root || profile_source_in(path_parent(last->path), files);
-        return has_config || is_in_chain(chain, profile->home) ? NULL : profile->home;
+        return has_config || is_in_chain(chain, profile->config_home) ? NULL : profile->config_home;
     }
     const bool is_valid = profile_name_is_valid(name->text);
     const char *folder =
-        is_valid ? profile_folder(profile->home, text_string(name->text), files, findings) : NULL;
+        is_valid ? profile_folder(profile->config_home, text_string(name->text), files, findings)
+                 : NULL;
     if (is_valid && (!folder || !is_in_chain(chain, folder)))
         return folder;
     findings_error(findings, "bad-profile", (struct position){last->path, name->line},
@@ -40,8 +41,9 @@ own_file_list own_sources_chain(const struct profile *profile, const struct own_
     own_file_list chain = {0};
     *VECTOR_ADD(&chain) = *own;
     for (const char *folder; (folder = extended_folder(profile, &chain, files, findings));) {
-        const struct own_file file =
-            folder == profile->home ? profile->home_file : own_file_load(folder, files, findings);
+        const struct own_file file = folder == profile->config_home
+                                         ? profile->main_file
+                                         : own_file_load(folder, files, findings);
         *VECTOR_ADD(&chain) = file;
     }
     return chain;
@@ -61,12 +63,12 @@ void own_sources_add_file(struct inputs *inputs, const struct own_file *file,
 {
     if (!file->root)
         return;
-    const bool is_homes = file->root == inputs->profile.home_file.root;
+    const bool is_homes = file->root == inputs->profile.main_file.root;
     if (!is_homes && node_get(file->root, "folders"))
         own_file_warn(findings, "unknown-key",
                       (struct position){file->path, node_get(file->root, "folders")->line},
                       "folder rules count only in the home folder's file",
-                      format("move them to %s", inputs->profile.home_file.path));
+                      format("move them to %s", inputs->profile.main_file.path));
     if (!is_homes && inputs->files.count == 0 && !node_get(file->root, "mcp_servers"))
         findings_warn(findings, "no-servers", (struct position){file->path},
                       "this profile has no servers",
@@ -78,7 +80,7 @@ void own_sources_add_file(struct inputs *inputs, const struct own_file *file,
 void own_sources_add_rules(struct inputs *inputs, struct findings *findings)
 {
     FOR_EACH(rule, &inputs->profile.rules)
-        add_servers(inputs, inputs->profile.home_file.path, rule->written->value, true, findings);
+        add_servers(inputs, inputs->profile.main_file.path, rule->written->value, true, findings);
 }
 
 static void add_switch(struct node *entries, const struct node *name, bool is_on)
@@ -109,5 +111,5 @@ void own_sources_add_switches(struct inputs *inputs)
     }
     if (entries->members.count > 0)
         *VECTOR_ADD(&inputs->sources) = (struct source){
-            inputs->profile.home_file.path, .root = entries, .is_own = true, .is_switches = true};
+            inputs->profile.main_file.path, .root = entries, .is_own = true, .is_switches = true};
 }

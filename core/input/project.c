@@ -105,7 +105,7 @@ int project_find(const char *workspace, struct files *files, struct project *pro
     return 0;
 }
 
-enum project_trust project_check_trust(const struct project *project, const struct store *store,
+enum project_trust project_check_trust(const struct project *project, const struct state *state,
                                        struct files *files, struct file *file)
 {
     const char *const names[] = {project->file.shared_path,
@@ -114,7 +114,7 @@ enum project_trust project_check_trust(const struct project *project, const stru
     for (size_t i = 0; i < COUNT_OF(names) && names[i]; i++) {
         struct file record;
         struct file read;
-        if (files_read(files, approval_record_path(store, names[i]), &record) < 0)
+        if (files_read(files, approval_record_path(state, names[i]), &record) < 0)
             continue;
         saves_remember(files->saves, record.path, false); /* if it goes, it was revoked */
         if (files_read(files, project->file.path, &read) == 0 &&

@@ -23,5 +23,5 @@ int project_find(const char *workspace, struct files *files, struct project *pro
 enum project_trust { PROJECT_NEVER_TRUSTED, PROJECT_CHANGED, PROJECT_TRUSTED };
 
 /* Gives the file if it is trusted: the very bytes that were checked. */
-enum project_trust project_check_trust(const struct project *project, const struct store *store,
+enum project_trust project_check_trust(const struct project *project, const struct state *state,
                                        struct files *files, struct file *file);

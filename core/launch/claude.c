@@ -21,8 +21,8 @@ static json_t *repository_server_names(struct launch *launch)
 /* Only the last --settings counts, so the user's own, JSON or a file, is merged with ours. */
 static void switch_off(struct launch *launch, json_t *names)
 {
-    string_list *words = &launch->plan.words;
-    const char *own = words_value(words, NAMES("--settings"));
+    string_list *argv = &launch->plan.argv;
+    const char *own = argv_value(argv, NAMES("--settings"));
     const bool is_file = own && !text_starts_with(text_trim(text_of(own)), "{");
     json_t *settings = is_file ? launch_read(launch, path_from(launch->directory, own))
                        : own   ? json_loads(own, JSON_ALLOW_NUL, NULL)
@@ -30,11 +30,11 @@ static void switch_off(struct launch *launch, json_t *names)
     if (!json_is_object(settings))
         return; /* Claude Code will say what is wrong with it. */
     json_array_extend(json_member_or_new(settings, "disabledMcpjsonServers", json_array), names);
-    words_remove(words, NAMES("--settings"));
+    argv_remove(argv, NAMES("--settings"));
     /* A file may hold secrets, which must not come onto a command line. */
-    words_prepend(
-        words, format("--settings=%s", is_file ? launch_add_json(launch, "settings.json", settings)
-                                               : json_line(settings)));
+    argv_prepend(
+        argv, format("--settings=%s", is_file ? launch_add_json(launch, "settings.json", settings)
+                                              : json_line(settings)));
 }
 
 void plan_claude(struct launch *launch)
@@ -43,5 +43,5 @@ void plan_claude(struct launch *launch)
     if (json_array_size(names) > 0)
         switch_off(launch, names);
     /* With a space instead of "=", it would take a sub-command for a second file. */
-    words_prepend(&launch->plan.words, format("--mcp-config=%s", launch_config(launch)));
+    argv_prepend(&launch->plan.argv, format("--mcp-config=%s", launch_config(launch)));
 }

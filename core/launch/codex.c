@@ -16,7 +16,7 @@ const char *codex_home(const struct launch *launch)
 /* NULL if the user names none. */
 static const char *own_profile(const struct launch *launch)
 {
-    const char *name = words_value(&launch->plan.words, NAMES("--profile", "-p"));
+    const char *name = argv_value(&launch->plan.argv, NAMES("--profile", "-p"));
     return name ? format("%s/%s.config.toml", codex_home(launch), name) : NULL;
 }
 
@@ -91,11 +91,11 @@ static void give_by_profile(struct launch *launch, json_t *exposed)
     client_print(launch->client, json_pack("{sO}", "mcp_servers", exposed), &servers);
     buffer_add(&profile, servers);
 
-    struct plan *plan = &launch->plan;
+    struct launch_plan *plan = &launch->plan;
     plan->link = format("%s/%s.config.toml", codex_home(launch), launch->tag);
     plan->link_target = launch_add_file(launch, "codex.toml", buffer_text(&profile));
-    words_remove(&plan->words, NAMES("--profile", "-p"));
-    words_prepend(&plan->words, format("--profile=%s", launch->tag));
+    argv_remove(&plan->argv, NAMES("--profile", "-p"));
+    argv_prepend(&plan->argv, format("--profile=%s", launch->tag));
     launch_remark(
         launch,
         "\"%s\" has a secret that no helper can give, so Codex gets a read-only profile and cannot "
@@ -107,7 +107,7 @@ static void give_by_profile(struct launch *launch, json_t *exposed)
 static bool takes_profile(const struct launch *launch)
 {
     const string_list plain =
-        words_plain(&launch->plan.words, launch->client->launcher.value_flags);
+        argv_positional(&launch->plan.argv, launch->client->launcher.value_flags);
     if (plain.count > 1 && strcmp(plain.items[0], "debug") == 0)
         return strcmp(plain.items[1], "prompt-input") == 0;
     return plain.count == 0 ||
@@ -138,8 +138,8 @@ void plan_codex(struct launch *launch)
         if (strchr(name, '.'))
             json_object_set(dotted, name, entry);
         else
-            words_prepend(&launch->plan.words,
-                          format("--config=mcp_servers.%s=%s", name, toml_value(entry)));
+            argv_prepend(&launch->plan.argv,
+                         format("--config=mcp_servers.%s=%s", name, toml_value(entry)));
     if (json_object_size(dotted) > 0)
-        words_prepend(&launch->plan.words, format("--config=mcp_servers=%s", toml_value(dotted)));
+        argv_prepend(&launch->plan.argv, format("--config=mcp_servers=%s", toml_value(dotted)));
 }

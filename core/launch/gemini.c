@@ -98,9 +98,9 @@ static void step_aside_from_clashes(struct launch *launch, const struct settings
     json_t *theirs = their_servers(launch, files);
     json_t *all = json_copy(theirs);
     json_object_update(all, launch_servers(launch));
-    string_list *words = &launch->plan.words;
-    const bool can_stop = !words_have_flag(words, NAMES("--allowed-mcp-server-names")) &&
-                          !words_start_with(words, NULL, NAMES("mcp"));
+    string_list *argv = &launch->plan.argv;
+    const bool can_stop = !argv_has_flag(argv, NAMES("--allowed-mcp-server-names")) &&
+                          !argv_has_subcommand(argv, NULL, NAMES("mcp"));
     string_list allowed = {0};
     bool has_clash = false;
     const char *name;
@@ -120,8 +120,8 @@ static void step_aside_from_clashes(struct launch *launch, const struct settings
             string_list_add(&allowed, started);
     }
     if (has_clash && can_stop)
-        words_prepend(words, format("--allowed-mcp-server-names=%s",
-                                    allowed.count > 0 ? join(&allowed, ",") : launch->tag));
+        argv_prepend(argv, format("--allowed-mcp-server-names=%s",
+                                  allowed.count > 0 ? join(&allowed, ",") : launch->tag));
 }
 
 static bool is_sandboxed(const struct launch *launch, const struct settings_files *files)
@@ -129,7 +129,7 @@ static bool is_sandboxed(const struct launch *launch, const struct settings_file
     const char *chosen = environment_setting(launch->environment, "GEMINI_SANDBOX");
     if (chosen)
         return !is_one_of(chosen, NAMES("0", "false"));
-    bool is_on = words_have_flag(&launch->plan.words, NAMES("--sandbox", "-s"));
+    bool is_on = argv_has_flag(&launch->plan.argv, NAMES("--sandbox", "-s"));
     for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
         const json_t *sandbox = setting(files, scope, "tools", "sandbox");
         is_on |= json_is_true(sandbox) || json_is_string(sandbox) ||
@@ -140,12 +140,12 @@ static bool is_sandboxed(const struct launch *launch, const struct settings_file
 
 static void see_that_extension_loads(struct launch *launch, const struct settings_files *files)
 {
-    const char *chosen = words_value(&launch->plan.words, NAMES("--extensions", "-e"));
+    const char *chosen = argv_value(&launch->plan.argv, NAMES("--extensions", "-e"));
     const char *obstacle = is_sandboxed(launch, files) ? "its sandbox cannot reach them" : NULL;
     if (chosen && strcmp(chosen, "none") == 0)
         obstacle = "-e none switches off the extension that has them";
     else if (chosen)
-        words_prepend(&launch->plan.words, "--extensions=mcpconf");
+        argv_prepend(&launch->plan.argv, "--extensions=mcpconf");
     for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
         if (json_array_size(setting(files, scope, "security", "allowedExtensions")) > 0)
             obstacle = "security.allowedExtensions refuses the extension that has them";

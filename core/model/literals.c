@@ -16,11 +16,11 @@ struct scan {
     enum suspicion suspicion;
 };
 
-void mixture_add(struct mixture *mixture, struct text text, enum exposure exposure)
+void marked_text_add(struct marked_text *marked, struct text text, enum exposure exposure)
 {
-    buffer_add(&mixture->bytes, text);
-    buffer_add(&mixture->states, text);
-    memset(mixture->states.data + mixture->states.size - text.size, (int)exposure, text.size);
+    buffer_add(&marked->bytes, text);
+    buffer_add(&marked->states, text);
+    memset(marked->states.data + marked->states.size - text.size, (int)exposure, text.size);
 }
 
 bool name_suggests_secret(struct text name)
@@ -225,28 +225,29 @@ static void hide_after_names(const struct scan *scan)
     }
 }
 
-struct text mixture_shown(const struct mixture *mixture)
+struct text marked_text_shown(const struct marked_text *marked)
 {
     struct buffer result = {0};
-    const char *states = mixture->states.data;
-    for (size_t i = 0; i < mixture->bytes.size; i++)
+    const char *states = marked->states.data;
+    for (size_t i = 0; i < marked->bytes.size; i++)
         if (states[i] != EXPOSURE_HIDDEN)
-            buffer_add_char(&result, mixture->bytes.data[i]);
+            buffer_add_char(&result, marked->bytes.data[i]);
         else if (i == 0 || states[i - 1] != EXPOSURE_HIDDEN)
             buffer_add_string(&result, "<redacted>");
     return buffer_text(&result);
 }
 
-void literals_judge(struct mixture *mixture, const struct place *place, enum suspicion suspicion)
+void literals_mark_secrets(struct marked_text *marked, const struct place *place,
+                           enum suspicion suspicion)
 {
-    const size_t size = mixture->bytes.size;
+    const size_t size = marked->bytes.size;
     if (size == 0)
         return;
-    char *syntax = arena_copy(mixture->bytes.data, size + 1);
+    char *syntax = arena_copy(marked->bytes.data, size + 1);
     for (size_t i = 0; i < size; i++)
-        if (mixture->states.data[i] != EXPOSURE_UNDECIDED)
+        if (marked->states.data[i] != EXPOSURE_UNDECIDED)
             syntax[i] = opaque;
-    const struct scan scan = {{syntax, size}, mixture->states.data, suspicion};
+    const struct scan scan = {{syntax, size}, marked->states.data, suspicion};
 
     const bool names_method = text_is(place_key(place), "auth") && text_is(scan.text, "oauth");
     if (is_secret_place(place, suspicion) && !names_method)
@@ -258,8 +259,8 @@ void literals_judge(struct mixture *mixture, const struct place *place, enum sus
     hide_after_names(&scan);
 }
 
-struct text literals_mask(struct mixture *mixture, const struct place *place)
+struct text literals_mask(struct marked_text *marked, const struct place *place)
 {
-    literals_judge(mixture, place, SUSPECT_WIDELY);
-    return mixture_shown(mixture);
+    literals_mark_secrets(marked, place, SUSPECT_WIDELY);
+    return marked_text_shown(marked);
 }

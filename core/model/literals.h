@@ -7,14 +7,14 @@
 #include "core/parse/node.h"
 
 /* Literal text mixed with parts that are shown as they are. A zeroed one is empty. */
-struct mixture {
+struct marked_text {
     struct buffer bytes;
     struct buffer states; /* one for each byte */
 };
 
 enum exposure { EXPOSURE_UNDECIDED, EXPOSURE_SHOWN, EXPOSURE_HIDDEN };
 
-void mixture_add(struct mixture *mixture, struct text text, enum exposure exposure);
+void marked_text_add(struct marked_text *marked, struct text text, enum exposure exposure);
 
 enum suspicion {
     SUSPECT_WIDELY,   /* for showing, where a miss is worse than a false alarm */
@@ -23,13 +23,14 @@ enum suspicion {
 };
 
 /* Marks what is likely a secret in the undecided text as hidden. */
-void literals_judge(struct mixture *mixture, const struct place *place, enum suspicion suspicion);
+void literals_mark_secrets(struct marked_text *marked, const struct place *place,
+                           enum suspicion suspicion);
 
 /* The whole, with <redacted> for each hidden run. */
-struct text mixture_shown(const struct mixture *mixture);
+struct text marked_text_shown(const struct marked_text *marked);
 
 /* Both of those, judging widely. */
-struct text literals_mask(struct mixture *mixture, const struct place *place);
+struct text literals_mask(struct marked_text *marked, const struct place *place);
 
 /* Text that stands in for a secret is one. The name is empty for text outside any default. */
 enum exposure exposure_in_default_of(struct text name);

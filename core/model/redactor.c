@@ -11,50 +11,50 @@ static const char *percent_encoded(struct text text, size_t index)
     return is_plain ? NULL : format("%%%02X", (unsigned char)text.data[index]);
 }
 
-static void add_form(struct echoes *echoes, struct text value)
+static void add_form(struct redactor *redactor, struct text value)
 {
     if (value.size >= SHORTEST_SEARCHED)
-        table_put(&echoes->values, value, echoes);
+        table_put(&redactor->values, value, redactor);
 }
 
 /* A program may echo it in JSON or in a URL, or only one of its lines. */
-void echoes_add(struct echoes *echoes, struct text value)
+void redactor_add(struct redactor *redactor, struct text value)
 {
     if (value.size > SEARCHED_BYTES)
         return;
-    add_form(echoes, text_escaped(value, percent_encoded));
+    add_form(redactor, text_escaped(value, percent_encoded));
     if (text_is_utf8(value)) {
         const struct text quoted = text_of(json_line(json_from_text(value)));
-        add_form(echoes, (struct text){quoted.data + 1, quoted.size - 2});
+        add_form(redactor, (struct text){quoted.data + 1, quoted.size - 2});
     }
     while (value.size > 0)
-        add_form(echoes, text_trim(text_take_until(&value, '\n')));
+        add_form(redactor, text_trim(text_take_until(&value, '\n')));
 }
 
-static void hide_known(const struct echoes *echoes, struct mixture *mixture)
+static void hide_known(const struct redactor *redactor, struct marked_text *marked)
 {
-    const struct text text = buffer_text(&mixture->bytes);
-    for (void *at = table_first(&echoes->values); at; at = table_next(&echoes->values, at)) {
+    const struct text text = buffer_text(&marked->bytes);
+    for (void *at = table_first(&redactor->values); at; at = table_next(&redactor->values, at)) {
         const struct text value = table_key(at);
         for (const char *found = text.data;
              (found = memmem(found, (size_t)(text_end(text) - found), value.data, value.size));
              found++)
-            memset(mixture->states.data + (found - text.data), EXPOSURE_HIDDEN, value.size);
+            memset(marked->states.data + (found - text.data), EXPOSURE_HIDDEN, value.size);
     }
 }
 
-const char *echoes_last_words(const struct echoes *echoes, struct text said)
+const char *redacted_tail(const struct redactor *redactor, struct text said)
 {
     said = text_trim(said);
-    struct mixture mixture = {0};
-    mixture_add(&mixture,
-                text_after(said, said.size > SEARCHED_BYTES ? said.size - SEARCHED_BYTES : 0),
-                EXPOSURE_UNDECIDED);
-    hide_known(echoes, &mixture);
-    literals_judge(&mixture, NULL, SUSPECT_NARROWLY);
+    struct marked_text marked = {0};
+    marked_text_add(&marked,
+                    text_after(said, said.size > SEARCHED_BYTES ? said.size - SEARCHED_BYTES : 0),
+                    EXPOSURE_UNDECIDED);
+    hide_known(redactor, &marked);
+    literals_mark_secrets(&marked, NULL, SUSPECT_NARROWLY);
 
     struct buffer line = {0};
-    for (struct text rest = mixture_shown(&mixture); rest.size > 0;) {
+    for (struct text rest = marked_text_shown(&marked); rest.size > 0;) {
         const struct text part = text_trim(text_take_until(&rest, '\n'));
         buffer_add_string(&line, line.size > 0 && part.size > 0 ? " | " : "");
         buffer_add_string(&line, text_string(part));

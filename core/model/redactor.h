@@ -4,11 +4,11 @@
 #include "core/base/table.h"
 
 /* A zeroed one knows no secret. */
-struct echoes {
+struct redactor {
     struct table values;
 };
 
-void echoes_add(struct echoes *echoes, struct text value);
+void redactor_add(struct redactor *redactor, struct text value);
 
 /* The end of the text on one short line, with known values and likely secrets masked. */
-const char *echoes_last_words(const struct echoes *echoes, struct text said);
+const char *redacted_tail(const struct redactor *redactor, struct text said);

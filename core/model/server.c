@@ -17,7 +17,7 @@ const struct value *server_value(const struct server *server, enum role role)
 const char *part_label(const struct part *part)
 {
     const char *key = text_label(part->value->key);
-    return part->holder ? format("%s.%s", text_label(part->holder->key), key) : key;
+    return part->parent ? format("%s.%s", text_label(part->parent->key), key) : key;
 }
 
 const char *server_status_name(enum server_status status)

@@ -41,7 +41,7 @@ enum role {
 struct part {
     enum role role;
     const struct value *value;
-    const struct value *holder; /* the map that it stands in, unless that is the entry itself */
+    const struct value *parent; /* the map that it stands in, unless that is the entry itself */
     const struct dialect *dialect;
     double seconds; /* of a time-out */
 };

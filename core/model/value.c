@@ -28,7 +28,7 @@ struct value value_of_pieces(const piece_list *pieces, const struct place *place
     return value_of(NODE_STRING, (struct scalar){place, NULL, pieces->items, pieces->count});
 }
 
-struct value value_of_word(const char *key, const char *word)
+struct value value_of_string(const char *key, const char *word)
 {
     struct value value = value_of_literal(node_new(NODE_STRING, 0, text_of(word)), NULL);
     value.key = text_of(key);
@@ -84,33 +84,34 @@ static struct text revealed(const struct scalar *scalar)
     return buffer_text(&whole);
 }
 
-static void add_masked(struct mixture *mixture, const struct piece *piece)
+static void add_masked(struct marked_text *marked, const struct piece *piece)
 {
     if (origin_is_secret(piece->origin))
-        mixture_add(mixture, text_of(format("<redacted:%s>", printable(text_label(piece->name)))),
-                    EXPOSURE_SHOWN);
+        marked_text_add(marked,
+                        text_of(format("<redacted:%s>", printable(text_label(piece->name)))),
+                        EXPOSURE_SHOWN);
     else if (piece->origin == ORIGIN_NOT_UTF8)
-        mixture_add(mixture, piece->name, EXPOSURE_SHOWN);
+        marked_text_add(marked, piece->name, EXPOSURE_SHOWN);
     else if (piece->origin != ORIGIN_TEXT)
-        mixture_add(mixture, piece->text, EXPOSURE_SHOWN);
+        marked_text_add(marked, piece->text, EXPOSURE_SHOWN);
     else
-        mixture_add(mixture, piece->text, exposure_in_default_of(piece->name));
+        marked_text_add(marked, piece->text, exposure_in_default_of(piece->name));
 }
 
-static struct mixture mixture_of(const struct scalar *scalar)
+static struct marked_text marked_text_of(const struct scalar *scalar)
 {
-    struct mixture mixture = {0};
+    struct marked_text marked = {0};
     if (scalar->literal)
-        mixture_add(&mixture, scalar->literal->text, EXPOSURE_UNDECIDED);
+        marked_text_add(&marked, scalar->literal->text, EXPOSURE_UNDECIDED);
     for (size_t i = 0; i < scalar->count; i++)
-        add_masked(&mixture, &scalar->pieces[i]);
-    return mixture;
+        add_masked(&marked, &scalar->pieces[i]);
+    return marked;
 }
 
 static struct text masked(const struct scalar *scalar)
 {
-    struct mixture mixture = mixture_of(scalar);
-    return literals_mask(&mixture, scalar->place);
+    struct marked_text marked = marked_text_of(scalar);
+    return literals_mask(&marked, scalar->place);
 }
 
 struct text value_text(const struct value *value, enum policy policy)
@@ -146,10 +147,10 @@ bool value_needs_hiding(const struct value *value)
     for (size_t i = 0; i < value->scalar->count; i++)
         if (origin_is_secret(value->scalar->pieces[i].origin))
             return true;
-    struct mixture mixture = mixture_of(value->scalar);
-    literals_judge(&mixture, value->scalar->place, SUSPECT_NARROWLY);
-    return mixture.states.size > 0 &&
-           memchr(mixture.states.data, EXPOSURE_HIDDEN, mixture.states.size);
+    struct marked_text marked = marked_text_of(value->scalar);
+    literals_mark_secrets(&marked, value->scalar->place, SUSPECT_NARROWLY);
+    return marked.states.size > 0 &&
+           memchr(marked.states.data, EXPOSURE_HIDDEN, marked.states.size);
 }
 
 void value_visit_secrets(const struct value *value,

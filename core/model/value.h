@@ -31,7 +31,7 @@ struct value value_of_literal(const struct node *scalar, const struct place *pla
 struct value value_of_pieces(const piece_list *pieces, const struct place *place);
 
 /* Text of our own, such as a type that the source implies. */
-struct value value_of_word(const char *key, const char *word);
+struct value value_of_string(const char *key, const char *word);
 
 /* A secret with its name, which both may be unfit to show. */
 struct value value_of_secret(struct text name, struct text masked_name, struct text secret);

@@ -60,13 +60,13 @@ static struct table known_secrets(const struct result *result)
             table_put(&used, name, use);
         }
     /* By the environment's own names, since a use has its name cut short for showing. */
-    const struct table *environment = &result->request->surroundings.environment.values;
+    const struct table *environment = &result->request->process.environment.values;
     for (void *at = table_first(environment); at; at = table_next(environment, at)) {
         const struct use *use = table_get(&used, text_of(text_label(table_key(at))));
         if (use && use->origin == ORIGIN_ENVIRONMENT && name_suggests_secret(table_key(at)))
             add_secret(&secrets, table_key(at), text_of(table_value(at)));
     }
-    const char *home = result->inputs.profile.home;
+    const char *home = result->inputs.profile.config_home;
     string_list profiles = {0};
     io_list_folder(path_join(home, "profiles"), &profiles);
     FOR_EACH(profile, &profiles)
@@ -101,7 +101,7 @@ static void search_folder(struct result *result, const struct table *secrets, co
 void copies_find(struct result *result)
 {
     const struct table secrets = known_secrets(result);
-    const char *user_home = environment_home(&result->request->surroundings.environment);
+    const char *user_home = environment_home(&result->request->process.environment);
     bool has_seen_home = false;
     struct file workspace;
     if (files_locate(result->files, result->inputs.workspace.path, &workspace) == 0) {

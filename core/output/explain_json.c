@@ -99,7 +99,7 @@ json_t *explain_json(const struct result *result)
     json_t *chosen = json_pack(
         "{so so so so so}", "name", json_from_label(profile->name), "rule",
         json_from_label(profile->rule), "chosen_by", json_from_label(profile->chosen_by), "folder",
-        json_from_label(profile->folder), "home", json_from_label(profile->home));
+        json_from_label(profile->folder), "home", json_from_label(profile->config_home));
     return json_pack(
         "{si sb sb so so so so so so sI}", "version", EXPLANATION_VERSION, "readable",
         !findings_have_error(&result->findings), "passes_strict", !result->findings.fails_strict,

@@ -52,12 +52,12 @@ static const char *command_line(const json_t *entry)
     const char *command = json_member_string(entry, "command");
     if (!command)
         return NULL;
-    string_list words = {0};
-    string_list_add(&words, path_quoted(command));
+    string_list argv = {0};
+    string_list_add(&argv, path_quoted(command));
     const json_t *args = json_object_get(entry, "args");
     for (size_t i = 0; i < json_array_size(args); i++)
-        string_list_add(&words, path_quoted(json_string_value(json_array_get(args, i))));
-    return join(&words, " ");
+        string_list_add(&argv, path_quoted(json_string_value(json_array_get(args, i))));
+    return join(&argv, " ");
 }
 
 static void add_pairs(string_list *page, const char *heading, json_t *map)

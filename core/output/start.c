@@ -7,13 +7,13 @@
 #include "core/output/explain_json.h"
 #include "core/output/views.h"
 
-static void add_variable(string_list *words, const char *name, const char *value)
+static void add_variable(string_list *argv, const char *name, const char *value)
 {
     if (value)
-        string_list_add(words, format("--with=%s=%s", name, value));
+        string_list_add(argv, format("--with=%s=%s", name, value));
 }
 
-static void add_flags(string_list *words, const struct settings *flags)
+static void add_flags(string_list *argv, const struct settings *flags)
 {
     static const char *const names[SETTING_COUNT] = {[SETTING_CWD] = "cwd",
                                                      [SETTING_PROFILE] = "profile",
@@ -23,41 +23,41 @@ static void add_flags(string_list *words, const struct settings *flags)
         const bool is_list = setting == SETTING_SOURCES || setting == SETTING_ENV_FILES;
         const string_list paths = is_list ? settings_paths(flags, setting) : (string_list){0};
         FOR_EACH(path, &paths)
-            string_list_add(words, format("--%s=%s", names[setting], *path));
+            string_list_add(argv, format("--%s=%s", names[setting], *path));
         if (!is_list && names[setting] && flags->value[setting])
-            string_list_add(words, format("--%s=%s", names[setting], flags->value[setting]));
+            string_list_add(argv, format("--%s=%s", names[setting], flags->value[setting]));
     }
     if (flags->no_env)
-        string_list_add(words, "--no-env");
+        string_list_add(argv, "--no-env");
 }
 
-string_list start_exec_words(const struct result *result)
+string_list exec_argv_for(const struct result *result)
 {
     const struct request *request = result->request;
-    const struct environment *environment = &request->surroundings.environment;
-    string_list words = {0};
-    string_list_add(&words, request->program ? request->program : "mcpconf");
-    string_list_add(&words, "exec");
+    const struct environment *environment = &request->process.environment;
+    string_list argv = {0};
+    string_list_add(&argv, request->program ? request->program : "mcpconf");
+    string_list_add(&argv, "exec");
     struct settings flags = request->session_id ? request->flags : request->settings;
     if (request->session_id) {
-        string_list_add(&words, format("--session=%s", request->session_id));
+        string_list_add(&argv, format("--session=%s", request->session_id));
     } else {
         flags.value[SETTING_CWD] = result->inputs.workspace.path;
         flags.value[SETTING_PROFILE] = result->inputs.profile.name;
-        add_variable(&words, "MCPCONF_SESSION", "");
+        add_variable(&argv, "MCPCONF_SESSION", "");
     }
-    add_flags(&words, &flags);
-    add_variable(&words, "MCPCONF_MOUNT", request->mount_folder);
-    add_variable(&words, "XDG_STATE_HOME",
-                 request->store ? path_parent(request->store->folder) : NULL);
-    add_variable(&words, "HOME", environment_setting(environment, "HOME"));
+    add_flags(&argv, &flags);
+    add_variable(&argv, "MCPCONF_MOUNT", request->mount_folder);
+    add_variable(&argv, "XDG_STATE_HOME",
+                 request->state ? path_parent(request->state->folder) : NULL);
+    add_variable(&argv, "HOME", environment_setting(environment, "HOME"));
     if (request->has_own_environment)
-        return words;
-    add_variable(&words, "MCPCONF_HOME", result->inputs.profile.home);
+        return argv;
+    add_variable(&argv, "MCPCONF_HOME", result->inputs.profile.config_home);
     for (const char *const *name = NAMES("PATH", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS");
          *name; name++)
-        add_variable(&words, *name, environment_setting(environment, *name));
-    return words;
+        add_variable(&argv, *name, environment_setting(environment, *name));
+    return argv;
 }
 
 static json_t *refusal(const char *error, const char *cure)
@@ -105,7 +105,7 @@ static json_t *default_variables(const struct result *result)
 {
     json_t *defaults = json_object();
     for (const char *const *name = NAMES("HOME", "PATH"); *name; name++) {
-        const char *value = environment_setting(&result->request->surroundings.environment, *name);
+        const char *value = environment_setting(&result->request->process.environment, *name);
         entry_set(defaults, *name, value ? json_string(value) : NULL);
     }
     return defaults;
@@ -119,12 +119,12 @@ json_t *start_of_server(const struct result *result, const char *name_digest)
             found = server;
     if (!found || found->status != SERVER_SERVED)
         return found ? why_left_out(result, found) : why_unknown(result);
-    const struct printing printing = printing_of(result, POLICY_REVEAL, NULL);
-    const struct portable server = portable_from(found, &printing);
+    const struct print_options printing = print_options_for(result, POLICY_REVEAL, NULL);
+    const struct printed_server server = server_print(found, &printing);
     if (server.url)
         return json_pack("{so ss}", "headers", server.headers ? server.headers : json_object(),
                          "host", server_host_mark(found));
-    return json_pack("{so so* so so*}", "words", command_words(&server), "env", server.env,
+    return json_pack("{so so* so so*}", "words", server_argv(&server), "env", server.env,
                      "defaults", default_variables(result), "cwd", server.cwd);
 }
 
@@ -135,8 +135,8 @@ json_t *start_of_run(const struct result *result, const struct client *client)
     json_t *start = json_object();
     if (client && !findings_have_error(&result->findings)) {
         struct findings notes = {.unlisted = 0};
-        struct printing printing = printing_of(result, POLICY_REVEAL, &notes);
-        printing.exec_words = start_exec_words(result);
+        struct print_options printing = print_options_for(result, POLICY_REVEAL, &notes);
+        printing.exec_argv = exec_argv_for(result);
         printing.facts = json_object();
         entry_set(start, "file", client_translate(client, &printing));
         entry_set(start, "facts", printing.facts);

@@ -5,7 +5,7 @@
 #include "core/resolve/resolve.h"
 
 /* The call of `exec`, up to the server's name, that finds this result again from anywhere. */
-string_list start_exec_words(const struct result *result);
+string_list exec_argv_for(const struct result *result);
 
 /*
  * For the server whose name has this digest. Either "error" and "cure"; or "words", "env",

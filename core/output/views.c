@@ -12,10 +12,11 @@
 
 enum { MOST_EXPLAINED_SERVERS = 10000 };
 
-struct printing printing_of(const struct result *result, enum policy policy, struct findings *notes)
+struct print_options print_options_for(const struct result *result, enum policy policy,
+                                       struct findings *notes)
 {
-    return (struct printing){&result->servers, &result->inputs.workspace, result->files, policy,
-                             notes};
+    return (struct print_options){&result->servers, &result->inputs.workspace, result->files,
+                                  policy, notes};
 }
 
 static json_t *config_of(const struct result *result, enum policy policy)
@@ -49,7 +50,8 @@ static int check_config_fits(void *result)
 static void add_clients_notes(struct result *result)
 {
     /* Revealed, since a client may alter a secret's own text. Only the notes are kept. */
-    const struct printing printing = printing_of(result, POLICY_REVEAL, &result->findings);
+    const struct print_options printing =
+        print_options_for(result, POLICY_REVEAL, &result->findings);
     for (const struct client *const *client = clients; *client; client++)
         if ((*client)->format.is_explained)
             client_translate(*client, &printing);
@@ -100,9 +102,9 @@ static int generate_for_client(const struct view *view, const struct result *res
 {
     const enum policy policy =
         view->folder == IN_CLIENTS || view->folder == IN_LAUNCH ? POLICY_REVEAL : POLICY_MASK;
-    struct printing printing = printing_of(result, policy, notes);
+    struct print_options printing = print_options_for(result, policy, notes);
     if (view->folder == IN_LAUNCH || view->folder == IN_REDACTED_LAUNCH)
-        printing.exec_words = start_exec_words(result);
+        printing.exec_argv = exec_argv_for(result);
     const int error =
         client_print(view->client, client_translate(view->client, &printing), content);
     if (error == 0 && policy == POLICY_MASK)

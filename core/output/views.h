@@ -46,5 +46,5 @@ int view_generate(const struct view *view, const struct result *result, struct f
 /* The explanation, with every client's notes in it. */
 json_t *view_explanation(const struct result *result);
 
-struct printing printing_of(const struct result *result, enum policy policy,
-                            struct findings *notes);
+struct print_options print_options_for(const struct result *result, enum policy policy,
+                                       struct findings *notes);

@@ -2,33 +2,33 @@
 
 #include "core/model/literals.h"
 
-static void add_written(struct mixture *mixture, unsigned syntax, struct text text,
+static void add_written(struct marked_text *marked, unsigned syntax, struct text text,
                         struct text default_of)
 {
     struct token token;
     for (const char *start = text.data; text.size > 0; start = text.data) {
         if (reference_scan(&text, syntax, &token) < 0) {
-            mixture_add(mixture, text, EXPOSURE_HIDDEN);
+            marked_text_add(marked, text, EXPOSURE_HIDDEN);
             return;
         }
         if (token.kind == TOKEN_TEXT) {
-            mixture_add(mixture, text_between(start, text.data),
-                        exposure_in_default_of(default_of));
+            marked_text_add(marked, text_between(start, text.data),
+                            exposure_in_default_of(default_of));
         } else if (token.has_default) {
-            mixture_add(mixture, text_between(start, token.default_text.data), EXPOSURE_SHOWN);
-            add_written(mixture, syntax, token.default_text, token.name);
-            mixture_add(mixture, text_of("}"), EXPOSURE_SHOWN);
+            marked_text_add(marked, text_between(start, token.default_text.data), EXPOSURE_SHOWN);
+            add_written(marked, syntax, token.default_text, token.name);
+            marked_text_add(marked, text_of("}"), EXPOSURE_SHOWN);
         } else {
-            mixture_add(mixture, token.written, EXPOSURE_SHOWN);
+            marked_text_add(marked, token.written, EXPOSURE_SHOWN);
         }
     }
 }
 
 struct text written_masked(const struct entry *entry, struct text text, const struct place *place)
 {
-    struct mixture mixture = {0};
-    add_written(&mixture, entry->dialect->syntax, text, text_of(""));
-    return literals_mask(&mixture, place);
+    struct marked_text marked = {0};
+    add_written(&marked, entry->dialect->syntax, text, text_of(""));
+    return literals_mask(&marked, place);
 }
 
 /* mcp-remote is a local command that passes its arguments on to a URL among them. */

@@ -44,7 +44,7 @@ static secret_list needed_by(const struct view *view, const struct result *resul
 
 struct caller caller_of(const struct result *result, bool has_terminal)
 {
-    struct caller caller = {&result->request->surroundings.environment,
+    struct caller caller = {&result->request->process.environment,
                             {json_copy(result->inputs.secrets.object)},
                             has_terminal};
     FOR_EACH(server, &result->servers)
@@ -54,29 +54,30 @@ struct caller caller_of(const struct result *result, bool has_terminal)
     return caller;
 }
 
-void result_supply(struct result *result, const secret_list *secrets,
-                   const struct supplier *supplier)
+void result_fetch_secrets(struct result *result, const secret_list *secrets,
+                          const struct fetch_options *options)
 {
     if (secrets->count == 0)
         return;
-    const struct caller caller = caller_of(result, supplier->has_terminal);
-    secrets_settle(secrets, supplier, &caller, result->files);
+    const struct caller caller = caller_of(result, options->has_terminal);
+    secrets_fetch(secrets, options, &caller, result->files);
     FOR_EACH(secret, secrets)
-        if (secret_is_settled(*secret)) {
+        if (secret_is_resolved(*secret)) {
             resolve_again(result);
             return;
         }
 }
 
-bool view_supply(const struct view *view, struct result *result, const struct supplier *supplier)
+bool view_fetch_secrets(const struct view *view, struct result *result,
+                        const struct fetch_options *options)
 {
     const secret_list needed = needed_by(view, result);
-    result_supply(result, &needed, supplier);
+    result_fetch_secrets(result, &needed, options);
 
     /* Every view tells of a failure that is known, and none asks for more than it needs. */
     const struct view all = view_named(IN_SESSION, "mcp.json");
     const secret_list others = needed_by(&all, result);
     if (view->folder != IN_EXEC)
-        result_supply(result, &others, &(struct supplier){supplier->vault});
+        result_fetch_secrets(result, &others, &(struct fetch_options){options->cache});
     return needed_by(view, result).count == 0;
 }

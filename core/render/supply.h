@@ -5,10 +5,11 @@
 #include "core/secrets/fetch.h"
 
 /* Settles what the view needs, and resolves again. False if some of it is still to be fetched. */
-bool view_supply(const struct view *view, struct result *result, const struct supplier *supplier);
+bool view_fetch_secrets(const struct view *view, struct result *result,
+                        const struct fetch_options *options);
 
 /* The same for these secrets. */
-void result_supply(struct result *result, const secret_list *secrets,
-                   const struct supplier *supplier);
+void result_fetch_secrets(struct result *result, const secret_list *secrets,
+                          const struct fetch_options *options);
 
 struct caller caller_of(const struct result *result, bool has_terminal);

@@ -88,27 +88,27 @@ static bool has_part(const struct layer *layer, const struct value *value, enum 
     return false;
 }
 
-static struct part part_at(const struct layer *layer, const struct word *word)
+static struct part part_at(const struct layer *layer, const struct dialect_key *key)
 {
-    struct part part = {word->role, .dialect = layer->dialect};
-    struct text inner = text_of(word->path);
+    struct part part = {key->role, .dialect = layer->dialect};
+    struct text inner = text_of(key->path);
     const struct text outer = text_take_until(&inner, '/');
     FOR_EACH(field, &layer->fields->members)
         if (text_equals(field->key, outer)) {
-            part.holder = inner.size > 0 ? field : NULL;
+            part.parent = inner.size > 0 ? field : NULL;
             part.value = inner.size > 0 ? value_get(field, inner.data) : field;
         }
     return part;
 }
 
-static void take_words(const struct layer *layer, const struct word *words)
+static void take_keys(const struct layer *layer, const struct dialect_key *keys)
 {
-    for (; words && words->path; words++) {
-        struct part part = part_at(layer, words);
+    for (; keys && keys->path; keys++) {
+        struct part part = part_at(layer, keys);
         if (!part.value || !fits(part.role, part.value, layer->server->transport) ||
             has_part(layer, part.value, part.role))
             continue;
-        part.seconds = seconds_in(part.value, words->unit);
+        part.seconds = seconds_in(part.value, keys->unit);
         *VECTOR_ADD(&layer->server->parts) = part;
     }
 }
@@ -124,7 +124,7 @@ static bool is_taken(const struct part *taken, size_t count, const struct value 
 static bool holds_taken(const struct part *taken, size_t count, const struct value *map)
 {
     for (size_t i = 0; i < count; i++)
-        if (taken[i].holder == map)
+        if (taken[i].parent == map)
             return true;
     return false;
 }
@@ -145,18 +145,18 @@ static void take_clients_keys(struct server *server, const struct value *by_clie
     }
 }
 
-static void take_rest(const struct layer *layer, const struct value *holder, size_t taken_count)
+static void take_rest(const struct layer *layer, const struct value *parent, size_t taken_count)
 {
-    FOR_EACH(field, &(holder ? holder : layer->fields)->members) {
+    FOR_EACH(field, &(parent ? parent : layer->fields)->members) {
         const struct part *taken = layer->server->parts.items + layer->first_part;
         const bool is_empty = field->kind == NODE_NULL || (!field->scalar && !field->members.count);
-        if (!holder && layer->dialect == &own_dialect && text_is(field->key, "clients"))
+        if (!parent && layer->dialect == &own_dialect && text_is(field->key, "clients"))
             take_clients_keys(layer->server, field);
         else if (holds_taken(taken, taken_count, field))
             take_rest(layer, field, taken_count);
         else if (!is_empty && !is_taken(taken, taken_count, field))
             *VECTOR_ADD(&layer->server->parts) =
-                (struct part){ROLE_OTHER, field, holder, layer->dialect};
+                (struct part){ROLE_OTHER, field, parent, layer->dialect};
     }
 }
 
@@ -177,10 +177,10 @@ static struct value changed(const struct value *fields, const struct value *chan
     return value_merged(&kept, &over);
 }
 
-void typing_add(struct server *server, const struct dialect *dialect, struct value fields)
+void classify_fields(struct server *server, const struct dialect *dialect, struct value fields)
 {
     if (value_get(&fields, "url") && !value_get(&fields, "type"))
-        *VECTOR_ADD(&fields.members) = value_of_word("type", implied_type(&fields));
+        *VECTOR_ADD(&fields.members) = value_of_string("type", implied_type(&fields));
     const struct layer layer = {server, dialect, arena_copy(&fields, sizeof fields),
                                 server->parts.count};
     const bool is_change = server->fields != NULL;
@@ -190,9 +190,9 @@ void typing_add(struct server *server, const struct dialect *dialect, struct val
         server->transport = transport_of(&fields);
     server->fields = is_change ? arena_copy(&fields, sizeof fields) : layer.fields;
 
-    take_words(&layer, dialect->words);
+    take_keys(&layer, dialect->keys);
     if (dialect != &portable_dialect)
-        take_words(&layer, portable_dialect.words);
+        take_keys(&layer, portable_dialect.keys);
     take_rest(&layer, NULL, server->parts.count - layer.first_part);
     FOR_EACH(part, &server->parts)
         if (part->role == ROLE_ENV)

@@ -4,4 +4,4 @@
 #include "core/adapter/dialect.h"
 
 /* Gives a server its first fields, or lays a later source's change over them. */
-void typing_add(struct server *server, const struct dialect *dialect, struct value fields);
+void classify_fields(struct server *server, const struct dialect *dialect, struct value fields);

@@ -25,22 +25,22 @@ static const char *path_under(const struct scope *scope, const struct value *pat
                              text_string(value_text(path, policy)));
 }
 
-const struct variables *env_file_load(struct binder *binder, const struct scope *scope,
+const struct variables *env_file_load(struct expander *expander, const struct scope *scope,
                                       struct table *loaded)
 {
     const struct node *written = node_get(scope->entry->node, "envFile");
     if (!written || written->kind == NODE_NULL)
         return NULL;
-    const struct value path = bind_quietly(binder, scope, "envFile");
+    const struct value path = expand_quietly(expander, scope, "envFile");
     const char *absolute = path_under(scope, &path, POLICY_REVEAL);
     struct variables *variables = table_get(loaded, text_of(absolute));
     int error = scope_forbids_file(scope, absolute) ? -EXDEV : 0;
-    if (binder->error < 0 || (variables && error == 0))
+    if (expander->error < 0 || (variables && error == 0))
         return variables;
 
     /* The path itself may have come from a secret. */
     const char *label = text_label(text_of(path_under(scope, &path, POLICY_MASK)));
-    struct findings *findings = binder->hints.findings;
+    struct findings *findings = expander->hints.findings;
     struct fault syntax = {0};
     variables = arena_alloc(sizeof *variables);
     if (error == 0)

@@ -7,7 +7,7 @@
  * The variables in the envFile of the scope's entry. NULL if it has none, or, with a finding, if
  * that is unusable. `loaded` starts zeroed, and keeps one render from reading a file twice.
  */
-const struct variables *env_file_load(struct binder *binder, const struct scope *scope,
+const struct variables *env_file_load(struct expander *expander, const struct scope *scope,
                                       struct table *loaded);
 
 /* The fields with the variables under their env, and without their envFile. */

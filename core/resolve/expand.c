@@ -8,35 +8,35 @@
 enum { MOST_LISTED_USES = 50000 };
 
 struct walk {
-    struct binder *binder;
+    struct expander *expander;
     struct site site;      /* the string at hand */
     struct server *server; /* NULL to record nothing */
     piece_list pieces;     /* of that string */
 };
 
-int binder_spend(struct binder *binder, size_t bytes)
+int expander_spend(struct expander *expander, size_t bytes)
 {
-    binder->output_bytes += bytes;
-    if (binder->output_bytes > LIMIT_OUTPUT_BYTES)
-        binder->error = -EFBIG;
-    return binder->error;
+    expander->output_bytes += bytes;
+    if (expander->output_bytes > LIMIT_OUTPUT_BYTES)
+        expander->error = -EFBIG;
+    return expander->error;
 }
 
 static void record_use(const struct walk *walk, const struct token *reference,
-                       const struct binding *binding)
+                       const struct lookup *lookup)
 {
-    hints_check_reference(&walk->binder->hints, &walk->site, reference, binding);
-    if (walk->binder->listed_uses++ >= MOST_LISTED_USES) {
-        walk->binder->unlisted_uses++;
+    hints_check_reference(&walk->expander->hints, &walk->site, reference, lookup);
+    if (walk->expander->listed_uses++ >= MOST_LISTED_USES) {
+        walk->expander->unlisted_uses++;
         return;
     }
     const struct use use = {
         .written = reference_label(reference),
-        .name = text_label(binding->name),
+        .name = text_label(lookup->name),
         .field = place_label(walk->site.place),
         .line = walk->site.string->line,
-        .origin = binding->origin,
-        .defined_at = binding->at,
+        .origin = lookup->origin,
+        .defined_at = lookup->at,
     };
     *VECTOR_ADD(&walk->server->uses) = use;
 }
@@ -44,7 +44,7 @@ static void record_use(const struct walk *walk, const struct token *reference,
 /* Text and references that stay as written join up, so that a long run of them is one piece. */
 static void add_piece(struct walk *walk, struct piece piece)
 {
-    if (binder_spend(walk->binder, piece.text.size) < 0 ||
+    if (expander_spend(walk->expander, piece.text.size) < 0 ||
         (piece.text.size == 0 && !origin_is_secret(piece.origin)))
         return;
     struct piece *last = walk->pieces.count ? &walk->pieces.items[walk->pieces.count - 1] : NULL;
@@ -62,44 +62,44 @@ static void expand(struct walk *walk, struct text text, struct text default_of);
 
 static void add_reference(struct walk *walk, const struct token *reference)
 {
-    const struct binding binding = binding_of(walk->site.scope, reference);
-    if (binding.origin == ORIGIN_UNFETCHED)
-        *VECTOR_ADD(&walk->binder->unfetched) =
-            table_get(&walk->site.scope->inputs->secrets, binding.name);
+    const struct lookup lookup = lookup_reference(walk->site.scope, reference);
+    if (lookup.origin == ORIGIN_UNFETCHED)
+        *VECTOR_ADD(&walk->expander->unfetched) =
+            table_get(&walk->site.scope->inputs->secrets, lookup.name);
     if (walk->server)
-        record_use(walk, reference, &binding);
-    if (binding.origin == ORIGIN_DEFAULT)
+        record_use(walk, reference, &lookup);
+    if (lookup.origin == ORIGIN_DEFAULT)
         expand(walk, reference->default_text, reference->name);
-    else if (origin_has_value(binding.origin))
-        add_piece(walk, (struct piece){binding.value, binding.origin, binding.name});
-    else if (binding.origin == ORIGIN_NOT_UTF8)
-        add_piece(walk, (struct piece){reference->written, binding.origin,
+    else if (origin_has_value(lookup.origin))
+        add_piece(walk, (struct piece){lookup.value, lookup.origin, lookup.name});
+    else if (lookup.origin == ORIGIN_NOT_UTF8)
+        add_piece(walk, (struct piece){reference->written, lookup.origin,
                                        text_of(reference_label(reference))});
     else
-        add_piece(walk, (struct piece){reference->written, binding.origin});
+        add_piece(walk, (struct piece){reference->written, lookup.origin});
 }
 
 static void expand(struct walk *walk, struct text text, struct text default_of)
 {
-    struct binder *binder = walk->binder;
-    while (binder->error == 0 && text.size > 0) {
+    struct expander *expander = walk->expander;
+    while (expander->error == 0 && text.size > 0) {
         struct token token;
-        binder->error = reference_scan(&text, walk->site.scope->entry->dialect->syntax, &token);
-        if (binder->error == 0 && token.kind == TOKEN_TEXT)
+        expander->error = reference_scan(&text, walk->site.scope->entry->dialect->syntax, &token);
+        if (expander->error == 0 && token.kind == TOKEN_TEXT)
             add_piece(walk, (struct piece){token.written, ORIGIN_TEXT, default_of});
-        else if (binder->error == 0)
+        else if (expander->error == 0)
             add_reference(walk, &token);
     }
 }
 
-static struct value bind_string(struct walk *walk, const struct node *string,
-                                const struct place *place)
+static struct value expand_string(struct walk *walk, const struct node *string,
+                                  const struct place *place)
 {
     walk->site.string = string;
     walk->site.place = place;
     walk->pieces = (piece_list){0};
-    if (walk->binder->error == 0)
-        walk->binder->error_line = string->line;
+    if (walk->expander->error == 0)
+        walk->expander->error_line = string->line;
 
     struct text text = string->text;
     if (site_starts_at_home(&walk->site)) {
@@ -107,22 +107,23 @@ static struct value bind_string(struct walk *walk, const struct node *string,
         text = text_after(text, 1);
     }
     expand(walk, text, (struct text){0});
-    if (walk->server && walk->binder->error == 0)
-        lookalikes_check(&walk->binder->hints, &walk->site);
+    if (walk->server && walk->expander->error == 0)
+        lookalikes_check(&walk->expander->hints, &walk->site);
     return value_of_pieces(&walk->pieces, place);
 }
 
-static struct value bind_node(struct walk *walk, const struct node *node, const struct place *place)
+static struct value expand_node(struct walk *walk, const struct node *node,
+                                const struct place *place)
 {
     if (node->kind == NODE_STRING)
-        return bind_string(walk, node, place);
+        return expand_string(walk, node, place);
     if (!node_is_container(node))
         return value_of_literal(node, place);
     struct value container = {node->kind, text_of("")};
-    for (size_t i = 0; i < node->members.count && walk->binder->error == 0; i++) {
+    for (size_t i = 0; i < node->members.count && walk->expander->error == 0; i++) {
         const struct member *member = &node->members.items[i];
         const struct place *inner = arena_copy(&(struct place){place, node, i}, sizeof *inner);
-        struct value value = bind_node(walk, member->value, inner);
+        struct value value = expand_node(walk, member->value, inner);
         value.key = member->key;
         const bool is_unset = walk->pieces.count == 1 && walk->pieces.items->origin == ORIGIN_UNSET;
         if (!member->value->is_optional || !is_unset)
@@ -131,18 +132,20 @@ static struct value bind_node(struct walk *walk, const struct node *node, const 
     return container;
 }
 
-struct value bind_entry(struct binder *binder, const struct scope *scope,
-                        const struct table *own_env, struct server *server)
+struct value expand_entry(struct expander *expander, const struct scope *scope,
+                          const struct table *own_env, struct server *server)
 {
-    return bind_node(&(struct walk){binder, {scope, own_env}, server}, scope->entry->node, NULL);
+    return expand_node(&(struct walk){expander, {scope, own_env}, server}, scope->entry->node,
+                       NULL);
 }
 
-struct value bind_quietly(struct binder *binder, const struct scope *scope, const char *key)
+struct value expand_quietly(struct expander *expander, const struct scope *scope, const char *key)
 {
     const struct node *entry = scope->entry->node;
     size_t index = 0;
     while (!text_is(entry->members.items[index].key, key))
         index++;
     const struct place *place = arena_copy(&(struct place){NULL, entry, index}, sizeof *place);
-    return bind_string(&(struct walk){binder, {scope}}, entry->members.items[index].value, place);
+    return expand_string(&(struct walk){expander, {scope}}, entry->members.items[index].value,
+                         place);
 }

@@ -5,7 +5,7 @@
 #include "core/secrets/secret.h"
 
 /* Given its hints, a zeroed one serves one render. */
-struct binder {
+struct expander {
     struct hints hints;
     secret_list unfetched; /* those that the server at hand needs */
     size_t listed_uses;
@@ -16,11 +16,11 @@ struct binder {
 };
 
 /* Adds each reference to the server's uses, and gives hints. */
-struct value bind_entry(struct binder *binder, const struct scope *scope,
-                        const struct table *own_env, struct server *server);
+struct value expand_entry(struct expander *expander, const struct scope *scope,
+                          const struct table *own_env, struct server *server);
 
 /* For one of the entry's strings that is needed before the rest. It records nothing. */
-struct value bind_quietly(struct binder *binder, const struct scope *scope, const char *key);
+struct value expand_quietly(struct expander *expander, const struct scope *scope, const char *key);
 
 /* Counts bytes against the limit of a generated file, and returns the binder's error. */
-int binder_spend(struct binder *binder, size_t bytes);
+int expander_spend(struct expander *expander, size_t bytes);

@@ -46,7 +46,7 @@ static const char *cure_for_unset(struct hints *hints, const struct scope *scope
 {
     const char *name = text_label(typed);
     const struct request *request = scope->request;
-    if (request->settings.no_env && environment_get(&request->surroundings.environment, typed))
+    if (request->settings.no_env && environment_get(&request->process.environment, typed))
         return "it is in the environment, but --no-env is in force: drop that, or use a .env";
     if (table_get(&scope->inputs->project_scope.by_name, typed))
         return format("the project's .env serves only the project file's servers: add %s=... to %s",
@@ -90,23 +90,23 @@ void hint_strictly(struct hints *hints, const struct site *site, struct text nam
 }
 
 static void report_unset(struct hints *hints, const struct site *site,
-                         const struct token *reference, const struct binding *binding)
+                         const struct token *reference, const struct lookup *lookup)
 {
     if (site_leaves_to_server(site, reference->name))
         return;
     hints->findings->fails_strict |= !site->string->is_optional;
-    if (!hint_is_new(hints, site, "unset", binding->name))
+    if (!hint_is_new(hints, site, "unset", lookup->name))
         return;
     const char *label = reference_label(reference);
-    const struct fault fault = binding->fault;
+    const struct fault fault = lookup->fault;
     const char *message = fault.cause ? format("%s stays as written: %s", label, fault.cause)
                           : site->string->is_optional
-                              ? format("%s is not set, and is left out", text_label(binding->name))
+                              ? format("%s is not set, and is left out", text_label(lookup->name))
                               : format("%s is not set, and stays as written", label);
     findings_add(
         hints->findings,
         hint_at(site, "unset", message,
-                fault.cause ? fault.cure : cure_for_unset(hints, site->scope, binding->name)));
+                fault.cause ? fault.cure : cure_for_unset(hints, site->scope, lookup->name)));
 }
 
 static void report_editor(struct hints *hints, const struct site *site,
@@ -119,9 +119,9 @@ static void report_editor(struct hints *hints, const struct site *site,
                           "write the value, or ${NAME} with NAME in your .env"));
 }
 
-const char *binding_whereabouts(const struct binding *binding)
+const char *lookup_location(const struct lookup *lookup)
 {
-    return binding->at.file ? position_label(binding->at) : "the environment";
+    return lookup->at.file ? position_label(lookup->at) : "the environment";
 }
 
 static bool is_padded(struct text value)
@@ -130,27 +130,26 @@ static bool is_padded(struct text value)
     return is_one_line && text_trim(value).size < value.size;
 }
 
-static void check_secret(struct hints *hints, const struct site *site,
-                         const struct binding *binding)
+static void check_secret(struct hints *hints, const struct site *site, const struct lookup *lookup)
 {
-    const struct text value = binding->value;
-    placeholders_check(hints, site, value, binding);
-    if (binding->at.file && text_starts_with(value, "# ") &&
-        hint_is_new(hints, site, "#", binding->name))
-        findings_add(hints->findings,
-                     hint_at(site, "padded-secret",
-                             format("the value of %s looks like a comment, but counts as a value",
-                                    text_label(binding->name)),
-                             format("put a value or \"\" before the # in %s",
-                                    binding_whereabouts(binding))));
+    const struct text value = lookup->value;
+    placeholders_check(hints, site, value, lookup);
+    if (lookup->at.file && text_starts_with(value, "# ") &&
+        hint_is_new(hints, site, "#", lookup->name))
+        findings_add(
+            hints->findings,
+            hint_at(site, "padded-secret",
+                    format("the value of %s looks like a comment, but counts as a value",
+                           text_label(lookup->name)),
+                    format("put a value or \"\" before the # in %s", lookup_location(lookup))));
     const bool is_curly = text_starts_with(value, "\u201c") || text_starts_with(value, "\u2018");
-    if ((!is_padded(value) && !is_curly) || !hint_is_new(hints, site, "padded", binding->name))
+    if ((!is_padded(value) && !is_curly) || !hint_is_new(hints, site, "padded", lookup->name))
         return;
     findings_add(hints->findings,
                  hint_at(site, "padded-secret",
-                         format("the value of %s has %s around it", text_label(binding->name),
+                         format("the value of %s has %s around it", text_label(lookup->name),
                                 is_curly ? "curly quotes" : "spaces or a line break"),
-                         format("remove them in %s", binding_whereabouts(binding))));
+                         format("remove them in %s", lookup_location(lookup))));
 }
 
 static void check_workspace(struct hints *hints, const struct site *site)
@@ -158,7 +157,7 @@ static void check_workspace(struct hints *hints, const struct site *site)
     const struct workspace workspace = site->scope->inputs->workspace;
     if (workspace.step != WORKSPACE_FROM_PROCESS)
         return;
-    const char *home = environment_home(&site->scope->request->surroundings.environment);
+    const char *home = environment_home(&site->scope->request->process.environment);
     const bool is_root = strcmp(workspace.path, "/") == 0;
     if ((is_root || strcmp(path_join(workspace.path, ""), path_join(home, "")) == 0) &&
         hint_is_new(hints, site, "workspace", text_of("")))
@@ -172,22 +171,21 @@ static void check_workspace(struct hints *hints, const struct site *site)
 }
 
 void hints_check_reference(struct hints *hints, const struct site *site,
-                           const struct token *reference, const struct binding *binding)
+                           const struct token *reference, const struct lookup *lookup)
 {
-    if (binding->origin == ORIGIN_UNSET)
-        report_unset(hints, site, reference, binding);
-    else if (binding->origin == ORIGIN_WORKSPACE)
+    if (lookup->origin == ORIGIN_UNSET)
+        report_unset(hints, site, reference, lookup);
+    else if (lookup->origin == ORIGIN_WORKSPACE)
         check_workspace(hints, site);
-    else if (binding->origin == ORIGIN_EDITOR)
+    else if (lookup->origin == ORIGIN_EDITOR)
         report_editor(hints, site, reference);
-    else if (origin_is_secret(binding->origin) && binding->origin != ORIGIN_UNFETCHED)
-        check_secret(hints, site, binding);
-    else if (binding->origin == ORIGIN_NOT_UTF8 && hint_is_new(hints, site, "utf8", binding->name))
+    else if (origin_is_secret(lookup->origin) && lookup->origin != ORIGIN_UNFETCHED)
+        check_secret(hints, site, lookup);
+    else if (lookup->origin == ORIGIN_NOT_UTF8 && hint_is_new(hints, site, "utf8", lookup->name))
         findings_add(hints->findings,
                      hint_at(site, "not-utf8",
                              format("%s stays as written, because its value is not UTF-8",
                                     reference_label(reference)),
-                             binding->at.file
-                                 ? format("save %s as UTF-8", binding_whereabouts(binding))
-                                 : "give it a UTF-8 value"));
+                             lookup->at.file ? format("save %s as UTF-8", lookup_location(lookup))
+                                             : "give it a UTF-8 value"));
 }

@@ -19,7 +19,7 @@ struct site {
 };
 
 void hints_check_reference(struct hints *hints, const struct site *site,
-                           const struct token *reference, const struct binding *binding);
+                           const struct token *reference, const struct lookup *lookup);
 
 /* A warning about the site, to be added only if hint_is_new() for its kind and name. */
 struct finding hint_at(const struct site *site, const char *code, const char *message,
@@ -34,7 +34,7 @@ void hint_strictly(struct hints *hints, const struct site *site, struct text nam
 bool site_starts_at_home(const struct site *site);
 
 /* Where to mend a value: its file and line, or "the environment". */
-const char *binding_whereabouts(const struct binding *binding);
+const char *lookup_location(const struct lookup *lookup);
 
 /* A bridge such as mcp-remote expands a name itself, if its own environment has that. */
 bool site_leaves_to_server(const struct site *site, struct text name);

@@ -15,7 +15,8 @@ static const struct lookalike {
 
 static bool is_set(const struct scope *scope, struct text name)
 {
-    return binding_of(scope, &(struct token){TOKEN_NAME, .name = name}).origin != ORIGIN_UNSET;
+    return lookup_reference(scope, &(struct token){TOKEN_NAME, .name = name}).origin !=
+           ORIGIN_UNSET;
 }
 
 /* A name is quoted only if it is set, since "$word" may as well be part of a password. */

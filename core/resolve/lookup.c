@@ -7,7 +7,7 @@
 
 static struct text user_home(const struct scope *scope)
 {
-    return text_of(environment_home(&scope->request->surroundings.environment));
+    return text_of(environment_home(&scope->request->process.environment));
 }
 
 static struct text workspace(const struct scope *scope)
@@ -53,31 +53,31 @@ static const struct built_in {
     {"MCPCONF_SESSION", BELOW_SECRET_FILES, ORIGIN_SESSION, session_id},
 };
 
-static struct binding from_built_ins(const struct scope *scope, struct text name, enum rank rank)
+static struct lookup from_built_ins(const struct scope *scope, struct text name, enum rank rank)
 {
     for (const struct built_in *it = built_ins; it < built_ins + COUNT_OF(built_ins); it++)
         if (it->rank == rank && text_is(name, it->name)) {
             const struct text value = it->value(scope);
-            return (struct binding){value.data ? it->origin : ORIGIN_UNSET, name, value};
+            return (struct lookup){value.data ? it->origin : ORIGIN_UNSET, name, value};
         }
-    return (struct binding){ORIGIN_UNSET, name};
+    return (struct lookup){ORIGIN_UNSET, name};
 }
 
-static struct binding from_manager(const struct scope *scope, struct secret *secret)
+static struct lookup from_manager(const struct scope *scope, struct secret *secret)
 {
     secret_read_file(secret, scope->files);
     const struct text name = text_of(secret->name);
     if (secret->value.data)
-        return (struct binding){ORIGIN_MANAGER, name, secret->value, secret->at};
-    return (struct binding){ORIGIN_UNFETCHED,
-                            name,
-                            text_of(format("${%s}", secret->name)),
-                            secret->at,
-                            {secret->failure}};
+        return (struct lookup){ORIGIN_MANAGER, name, secret->value, secret->at};
+    return (struct lookup){ORIGIN_UNFETCHED,
+                           name,
+                           text_of(format("${%s}", secret->name)),
+                           secret->at,
+                           {secret->failure}};
 }
 
 /* The managers stand between the profile's .env, which is first in the scope, and the env-files. */
-static struct binding from_secrets(const struct scope *scope, struct text name)
+static struct lookup from_secrets(const struct scope *scope, struct text name)
 {
     const struct inputs *inputs = scope->inputs;
     struct secret *secret = table_get(&inputs->secrets, name);
@@ -88,20 +88,20 @@ static struct binding from_secrets(const struct scope *scope, struct text name)
         return from_manager(scope, secret);
     if (!variable && scope->entry->source->is_project)
         variable = table_get(&inputs->project_scope.by_name, name);
-    return variable ? (struct binding){ORIGIN_FILE, name, variable->value, variable->at}
-                    : (struct binding){ORIGIN_UNSET, name};
+    return variable ? (struct lookup){ORIGIN_FILE, name, variable->value, variable->at}
+                    : (struct lookup){ORIGIN_UNSET, name};
 }
 
-static struct binding from_variables(const struct scope *scope, struct text name)
+static struct lookup from_variables(const struct scope *scope, struct text name)
 {
-    const struct binding secret = from_secrets(scope, name);
+    const struct lookup secret = from_secrets(scope, name);
     if (secret.origin != ORIGIN_UNSET)
         return secret;
-    const struct binding alias = from_built_ins(scope, name, BELOW_SECRET_FILES);
+    const struct lookup alias = from_built_ins(scope, name, BELOW_SECRET_FILES);
     if (alias.origin != ORIGIN_UNSET || scope->request->settings.no_env)
         return alias;
-    const char *inherited = environment_get(&scope->request->surroundings.environment, name);
-    return inherited ? (struct binding){ORIGIN_ENVIRONMENT, name, text_of(inherited)} : alias;
+    const char *inherited = environment_get(&scope->request->process.environment, name);
+    return inherited ? (struct lookup){ORIGIN_ENVIRONMENT, name, text_of(inherited)} : alias;
 }
 
 bool scope_forbids_file(const struct scope *scope, const char *path)
@@ -119,7 +119,8 @@ const char *scope_file_path(const struct scope *scope, struct text written)
     while (written.size > 0 &&
            reference_scan(&written, scope->entry->dialect->syntax, &token) == 0) {
         const bool is_variable = token.kind == TOKEN_NAME || token.kind == TOKEN_VARIABLE;
-        const struct binding inner = is_variable ? binding_of(scope, &token) : (struct binding){0};
+        const struct lookup inner =
+            is_variable ? lookup_reference(scope, &token) : (struct lookup){0};
         buffer_add(&path, origin_has_value(inner.origin) ? inner.value : token.written);
     }
     const char *expanded = path_expand_home(buffer_text(&path).data, user_home(scope).data);
@@ -128,7 +129,7 @@ const char *scope_file_path(const struct scope *scope, struct text written)
                : path_join(path_parent(scope->entry->source->path), expanded);
 }
 
-static struct binding from_file(const struct scope *scope, struct text name)
+static struct lookup from_file(const struct scope *scope, struct text name)
 {
     const char *path = scope_file_path(scope, name);
     struct file file;
@@ -137,63 +138,63 @@ static struct binding from_file(const struct scope *scope, struct text name)
     const int error =
         scope_forbids_file(scope, path) ? -EXDEV : files_read(scope->files, path, &file);
     if (error < 0 || decode(file.content, &content, &fault) < 0)
-        return (struct binding){ORIGIN_UNSET, name, .fault = error < 0 ? file_fault(error) : fault};
+        return (struct lookup){ORIGIN_UNSET, name, .fault = error < 0 ? file_fault(error) : fault};
     /* The path as written, since a secret may be part of the real one. */
-    return (struct binding){ORIGIN_FILE, name, text_trim(content), {text_label(name)}};
+    return (struct lookup){ORIGIN_FILE, name, text_trim(content), {text_label(name)}};
 }
 
-static struct binding from_source_folder(const struct scope *scope, const struct token *reference)
+static struct lookup from_source_folder(const struct scope *scope, const struct token *reference)
 {
     const struct entry *entry = scope->entry;
     const char *folder = entry->dialect->folder_for
                              ? entry->dialect->folder_for(entry->source, scope->files, reference)
                              : NULL;
-    return folder ? (struct binding){ORIGIN_SOURCE, reference->name, text_of(folder)}
-                  : (struct binding){ORIGIN_UNSET, reference->name};
+    return folder ? (struct lookup){ORIGIN_SOURCE, reference->name, text_of(folder)}
+                  : (struct lookup){ORIGIN_UNSET, reference->name};
 }
 
-static struct binding from_named_folder(const struct scope *scope, const struct token *reference)
+static struct lookup from_named_folder(const struct scope *scope, const struct token *reference)
 {
-    const struct binding listed = from_source_folder(scope, reference);
+    const struct lookup listed = from_source_folder(scope, reference);
     if (listed.origin != ORIGIN_UNSET)
         return listed;
     return text_equals(reference->name, workspace_basename(scope))
-               ? (struct binding){ORIGIN_WORKSPACE, reference->name, workspace(scope)}
-               : (struct binding){ORIGIN_EDITOR, reference->name};
+               ? (struct lookup){ORIGIN_WORKSPACE, reference->name, workspace(scope)}
+               : (struct lookup){ORIGIN_EDITOR, reference->name};
 }
 
-static struct binding from_name(const struct scope *scope, const struct token *reference)
+static struct lookup from_name(const struct scope *scope, const struct token *reference)
 {
-    struct binding binding = {ORIGIN_UNSET};
+    struct lookup lookup = {ORIGIN_UNSET};
     if (reference->kind == TOKEN_NAME)
-        binding = from_built_ins(scope, reference->name, BEATS_VARIABLES);
-    if (binding.origin == ORIGIN_UNSET && reference->kind == TOKEN_NAME)
-        binding = from_source_folder(scope, reference);
-    if (binding.origin == ORIGIN_UNSET)
-        binding = from_variables(scope, reference->name);
-    if (binding.origin == ORIGIN_UNSET && reference->kind == TOKEN_INPUT)
-        binding = from_variables(scope, reference_as_variable(reference->name));
-    const struct variable *own = binding.origin == ORIGIN_UNSET && scope->env_file
-                                     ? table_get(&scope->env_file->by_name, binding.name)
+        lookup = from_built_ins(scope, reference->name, BEATS_VARIABLES);
+    if (lookup.origin == ORIGIN_UNSET && reference->kind == TOKEN_NAME)
+        lookup = from_source_folder(scope, reference);
+    if (lookup.origin == ORIGIN_UNSET)
+        lookup = from_variables(scope, reference->name);
+    if (lookup.origin == ORIGIN_UNSET && reference->kind == TOKEN_INPUT)
+        lookup = from_variables(scope, reference_as_variable(reference->name));
+    const struct variable *own = lookup.origin == ORIGIN_UNSET && scope->env_file
+                                     ? table_get(&scope->env_file->by_name, lookup.name)
                                      : NULL;
-    return own ? (struct binding){ORIGIN_FILE, binding.name, own->value, own->at} : binding;
+    return own ? (struct lookup){ORIGIN_FILE, lookup.name, own->value, own->at} : lookup;
 }
 
-struct binding binding_of(const struct scope *scope, const struct token *reference)
+struct lookup lookup_reference(const struct scope *scope, const struct token *reference)
 {
     if (reference->kind == TOKEN_EDITOR)
-        return (struct binding){ORIGIN_EDITOR, reference->name};
-    struct binding binding = reference->kind == TOKEN_FILE     ? from_file(scope, reference->name)
-                             : reference->kind == TOKEN_FOLDER ? from_named_folder(scope, reference)
-                                                               : from_name(scope, reference);
-    if (binding.origin == ORIGIN_UNSET && scope->inputs->marks_unset && !reference->has_default)
-        return (struct binding){ORIGIN_ENVIRONMENT, binding.name,
-                                text_of(format("\x01%s\x01", text_label(binding.name)))};
-    if (reference->has_default && binding.value.size == 0)
-        return (struct binding){ORIGIN_DEFAULT, binding.name};
-    if (!text_is_utf8(binding.value))
-        binding.origin = ORIGIN_NOT_UTF8;
-    return binding;
+        return (struct lookup){ORIGIN_EDITOR, reference->name};
+    struct lookup lookup = reference->kind == TOKEN_FILE     ? from_file(scope, reference->name)
+                           : reference->kind == TOKEN_FOLDER ? from_named_folder(scope, reference)
+                                                             : from_name(scope, reference);
+    if (lookup.origin == ORIGIN_UNSET && scope->inputs->marks_unset && !reference->has_default)
+        return (struct lookup){ORIGIN_ENVIRONMENT, lookup.name,
+                               text_of(format("\x01%s\x01", text_label(lookup.name)))};
+    if (reference->has_default && lookup.value.size == 0)
+        return (struct lookup){ORIGIN_DEFAULT, lookup.name};
+    if (!text_is_utf8(lookup.value))
+        lookup.origin = ORIGIN_NOT_UTF8;
+    return lookup;
 }
 
 static bool find_in(const struct table *table, bool (*visit)(struct text name, void *context),
@@ -220,5 +221,5 @@ bool scope_find_name(const struct scope *scope, bool (*visit)(struct text name, 
         find_in(&scope->inputs->project_scope.by_name, visit, context))
         return true;
     return !scope->request->settings.no_env &&
-           find_in(&scope->request->surroundings.environment.values, visit, context);
+           find_in(&scope->request->process.environment.values, visit, context);
 }

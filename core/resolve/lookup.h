@@ -3,7 +3,7 @@
 
 #include "core/adapter/dialect.h"
 
-struct binding {
+struct lookup {
     enum origin origin;
     struct text name; /* the one that was found, or looked for last */
     struct text value;
@@ -19,7 +19,7 @@ struct scope {
     const struct variables *env_file; /* the entry's own, once that is loaded */
 };
 
-struct binding binding_of(const struct scope *scope, const struct token *reference);
+struct lookup lookup_reference(const struct scope *scope, const struct token *reference);
 
 /* The absolute path that a file reference names. */
 const char *scope_file_path(const struct scope *scope, struct text written);

@@ -32,7 +32,7 @@ static bool is_started_through(const struct entry *entry, const char *program)
 }
 
 static void check_address(struct hints *hints, const struct site *site, struct text value,
-                          const struct binding *binding)
+                          const struct lookup *lookup)
 {
     value = text_trim(value);
     text_skip(&value, "Bearer ");
@@ -40,9 +40,9 @@ static void check_address(struct hints *hints, const struct site *site, struct t
         if (!text_starts_with(value, scheme->prefix) ||
             is_started_through(site->scope->entry, scheme->program))
             continue;
-        const char *what = binding ? format("the value of %s", text_label(binding->name)) : "this";
+        const char *what = lookup ? format("the value of %s", text_label(lookup->name)) : "this";
         hint_strictly(
-            hints, site, binding ? binding->name : place_key(site->place),
+            hints, site, lookup ? lookup->name : place_key(site->place),
             hint_at(site, "manager-address",
                     format("%s starts with %s, and would be served in place of the secret", what,
                            scheme->prefix),
@@ -65,26 +65,25 @@ static bool ends_like_secret(struct text name)
 }
 
 static void check_blank(struct hints *hints, const struct site *site, struct text value,
-                        const struct binding *binding)
+                        const struct lookup *lookup)
 {
     value = text_trim(value);
-    if (value.size > 0 && (binding || !text_is(value, "Bearer")))
+    if (value.size > 0 && (lookup || !text_is(value, "Bearer")))
         return;
-    if (binding && (name_suggests_secret(binding->name) || place_suggests_secret(site->place)))
-        hint_strictly(hints, site, binding->name,
-                      hint_at(site, "blank-secret",
-                              format("%s is blank", text_label(binding->name)),
+    if (lookup && (name_suggests_secret(lookup->name) || place_suggests_secret(site->place)))
+        hint_strictly(hints, site, lookup->name,
+                      hint_at(site, "blank-secret", format("%s is blank", text_label(lookup->name)),
                               format("give it its value in %s, or write ${%s:-} if it may be blank",
-                                     binding_whereabouts(binding), text_label(binding->name))));
-    else if (!binding && ends_like_secret(place_key(site->place)))
+                                     lookup_location(lookup), text_label(lookup->name))));
+    else if (!lookup && ends_like_secret(place_key(site->place)))
         hint_strictly(hints, site, place_key(site->place),
                       hint_at(site, "blank-secret", "the secret is left blank",
                               "write ${NAME} with NAME in your .env, or remove the key"));
 }
 
 void placeholders_check(struct hints *hints, const struct site *site, struct text value,
-                        const struct binding *binding)
+                        const struct lookup *lookup)
 {
-    check_address(hints, site, value, binding);
-    check_blank(hints, site, value, binding);
+    check_address(hints, site, value, lookup);
+    check_blank(hints, site, value, lookup);
 }

@@ -5,4 +5,4 @@
 
 /* Takes a reference's value with its binding, or the site's own text with NULL. */
 void placeholders_check(struct hints *hints, const struct site *site, struct text value,
-                        const struct binding *binding);
+                        const struct lookup *lookup);

@@ -10,7 +10,7 @@
 
 struct resolver {
     struct result *result;
-    struct binder binder;
+    struct expander expander;
     struct table env_files;
     size_t input_bytes;
     const struct entry *entry; /* the one at hand */
@@ -29,7 +29,7 @@ static bool resolves_to_off(struct resolver *resolver, const struct entry *entry
     if (!entry || !node_is(node_get(entry->node, key), NODE_STRING))
         return false;
     const struct scope scope = scope_of(resolver, entry);
-    const struct value value = bind_quietly(&resolver->binder, &scope, key);
+    const struct value value = expand_quietly(&resolver->expander, &scope, key);
     return switch_says_off(key, value_text(&value, POLICY_REVEAL));
 }
 
@@ -52,22 +52,22 @@ static struct table own_env_names(const struct entry *entry, const struct variab
     return names;
 }
 
-static struct value bind_layer(struct resolver *resolver, const struct entry *entry,
-                               struct server *server)
+static struct value expand_layer(struct resolver *resolver, const struct entry *entry,
+                                 struct server *server)
 {
-    struct binder *binder = &resolver->binder;
+    struct expander *expander = &resolver->expander;
     struct scope scope = scope_of(resolver, entry);
-    binder->error_line = entry->node->line;
+    expander->error_line = entry->node->line;
     resolver->input_bytes += written_bytes(entry->node);
     if (resolver->input_bytes > LIMIT_OUTPUT_BYTES)
-        binder->error = -EFBIG;
-    scope.env_file = env_file_load(binder, &scope, &resolver->env_files);
-    if (scope.env_file && binder_spend(binder, env_file_bytes(scope.env_file)) == 0)
+        expander->error = -EFBIG;
+    scope.env_file = env_file_load(expander, &scope, &resolver->env_files);
+    if (scope.env_file && expander_spend(expander, env_file_bytes(scope.env_file)) == 0)
         server->env_file = scope.env_file->path;
-    if (binder->error < 0)
+    if (expander->error < 0)
         return (struct value){NODE_MAP};
     const struct table own_env = own_env_names(entry, scope.env_file);
-    const struct value fields = bind_entry(binder, &scope, &own_env, server);
+    const struct value fields = expand_entry(expander, &scope, &own_env, server);
     return scope.env_file ? env_file_merged(scope.env_file, &fields) : fields;
 }
 
@@ -114,9 +114,9 @@ static void withhold_secrets(struct resolver *resolver, const struct entry *chan
 }
 
 /* Nothing stands in for a secret that cannot be had: that would be another identity. */
-static void take_stock_of_unfetched(struct resolver *resolver, struct server *server)
+static void withhold_if_fetch_failed(struct resolver *resolver, struct server *server)
 {
-    FOR_EACH(secret, &resolver->binder.unfetched) {
+    FOR_EACH(secret, &resolver->expander.unfetched) {
         if (!(*secret)->failure) {
             *VECTOR_ADD(&server->unfetched) = *secret;
         } else if (server->status == SERVER_SERVED) {
@@ -133,18 +133,18 @@ static void take_stock_of_unfetched(struct resolver *resolver, struct server *se
     }
 }
 
-static void bind_layers(struct resolver *resolver, struct server *server)
+static void expand_layers(struct resolver *resolver, struct server *server)
 {
     const struct entry *distrusted = project_change_to_env(server->entry);
     for (const struct entry *layer = server->entry; layer; layer = layer->change) {
-        struct value fields = bind_layer(resolver, layer, server);
-        if (resolver->binder.error < 0)
+        struct value fields = expand_layer(resolver, layer, server);
+        if (resolver->expander.error < 0)
             return;
         if (distrusted && !layer->source->is_project)
             withhold_secrets(resolver, distrusted, server, &fields);
-        typing_add(server, layer->dialect, fields);
+        classify_fields(server, layer->dialect, fields);
     }
-    take_stock_of_unfetched(resolver, server);
+    withhold_if_fetch_failed(resolver, server);
     if (server->status != SERVER_SERVED) {
         server->fields = NULL;
         server->parts.count = 0;
@@ -153,14 +153,14 @@ static void bind_layers(struct resolver *resolver, struct server *server)
 
 static void resolve_server(struct resolver *resolver, struct server *server)
 {
-    resolver->binder.unfetched = (secret_list){0};
-    const struct entry *decider = entry_with_last_word(server->entry);
+    resolver->expander.unfetched = (secret_list){0};
+    const struct entry *decider = entry_deciding_switch(server->entry);
     if (resolves_to_off(resolver, decider, "enabled") ||
         resolves_to_off(resolver, decider, "disabled")) {
         server->status = SERVER_DISABLED;
         return;
     }
-    bind_layers(resolver, server);
+    expand_layers(resolver, server);
 }
 
 void report_too_large(struct findings *findings, struct position at)
@@ -172,8 +172,8 @@ void report_too_large(struct findings *findings, struct position at)
 
 static void report_failure(const struct resolver *resolver)
 {
-    const struct position at = {resolver->entry->at.file, resolver->binder.error_line};
-    if (resolver->binder.error == -EFBIG)
+    const struct position at = {resolver->entry->at.file, resolver->expander.error_line};
+    if (resolver->expander.error == -EFBIG)
         report_too_large(&resolver->result->findings, at);
     else
         findings_error(&resolver->result->findings, "too-deep", at,
@@ -184,20 +184,20 @@ static void report_failure(const struct resolver *resolver)
 void resolve_servers(struct result *result)
 {
     result->inputs_findings = findings_copy(&result->findings);
-    struct resolver resolver = {result, .binder.hints.findings = &result->findings};
+    struct resolver resolver = {result, .expander.hints.findings = &result->findings};
     const entry_list entries = entries_collect(&result->inputs, result->files, &result->findings);
     FOR_EACH(entry, &entries) {
         struct server *server = VECTOR_ADD(&result->servers);
         *server = (struct server){*entry, (*entry)->status};
         if (server->status == SERVER_SERVED)
             resolve_server(&resolver, server);
-        if (resolver.binder.error < 0) {
+        if (resolver.expander.error < 0) {
             report_failure(&resolver);
             result->servers.count = 0;
             return;
         }
     }
-    result->unlisted = resolver.binder.unlisted_uses;
+    result->unlisted = resolver.expander.unlisted_uses;
 }
 
 struct result *resolve_request(const struct request *request, struct files *files)
@@ -219,8 +219,8 @@ void resolve_again(struct result *result)
 struct server resolve_alone(const struct result *result, const struct entry *entry)
 {
     struct result scratch = {result->request, result->files, .inputs = result->inputs};
-    struct resolver resolver = {&scratch, .binder.hints.findings = &scratch.findings};
+    struct resolver resolver = {&scratch, .expander.hints.findings = &scratch.findings};
     struct server server = {entry};
-    bind_layers(&resolver, &server);
-    return resolver.binder.error < 0 ? (struct server){entry, SERVER_MALFORMED} : server;
+    expand_layers(&resolver, &server);
+    return resolver.expander.error < 0 ? (struct server){entry, SERVER_MALFORMED} : server;
 }

@@ -3,27 +3,27 @@
 
 #include "core/system/process.h"
 
-enum { VAULT_PART_DIGITS = 16, VAULT_KEY_DIGITS = 3 * VAULT_PART_DIGITS };
+enum { CACHE_PART_DIGITS = 16, CACHE_KEY_DIGITS = 3 * CACHE_PART_DIGITS };
 
 /* What a fetch gave. */
-struct outcome {
+struct cached_secret {
     bool has_failed;
     struct text text; /* the value, or why there is none */
     double seconds;   /* to keep it for */
-    bool stays_while_held;
+    bool lasts_for_run;
 };
 
 /* A key is the digests of the profile's folder, of the name, and of how the value is had. */
-struct vault {
+struct secret_cache {
     /* The holder is the run that needs the value, if there is one. */
-    bool (*get)(struct vault *vault, const char *key, struct process_id holder,
-                struct outcome *outcome);
-    void (*put)(struct vault *vault, const char *key, struct process_id holder,
-                const struct outcome *outcome);
+    bool (*get)(struct secret_cache *cache, const char *key, struct process_id run,
+                struct cached_secret *cached);
+    void (*put)(struct secret_cache *cache, const char *key, struct process_id run,
+                const struct cached_secret *cached);
 };
 
 /* How the keys of one name start, or with NULL those of the whole profile. */
-const char *vault_key_start(const char *profile_folder, const char *name);
+const char *cache_key_prefix(const char *profile_folder, const char *name);
 
-struct text outcome_encode(const struct outcome *outcome);
-bool outcome_decode(struct text encoded, struct outcome *outcome);
+struct text cached_secret_encode(const struct cached_secret *cached);
+bool cached_secret_decode(struct text encoded, struct cached_secret *cached);

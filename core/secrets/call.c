@@ -10,7 +10,7 @@
 
 enum { SECONDS_WITH_TERMINAL = 60, SECONDS_WITHOUT = 10, STDERR_FD = 2 };
 
-double call_patience(const struct caller *caller, const struct secret *secret)
+double call_timeout(const struct caller *caller, const struct secret *secret)
 {
     if (secret->timeout_seconds > 0)
         return secret->timeout_seconds;
@@ -45,18 +45,18 @@ static string_list environment_for(const struct caller *caller, const struct sec
     return variables;
 }
 
-struct call call_start(const struct caller *caller, const struct secret *secret, string_list words,
+struct call call_start(const struct caller *caller, const struct secret *secret, string_list argv,
                        struct text input)
 {
-    const double patience = call_patience(caller, secret);
-    struct call call = {secret, words.items[0], .deadline = clock_seconds() + patience};
+    const double timeout = call_timeout(caller, secret);
+    struct call call = {secret, argv.items[0], .deadline = clock_seconds() + timeout};
     struct child_plan plan = {{0},
                               environment_for(caller, secret),
                               path_parent(secret->at.file),
                               caller->has_terminal,
                               input.data != NULL};
-    FOR_EACH(word, &words)
-        string_list_add(&plan.words, path_expand_home(*word, secret->user_home));
+    FOR_EACH(word, &argv)
+        string_list_add(&plan.argv, path_expand_home(*word, secret->user_home));
     const int error = child_start(&plan, &call.child);
     if (error < 0) {
         call.is_over = true;
@@ -65,7 +65,7 @@ struct call call_start(const struct caller *caller, const struct secret *secret,
                 ? format("%s is not installed; %s", call.program, secret->manager->if_missing)
                 : format("%s cannot be started: %s", call.program, strerrordesc_np(-error));
     } else if (input.data) {
-        child_send(call.child, input, patience);
+        child_send(call.child, input, timeout);
         child_close_input(call.child);
     }
     return call;
@@ -74,9 +74,9 @@ struct call call_start(const struct caller *caller, const struct secret *secret,
 static const char *complaint_of(const struct call *call)
 {
     /* What it printed may be the secret, and so may not be quoted from its stderr either. */
-    struct echoes echoes = {0};
-    echoes_add(&echoes, text_trim(buffer_text(&call->child->out)));
-    const char *said = echoes_last_words(&echoes, buffer_text(&call->child->err));
+    struct redactor redactor = {0};
+    redactor_add(&redactor, text_trim(buffer_text(&call->child->out)));
+    const char *said = redacted_tail(&redactor, buffer_text(&call->child->err));
     if (!said[0] && call->secret->manager->if_silent)
         said = call->secret->manager->if_silent;
     return format("%s %s%s%s", call->program, child_ending(call->child), said[0] ? ": " : "", said);
@@ -100,17 +100,17 @@ void call_check(const struct caller *caller, struct call *call)
         call->failure = child->status != 0 ? complaint_of(call) : NULL;
     else if (clock_seconds() >= call->deadline)
         call->failure = format("%s gave no answer in %g seconds", call->program,
-                               call_patience(caller, call->secret));
+                               call_timeout(caller, call->secret));
     else
         return;
     child_kill(call->child);
     call->is_over = true;
 }
 
-struct call call_run(const struct caller *caller, const struct secret *secret, string_list words,
+struct call call_run(const struct caller *caller, const struct secret *secret, string_list argv,
                      struct text input)
 {
-    struct call call = call_start(caller, secret, words, input);
+    struct call call = call_start(caller, secret, argv, input);
     while (!call.is_over) {
         children_wait(&call.child, 1, call.deadline - clock_seconds());
         call_check(caller, &call);

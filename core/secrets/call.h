@@ -24,15 +24,15 @@ struct call {
     const char *failure;
 };
 
-double call_patience(const struct caller *caller, const struct secret *secret);
+double call_timeout(const struct caller *caller, const struct secret *secret);
 
 /* The input goes to its stdin, unless its data is NULL. */
-struct call call_start(const struct caller *caller, const struct secret *secret, string_list words,
+struct call call_start(const struct caller *caller, const struct secret *secret, string_list argv,
                        struct text input);
 
 /* After children_wait(): ends the call if its program has ended, floods, or is out of time. */
 void call_check(const struct caller *caller, struct call *call);
 
 /* From start to end. */
-struct call call_run(const struct caller *caller, const struct secret *secret, string_list words,
+struct call call_run(const struct caller *caller, const struct secret *secret, string_list argv,
                      struct text input);

@@ -19,7 +19,7 @@ struct wanted {
 /* One call, for all the secrets that it serves. */
 struct job {
     VECTOR(struct wanted) wanted;
-    string_list words;
+    string_list argv;
     const char *digest;
     const struct manager *manager;
     int *lock;
@@ -29,9 +29,9 @@ struct job {
 };
 
 struct fetch {
-    const struct supplier *supplier;
+    const struct fetch_options *options;
     const struct caller *caller;
-    struct process_id holder;
+    struct process_id run;
     VECTOR(struct job) jobs;
 };
 
@@ -60,7 +60,7 @@ static const char *read_named_file(const struct secret *secret, struct files *fi
 
 void secret_read_file(struct secret *secret, struct files *files)
 {
-    if (secret_is_settled(secret) || secret->manager->command)
+    if (secret_is_resolved(secret) || secret->manager->command)
         return;
     struct text content = text_of("");
     secret->failure = read_named_file(secret, files, &content);
@@ -71,12 +71,12 @@ void secret_read_file(struct secret *secret, struct files *files)
 }
 
 /* With a terminal a failure is tried again, since unlocking may be all that it lacked. */
-static bool take_from_vault(const struct fetch *fetch, const struct wanted *wanted)
+static bool take_from_cache(const struct fetch *fetch, const struct wanted *wanted)
 {
-    struct vault *vault = fetch->supplier->vault;
-    struct outcome kept;
-    if (!vault || !vault->get(vault, wanted->key, fetch->holder, &kept) ||
-        (kept.has_failed && fetch->supplier->has_terminal))
+    struct secret_cache *cache = fetch->options->cache;
+    struct cached_secret kept;
+    if (!cache || !cache->get(cache, wanted->key, fetch->run, &kept) ||
+        (kept.has_failed && fetch->options->has_terminal))
         return false;
     if (kept.has_failed)
         wanted->secret->failure = text_string(kept.text);
@@ -89,7 +89,7 @@ static void finish(const struct fetch *fetch, struct job *job, const char *failu
 {
     FOR_EACH(wanted, &job->wanted) {
         struct secret *secret = wanted->secret;
-        if (secret_is_settled(secret))
+        if (secret_is_resolved(secret))
             continue;
         struct text output = failure ? text_of("") : buffer_text(&job->call.child->out);
         secret->failure =
@@ -97,14 +97,14 @@ static void finish(const struct fetch *fetch, struct job *job, const char *failu
         if (!secret->failure)
             secret->failure = take_value(secret, output);
         const bool has_ttl = secret->ttl_seconds >= 0;
-        const struct outcome outcome =
+        const struct cached_secret cached =
             secret->failure
-                ? (struct outcome){true, text_of(secret->failure), FAILURE_SECONDS}
-                : (struct outcome){false, secret->value,
-                                   has_ttl ? secret->ttl_seconds : DEFAULT_TTL_SECONDS, !has_ttl};
-        if (fetch->supplier->vault)
-            fetch->supplier->vault->put(fetch->supplier->vault, wanted->key, fetch->holder,
-                                        &outcome);
+                ? (struct cached_secret){true, text_of(secret->failure), FAILURE_SECONDS}
+                : (struct cached_secret){false, secret->value,
+                                         has_ttl ? secret->ttl_seconds : DEFAULT_TTL_SECONDS,
+                                         !has_ttl};
+        if (fetch->options->cache)
+            fetch->options->cache->put(fetch->options->cache, wanted->key, fetch->run, &cached);
     }
     arena_close(job->lock);
     job->state = DONE;
@@ -129,9 +129,9 @@ static bool has_room_for(const struct fetch *fetch, const struct job *job)
 
 static bool lacks_terminal(const struct fetch *fetch, const struct manager *manager)
 {
-    if (!fetch->supplier->is_daemon || !manager->terminal_stand_ins)
+    if (!fetch->options->is_daemon || !manager->headless_auth_variables)
         return false;
-    for (const char *const *name = manager->terminal_stand_ins; *name; name++)
+    for (const char *const *name = manager->headless_auth_variables; *name; name++)
         if (environment_setting(fetch->caller->environment, *name))
             return false;
     return true;
@@ -140,7 +140,7 @@ static bool lacks_terminal(const struct fetch *fetch, const struct manager *mana
 /* Without a lock the worst that happens is a second fetch. */
 static bool is_fetched_elsewhere(const struct fetch *fetch, const struct job *job)
 {
-    const char *folder = fetch->supplier->vault ? fetch->supplier->lock_folder : NULL;
+    const char *folder = fetch->options->cache ? fetch->options->lock_folder : NULL;
     return folder && private_try_lock(path_join(folder, job->digest), job->lock) == -EWOULDBLOCK;
 }
 
@@ -149,19 +149,19 @@ static void try_to_start(const struct fetch *fetch, struct job *job)
     const bool must_wait = !has_room_for(fetch, job) || is_fetched_elsewhere(fetch, job);
     bool is_kept = !must_wait;
     FOR_EACH(wanted, &job->wanted)
-        is_kept &= !must_wait && take_from_vault(fetch, wanted);
+        is_kept &= !must_wait && take_from_cache(fetch, wanted);
     if (is_kept) {
         finish(fetch, job, NULL);
     } else if (lacks_terminal(fetch, job->manager)) {
         finish(fetch, job,
                format("%s asks for approval in a terminal; run `mcpconf secret refresh` in one",
-                      job->words.items[0]));
+                      job->argv.items[0]));
     } else if (!must_wait) {
         job->call =
-            call_start(fetch->caller, job->wanted.items->secret, job->words, (struct text){0});
+            call_start(fetch->caller, job->wanted.items->secret, job->argv, (struct text){0});
         job->state = RUNNING;
     } else if (clock_seconds() > job->stops_waiting_at) {
-        finish(fetch, job, format("%s gave no answer in time", job->words.items[0]));
+        finish(fetch, job, format("%s gave no answer in time", job->argv.items[0]));
     }
 }
 
@@ -192,20 +192,20 @@ static bool advance(const struct fetch *fetch)
 
 static const char *call_digest(const struct secret *secret, struct text followed)
 {
-    const string_list words = secret->manager->command(secret);
-    return digest_of(text_of(format("%s\n%s\n%s", path_parent(secret->at.file), join(&words, "\n"),
+    const string_list argv = secret->manager->command(secret);
+    return digest_of(text_of(format("%s\n%s\n%s", path_parent(secret->at.file), join(&argv, "\n"),
                                     digest_of(followed))));
 }
 
-int *secret_bar_fetches(const struct secret *secret, const char *lock_folder,
-                        const struct caller *caller)
+int *secret_lock_fetch(const struct secret *secret, const char *lock_folder,
+                       const struct caller *caller)
 {
     int *lock = arena_fd();
     if (!secret->manager || !secret->manager->command || secret->manager->follows_file)
         return lock;
     io_make_folders(lock_folder);
     const char *path = path_join(lock_folder, call_digest(secret, text_of("")));
-    const double deadline = clock_seconds() + call_patience(caller, secret);
+    const double deadline = clock_seconds() + call_timeout(caller, secret);
     while (private_try_lock(path, lock) == -EWOULDBLOCK && clock_seconds() < deadline)
         children_wait(NULL, 0, lock_retry_seconds);
     return lock;
@@ -222,36 +222,36 @@ static void want(struct fetch *fetch, struct secret *secret, struct files *files
     const char *way = digest_of(text_of(
         format("%s %g %s", digest, secret->ttl_seconds, secret->address ? secret->address : "")));
     const struct wanted wanted = {
-        secret, format("%s%.*s", vault_key_start(folder, secret->name), VAULT_PART_DIGITS, way)};
-    if (take_from_vault(fetch, &wanted) || !fetch->supplier->may_fetch)
+        secret, format("%s%.*s", cache_key_prefix(folder, secret->name), CACHE_PART_DIGITS, way)};
+    if (take_from_cache(fetch, &wanted) || !fetch->options->may_fetch)
         return;
     struct job *job = NULL;
     FOR_EACH(other, &fetch->jobs)
         job = strcmp(other->digest, digest) == 0 ? other : job;
     if (!job) {
-        const struct job made = {.words = secret->manager->command(secret),
+        const struct job made = {.argv = secret->manager->command(secret),
                                  .digest = digest,
                                  .manager = secret->manager,
                                  .lock = arena_fd(),
                                  .stops_waiting_at =
-                                     clock_seconds() + call_patience(fetch->caller, secret)};
+                                     clock_seconds() + call_timeout(fetch->caller, secret)};
         job = VECTOR_ADD(&fetch->jobs);
         *job = made;
     }
     *VECTOR_ADD(&job->wanted) = wanted;
 }
 
-void secrets_settle(const secret_list *secrets, const struct supplier *supplier,
-                    const struct caller *caller, struct files *files)
+void secrets_fetch(const secret_list *secrets, const struct fetch_options *options,
+                   const struct caller *caller, struct files *files)
 {
-    struct fetch fetch = {supplier, caller, files->stamps.process};
+    struct fetch fetch = {options, caller, files->stamps.process};
     FOR_EACH(secret, secrets) {
         secret_read_file(*secret, files);
-        if (!secret_is_settled(*secret))
+        if (!secret_is_resolved(*secret))
             want(&fetch, *secret, files);
     }
-    if (fetch.jobs.count > 0 && supplier->vault && supplier->lock_folder)
-        io_make_folders(supplier->lock_folder);
+    if (fetch.jobs.count > 0 && options->cache && options->lock_folder)
+        io_make_folders(options->lock_folder);
     while (advance(&fetch))
         continue;
 }

@@ -4,17 +4,17 @@
 #include "core/secrets/cache.h"
 #include "core/secrets/call.h"
 
-struct supplier {
-    struct vault *vault; /* NULL if there is no daemon */
-    bool may_fetch;      /* else it only looks in the vault */
+struct fetch_options {
+    struct secret_cache *cache; /* NULL if there is no daemon */
+    bool may_fetch;             /* else it only looks in the vault */
     bool has_terminal;
     bool is_daemon;
     const char *lock_folder; /* where fetches of one secret take turns, or NULL */
 };
 
 /* Gives each secret its value or its failure, as far as the supplier may. */
-void secrets_settle(const secret_list *secrets, const struct supplier *supplier,
-                    const struct caller *caller, struct files *files);
+void secrets_fetch(const secret_list *secrets, const struct fetch_options *options,
+                   const struct caller *caller, struct files *files);
 
 /* The part of that which needs no program: file://. */
 void secret_read_file(struct secret *secret, struct files *files);
@@ -23,5 +23,5 @@ void secret_read_file(struct secret *secret, struct files *files);
  * Waits for a fetch that is under way, which could else keep an outdated value. No other starts
  * until arena_close() of the result.
  */
-int *secret_bar_fetches(const struct secret *secret, const char *lock_folder,
-                        const struct caller *caller);
+int *secret_lock_fetch(const struct secret *secret, const char *lock_folder,
+                       const struct caller *caller);

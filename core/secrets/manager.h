@@ -12,9 +12,9 @@ struct manager {
     size_t most_at_once;              /* 0 for no limit of its own */
     bool follows_file;                /* its address names a file */
     const char *const
-        *terminal_stand_ins; /* if given, the daemon asks only with one of these set */
-    const char *if_missing;  /* the cure for a program that is not installed */
-    const char *if_silent;   /* what a failure without a word means */
+        *headless_auth_variables; /* if given, the daemon asks only with one of these set */
+    const char *if_missing;       /* the cure for a program that is not installed */
+    const char *if_silent;        /* what a failure without a word means */
 
     /* NULL if no program is needed. Secrets with the same command share one call. */
     string_list (*command)(const struct secret *secret);

@@ -11,7 +11,7 @@ const struct manager op_manager = {
     .own_variables = NAMES("OP_"),
     .unlocks_once = true,
     .most_at_once = 4,
-    .terminal_stand_ins = NAMES("OP_SERVICE_ACCOUNT_TOKEN", "OP_CONNECT_TOKEN"),
+    .headless_auth_variables = NAMES("OP_SERVICE_ACCOUNT_TOKEN", "OP_CONNECT_TOKEN"),
     .if_missing = "install the 1Password CLI",
     .command = command,
 };

@@ -4,7 +4,7 @@
 
 #include "core/base/path.h"
 
-bool secret_is_settled(const struct secret *secret)
+bool secret_is_resolved(const struct secret *secret)
 {
     return secret->value.data || secret->failure;
 }

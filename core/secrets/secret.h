@@ -26,7 +26,7 @@ typedef VECTOR(struct secret *) secret_list;
 struct table secrets_declared_in(const struct own_file *file, const char *user_home,
                                  struct findings *findings);
 
-bool secret_is_settled(const struct secret *secret);
+bool secret_is_resolved(const struct secret *secret);
 
 /* The file that a file:// or sops:// address names, from the folder of its mcpconf.yaml. */
 const char *secret_path(const struct secret *secret);

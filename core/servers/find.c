@@ -67,10 +67,10 @@ static const struct dialect *dialect_of(const struct source *source, struct list
     return is_portable && list.servers->kind == NODE_MAP ? &portable_dialect : NULL;
 }
 
-static void try_places(struct reading *reading, const char *const *places,
+static void try_places(struct source_reader *reader, const char *const *places,
                        const struct dialect *named, struct list *found)
 {
-    const struct source *source = reading->source;
+    const struct source *source = reader->source;
     for (; places && *places; places++) {
         const struct list list = list_at(source->root, *places);
         if (!list.servers || list.servers == found->servers)
@@ -80,38 +80,38 @@ static void try_places(struct reading *reading, const char *const *places,
         const struct dialect *dialect = is_own ? named : dialect_of(source, list);
         if (dialect && !found->servers) {
             *found = list;
-            reading->dialect = dialect;
+            reader->dialect = dialect;
         } else if (dialect) {
-            strays_report_second(reading, list.place, list.servers, found->place);
+            misplaced_report_second(reader, list.place, list.servers, found->place);
         }
     }
 }
 
-static struct list find_list(struct reading *reading, const struct dialect *named)
+static struct list find_list(struct source_reader *reader, const struct dialect *named)
 {
-    const struct node *root = reading->source->root;
+    const struct node *root = reader->source->root;
     if (is_bare_map(root))
         return (struct list){"", root};
     struct list found = {0};
-    try_places(reading, portable_dialect.places, named, &found);
+    try_places(reader, portable_dialect.places, named, &found);
     for (const struct client *const *client = clients; *client && !found.servers; client++)
-        try_places(reading, (*client)->dialect.places, named, &found);
+        try_places(reader, (*client)->dialect.places, named, &found);
     return found;
 }
 
-void find_entries(struct reading *reading)
+void find_entries(struct source_reader *reader)
 {
-    if (reading->source->is_own) {
-        reading->dialect = &own_dialect;
-        reading_add_all(reading, reading->source->root);
+    if (reader->source->is_own) {
+        reader->dialect = &own_dialect;
+        reader_add_all(reader, reader->source->root);
         return;
     }
-    const struct dialect *named = dialect_named_by(reading->source);
-    reading->dialect = named ? named : &portable_dialect;
-    const struct list list = find_list(reading, named);
-    if (reading->dialect->gather)
-        reading->dialect->gather(reading, list.servers);
+    const struct dialect *named = dialect_named_by(reader->source);
+    reader->dialect = named ? named : &portable_dialect;
+    const struct list list = find_list(reader, named);
+    if (reader->dialect->gather)
+        reader->dialect->gather(reader, list.servers);
     else
-        reading_add_all(reading, list.servers);
-    strays_report(reading, list.servers);
+        reader_add_all(reader, list.servers);
+    misplaced_report(reader, list.servers);
 }

@@ -4,4 +4,4 @@
 #include "core/adapter/dialect.h"
 
 /* Fills in the dialect and the entries of a reading that has all else. */
-void find_entries(struct reading *reading);
+void find_entries(struct source_reader *reader);

@@ -9,7 +9,7 @@ static bool has_switch(const struct entry *entry)
     return entry->is_off || node_get(entry->node, "enabled") || node_get(entry->node, "disabled");
 }
 
-const struct entry *entry_with_last_word(const struct entry *entry)
+const struct entry *entry_deciding_switch(const struct entry *entry)
 {
     const struct entry *last = NULL;
     for (; entry; entry = entry->change)
@@ -17,11 +17,11 @@ const struct entry *entry_with_last_word(const struct entry *entry)
     return last;
 }
 
-static bool may_change(const struct word *words, struct text key)
+static bool may_change(const struct dialect_key *keys, struct text key)
 {
-    for (; words && words->path; words++) {
-        struct text path = text_of(words->path);
-        const bool is_setting = words->role < ROLE_COMMAND || words->role == ROLE_ENV;
+    for (; keys && keys->path; keys++) {
+        struct text path = text_of(keys->path);
+        const bool is_setting = keys->role < ROLE_COMMAND || keys->role == ROLE_ENV;
         if (is_setting && text_equals(text_take_until(&path, '/'), key))
             return true;
     }
@@ -35,8 +35,8 @@ static bool is_change(const struct entry *entry)
         return false;
     const struct dialect *dialect = entry->dialect;
     FOR_EACH(member, &entry->node->members)
-        if (!may_change(dialect->words, member->key) &&
-            !may_change(portable_dialect.words, member->key) &&
+        if (!may_change(dialect->keys, member->key) &&
+            !may_change(portable_dialect.keys, member->key) &&
             !text_is(member->key, "environment") &&
             !(dialect->own_keys && is_one_of(text_label(member->key), dialect->own_keys)))
             return false;
@@ -76,7 +76,7 @@ static void lay_over(struct table *by_name, struct entry *entry, struct findings
 
 static void judge(struct entry *entry, enum shape shape, struct findings *findings)
 {
-    const struct entry *decider = entry_with_last_word(entry);
+    const struct entry *decider = entry_deciding_switch(entry);
     if (decider && entry_is_switched_off(decider)) {
         entry->status = SERVER_DISABLED;
         return;
@@ -100,12 +100,12 @@ entry_list entries_collect(const struct inputs *inputs, struct files *files,
 {
     struct table by_name = {0};
     FOR_EACH(source, &inputs->sources) {
-        struct reading reading = {.source = source,
-                                  .workspace = &inputs->workspace,
-                                  .files = files,
-                                  .findings = findings};
-        find_entries(&reading);
-        FOR_EACH(entry, &reading.entries)
+        struct source_reader reader = {.source = source,
+                                       .workspace = &inputs->workspace,
+                                       .files = files,
+                                       .findings = findings};
+        find_entries(&reader);
+        FOR_EACH(entry, &reader.entries)
             lay_over(&by_name, *entry, findings);
     }
 
@@ -122,12 +122,12 @@ entry_list entries_of_source(const struct source *source, const char *workspace,
                              struct files *files)
 {
     struct findings findings = {.unlisted = 0};
-    struct reading reading = {.source = source,
-                              .workspace = &(struct workspace){workspace},
-                              .files = files,
-                              .findings = &findings};
-    find_entries(&reading);
-    FOR_EACH(entry, &reading.entries)
+    struct source_reader reader = {.source = source,
+                                   .workspace = &(struct workspace){workspace},
+                                   .files = files,
+                                   .findings = &findings};
+    find_entries(&reader);
+    FOR_EACH(entry, &reader.entries)
         judge(*entry, is_change(*entry) ? SHAPE_CHANGE : SHAPE_WHOLE, &findings);
-    return reading.entries;
+    return reader.entries;
 }

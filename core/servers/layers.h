@@ -8,7 +8,7 @@ entry_list entries_collect(const struct inputs *inputs, struct files *files,
                            struct findings *findings);
 
 /* The entry or change whose "enabled" or "disabled" decides, or NULL if none has either. */
-const struct entry *entry_with_last_word(const struct entry *entry);
+const struct entry *entry_deciding_switch(const struct entry *entry);
 
 /* One source's entries by themselves, where any may be a change to a server that is not known. */
 entry_list entries_of_source(const struct source *source, const char *workspace,

@@ -12,27 +12,27 @@ bool looks_like_entry(const struct node *node)
            node_is(node_get(node, "serverUrl"), NODE_STRING);
 }
 
-static bool is_reported(const struct reading *reading, const struct node *servers)
+static bool is_reported(const struct source_reader *reader, const struct node *servers)
 {
-    FOR_EACH(finding, &reading->findings->listed[LEVEL_WARNING])
+    FOR_EACH(finding, &reader->findings->listed[LEVEL_WARNING])
         if (strcmp(finding->code, "ignored-servers") == 0 &&
-            finding->at.file == reading->source->path && finding->at.line == servers->line)
+            finding->at.file == reader->source->path && finding->at.line == servers->line)
             return true;
     return false;
 }
 
-static void report(const struct reading *reading, const struct node *servers, const char *message,
-                   const char *cure)
+static void report(const struct source_reader *reader, const struct node *servers,
+                   const char *message, const char *cure)
 {
-    if (!is_reported(reading, servers))
-        findings_warn(reading->findings, "ignored-servers",
-                      (struct position){reading->source->path, servers->line}, message, cure);
+    if (!is_reported(reader, servers))
+        findings_warn(reader->findings, "ignored-servers",
+                      (struct position){reader->source->path, servers->line}, message, cure);
 }
 
-void strays_report_second(const struct reading *reading, const char *place,
-                          const struct node *servers, const char *first_place)
+void misplaced_report_second(const struct source_reader *reader, const char *place,
+                             const struct node *servers, const char *first_place)
 {
-    report(reading, servers,
+    report(reader, servers,
            format("\"%s\" is ignored, because \"%s\" comes first", place, first_place),
            "keep all servers under one of them");
 }
@@ -43,8 +43,8 @@ static bool names_servers(struct text key, size_t depth)
            (depth == 0 && text_is(key, "servers"));
 }
 
-static void search(const struct reading *reading, const struct node *node, const struct node *read,
-                   const struct place *outer, size_t depth)
+static void search(const struct source_reader *reader, const struct node *node,
+                   const struct node *read, const struct place *outer, size_t depth)
 {
     for (size_t i = 0; i < node->members.count && depth < DEEPEST_SEARCHED; i++) {
         const struct member *member = &node->members.items[i];
@@ -56,11 +56,11 @@ static void search(const struct reading *reading, const struct node *node, const
             names_servers(member->key, depth) ||
             (text_is(member->key, "servers") && names_servers(place_key(outer), 1));
         if (is_named && any_entry(member->value, looks_like_entry))
-            report(reading, member->value,
+            report(reader, member->value,
                    format("the servers under \"%s\" are not read", place_label(&place)),
                    "put them in a map under a top-level \"mcpServers\"");
         else
-            search(reading, member->value, read, &place, depth + 1);
+            search(reader, member->value, read, &place, depth + 1);
     }
 }
 
@@ -80,20 +80,20 @@ static const char *cure_for_no_servers(const struct node *root)
            "mcp_servers)";
 }
 
-void strays_report(const struct reading *reading, const struct node *read)
+void misplaced_report(const struct source_reader *reader, const struct node *read)
 {
-    const struct source *source = reading->source;
+    const struct source *source = reader->source;
     if (read != source->root)
-        search(reading, source->root, read, NULL, 0);
-    if (read || reading->entries.count > 0)
+        search(reader, source->root, read, NULL, 0);
+    if (read || reader->entries.count > 0)
         return;
-    findings_add(reading->findings, (struct finding){
-                                        .level = LEVEL_WARNING,
-                                        .code = "no-servers",
-                                        .at = {source->path},
-                                        .message = source->is_blank ? "this source is empty"
-                                                                    : "this source has no servers",
-                                        .cure = cure_for_no_servers(source->root),
-                                        .fails_strict = source->is_blank,
-                                    });
+    findings_add(reader->findings, (struct finding){
+                                       .level = LEVEL_WARNING,
+                                       .code = "no-servers",
+                                       .at = {source->path},
+                                       .message = source->is_blank ? "this source is empty"
+                                                                   : "this source has no servers",
+                                       .cure = cure_for_no_servers(source->root),
+                                       .fails_strict = source->is_blank,
+                                   });
 }

@@ -6,8 +6,8 @@
 bool looks_like_entry(const struct node *node);
 
 /* For a second list in a place that would have been read, were it not for the first. */
-void strays_report_second(const struct reading *reading, const char *place,
-                          const struct node *servers, const char *first_place);
+void misplaced_report_second(const struct source_reader *reader, const char *place,
+                             const struct node *servers, const char *first_place);
 
 /* For all other places, and for a source with no entries. `read` is its list, or NULL. */
-void strays_report(const struct reading *reading, const struct node *read);
+void misplaced_report(const struct source_reader *reader, const struct node *read);

@@ -12,14 +12,14 @@
 enum { MOST_PER_CHECKOUT = 64 };
 
 struct job {
-    const struct store *store;
+    const struct state *state;
     struct approval_key key;
     struct text content;
 };
 
-const char *approval_record_path(const struct store *store, const char *shared_path)
+const char *approval_record_path(const struct state *state, const char *shared_path)
 {
-    return format("%s/approvals/%s", store->folder, digest_of(text_of(shared_path)));
+    return format("%s/approvals/%s", state->folder, digest_of(text_of(shared_path)));
 }
 
 bool approval_covers(struct text record, struct text content)
@@ -29,7 +29,7 @@ bool approval_covers(struct text record, struct text content)
 
 static int grant_under(const struct job *job, const char *shared_path)
 {
-    const char *path = approval_record_path(job->store, shared_path);
+    const char *path = approval_record_path(job->state, shared_path);
     const char *checkout = digest_of(text_of(job->key.path));
     const char *newest = format("%s %s", checkout, digest_of(job->content));
     struct text before = text_of("");
@@ -45,7 +45,7 @@ static int grant_under(const struct job *job, const char *shared_path)
             (!text_starts_with(line, checkout) || ++own <= MOST_PER_CHECKOUT))
             buffer_add_string(&record, format("%s\n", text_string(line)));
     }
-    return store_replace(job->store, path, buffer_text(&record), SURVIVES_POWER_LOSS);
+    return state_replace(job->state, path, buffer_text(&record), SURVIVES_POWER_LOSS);
 }
 
 static int grant(void *context)
@@ -55,21 +55,21 @@ static int grant(void *context)
     return error < 0 ? error : grant_under(job, job->key.shared_path);
 }
 
-int approval_grant(const struct store *store, struct approval_key key, struct text content)
+int approval_grant(const struct state *state, struct approval_key key, struct text content)
 {
-    return store_write_locked(store, grant, &(struct job){store, key, content});
+    return state_write_locked(state, grant, &(struct job){state, key, content});
 }
 
 static int remove_record(void *context)
 {
     const struct job *job = context;
     const char *family = job->key.family_path;
-    const int family_error = family ? io_remove(approval_record_path(job->store, family)) : -ENOENT;
-    const int error = io_remove(approval_record_path(job->store, job->key.shared_path));
+    const int family_error = family ? io_remove(approval_record_path(job->state, family)) : -ENOENT;
+    const int error = io_remove(approval_record_path(job->state, job->key.shared_path));
     return error == -ENOENT || (error == 0 && family_error != -ENOENT) ? family_error : error;
 }
 
-int approval_revoke(const struct store *store, struct approval_key key)
+int approval_revoke(const struct state *state, struct approval_key key)
 {
-    return store_write_locked(store, remove_record, &(struct job){store, key});
+    return state_write_locked(state, remove_record, &(struct job){state, key});
 }

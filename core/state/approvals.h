@@ -10,13 +10,13 @@ struct approval_key {
 };
 
 /* Takes either of a key's shared names. */
-const char *approval_record_path(const struct store *store, const char *shared_path);
+const char *approval_record_path(const struct state *state, const char *shared_path);
 
 /* Whether a record, as read from that path, approves these bytes. */
 bool approval_covers(struct text record, struct text content);
 
 /* Earlier approvals stay: the last 64 of this checkout, and those of every other. */
-int approval_grant(const struct store *store, struct approval_key key, struct text content);
+int approval_grant(const struct state *state, struct approval_key key, struct text content);
 
 /* For every worktree. Fails with -ENOENT if there was none. */
-int approval_revoke(const struct store *store, struct approval_key key);
+int approval_revoke(const struct state *state, struct approval_key key);

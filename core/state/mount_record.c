@@ -8,16 +8,16 @@
 /* The FUSE options and the home, each ending in NUL, and then a session's record whose owner is the
  * daemon. */
 
-static const char *record_path(const struct store *store, const char *folder)
+static const char *record_path(const struct state *state, const char *folder)
 {
-    return format("%s/mounts/%s", store->folder, digest_of(text_of(folder)));
+    return format("%s/mounts/%s", state->folder, digest_of(text_of(folder)));
 }
 
-struct mount_record mount_record_load(const struct store *store, const char *folder)
+struct mount_record mount_record_load(const struct state *state, const char *folder)
 {
     struct mount_record record = {0};
     struct text content = text_of("");
-    io_read_file(record_path(store, folder), LIMIT_INPUT_BYTES, &content);
+    io_read_file(record_path(state, folder), LIMIT_INPUT_BYTES, &content);
     const struct text options = text_take_until(&content, '\0');
     const struct text user_home = text_take_until(&content, '\0');
     struct session session;
@@ -32,7 +32,7 @@ struct mount_record mount_record_load(const struct store *store, const char *fol
 }
 
 struct job {
-    const struct store *store;
+    const struct state *state;
     const char *path;
     struct text content;
 };
@@ -40,10 +40,10 @@ struct job {
 static int save(void *context)
 {
     const struct job *job = context;
-    return store_replace(job->store, job->path, job->content, SURVIVES_CRASH);
+    return state_replace(job->state, job->path, job->content, SURVIVES_CRASH);
 }
 
-int mount_record_save(const struct store *store, const char *folder,
+int mount_record_save(const struct state *state, const char *folder,
                       const struct mount_record *record)
 {
     struct buffer content = {0};
@@ -51,12 +51,12 @@ int mount_record_save(const struct store *store, const char *folder,
          *field; field++)
         buffer_add(&content, (struct text){*field, strlen(*field) + 1});
     buffer_add(&content, record_encode(&(struct session){record->settings, record->daemon,
-                                                         .realm = store->realm}));
-    return store_write_locked(
-        store, save, &(struct job){store, record_path(store, folder), buffer_text(&content)});
+                                                         .pid_scope = state->pid_scope}));
+    return state_write_locked(
+        state, save, &(struct job){state, record_path(state, folder), buffer_text(&content)});
 }
 
-void mount_record_remove(const struct store *store, const char *folder)
+void mount_record_remove(const struct state *state, const char *folder)
 {
-    io_remove(record_path(store, folder));
+    io_remove(record_path(state, folder));
 }

@@ -15,7 +15,7 @@ struct mount_record {
 };
 
 /* All take a canonical folder. */
-struct mount_record mount_record_load(const struct store *store, const char *folder);
-int mount_record_save(const struct store *store, const char *folder,
+struct mount_record mount_record_load(const struct state *state, const char *folder);
+int mount_record_save(const struct state *state, const char *folder,
                       const struct mount_record *record);
-void mount_record_remove(const struct store *store, const char *folder);
+void mount_record_remove(const struct state *state, const char *folder);

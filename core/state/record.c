@@ -28,13 +28,13 @@ struct text record_encode(const struct session *session)
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
         put(&record, setting_name(setting), session->settings.value[setting]);
     put(&record, "no-env", session->settings.no_env ? "1" : NULL);
-    put(&record, "profile-is-unasked", session->settings.profile_is_unasked ? "1" : NULL);
+    put(&record, "profile-is-unasked", session->settings.profile_is_implicit ? "1" : NULL);
     put(&record, "inherited-profile", session->settings.inherited_profile);
     put(&record, "made-by-hook", session->made_by_hook ? "1" : NULL);
     put_process(&record, "owner", session->owner);
-    put_process(&record, "keeper", session->keeper);
-    put(&record, "boot", session->realm.boot);
-    put(&record, "pid-namespace", session->realm.pid_namespace);
+    put_process(&record, "keeper", session->holder);
+    put(&record, "boot", session->pid_scope.boot);
+    put(&record, "pid-namespace", session->pid_scope.pid_namespace);
     put(&record, "follows-client", session->follows_client ? "1" : NULL);
     buffer_add(&record, (struct text){last_entry, sizeof last_entry});
     return buffer_text(&record);
@@ -69,8 +69,8 @@ int record_decode(struct text record, struct session *session)
         .settings.no_env = environment_setting(&fields, "no-env") != NULL,
         .settings.inherited_profile = environment_setting(&fields, "inherited-profile"),
         .made_by_hook = environment_setting(&fields, "made-by-hook") != NULL,
-        .realm.boot = environment_setting(&fields, "boot"),
-        .realm.pid_namespace = environment_setting(&fields, "pid-namespace"),
+        .pid_scope.boot = environment_setting(&fields, "boot"),
+        .pid_scope.pid_namespace = environment_setting(&fields, "pid-namespace"),
         .follows_client = environment_setting(&fields, "follows-client") != NULL,
     };
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
@@ -78,11 +78,11 @@ int record_decode(struct text record, struct session *session)
         if (value && settings_set(&decoded.settings, setting, text_of(value)) < 0)
             return -EUCLEAN;
     }
-    decoded.settings.profile_is_unasked =
+    decoded.settings.profile_is_implicit =
         environment_setting(&fields, "profile-is-unasked") != NULL;
     if (!get_process(&fields, "owner", &decoded.owner) ||
-        !get_process(&fields, "keeper", &decoded.keeper) ||
-        (decoded.owner.pid && !(decoded.realm.boot && decoded.realm.pid_namespace)))
+        !get_process(&fields, "keeper", &decoded.holder) ||
+        (decoded.owner.pid && !(decoded.pid_scope.boot && decoded.pid_scope.pid_namespace)))
         return -EUCLEAN;
     *session = decoded;
     return 0;

@@ -6,9 +6,9 @@
 
 struct session {
     struct settings settings;
-    struct process_id owner;  /* the session ends with this process, if any */
-    struct process_id keeper; /* has the session's environment and directory, if any */
-    struct realm realm;       /* of those two */
+    struct process_id owner;    /* the session ends with this process, if any */
+    struct process_id holder;   /* has the session's environment and directory, if any */
+    struct pid_scope pid_scope; /* of those two */
     bool made_by_hook;
     bool follows_client; /* its client picks a worktree, which only a starting server can tell */
 };

@@ -8,13 +8,13 @@
 
 /* A record has NAME=value entries that end in NUL, as a session's does. */
 
-static const char *record_path(const struct store *store, const char *path)
+static const char *record_path(const struct state *state, const char *path)
 {
-    return format("%s/reviews/%s", store->folder, digest_of(text_of(path)));
+    return format("%s/reviews/%s", state->folder, digest_of(text_of(path)));
 }
 
 struct job {
-    const struct store *store;
+    const struct state *state;
     const char *path;
     struct text record;
 };
@@ -22,7 +22,7 @@ struct job {
 static int save(void *context)
 {
     const struct job *job = context;
-    return store_replace(job->store, job->path, job->record, SURVIVES_CRASH);
+    return state_replace(job->state, job->path, job->record, SURVIVES_CRASH);
 }
 
 static void add_field(struct buffer *record, const char *name, const char *value)
@@ -33,15 +33,15 @@ static void add_field(struct buffer *record, const char *name, const char *value
     }
 }
 
-int review_save(const struct store *store, struct approval_key key, json_t *fingerprint)
+int review_save(const struct state *state, struct approval_key key, json_t *fingerprint)
 {
     struct buffer record = {0};
     add_field(&record, "path", key.path);
     add_field(&record, "shared-path", key.shared_path);
     add_field(&record, "family-path", key.family_path);
     add_field(&record, "fingerprint", json_line(fingerprint));
-    return store_write_locked(
-        store, save, &(struct job){store, record_path(store, key.path), buffer_text(&record)});
+    return state_write_locked(
+        state, save, &(struct job){state, record_path(state, key.path), buffer_text(&record)});
 }
 
 static struct environment fields_of(const char *path)
@@ -57,10 +57,10 @@ static json_t *fingerprint_in(const struct environment *fields)
     return printed ? json_loads(printed, JSON_ALLOW_NUL, NULL) : NULL;
 }
 
-json_t *review_load(const struct store *store, struct approval_key key)
+json_t *review_load(const struct state *state, struct approval_key key)
 {
-    const struct environment own = fields_of(record_path(store, key.path));
-    const struct environment shared = fields_of(record_path(store, key.shared_path));
+    const struct environment own = fields_of(record_path(state, key.path));
+    const struct environment shared = fields_of(record_path(state, key.shared_path));
     json_t *fingerprint = fingerprint_in(&own);
     return fingerprint ? fingerprint : fingerprint_in(&shared);
 }
@@ -73,19 +73,19 @@ static bool tick_off(json_t *is_named, const struct environment *fields, const c
     return json_object_get(is_named, name) && json_object_set(is_named, name, json_true()) == 0;
 }
 
-review_list reviews_list(const struct store *store, size_t *unnamed)
+review_list reviews_list(const struct state *state, size_t *unnamed)
 {
     string_list approvals = {0};
     string_list names = {0};
-    io_list_folder(path_join(store->folder, "approvals"), &approvals);
-    io_list_folder(path_join(store->folder, "reviews"), &names);
+    io_list_folder(path_join(state->folder, "approvals"), &approvals);
+    io_list_folder(path_join(state->folder, "reviews"), &names);
     json_t *is_named = json_object();
     FOR_EACH(approval, &approvals)
         json_object_set_nocheck(is_named, *approval, json_false());
 
     review_list reviews = {0};
     FOR_EACH(name, &names) {
-        const struct environment fields = fields_of(format("%s/reviews/%s", store->folder, *name));
+        const struct environment fields = fields_of(format("%s/reviews/%s", state->folder, *name));
         const char *path = environment_setting(&fields, "path");
         tick_off(is_named, &fields, "family-path");
         if (tick_off(is_named, &fields, "shared-path") && path)

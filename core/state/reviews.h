@@ -15,10 +15,10 @@ struct review_record {
 
 typedef VECTOR(struct review_record) review_list;
 
-int review_save(const struct store *store, struct approval_key key, json_t *fingerprint);
+int review_save(const struct state *state, struct approval_key key, json_t *fingerprint);
 
 /* That of this checkout, else that of the main one. NULL if there is neither. */
-json_t *review_load(const struct store *store, struct approval_key key);
+json_t *review_load(const struct state *state, struct approval_key key);
 
 /* Those whose approvals stand. `unnamed` counts the approvals that have no review. */
-review_list reviews_list(const struct store *store, size_t *unnamed);
+review_list reviews_list(const struct state *state, size_t *unnamed);

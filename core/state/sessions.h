@@ -15,23 +15,23 @@ bool session_id_is_valid(const char *id);
 /* Like "run-4242-1700": unique to a process for as long as the machine is up. */
 const char *session_id_for(const char *kind, struct process_id process);
 
-const char *session_record_path(const struct store *store, const char *id);
+const char *session_record_path(const struct state *state, const char *id);
 
-int session_load(const struct store *store, const char *id, struct session *session);
-bool session_exists(const struct store *store, const char *id);
+int session_load(const struct state *state, const char *id, struct session *session);
+bool session_exists(const struct state *state, const char *id);
 
 /* Fails with -EINVAL for a bad id, -EEXIST, or -EDQUOT past the limit. */
-int session_create(const struct store *store, const char *id, const struct session *session);
+int session_create(const struct state *state, const char *id, const struct session *session);
 
 /* Loads, calls change(), and saves unless that fails, all as one step. */
-int session_update(const struct store *store, const char *id,
+int session_update(const struct state *state, const char *id,
                    int (*change)(struct session *session, const void *context),
                    const void *context);
 
-int session_remove(const struct store *store, const char *id);
+int session_remove(const struct state *state, const char *id);
 
 /* Removes the session only if its process has ended. */
-int session_reap(const struct store *store, const char *id);
+int session_reap(const struct state *state, const char *id);
 
 /* Sorted. Reaps on the way. */
-int sessions_list(const struct store *store, string_list *ids);
+int sessions_list(const struct state *state, string_list *ids);

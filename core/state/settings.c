@@ -61,7 +61,7 @@ const char *setting_name(enum setting setting)
 int settings_set(struct settings *settings, enum setting setting, struct text value)
 {
     if (setting == SETTING_PROFILE)
-        settings->profile_is_unasked = false;
+        settings->profile_is_implicit = false;
     if (text_span(value, "\r\n") == value.size) {
         settings->value[setting] = NULL;
         return 0;
@@ -110,7 +110,7 @@ string_list settings_paths(const struct settings *settings, enum setting setting
 void settings_fall_back(struct settings *settings, const struct settings *fallback)
 {
     if (!settings->value[SETTING_PROFILE])
-        settings->profile_is_unasked = fallback->profile_is_unasked;
+        settings->profile_is_implicit = fallback->profile_is_implicit;
     if (!settings->inherited_profile)
         settings->inherited_profile = fallback->inherited_profile;
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
@@ -123,8 +123,8 @@ struct settings settings_inheritance(const struct settings *settings)
 {
     struct settings inherited = *settings;
     inherited.value[SETTING_CWD] = inherited.value[SETTING_OVERRIDE] = NULL;
-    inherited.no_env = inherited.profile_is_unasked = false;
-    if (settings->profile_is_unasked) {
+    inherited.no_env = inherited.profile_is_implicit = false;
+    if (settings->profile_is_implicit) {
         inherited.inherited_profile = settings->value[SETTING_PROFILE];
         inherited.value[SETTING_PROFILE] = NULL;
     }

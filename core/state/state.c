@@ -8,7 +8,7 @@
 
 #define FORMAT_VERSION "1"
 
-const char *store_default_folder(const struct environment *environment)
+const char *state_default_folder(const struct environment *environment)
 {
     return path_join(environment_folder(environment, "XDG_STATE_HOME", ".local/state"), "mcpconf");
 }
@@ -27,20 +27,20 @@ static int check_format(const char *folder)
     return is_number && version.data[0] != '0' ? -EPROTO : -ENOENT;
 }
 
-int store_open(const char *folder, struct store *store)
+int state_open(const char *folder, struct state *state)
 {
-    struct realm realm;
+    struct pid_scope pid_scope;
     int error = check_format(folder);
     /* An unreachable store matters only to those who go on to use it. */
     if (error != -EPROTO)
-        error = process_realm(&realm);
+        error = process_pid_scope(&pid_scope);
     if (error == 0)
-        *store = (struct store){folder, realm};
+        *state = (struct state){folder, pid_scope};
     return error;
 }
 
 struct locked_work {
-    const struct store *store;
+    const struct state *state;
     int (*work)(void *context);
     void *context;
 };
@@ -48,7 +48,7 @@ struct locked_work {
 static int lock_and_work(void *context)
 {
     const struct locked_work *job = context;
-    const char *folder = job->store->folder;
+    const char *folder = job->state->folder;
     int error = check_format(folder) == -EPROTO ? -EPROTO : private_folder(folder);
     if (error == 0)
         error = private_lock(path_join(folder, "lock"));
@@ -56,35 +56,35 @@ static int lock_and_work(void *context)
         return error;
     error = check_format(folder);
     if (error == -ENOENT)
-        error = store_replace(job->store, path_join(folder, "format"), text_of(FORMAT_VERSION "\n"),
+        error = state_replace(job->state, path_join(folder, "format"), text_of(FORMAT_VERSION "\n"),
                               SURVIVES_POWER_LOSS);
     return error == 0 && job->work ? job->work(job->context) : error;
 }
 
-int store_write_locked(const struct store *store, int (*work)(void *context), void *context)
+int state_write_locked(const struct state *state, int (*work)(void *context), void *context)
 {
-    return arena_run(lock_and_work, &(struct locked_work){store, work, context});
+    return arena_run(lock_and_work, &(struct locked_work){state, work, context});
 }
 
-int store_prepare(const struct store *store)
+int state_prepare(const struct state *state)
 {
-    return store_write_locked(store, NULL, NULL);
+    return state_write_locked(state, NULL, NULL);
 }
 
-int store_replace(const struct store *store, const char *path, struct text content,
+int state_replace(const struct state *state, const char *path, struct text content,
                   enum durability durability)
 {
-    const char *draft = path_join(store->folder, "draft");
+    const char *draft = path_join(state->folder, "draft");
     const int error = io_make_folders(path_parent(path));
     return error < 0 ? error : private_replace(path, draft, content, durability);
 }
 
-const char *store_fetch_locks(const struct store *store)
+const char *state_fetch_locks(const struct state *state)
 {
-    return path_join(store->folder, "fetching");
+    return path_join(state->folder, "fetching");
 }
 
-const char *store_describe_error(const char *folder, int error)
+const char *state_describe_error(const char *folder, int error)
 {
     switch (-error) {
     case EPROTO:

@@ -7,28 +7,28 @@
 #include "core/system/private_file.h"
 #include "core/system/process.h"
 
-struct store {
+struct state {
     const char *folder;
-    struct realm realm;
+    struct pid_scope pid_scope;
 };
 
-const char *store_default_folder(const struct environment *environment);
+const char *state_default_folder(const struct environment *environment);
 
 /* Changes nothing. Fails with -EPROTO for a format that this version does not know. */
-int store_open(const char *folder, struct store *store);
+int state_open(const char *folder, struct state *state);
 
 /* Makes the folder if need be. Fails with -EPERM if it is another user's. */
-int store_prepare(const struct store *store);
+int state_prepare(const struct state *state);
 
 /* Calls work(context) in an arena of its own, as the only writer. */
-int store_write_locked(const struct store *store, int (*work)(void *context), void *context);
+int state_write_locked(const struct state *state, int (*work)(void *context), void *context);
 
-/* Replaces a file in one step. Only for use under store_write_locked(). */
-int store_replace(const struct store *store, const char *path, struct text content,
+/* Replaces a file in one step. Only for use under state_write_locked(). */
+int state_replace(const struct state *state, const char *path, struct text content,
                   enum durability durability);
 
 /* Where those who fetch a secret wait for each other. */
-const char *store_fetch_locks(const struct store *store);
+const char *state_fetch_locks(const struct state *state);
 
 /* Words an error from any of the store's modules, with its cure. */
-const char *store_describe_error(const char *folder, int error);
+const char *state_describe_error(const char *folder, int error);

@@ -55,7 +55,7 @@ static void release_child(void *child)
 
 static const char *program_of(const struct child_plan *plan)
 {
-    const char *name = plan->words.items[0];
+    const char *name = plan->argv.items[0];
     struct text search = text_of("/usr/local/bin:/usr/bin:/bin");
     FOR_EACH(variable, &plan->environment)
         if (text_starts_with(text_of(*variable), "PATH="))
@@ -94,7 +94,7 @@ void child_attributes_init(posix_spawnattr_t *attributes, short flags)
 static int spawn(const struct child_plan *plan, const char *program, int *const streams[3],
                  pid_t *pid)
 {
-    char *const *words = terminated(&plan->words);
+    char *const *argv = terminated(&plan->argv);
     char *const *environment = terminated(&plan->environment);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -106,7 +106,7 @@ static int spawn(const struct child_plan *plan, const char *program, int *const 
 
     posix_spawnattr_t attributes;
     child_attributes_init(&attributes, plan->shares_terminal ? 0 : POSIX_SPAWN_SETSID);
-    const int error = posix_spawn(pid, program, &actions, &attributes, words, environment);
+    const int error = posix_spawn(pid, program, &actions, &attributes, argv, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return -error;

@@ -7,7 +7,7 @@
 #include "core/base/text.h"
 
 struct child_plan {
-    string_list words;
+    string_list argv;
     string_list environment; /* NAME=value; its PATH is the one that is searched */
     const char *directory;   /* NULL for ours */
     bool shares_terminal;    /* else it has a session of its own, and cannot open one */

@@ -45,9 +45,9 @@ int mountpoint_unmount(const struct mount *mount)
 {
     if (umount2(mount->folder, MNT_DETACH | UMOUNT_NOFOLLOW) == 0)
         return 0;
-    const char *const words[] = {"fusermount3", "-u", "-z", "--", mount->folder, NULL};
+    const char *const argv[] = {"fusermount3", "-u", "-z", "--", mount->folder, NULL};
     pid_t child = 0;
-    const int error = posix_spawnp(&child, words[0], NULL, NULL, (char *const *)words, environ);
+    const int error = posix_spawnp(&child, argv[0], NULL, NULL, (char *const *)argv, environ);
     if (error != 0)
         return -error;
     TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));

@@ -128,13 +128,13 @@ int process_environment(pid_t pid, struct environment *environment)
     return gone_if_missing(error);
 }
 
-int process_inspect(pid_t pid, struct surroundings *surroundings)
+int process_inspect(pid_t pid, struct process_env *env)
 {
-    const int error = process_environment(pid, &surroundings->environment);
-    return error < 0 ? error : process_directory(pid, &surroundings->directory);
+    const int error = process_environment(pid, &env->environment);
+    return error < 0 ? error : process_directory(pid, &env->directory);
 }
 
-int process_realm(struct realm *realm)
+int process_pid_scope(struct pid_scope *scope)
 {
     struct text boot = {0};
     const char *pid_namespace = NULL;
@@ -142,7 +142,7 @@ int process_realm(struct realm *realm)
     if (error == 0)
         error = io_read_link("/proc/self/ns/pid", &pid_namespace);
     if (error == 0)
-        *realm = (struct realm){text_string(text_trim(boot)), pid_namespace};
+        *scope = (struct pid_scope){text_string(text_trim(boot)), pid_namespace};
     return error;
 }
 

@@ -12,7 +12,7 @@ struct process_id {
 };
 
 /* Where a process stands: the two things that a config is resolved against. */
-struct surroundings {
+struct process_env {
     struct environment environment;
     const char *directory;
 };
@@ -35,16 +35,16 @@ uid_t process_own_user(void);
 int process_directory(pid_t pid, const char **directory);
 
 /* Fails with -EACCES for a process that guards itself from inspection. */
-int process_inspect(pid_t pid, struct surroundings *surroundings);
+int process_inspect(pid_t pid, struct process_env *env);
 int process_environment(pid_t pid, struct environment *environment);
 
 /* A process_id means something only within one boot and one pid namespace. */
-struct realm {
+struct pid_scope {
     const char *boot;
     const char *pid_namespace;
 };
 
-int process_realm(struct realm *realm);
+int process_pid_scope(struct pid_scope *scope);
 
 /* This program's absolute path, which an upgrade keeps. NULL if /proc does not tell. */
 const char *process_own_program(void);

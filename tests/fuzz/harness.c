@@ -33,8 +33,8 @@ void fuzz_source(const char *name, struct text input)
         return;
     static const char block[] = "HOME=/nonexistent\0A=$\u2603{env:A}\0";
     const struct request request = {
-        .surroundings = {environment_from_block((struct text){block, sizeof block - 1}),
-                         "/nonexistent"}};
+        .process = {environment_from_block((struct text){block, sizeof block - 1}),
+                    "/nonexistent"}};
     struct result result = {&request, &(struct files){0}};
     result.inputs =
         (struct inputs){.workspace = workspace_choose(&request), .last_env_path = "/.env"};

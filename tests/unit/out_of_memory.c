@@ -98,9 +98,9 @@ static const struct request *rich_request(void)
 
     const struct request *request = request_with("");
     assert_int_equal(
-        approval_grant(request->store, (struct approval_key){path, path}, text_of(project)), 0);
+        approval_grant(request->state, (struct approval_key){path, path}, text_of(project)), 0);
     const struct session session = {.settings.value[SETTING_CWD] = scratch_path("app")};
-    assert_int_equal(session_create(request->store, "s", &session), 0);
+    assert_int_equal(session_create(request->state, "s", &session), 0);
     return request;
 }
 

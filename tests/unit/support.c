@@ -46,11 +46,11 @@ const char *scratch_file(const char *name, const char *content)
     return path;
 }
 
-const struct store *scratch_store(void)
+const struct state *scratch_store(void)
 {
-    struct store *store = arena_alloc(sizeof *store);
-    assert_int_equal(store_open(scratch_path("state"), store), 0);
-    return store;
+    struct state *state = arena_alloc(sizeof *state);
+    assert_int_equal(state_open(scratch_path("state"), state), 0);
+    return state;
 }
 
 struct request *request_with(const char *variables)
@@ -62,8 +62,8 @@ struct request *request_with(const char *variables)
         buffer_add_char(&block, '\0');
     }
     const struct request request = {
-        .store = scratch_store(),
-        .surroundings = {environment_from_block(buffer_text(&block)), "/work/app"},
+        .state = scratch_store(),
+        .process = {environment_from_block(buffer_text(&block)), "/work/app"},
     };
     return arena_copy(&request, sizeof request);
 }
@@ -100,8 +100,8 @@ json_t *masked_config_at(const struct result *result, size_t index)
 json_t *entries_for(const char *client_name, const struct result *result, struct findings *notes)
 {
     const struct client *client = client_named(client_name);
-    const struct printing printing =
-        printing_of(result, POLICY_REVEAL, notes ? notes : &(struct findings){0});
+    const struct print_options printing =
+        print_options_for(result, POLICY_REVEAL, notes ? notes : &(struct findings){0});
     return json_object_get(client_translate(client, &printing), client->format.servers_key);
 }
 

@@ -28,7 +28,7 @@ void run_in_arena(void **state);
 
 const char *scratch_path(const char *name);
 const char *scratch_file(const char *name, const char *content);
-const struct store *scratch_store(void);
+const struct state *scratch_store(void);
 
 /* For a process in /work/app whose HOME is the scratch folder, with more NAME=value lines. */
 struct request *request_with(const char *variables);

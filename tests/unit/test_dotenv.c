@@ -5,9 +5,8 @@
 static json_t *parse(const char *text, struct findings *findings)
 {
     struct variables variables;
-    assert_int_equal(dotenv_parse("f", text_of(text),
-                                  &request_with("E=env")->surroundings.environment, &variables,
-                                  findings, &(struct fault){0}),
+    assert_int_equal(dotenv_parse("f", text_of(text), &request_with("E=env")->process.environment,
+                                  &variables, findings, &(struct fault){0}),
                      0);
     json_t *values = json_object();
     for (void *at = table_first(&variables.by_name); at; at = table_next(&variables.by_name, at)) {

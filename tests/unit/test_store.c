@@ -59,23 +59,23 @@ static void ids_are_raw_but_never_paths(void)
 
 static void a_reused_pid_or_a_reboot_does_not_keep_a_session_alive(void)
 {
-    struct store store = *scratch_store();
+    struct state state = *scratch_store();
     struct session session = {0};
     assert_int_equal(process_identify(getpid(), &session.owner), 0);
-    assert_int_equal(session_create(&store, "mine", &session), 0);
+    assert_int_equal(session_create(&state, "mine", &session), 0);
     session.owner.started--;
-    assert_int_equal(session_create(&store, "reused", &session), 0);
-    assert_true(session_exists(&store, "mine"));
-    assert_false(session_exists(&store, "reused"));
+    assert_int_equal(session_create(&state, "reused", &session), 0);
+    assert_true(session_exists(&state, "mine"));
+    assert_false(session_exists(&state, "reused"));
 
-    struct store elsewhere = store;
-    elsewhere.realm.pid_namespace = "pid:[1]";
+    struct state elsewhere = state;
+    elsewhere.pid_scope.pid_namespace = "pid:[1]";
     assert_false(session_exists(&elsewhere, "mine"));
     assert_int_equal(sessions_list(&elsewhere, &(string_list){0}), 0);
-    assert_true(session_exists(&store, "mine"));
+    assert_true(session_exists(&state, "mine"));
 
-    store.realm.boot = "another";
-    assert_false(session_exists(&store, "mine"));
+    state.pid_scope.boot = "another";
+    assert_false(session_exists(&state, "mine"));
 }
 
 int main(void)

@@ -1,30 +1,44 @@
+import fcntl
+import os
 import shutil
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 
-from machine import Machine, make_repository
+from machine import Machine, compiler_cache, make_repository
+
+# As deep as the manual's build folders, so that the compiler's cache sees the same paths.
+BUILD = "build/package"
+
+
+def build_package(folder):
+    source = make_repository(folder / "source")
+    script = f"cmake -B {BUILD} && cmake --build {BUILD} -j 4 && cd {BUILD} && cpack -G DEB"
+    env = {**os.environ, **compiler_cache(folder / "ccache", source)}
+    subprocess.run(script, shell=True, cwd=source, env=env, check=True)
+    (built,) = source.glob(f"{BUILD}/*.deb")
+    built.rename(folder / built.name)
+    shutil.rmtree(source)
 
 
 @pytest.fixture(scope="session")
-def package():
-    """The .deb, with its source and build gone."""
-    with tempfile.TemporaryDirectory() as folder:
-        source = make_repository(Path(folder, "source"))
-        script = "cmake -B build && cmake --build build -j 4 && cd build && cpack -G DEB"
-        subprocess.run(script, shell=True, cwd=source, check=True)
-        (built,) = source.glob("build/*.deb")
-        kept = shutil.move(built, folder)
-        shutil.rmtree(source)
-        yield kept
+def package(tmp_path_factory, request):
+    """The .deb, with its source and build gone. One worker builds it for all."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if hasattr(request.config, "workerinput") else own) / "package"
+    folder.mkdir(exist_ok=True)
+    with (folder / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not any(folder.glob("*.deb")):
+            build_package(folder)
+    return next(folder.glob("*.deb"))
 
 
 @pytest.fixture
-def machine(world):
+def machine(package, world):
     made = Machine(world)
     made.clone()
+    made.give_compiler_cache(package.parent / "ccache")
     return made
 
 

@@ -28,6 +28,7 @@ SET_UP = """
     echo ready
     exec sleep infinity
 """
+CACHE = "/run/you/ccache"
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/usr/sbin"
 
 
@@ -38,6 +39,17 @@ def make_repository(folder):
     for words in [["init", "-q"], ["add", "-Af"], ["commit", "-qm", "source"]]:
         subprocess.run([*GIT, "-C", folder, *words], check=True, env={"PATH": SYSTEM_PATH})
     return folder
+
+
+def compiler_cache(folder, source):
+    """With these variables, a test that builds the source reuses the package's objects."""
+    return {
+        "CMAKE_C_COMPILER_LAUNCHER": "ccache",
+        "CCACHE_DIR": str(folder),
+        "CCACHE_BASEDIR": str(source),
+        "CCACHE_NOHASHDIR": "1",
+        "LANG": "C.UTF-8",  # It is part of the cache's key.
+    }
 
 
 class Machine:
@@ -61,6 +73,7 @@ class Machine:
     def as_you(self, script):
         become = ["setpriv", "--reuid=you", "--regid=you", "--init-groups"]
         variables = ["HOME=/home/you", "USER=you", "XDG_RUNTIME_DIR=/run/you"]
+        variables += map("=".join, compiler_cache(CACHE, "/home/you/mcpconf").items())
         path = f"PATH=/home/you/.local/bin:{SYSTEM_PATH}"
         return self.as_root(script, *become, "env", *variables, path)
 
@@ -68,6 +81,9 @@ class Machine:
         origin = make_repository(self.world.root / "origin")
         self.as_root(f"chown -R you {origin}")
         self.as_you(f"git clone -q file://{origin} mcpconf; rm -rf {origin}/.git")
+
+    def give_compiler_cache(self, folder):
+        self.as_root(f"cp -R {folder} {CACHE}; chown -R you {CACHE}")
 
     def give_example_config(self):
         self.as_you("cp -R mcpconf/docs/example .hermes; chmod -R go= .hermes; mkdir app api")

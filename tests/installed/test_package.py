@@ -52,8 +52,8 @@ def test_from_the_package(installed):
 def test_from_a_clone_into_the_home(machine):
     machine.give_example_config()
     machine.as_you(
-        "cd mcpconf; cmake -B build; cmake --build build -j 4;"
-        "cmake --install build --prefix ~/.local"
+        "cd mcpconf; cmake -B build/home; cmake --build build/home -j 4;"
+        "cmake --install build/home --prefix ~/.local"
     )
     assert_complete(machine, "~/.local", "share/systemd/user", "site-functions")
 

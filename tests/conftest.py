@@ -13,6 +13,8 @@ def pytest_collection_modifyitems(config, items):
     unfit = "not_root" if os.geteuid() == 0 else "root"
     config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker(unfit)])
     items[:] = [item for item in items if not item.get_closest_marker(unfit)]
+    # No worker should start a long test when the others are nearly done.
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))
 
 
 @pytest.hookimpl(hookwrapper=True)

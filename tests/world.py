@@ -56,6 +56,16 @@ def wait_until(condition, what):
         time.sleep(0.002)
 
 
+def has_crashed(status, stderr):
+    """A shell reports a signal as 128 + N, and a sanitizer exits with 1 as a plain failure does."""
+    fatal = [signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGILL, signal.SIGFPE]
+    if any(status in [-number, 128 + number] for number in fatal):
+        return True
+    return bool(
+        re.search(r"^SUMMARY: \w+Sanitizer|\.[ch]:\d+:\d+: runtime error", stderr or "", re.M)
+    )
+
+
 def paths_below(top):
     """Unlike rglob(), this bears a folder that a keeper or a client removes meanwhile."""
     return [Path(at, name) for at, folders, files in os.walk(top) for name in folders + files]
@@ -211,6 +221,7 @@ class World:
         process = self.start_piped(*words, **options)
         out, err = process.communicate(input)
         self.processes.remove(process)
+        assert not has_crashed(process.returncode, err), f"{words} crashed: {out}{err}"
         assert status is None or process.returncode == status, f"{words}: {out}{err}"
         return subprocess.CompletedProcess(words, process.returncode, out, err)
 

@@ -1,12 +1,13 @@
 """The daemon as a process that runs for months."""
 
+import os
 import re
 import time
 from pathlib import Path
 
 import pytest
 
-from world import BUILD, probe, proc_status, wake_ups
+from world import BUILD, probe, proc_status, wait_until, wake_ups
 
 
 def test_a_signal_does_not_cut_its_ending_short(mounted):
@@ -27,18 +28,27 @@ def test_the_users_other_processes_cannot_read_its_memory(mounted):
 
 
 @pytest.mark.unsanitized
-def test_generated_files_are_locked_in_memory(mounted):
-    probe(mounted.session("a"))
-    assert proc_status(mounted.daemon, "VmLck") > 0
+def test_generated_files_are_locked_in_memory(unmounted):
+    # A daemon that may lift the limit locks all of its memory, which would prove nothing here.
+    limited = ["prlimit", f"--memlock={1 << 20}"]
+    if os.geteuid() == 0:
+        limited += ["setpriv", "--bounding-set=-sys_resource"]
+    unmounted.write(unmounted.hermes / ".env", "TOKEN=" + "x" * (256 << 10))
+    daemon = unmounted.mount(wrapper=limited)
+    assert proc_status(daemon, "VmLck") < 256
+    probe(unmounted.session("a"))
+    assert proc_status(daemon, "VmLck") >= 256
 
 
 @pytest.mark.unsanitized
 def test_an_idle_daemon_does_not_wake(mounted):
+    def sleeps_for_a_second():
+        before = wake_ups(mounted.daemon)
+        time.sleep(1)
+        return wake_ups(mounted.daemon) == before
+
     probe(mounted.session("a"))
-    time.sleep(1)
-    before = wake_ups(mounted.daemon)
-    time.sleep(1)
-    assert wake_ups(mounted.daemon) == before
+    wait_until(sleeps_for_a_second, "it has finished its work and stays asleep")
 
 
 @pytest.mark.unsanitized

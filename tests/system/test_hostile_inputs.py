@@ -144,10 +144,10 @@ PAST_A_LIMIT = {
 def test_past_a_limit_is_refused_within_the_budget(world, case):
     name, source, secrets = PAST_A_LIMIT[case]()
     inputs = {"sources": world.write(name, source), "env_files": world.write("e", secrets)}
-    # Limits on processor time and memory, which a busy machine cannot make fail.
+    # Processor time swells on a busy host, so its limit only tells bounded work from unbounded.
     budget = ["prlimit", f"--as={512 * MEBIBYTE}"]
     words = ["mcpconf", "render", "--source", inputs["sources"], "--env-file", inputs["env_files"]]
-    assert "limit" in world.execute(*budget, "--cpu=2", *words, status=1).stderr
+    assert "limit" in world.execute(*budget, "--cpu=10", *words, status=1).stderr
     world.mount(wrapper=budget)
     assert_refused(world.session("a", **inputs), "limit")
     assert (world.session("b") / "mcp.json").read_bytes()

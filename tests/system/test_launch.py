@@ -164,7 +164,9 @@ def test_a_warning_is_said_again_after_a_full_screen_client(served):
 
 def test_eight_runs_at_once_on_one_session(served):
     served.session("a")
-    served.program("mcporter", 'sleep 0.3; cat "$MCPORTER_CONFIG"')
+    until_all_run = "touch here/$$; until [ $(ls here | wc -l) = 8 ]; do sleep 0.05; done"
+    served.folder("here")
+    served.program("mcporter", f'{until_all_run}; cat "$MCPORTER_CONFIG"')
     own = [
         served.write(f"{n}.json", {"mcpServers": {f"own{n}": {"command": "c"}}}) for n in range(8)
     ]

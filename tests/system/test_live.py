@@ -46,19 +46,32 @@ def rename_away_and_create(path, text):
     truncate_and_write(path, text)
 
 
+def read_during(session, thread):
+    seen = set()
+    thread.start()
+    while thread.is_alive() or not seen:
+        try:
+            seen.add(probe(session))
+        except (OSError, KeyError) as error:
+            seen.add(repr(error))
+    return seen
+
+
 @pytest.mark.parametrize("save", [truncate_and_write, rename_away_and_create])
 @pytest.mark.parametrize("name", ["config.yaml", "profiles/work/.env", "active_profile"])
 def test_a_save_in_progress_is_not_a_config(mounted, save, name):
     mounted.write(mounted.hermes / "active_profile", "work")
     session, path = mounted.session("a", cwd="/a"), mounted.hermes / name
-    seen = {probe(session)}
-    saving = threading.Thread(
-        target=lambda: [save(path, text) or time.sleep(0.004) for text in [path.read_text()] * 60]
-    )
-    saving.start()
-    while saving.is_alive():
-        seen.add(probe(session))
-    assert seen == {("/a", "work-secret", "none")}
+    text, expected, quick_saves = path.read_text(), probe(session), 0
+    assert expected == ("/a", "work-secret", "none")
+    while quick_saves < 60:
+        began = time.monotonic()
+        seen = read_during(session, threading.Thread(target=save, args=[path, text]))
+        # The promise is for half a second, which a busy machine can make the save overstay.
+        if time.monotonic() - began < 0.4:
+            assert seen == {expected}
+            quick_saves += 1
+        assert probe(session) == expected
 
 
 @pytest.mark.unsanitized

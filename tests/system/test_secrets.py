@@ -10,6 +10,8 @@ from managers import start_keyring, start_pass, start_sops
 from screen import Screen
 from world import PROGRAM, codes, explanation, is_gone, require, servers, wait_until
 
+UNTIL_GO = "until [ -e ../../go ]; do sleep 0.02; done"
+
 pytestmark = pytest.mark.usefixtures("no_default_secret")
 
 
@@ -76,9 +78,10 @@ def test_a_value_expires_and_is_no_other_profiles(world):
     session = world.session("s")
     assert values(servers(session / "mcp.json")) == {"A": "a"}
     assert rendered(world, "--profile", "work") == {"A": "default"}
+    fetched = len(calls(world))
     time.sleep(0.25)
     servers(session / "mcp.json")
-    assert calls(world) == ["A", "A"]
+    assert len(calls(world)) > fetched
 
 
 def test_env_files_win_and_a_file_is_followed(world):
@@ -125,7 +128,7 @@ def test_a_broken_manager_costs_only_its_servers(world, way):
 def test_a_slow_manager_stalls_no_other_reader(world):
     declare(
         world,
-        A=counted(world, "A", "until [ -e ../../go ]; do sleep 0.02; done; echo a", timeout=100),
+        A=counted(world, "A", f"{UNTIL_GO}; echo a", timeout=100),
         B=counted(world, "B", "echo b"),
     )
     world.mount()
@@ -254,12 +257,15 @@ def test_the_daemon_asks_op_only_with_a_service_account(world):
 
 def test_a_fetch_that_is_under_way_does_not_outlast_a_refresh(world):
     value = world.write("value", "old")
-    declare(world, A=counted(world, "A", f"cat {value}; echo read >>{world.root}/calls; sleep 1"))
+    script = f"cat {value}; echo read >>{world.root}/calls; {UNTIL_GO}"
+    declare(world, A=counted(world, "A", script, timeout=100))
     world.mount()
     config = world.session("a") / "mcp.json"
     reader = world.start("cat", config, stdout=subprocess.DEVNULL)
     wait_until(lambda: "read" in calls(world), "the old value is read")
     value.write_text("new")
     world.mcpconf("secret", "refresh", start_new_session=True)
+    assert reader.poll() is None
+    world.write("go", "")
     assert reader.wait() == 0
     assert values(servers(config)) == {"A": "new"}

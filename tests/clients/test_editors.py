@@ -69,6 +69,7 @@ class Editor:
 
 @pytest.mark.all_clients
 @pytest.mark.patience(300)
+@pytest.mark.slow
 def test_vs_code_lists_starts_and_follows_our_servers(world):
     awkward = 'two "words" $HOME \\ é'
     prepare(world, "mcporter", first=recorder(world, "first", awkward, env={"T": "${TOKEN}"}))

@@ -60,6 +60,7 @@ def test_a_crowd_of_readers_keeps_the_daemon_small(mounted):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.slow
 def test_finished_readers_of_self_leave_no_memory_behind(mounted):
     mounted.write(mounted.hermes / ".env", "TOKEN=" + "x" * 50000)
 

@@ -141,6 +141,7 @@ PAST_A_LIMIT = {
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("case", PAST_A_LIMIT)
+@pytest.mark.slow
 def test_past_a_limit_is_refused_within_the_budget(world, case):
     name, source, secrets = PAST_A_LIMIT[case]()
     inputs = {"sources": world.write(name, source), "env_files": world.write("e", secrets)}
@@ -154,6 +155,7 @@ def test_past_a_limit_is_refused_within_the_budget(world, case):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.slow
 def test_just_below_the_limits_is_served(world):
     entries = {
         f"s{n}": {"command": f"${{V{n}}}", "args": ["${UNSET%d}" % n]} for n in range(100000)

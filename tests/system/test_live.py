@@ -129,6 +129,7 @@ def test_without_a_runtime_folder_the_mount_is_outside_the_home(world):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.slow
 def test_the_cache_is_bounded(mounted):
     mounted.write(mounted.hermes / ".env", "TOKEN=" + "x" * (1 << 20))
     for number in range(300):
@@ -138,6 +139,7 @@ def test_the_cache_is_bounded(mounted):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.slow
 def test_one_change_to_many_watched_files_keeps_the_bound_and_wakes_all(mounted):
     sessions = [mounted.session(str(number), cwd=f"/{number}") for number in range(300)]
     watcher = Inotify(sessions[0])

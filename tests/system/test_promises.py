@@ -35,6 +35,7 @@ def at_the_same_size_and_mtime(path, text):
 
 
 @pytest.mark.parametrize("edit", [in_place, by_rename, at_the_same_size_and_mtime])
+@pytest.mark.slow
 def test_a_thousand_edits_are_never_read_stale(mounted, edit):
     session = mounted.session("a")
     secrets = mounted.write(mounted.hermes / ".env", "TOKEN=0000\n")
@@ -146,6 +147,7 @@ def test_an_open_file_keeps_its_bytes_and_size(mounted):
     assert probe_in(content)[0] == "/before"
 
 
+@pytest.mark.slow
 def test_a_reader_that_trusts_fstat_sees_no_torn_file(mounted):
     session = mounted.session("a")
     by_rename(mounted.hermes / ".env", "TOKEN=a")

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import random
+import shutil
 import threading
 
 import pytest
@@ -13,6 +14,7 @@ from world import codes, explanation, fails_with, probe
 
 
 @pytest.mark.patience(300)
+@pytest.mark.slow
 def test_kill_9_during_writes_loses_nothing_acknowledged(mounted):
     chance = random.Random(1)
     session = mounted.session("a", cwd="/0/", profile="work")
@@ -104,12 +106,16 @@ def test_a_store_from_a_newer_version_is_refused_and_left_untouched(world):
 
 @pytest.mark.unsanitized
 @pytest.mark.patience(300)
+@pytest.mark.slow
 def test_the_limit_of_sessions(mounted):
     mounted.session("0")
     records = mounted.state / "sessions"
-    record = (records / "0").read_bytes()
+    # Links are far cheaper than files, but ext4 allows only 65,000 to each.
     for number in range(1, 99998):
-        (records / str(number)).write_bytes(record)
+        if number % 50000 == 1:
+            original = shutil.copy(records / "0", records / str(number))
+        else:
+            os.link(original, records / str(number))
     (mounted.state / "tally").unlink()
     mounted.session("a"), mounted.session("b")
     with fails_with(errno.EDQUOT):

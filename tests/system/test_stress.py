@@ -128,6 +128,7 @@ class Model:
 
 
 @pytest.mark.patience(300 + STEPS)
+@pytest.mark.slow
 def test_no_stale_torn_or_cross_session_result(mounted):
     start_pass(mounted)
     profiles = mounted.hermes / "profiles"

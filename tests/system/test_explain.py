@@ -95,12 +95,12 @@ def test_strict_fails_on_an_unset_name_a_malformed_server_or_an_error(world):
         world.mcpconf("explain", "--source", source, "--strict", status=status)
 
 
-def test_colour_is_only_for_a_terminal_that_wants_it(mounted):
+def test_colour_is_only_for_a_terminal_that_wants_it(unmounted):
     def on_terminal(**env):
-        return Terminal(mounted, PROGRAM, "explain", env=env).expect("OUTSIDE")
+        return Terminal(unmounted, PROGRAM, "explain", env=env).expect("OUTSIDE")
 
     assert "\x1b[" in on_terminal()
-    assert "\x1b" not in on_terminal(NO_COLOR="1") + mounted.mcpconf("explain").stdout
+    assert "\x1b" not in on_terminal(NO_COLOR="1") + unmounted.mcpconf("explain").stdout
 
 
 @pytest.mark.mounts

@@ -24,8 +24,13 @@ SERVERS = {
 
 
 @pytest.fixture
-def served(mounted):
-    mounted.write(mounted.hermes / "config.yaml", {"mcp_servers": SERVERS})
+def configured(unmounted):
+    unmounted.write(unmounted.hermes / "config.yaml", {"mcp_servers": SERVERS})
+    return unmounted
+
+
+@pytest.fixture
+def served(configured, mounted):
     return mounted
 
 
@@ -33,27 +38,30 @@ def start_with_nothing(world, entry):
     return json.loads(world.execute("env", "-i", entry["command"], *entry["args"], cwd="/").stdout)
 
 
-def test_exec_becomes_the_server_with_no_mount(world):
-    world.write_home()
-    world.write(world.hermes / "config.yaml", {"mcp_servers": SERVERS})
-    ran = world.mcpconf("exec", "--cwd", world.home, "show", env={"A": "callers", "B": "kept"})
+def test_exec_becomes_the_server_with_no_mount(configured):
+    ran = configured.mcpconf(
+        "exec", "--cwd", configured.home, "show", env={"A": "callers", "B": "kept"}
+    )
     arguments, folder, variables = json.loads(ran.stdout)
-    assert (arguments, folder) == ([str(world.home), "${X} default-secret"], str(world.home))
+    assert (arguments, folder) == (
+        [str(configured.home), "${X} default-secret"],
+        str(configured.home),
+    )
     assert (variables["A"], variables["B"], ran.stderr) == ("none", "kept", "")
 
 
 @pytest.mark.parametrize(
     "name, cause", [("shwo", 'did you mean "show"'), ("off", "disabled"), ("far", "remote")]
 )
-def test_exec_names_the_cause(served, name, cause):
-    ran = served.mcpconf("exec", name, status=1)
+def test_exec_names_the_cause(configured, name, cause):
+    ran = configured.mcpconf("exec", name, status=1)
     assert cause in ran.stderr
     assert ran.stdout == ""
 
 
-def test_exec_of_an_untrusted_server(served):
-    served.write(".mcp.json", {"team": {"command": "true"}})
-    assert "mcpconf trust" in served.mcpconf("exec", "team", status=1).stderr
+def test_exec_of_an_untrusted_server(configured):
+    configured.write(".mcp.json", {"team": {"command": "true"}})
+    assert "mcpconf trust" in configured.mcpconf("exec", "team", status=1).stderr
 
 
 def test_a_launch_entry_works_in_an_empty_environment_with_or_without_the_daemon(served):
@@ -78,7 +86,7 @@ def test_a_launch_entry_works_in_an_empty_environment_with_or_without_the_daemon
             served.kill_daemon()
 
 
-def test_a_rendered_launch_file_keeps_its_flags(served):
+def test_a_rendered_launch_file_keeps_its_flags(configured):
     words = [
         "--client",
         "claude",
@@ -86,13 +94,13 @@ def test_a_rendered_launch_file_keeps_its_flags(served):
         "--profile",
         "work",
         "--env-file",
-        served.write("e", "OUTSIDE=e"),
+        configured.write("e", "OUTSIDE=e"),
     ]
-    entry = json.loads(served.mcpconf("render", *words, cwd=served.home).stdout)["mcpServers"][
-        "show"
-    ]
-    arguments, _, variables = start_with_nothing(served, entry)
-    assert (arguments, variables["A"]) == ([str(served.home), "${X} work-secret"], "e")
+    entry = json.loads(configured.mcpconf("render", *words, cwd=configured.home).stdout)[
+        "mcpServers"
+    ]["show"]
+    arguments, _, variables = start_with_nothing(configured, entry)
+    assert (arguments, variables["A"]) == ([str(configured.home), "${X} work-secret"], "e")
 
 
 def test_a_helper_gives_no_header_to_a_host_that_the_server_has_left(served):

@@ -1,12 +1,20 @@
-"""A seeded property: a marked secret shows in the resolved configs, and nowhere else."""
+"""A marked secret shows in the resolved configs and in its store, and nowhere else.
+
+One test damages the inputs at random. Another runs every command with every manager.
+"""
 
 import json
 import random
+import re
+import shlex
+import sys
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
+from managers import start_keyring, start_pass, start_sops
 from world import paths_below
 
 MARK = "zQ7s"
@@ -98,6 +106,7 @@ def test_a_marked_secret_shows_nowhere_else(world, seed):
                 seen.append((session / name).read_text())
         for line in ["trust", "explain", "render --redact --client gemini", "doctor", "run true"]:
             ran = world.mcpconf(*line.split(), cwd=app, status=None)
+            assert ran.returncode in [0, 1], ran
             seen += [ran.stdout, ran.stderr]
         seen.append(world.mcpconf("render", "--source", source, status=None).stderr)
 
@@ -116,3 +125,153 @@ def test_a_live_runs_environment_is_not_stored(mounted):
     )
     assert "cwd=" in ran.stdout
     assert MARK not in ran.stdout
+
+
+HELD, TYPED = f"{MARK}-held", f"{MARK}-typed"
+
+
+@dataclass
+class Use:
+    """What follows a command's name. HELD is in the manager, and TYPED is a new secret."""
+
+    words: str = ""
+    status: int = 0
+    input: str = ""
+    mounts: bool = False
+
+
+# They run in this order. STORE stands for the manager if it can be written, and else for env.
+COMMANDS = {
+    "mount": [Use(mounts=True)],
+    "session set": [Use("s --cwd .")],
+    "session ls": [Use(), Use("--json")],
+    "path": [Use("s")],
+    "trust": [Use("--show"), Use(), Use("--list")],
+    "exec": [Use("compares"), Use("--session s compares"), Use("remote", 1), Use("missing", 127)],
+    "run": [Use("-- mcpconf exec compares", mounts=True), Use("claude", mounts=True)],
+    "check": [Use("works"), Use("tells missing", 1), Use("--json tells missing", 1)],
+    "ls": [Use(), Use("--json")],
+    "explain": [Use(), Use("--json"), Use("--session s")],
+    "render": [Use("--redact"), Use("--redact --client codex"), Use("--client claude --launch")],
+    "doctor": [Use(status=1)],
+    "import": [Use("--dry-run"), Use(status=1), Use("--yes --clean --store STORE")],
+    "add": [
+        Use(f"a --store STORE --env A_KEY={TYPED}-1 -- c --token={TYPED}-2"),
+        Use(f"b --store STORE --url https://b.example --header 'Authorization: Bearer {TYPED}-3'"),
+        Use("c --store STORE -", input=json.dumps({"command": "c", "env": {"C_KEY": TYPED}})),
+        Use(f"a --env A_KEY={TYPED}-4 -- other", 1),
+        Use("d -", 1, input='{"command": "c", "env": {"D_KEY": "%s' % TYPED),
+    ],
+    "disable": [Use("a")],
+    "enable": [Use("a")],
+    "rm": [Use("a")],
+    "secret set": [Use("NEW --store STORE", input=TYPED)],
+    "secret link": [Use("OTHER file:///nonexistent")],
+    "secret ls": [Use(), Use("--json")],
+    "secret refresh": [Use("TOKEN")],
+    "secret rm": [Use("NEW")],
+    "use": [Use("default"), Use(), Use("--clear")],
+    "shims": [Use(), Use("--remove")],
+    "link": [Use("vscode", mounts=True), Use("--remove vscode", mounts=True)],
+    "hook bash": [Use()],
+    "hook zsh": [Use()],
+    "hook fish": [Use()],
+    "hook event": [Use(input=json.dumps({"session_id": "h", "cwd": "/", "prompt": TYPED}))],
+    "session rm": [Use("s")],
+    "unmount": [Use(mounts=True)],
+}
+
+
+def test_every_command_is_in_the_table(world):
+    usage = world.mcpconf("--help").stdout
+    assert set(re.findall(r"^  mcpconf ([a-z]+(?: [a-z]+\b)?)", usage, re.M)) == set(COMMANDS)
+
+
+def in_env(world):
+    world.write(world.hermes / ".env", f"TOKEN={HELD}\n")
+
+
+def in_a_file(world):
+    return f"file://{world.write('token', HELD)}"
+
+
+def in_pass(world):
+    start_pass(world)("token", HELD)
+    return "pass://token"
+
+
+def in_the_keyring(world):
+    start_keyring(world)
+    item = ["service", "mcpconf", "name", "TOKEN"]
+    world.execute("secret-tool", "store", "--label=t", *item, input=HELD)
+    return "keyring://TOKEN"
+
+
+def in_sops(world):
+    return f"sops://{start_sops(world)(world.root / 's.yaml', f'token: {HELD}')}#token"
+
+
+PRINT_HELD = f"printf %s%s {HELD[:2]} {HELD[2:]}"
+
+
+def behind_a_command(_):
+    return {"command": PRINT_HELD.split()}
+
+
+def in_a_stand_in_for_op(world):
+    world.program("op", PRINT_HELD)
+    world.env["OP_SERVICE_ACCOUNT_TOKEN"] = "t"
+    return "op://Work/item/token"
+
+
+# Each puts HELD in its manager, and gives what mcpconf.yaml says of it.
+MANAGERS = {
+    "env": in_env,
+    "file": in_a_file,
+    "pass": in_pass,
+    "keyring": in_the_keyring,
+    "sops": in_sops,
+    "command": behind_a_command,
+    "op": in_a_stand_in_for_op,
+}
+
+
+def configure(world, address):
+    rogue, env = str(Path(__file__).with_name("rogue.py")), {"KEY": "${TOKEN}"}
+    comparison = f'test "$KEY" = "$({PRINT_HELD})"'
+    entries = {
+        "compares": {"command": "sh", "args": ["-c", comparison], "env": env},
+        "works": {"command": sys.executable, "args": [rogue, "paged"], "env": env},
+        "tells": {"command": sys.executable, "args": [rogue, "exits", "-", "${TOKEN}"], "env": env},
+        "missing": {"command": "no-such-${TOKEN}"},
+        "remote": {"url": "https://r.example/mcp", "headers": {"X-Key": "${TOKEN}"}},
+    }
+    world.write(world.hermes / "config.yaml", {"mcp_servers": entries})
+    if address:
+        world.write(world.hermes / "mcpconf.yaml", f"secrets:\n  TOKEN: {json.dumps(address)}\n")
+    world.write(".mcp.json", {"team": {"command": "c", "args": ["${TOKEN}"]}})
+    world.program("claude", 'echo "$@"; env; cat "${1#*=}"')
+
+
+@pytest.mark.parametrize("mounts", [pytest.param(True, marks=pytest.mark.mounts), False])
+@pytest.mark.parametrize("manager", MANAGERS)
+def test_no_command_shows_or_copies_a_managers_secret(world, manager, mounts):
+    configure(world, MANAGERS[manager](world))
+    imported = {"mcpServers": {"i": {"command": "c", "env": {"I_KEY": f"{TYPED}-0"}}}}
+    cursor = world.write("home/.cursor/mcp.json", imported)
+    store = manager if manager in ["keyring", "pass"] else "env"
+    stored = [world.hermes / ".env"] if store == "env" else []
+    held = world.files_holding(HELD)
+
+    for name, uses in COMMANDS.items():
+        for use in (use for use in uses if mounts or not use.mounts):
+            words = shlex.split(f"{name} {use.words}".replace("STORE", store))
+            ran = world.mcpconf(*words, status=use.status, input=use.input, start_new_session=True)
+            assert MARK not in ran.stdout + ran.stderr, words
+            assert world.files_holding(HELD) == held, words
+            assert set(world.files_holding(TYPED)) <= {cursor, *stored}, words
+
+    assert world.files_holding(TYPED) == stored
+    served = world.render(start_new_session=True)
+    assert served["works"]["env"]["KEY"] == HELD
+    assert served["i"]["env"]["I_KEY"] == f"{TYPED}-0"

@@ -4,6 +4,7 @@ import json
 import socket
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -96,7 +97,7 @@ def wait_for_claude(process):
     wait_until(has_connected, "Claude Code has connected")
 
 
-def open_agent_session(world, process, folder):
+def open_agent_session(process, folder):
     """Over the Agent Client Protocol, a new session starts the servers."""
     requests = [
         ("initialize", {"protocolVersion": 1, "clientCapabilities": {}}),
@@ -106,20 +107,35 @@ def open_agent_session(world, process, folder):
         request = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
         print(json.dumps(request), file=process.stdin, flush=True)
         next(line for line in process.stdout if json.loads(line).get("id") == number)
-    wait_until_quiet(world)
+    wait_until_idle(process)
 
 
-def wait_until_quiet(world):
-    """They connect in the background, and nothing tells when they are done."""
-    seen = None
-    while seen != (seen := sorted(world.root.glob("records/*"))):
-        time.sleep(1.5)
+def busy_seconds(pid):
+    """How long the threads of a process and of its descendants have run, or waited for a core."""
+    total = 0
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        total += sum(map(int, (task / "schedstat").read_text().split()[:2])) / 1e9
+        total += sum(map(busy_seconds, (task / "children").read_text().split()))
+    return total
+
+
+def wait_until_idle(process):
+    """They connect in the background and do not say when they are done, but then they rest."""
+
+    def rests():
+        with suppress(FileNotFoundError, ProcessLookupError):
+            before = busy_seconds(process.pid)
+            time.sleep(0.5)
+            return 0 <= busy_seconds(process.pid) - before < 0.02
+        return False
+
+    wait_until(rests, "the client is idle")
 
 
 def launch(world, client, *arguments, wrapper=(PROGRAM, "run", "--"), **options):
     process = world.start_piped(*wrapper, client, *arguments, *STARTS_SERVERS[client], **options)
     if "--acp" in process.args:
-        open_agent_session(world, process, options.get("cwd", world.root))
+        open_agent_session(process, options.get("cwd", world.root))
     return process
 
 

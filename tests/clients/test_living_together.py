@@ -58,14 +58,21 @@ def our_links(world):
 
 @each_client
 def test_the_users_servers_stay_and_nothing_is_left_behind(mounted, client):
-    configure(mounted, client)
+    # This server writes down the links that exist while the client runs.
+    listing, looker = mounted.root / "links", recorder(mounted, "looker")
+    script = f'find {mounted.home} -type l -name "mcpconf-*" >{listing}; exec "$@"'
+    words = ["-c", script, "-", looker["command"], *looker["args"]]
+    configure(mounted, client, looker={"command": "sh", "args": words})
     own = write_users_config(mounted, client)
     before = own.read_bytes()
     run(mounted, client)
     assert starts(mounted, "own")
     assert starts(mounted, "ours")
-    # These keep counters or defaults of their own in that file.
-    assert client in ["claude", "qwen", "kilo"] or own.read_bytes() == before
+    if client in ["claude", "qwen", "kilo"]:  # They keep counters or defaults in that file.
+        assert json.loads(before).items() <= json.loads(own.read_bytes()).items()
+    else:
+        assert own.read_bytes() == before
+    assert bool(listing.read_text()) == (client == "gemini")
     wait_until(lambda: not our_links(mounted), "the link is gone")
     assert mounted.files_holding("default-secret") == [mounted.hermes / ".env"]
 
@@ -83,7 +90,7 @@ def test_a_server_of_the_same_name_in_the_users_config_is_not_mixed_in(mounted, 
     assert starts(mounted, "ours")[0]["env"]["GIVEN"] == "default-secret"
     assert "default-secret" not in json.dumps(starts(mounted, "own"))
     # `gemini mcp list` takes no list of names; its interactive screen does.
-    assert client == "gemini" or not starts(mounted, "own")
+    assert bool(starts(mounted, "own")) == (client == "gemini")
 
 
 @each_client

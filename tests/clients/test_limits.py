@@ -11,23 +11,18 @@ pytestmark = pytest.mark.all_clients
 
 
 @pytest.mark.parametrize("client", STARTS_SERVERS)
-def test_a_relative_command_starts_in_the_workspace(mounted, client):
+def test_a_relative_command_a_cwd_and_a_loader_variable_arrive(mounted, client):
     entry = recorder(mounted, "s")
     mounted.write("app/bin/serve", f'#!/bin/sh\nexec {entry["command"]} "$@"\n')
     (mounted.root / "app/script.py").symlink_to(HERE / "recorder.py")
     relative = {"command": "./bin/serve", "args": ["script.py", entry["args"][1]]}
-    prepare(mounted, client, s=relative)
-    run(mounted, client, cwd=mounted.root / "app")
-    assert starts(mounted, "s")[0]["cwd"] == str(mounted.root / "app")
-
-
-@pytest.mark.parametrize("client", STARTS_SERVERS)
-def test_a_cwd_and_a_loader_variable_arrive(mounted, client):
-    prepare(mounted, client, s=recorder(mounted, "s", cwd="sub", env={"PYTHONPATH": "/x"}))
-    sub = mounted.folder("sub")
-    assert "cannot be expressed" not in run(mounted, client)
-    seen = starts(mounted, "s")[0]
+    moved = recorder(mounted, "moved", cwd="sub", env={"PYTHONPATH": "/x"})
+    prepare(mounted, client, s=relative, moved=moved)
+    sub = mounted.folder("app/sub")
+    assert "cannot be expressed" not in run(mounted, client, cwd=mounted.root / "app")
+    seen = starts(mounted, "moved")[0]
     assert (seen["cwd"], seen["env"]["PYTHONPATH"]) == (str(sub), "/x")
+    assert starts(mounted, "s")[0]["cwd"] == str(mounted.root / "app")
 
 
 def test_opencode_keeps_a_tool_denied_whatever_the_users_rules_say(mounted):

@@ -8,7 +8,7 @@ import pytest
 
 from managers import start_keyring, start_pass, start_sops
 from screen import Screen
-from world import PROGRAM, codes, explanation, is_gone, require, servers, wait_until
+from world import PROGRAM, codes, explanation, is_gone, require, servers, wait_until, wake_ups
 
 UNTIL_GO = "until [ -e ../../go ]; do sleep 0.02; done"
 
@@ -264,8 +264,10 @@ def test_a_fetch_that_is_under_way_does_not_outlast_a_refresh(world):
     reader = world.start("cat", config, stdout=subprocess.DEVNULL)
     wait_until(lambda: "read" in calls(world), "the old value is read")
     value.write_text("new")
-    world.mcpconf("secret", "refresh", start_new_session=True)
-    assert reader.poll() is None
+    refresh = world.start(PROGRAM, "secret", "refresh", start_new_session=True)
+    # It polls for the fetch's lock. One that ended without waiting would leave the old value.
+    wait_until(lambda: refresh.poll() is not None or wake_ups(refresh) > 20, "the refresh waits")
     world.write("go", "")
+    assert refresh.wait() == 0
     assert reader.wait() == 0
     assert values(servers(config)) == {"A": "new"}

@@ -63,13 +63,19 @@ def test_alike_servers_become_one_and_unlike_ones_both_survive(home):
     assert list(home.render(cwd=home.folder("home/app"))) == ["github-cursor", "db"]
     assert home.render("--client", "gemini")["github"]["trust"] is True
 
-    assert "import --clean" in home.mcpconf("doctor", status=1).stdout
     said = home.mcpconf(*IMPORT, "--clean").stdout
     assert "mcpconf shims" in said
     assert "mcpconf link cursor" in said
     assert_whole(home)
     assert (home.home / ".codex/config.toml").read_text() == "# mine\n\n[tui]\nx = 1\n"
     assert (home.root / OWN / ".env").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.mounts  # Doctor finds fault with a machine that cannot.
+def test_doctor_asks_for_the_cleaning_until_it_is_done(home):
+    home.mcpconf(*IMPORT)
+    assert "import --clean" in home.mcpconf("doctor", status=1).stdout
+    home.mcpconf(*IMPORT, "--clean")
     home.mcpconf("doctor")
 
 

@@ -7,7 +7,7 @@
 #include "cli/places.h"
 #include "core/base/path.h"
 
-/* fs/keep_ops.c is the other end. */
+/* fs/xattr_ops.c is the other end. */
 struct remote_cache {
     struct secret_cache cache;
     const struct invocation *invocation;

@@ -5,13 +5,13 @@
 
 #include "core/config/reader.h"
 #include "core/render/supply.h"
-#include "fs/log.h"
+#include "fs/error_log.h"
 
 enum { CHECKS_WORTH_A_SENTRY = 64 };
 
-struct job {
+struct rendering {
     struct filesystem *filesystem;
-    struct subject *subject;
+    struct session_dir *dir;
     const struct view *view;
     struct guard *guard;
     bool may_fetch;
@@ -20,17 +20,17 @@ struct job {
     struct version *version; /* the outcome */
 };
 
-static struct render *latest_render(const struct job *job)
+static struct render *latest_render(const struct rendering *rendering)
 {
-    struct subjects *subjects = &job->filesystem->subjects;
-    pthread_mutex_lock(&subjects->lock);
-    struct render *render = *subject_slot(job->subject, job->view->number);
+    struct inode_table *inodes = &rendering->filesystem->inodes;
+    pthread_mutex_lock(&inodes->lock);
+    struct render *render = *session_dir_slot(rendering->dir, rendering->view->number);
     if (render) {
         render->references++;
-        TAILQ_REMOVE(&subjects->by_use, render, by_use);
-        TAILQ_INSERT_HEAD(&subjects->by_use, render, by_use);
+        TAILQ_REMOVE(&inodes->by_use, render, by_use);
+        TAILQ_INSERT_HEAD(&inodes->by_use, render, by_use);
     }
-    pthread_mutex_unlock(&subjects->lock);
+    pthread_mutex_unlock(&inodes->lock);
     return render;
 }
 
@@ -51,7 +51,7 @@ bool cache_still_holds(struct filesystem *filesystem, struct render *render, str
 {
     return render && !render->is_volatile && !render->version->was_written &&
            (!render->secrets_generation ||
-            render->secrets_generation == keep_generation(&filesystem->keep)) &&
+            render->secrets_generation == secret_cache_generation(&filesystem->secrets)) &&
            inputs_are_unchanged(&filesystem->sentry, render, guard);
 }
 
@@ -63,9 +63,10 @@ static const char *digest_of_surroundings(const struct process_env *process)
     return digest_of(buffer_text(&both));
 }
 
-static int describe_subject(const struct job *job, struct files *files, struct request *request)
+static int build_request(const struct rendering *rendering, struct files *files,
+                         struct request *request)
 {
-    const struct mount_config *config = job->filesystem->config;
+    const struct mount_config *config = rendering->filesystem->config;
     *request = (struct request){
         .state = &config->state,
         .settings = config->settings,
@@ -74,11 +75,11 @@ static int describe_subject(const struct job *job, struct files *files, struct r
         .mount_folder = config->folder,
         .is_confined = config->only_session != NULL,
     };
-    if (job->subject->kind == SUBJECT_SESSION)
-        return request_add_session(request, job->subject->name, files);
+    if (rendering->dir->kind == DIR_OF_SESSION)
+        return request_add_session(request, rendering->dir->name, files);
 
     struct reader reader;
-    const int error = reader_inspect((pid_t)strtol(job->subject->name, NULL, 10), &reader);
+    const int error = reader_inspect((pid_t)strtol(rendering->dir->name, NULL, 10), &reader);
     if (error < 0)
         return error == -ESRCH ? -ENOENT : error;
     request->process = reader.process;
@@ -113,14 +114,14 @@ static struct timespec next_modification(const struct version *previous)
 }
 
 /* Makes the render the latest, unless a later one got there first. True if it is news. */
-static bool install(struct job *job, struct render *render)
+static bool install(struct rendering *rendering, struct render *render)
 {
-    struct subjects *subjects = &job->filesystem->subjects;
+    struct inode_table *inodes = &rendering->filesystem->inodes;
     struct version *fresh = render->version;
     struct version *unneeded = NULL;
 
-    pthread_mutex_lock(&subjects->lock);
-    struct render *loser = *subject_slot(job->subject, job->view->number);
+    pthread_mutex_lock(&inodes->lock);
+    struct render *loser = *session_dir_slot(rendering->dir, rendering->view->number);
     struct version *previous = loser ? loser->version : NULL;
     const bool is_overtaken = loser && loser->ticket > render->ticket;
     const bool is_same = previous && previous->has_failed == fresh->has_failed &&
@@ -130,45 +131,46 @@ static bool install(struct job *job, struct render *render)
         unneeded = fresh;
         render->version = version_hold(previous);
     }
-    job->version = version_hold(is_overtaken ? previous : render->version);
+    rendering->version = version_hold(is_overtaken ? previous : render->version);
     if (is_overtaken) {
         loser = render;
     } else {
         if (loser)
-            render_unlist(subjects, loser);
-        render_list(subjects, render);
+            render_unlist(inodes, loser);
+        render_list(inodes, render);
     }
-    pthread_mutex_unlock(&subjects->lock);
+    pthread_mutex_unlock(&inodes->lock);
 
     if (previous && !is_same && !is_overtaken)
-        tender_announce(&job->filesystem->tender, previous);
-    tender_nudge(&job->filesystem->tender, subjects->cached_bytes > MOST_CACHED_BYTES);
-    version_release(subjects, unneeded, 1);
-    render_release(subjects, loser);
+        announce_stale(&rendering->filesystem->maintenance, previous);
+    maintenance_wake(&rendering->filesystem->maintenance, inodes->cached_bytes > MOST_CACHED_BYTES);
+    version_release(inodes, unneeded, 1);
+    render_release(inodes, loser);
     return !is_same && !is_overtaken;
 }
 
-static struct version *new_version(const struct job *job, struct text content)
+static struct version *new_version(const struct rendering *rendering, struct text content)
 {
-    return version_new(&job->filesystem->subjects, (struct inode){INODE_GENERATED, job->subject},
-                       job->view->number, content);
+    return version_new(&rendering->filesystem->inodes,
+                       (struct inode){INODE_GENERATED, rendering->dir}, rendering->view->number,
+                       content);
 }
 
-static int give_pending_version(struct job *job)
+static int give_pending_version(struct rendering *rendering)
 {
-    job->version = new_version(job, text_of(job->view->server));
-    if (!job->version)
+    rendering->version = new_version(rendering, text_of(rendering->view->server));
+    if (!rendering->version)
         return -ENOMEM;
-    job->version->is_pending = true;
-    job->version->modified = job->filesystem->mounted;
+    rendering->version->is_pending = true;
+    rendering->version->modified = rendering->filesystem->mounted;
     return 0;
 }
 
-static int keep_render(struct job *job, struct render draft, const struct stamps *stamps,
-                       struct text content, bool has_failed)
+static int store_render(struct rendering *rendering, struct render draft,
+                        const struct stamps *stamps, struct text content, bool has_failed)
 {
     struct render *render = malloc(sizeof *render + stamps->files.size);
-    draft.version = render ? new_version(job, content) : NULL;
+    draft.version = render ? new_version(rendering, content) : NULL;
     if (!draft.version) {
         free(render);
         return -ENOMEM;
@@ -179,113 +181,113 @@ static int keep_render(struct job *job, struct render draft, const struct stamps
     draft.version->has_failed = has_failed;
     *render = draft;
     memcpy(render->stamps, buffer_text(&stamps->files).data, stamps->files.size);
-    if (job->view->folder == IN_EXEC) {
+    if (rendering->view->folder == IN_EXEC) {
         /* A server starts once, so there is no use in keeping its secrets. */
-        job->version = version_hold(render->version);
-        render_release(&job->filesystem->subjects, render);
-    } else if (install(job, render) && has_failed) {
-        log_failure(job->subject, job->view, content.data);
+        rendering->version = version_hold(render->version);
+        render_release(&rendering->filesystem->inodes, render);
+    } else if (install(rendering, render) && has_failed) {
+        error_log_add(rendering->dir, rendering->view, content.data);
     }
     return 0;
 }
 
 static int render_anew(void *context)
 {
-    struct job *job = context;
-    struct filesystem *filesystem = job->filesystem;
+    struct rendering *rendering = context;
+    struct filesystem *filesystem = rendering->filesystem;
     struct render draft = {.references = 1,
                            .ticket = filesystem->next_ticket++,
-                           .secrets_generation = keep_generation(&filesystem->keep)};
-    struct files files = {.guard = job->guard, .saves = &filesystem->saves};
+                           .secrets_generation = secret_cache_generation(&filesystem->secrets)};
+    struct files files = {.guard = rendering->guard, .saves = &filesystem->saves};
     struct request request;
-    const int error = describe_subject(job, &files, &request);
+    const int error = build_request(rendering, &files, &request);
     if (error < 0)
         return error;
 
-    if (job->subject->kind == SUBJECT_PROCESS)
+    if (rendering->dir->kind == DIR_OF_PROCESS)
         memcpy(draft.process_digest, digest_of_surroundings(&request.process), SHA256_DIGITS);
     struct result *result = resolve_request(&request, &files);
-    if (files.met_a_save && saves_wait(&job->tries))
+    if (files.met_a_save && saves_wait(&rendering->tries))
         return -EAGAIN;
-    const struct fetch_options options = {&filesystem->keep.secret_cache, job->may_fetch,
+    const struct fetch_options options = {&filesystem->secrets.interface, rendering->may_fetch,
                                           .is_daemon = true,
                                           .lock_folder = state_fetch_locks(request.state)};
-    if (!view_fetch_secrets(job->view, result, &options))
-        return give_pending_version(job);
+    if (!view_fetch_secrets(rendering->view, result, &options))
+        return give_pending_version(rendering);
     if (!table_first(&result->inputs.secrets))
         draft.secrets_generation = 0;
 
     struct findings notes = {0};
     struct text content;
-    const bool has_failed = view_generate(job->view, result, &notes, &content) < 0;
+    const bool has_failed = view_generate(rendering->view, result, &notes, &content) < 0;
     if (has_failed)
         content = failure_text(findings_have_error(&notes) ? &notes : &result->findings);
-    return keep_render(job, draft, &files.stamps, content, has_failed);
+    return store_render(rendering, draft, &files.stamps, content, has_failed);
 }
 
-static int render_when_saved(struct job *job)
+static int render_when_saved(struct rendering *rendering)
 {
     int error;
     do
-        error = arena_run(render_anew, job);
+        error = arena_run(render_anew, rendering);
     while (error == -EAGAIN);
     return error;
 }
 
-int cache_fetch_version(struct filesystem *filesystem, struct subject *subject,
+int cache_fetch_version(struct filesystem *filesystem, struct session_dir *dir,
                         const struct view *view, struct guard *guard, struct version **version)
 {
-    struct job job = {filesystem, subject, view, guard, .may_fetch = true};
-    const int error = render_when_saved(&job);
+    struct rendering rendering = {filesystem, dir, view, guard, .may_fetch = true};
+    const int error = render_when_saved(&rendering);
     if (error == 0)
-        *version = job.version;
+        *version = rendering.version;
     return error;
 }
 
 static int check_surroundings(void *context)
 {
-    const struct job *job = context;
+    const struct rendering *rendering = context;
     struct process_env now;
-    return process_inspect((pid_t)strtol(job->subject->name, NULL, 10), &now) == 0 &&
-           strcmp(digest_of_surroundings(&now), job->known_surroundings) == 0;
+    return process_inspect((pid_t)strtol(rendering->dir->name, NULL, 10), &now) == 0 &&
+           strcmp(digest_of_surroundings(&now), rendering->known_surroundings) == 0;
 }
 
 /* Nothing tells of a chdir() or an exec(), so a process is looked at each time. */
-static bool process_is_as_it_was(struct job *job, const struct render *render)
+static bool process_is_as_it_was(struct rendering *rendering, const struct render *render)
 {
-    job->known_surroundings = render->process_digest;
-    return job->subject->kind != SUBJECT_PROCESS || arena_run(check_surroundings, job) == 1;
+    rendering->known_surroundings = render->process_digest;
+    return rendering->dir->kind != DIR_OF_PROCESS || arena_run(check_surroundings, rendering) == 1;
 }
 
 bool cache_refresh(struct filesystem *filesystem, const struct render *render, struct guard *guard)
 {
     const struct view view = view_numbered(render->version->index);
-    struct job job = {filesystem, render->version->inode.subject, &view, guard};
-    const int error = render_when_saved(&job);
-    const bool is_known = error == 0 && !job.version->is_pending;
-    version_release(&filesystem->subjects, job.version, 1);
+    struct rendering rendering = {filesystem, render->version->inode.dir, &view, guard};
+    const int error = render_when_saved(&rendering);
+    const bool is_known = error == 0 && !rendering.version->is_pending;
+    version_release(&filesystem->inodes, rendering.version, 1);
     return is_known;
 }
 
-int cache_current_version(struct filesystem *filesystem, struct subject *subject,
+int cache_current_version(struct filesystem *filesystem, struct session_dir *dir,
                           const struct view *view, struct guard *guard, struct version **version)
 {
-    struct job job = {filesystem, subject, view, guard};
-    struct render *render = latest_render(&job);
+    struct rendering rendering = {filesystem, dir, view, guard};
+    struct render *render = latest_render(&rendering);
     if (render)
         render->readers++;
-    if (cache_still_holds(filesystem, render, guard) && process_is_as_it_was(&job, render))
-        job.version = version_hold(render->version);
-    const int error = job.version ? 0 : render_when_saved(&job);
+    if (cache_still_holds(filesystem, render, guard) && process_is_as_it_was(&rendering, render))
+        rendering.version = version_hold(render->version);
+    const int error = rendering.version ? 0 : render_when_saved(&rendering);
     if (render)
         render->readers--;
-    render_release(&filesystem->subjects, render);
+    render_release(&filesystem->inodes, render);
 
     if (error == 0)
-        *version = job.version;
+        *version = rendering.version;
     else if (error == -ENOENT)
-        subject_forget_renders(&filesystem->subjects, subject);
+        session_dir_forget_renders(&filesystem->inodes, dir);
     else
-        log_failure(subject, view, strerrordesc_np(-error));
+        error_log_add(dir, view, strerrordesc_np(-error));
     return error;
 }

@@ -44,7 +44,7 @@ static struct fuse_session *new_session(struct filesystem *filesystem)
 
 static void on_secrets_changed(void *filesystem)
 {
-    tender_nudge(&((struct filesystem *)filesystem)->tender, false);
+    maintenance_wake(&((struct filesystem *)filesystem)->maintenance, false);
 }
 
 struct filesystem *daemon_mount(const struct mount_config *config)
@@ -60,17 +60,17 @@ struct filesystem *daemon_mount(const struct mount_config *config)
         .sessions = {INODE_SESSIONS},
         .procs = {INODE_PROCS},
         .self = {INODE_SELF},
-        .keep_folder = {INODE_KEEP},
+        .xattr_folder = {INODE_XATTRS},
         .sentry = SENTRY_INITIALIZER,
-        .subjects = {.lock = PTHREAD_MUTEX_INITIALIZER},
+        .inodes = {.lock = PTHREAD_MUTEX_INITIALIZER},
         .listings_lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    TAILQ_INIT(&filesystem->subjects.by_use);
-    keep_init(&filesystem->keep, on_secrets_changed, filesystem);
+    TAILQ_INIT(&filesystem->inodes.by_use);
+    secret_cache_init(&filesystem->secrets, on_secrets_changed, filesystem);
     clock_gettime(CLOCK_REALTIME, &filesystem->mounted);
     if (config->only_session) {
-        struct subject *only =
-            subject_get(&filesystem->subjects, SUBJECT_SESSION, config->only_session);
+        struct session_dir *only =
+            session_dir_get(&filesystem->inodes, DIR_OF_SESSION, config->only_session);
         if (!only)
             arena_exhausted();
         filesystem->root = &only->folders[IN_SESSION];
@@ -81,7 +81,7 @@ struct filesystem *daemon_mount(const struct mount_config *config)
         return filesystem;
     if (filesystem->fuse)
         fuse_session_destroy(filesystem->fuse);
-    subjects_destroy(&filesystem->subjects);
+    inode_table_destroy(&filesystem->inodes);
     return NULL;
 }
 
@@ -149,9 +149,9 @@ int daemon_serve(struct filesystem *filesystem)
         fuse_session_unmount(filesystem->fuse);
         return error;
     }
-    error = tender_start(filesystem);
-    const bool has_tender = error == 0;
-    if (has_tender)
+    error = maintenance_start(filesystem);
+    const bool has_maintenance = error == 0;
+    if (has_maintenance)
         error = run_loop(filesystem->fuse);
     /* The loop resets the flag, which a handed-over lookup that is stuck in turn still needs. */
     fuse_session_exit(filesystem->fuse);
@@ -159,15 +159,15 @@ int daemon_serve(struct filesystem *filesystem)
         usleep(FETCH_POLL_MICROSECONDS);
     /* This ends a visit that waits for an answer. */
     fuse_session_unmount(filesystem->fuse);
-    if (has_tender)
-        tender_stop(filesystem);
+    if (has_maintenance)
+        maintenance_stop(filesystem);
     sentry_close(&filesystem->sentry);
-    keep_destroy(&filesystem->keep);
+    secret_cache_destroy(&filesystem->secrets);
     watchdog_stop(&filesystem->watchdog);
     block_signals();
     fuse_remove_signal_handlers(filesystem->fuse);
     fuse_session_destroy(filesystem->fuse);
     close_all_listings(filesystem);
-    subjects_destroy(&filesystem->subjects);
+    inode_table_destroy(&filesystem->inodes);
     return error;
 }

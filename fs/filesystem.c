@@ -23,9 +23,9 @@ static const struct {
     [INODE_SESSIONS] = {S_IFDIR | 0700, true, true},
     [INODE_PROCS] = {S_IFDIR | 0500, true, true},
     [INODE_SELF] = {S_IFLNK | 0777, true, true},
-    [INODE_KEEP] = {S_IFDIR | 0700, true, true},
+    [INODE_XATTRS] = {S_IFDIR | 0700, true, true},
     /* Paths through a session's folder are free; stat() asks, and so learns of its end. */
-    [INODE_SUBJECT] = {S_IFDIR | 0700, true, false},
+    [INODE_SESSION_DIR] = {S_IFDIR | 0700, true, false},
     [INODE_VIEWS] = {S_IFDIR | 0500, true, false},
     [INODE_GENERATED] = {S_IFREG | 0400, false, true},
     [INODE_SETTING] = {S_IFREG | 0600, false, true},
@@ -56,20 +56,19 @@ bool has_view_folder(const struct filesystem *filesystem, enum view_folder folde
 const char *version_path(const struct filesystem *filesystem, const struct version *version)
 {
     const struct mount_config *config = filesystem->config;
-    const struct subject *subject = version->inode.subject;
+    const struct session_dir *dir = version->inode.dir;
     const struct view view = view_numbered(version->index);
-    return config->only_session
-               ? format("%s/%s", config->folder, view_path(&view))
-               : format("%s/%s/%s/%s", config->folder, subject_parent_name(subject), subject->name,
-                        view_path(&view));
+    return config->only_session ? format("%s/%s", config->folder, view_path(&view))
+                                : format("%s/%s/%s/%s", config->folder,
+                                         session_dir_parent_name(dir), dir->name, view_path(&view));
 }
 
 struct stat inode_status(const struct filesystem *filesystem, struct inode *inode)
 {
-    const struct subject *subject = inode->subject;
-    const ino_t block = 1 + (subject ? subject->serial * (FIRST_VIEW_NUMBER + view_limit()) : 0);
+    const struct session_dir *dir = inode->dir;
+    const ino_t block = 1 + (dir ? dir->serial * (FIRST_VIEW_NUMBER + view_limit()) : 0);
     struct stat status = {
-        .st_ino = block + (subject ? FIRST_FOLDER_NUMBER + inode->holds : inode->kind),
+        .st_ino = block + (dir ? FIRST_FOLDER_NUMBER + inode->holds : inode->kind),
         .st_mode = kinds[inode->kind].mode,
         .st_nlink = 1,
         .st_uid = filesystem->owner,
@@ -83,7 +82,7 @@ struct stat inode_status(const struct filesystem *filesystem, struct inode *inod
         status.st_size = version->is_pending ? 0 : (off_t)version->size;
         status.st_blocks = (status.st_size + S_BLKSIZE - 1) / S_BLKSIZE;
         status.st_mtim = version->modified;
-    } else if (subject && (subject->kind == SUBJECT_PROCESS || inode == filesystem->root)) {
+    } else if (dir && (dir->kind == DIR_OF_PROCESS || inode == filesystem->root)) {
         status.st_mode &= ~(mode_t)S_IWUSR;
     }
     status.st_atim = status.st_ctim = status.st_mtim;
@@ -100,9 +99,9 @@ double inode_status_lifetime(const struct inode *inode)
 void inode_release(struct filesystem *filesystem, struct inode *inode, uint64_t count)
 {
     if (inode_is_file(inode))
-        version_release(&filesystem->subjects, version_of(inode), count);
-    else if (inode->subject)
-        subject_release(&filesystem->subjects, inode->subject, count);
+        version_release(&filesystem->inodes, version_of(inode), count);
+    else if (inode->dir)
+        session_dir_release(&filesystem->inodes, inode->dir, count);
 }
 
 void reply_entry(fuse_req_t request, struct inode *inode)
@@ -136,14 +135,14 @@ void reply_result(fuse_req_t request, int result)
 
 struct check {
     const struct state *state;
-    enum subject_kind kind;
+    enum dir_kind kind;
     const char *name;
 };
 
 static int check_in_arena(void *context)
 {
     const struct check *check = context;
-    if (check->kind == SUBJECT_SESSION)
+    if (check->kind == DIR_OF_SESSION)
         return session_exists(check->state, check->name) ? 0 : -ENOENT;
     const struct text name = text_of(check->name);
     const long pid = strtol(check->name, NULL, 10);
@@ -153,7 +152,7 @@ static int check_in_arena(void *context)
     return process_family((pid_t)pid, &family) == 0 && family.user == geteuid() ? 0 : -ENOENT;
 }
 
-int subject_check(struct filesystem *filesystem, enum subject_kind kind, const char *name)
+int session_dir_check(struct filesystem *filesystem, enum dir_kind kind, const char *name)
 {
     return arena_run(check_in_arena, &(struct check){&filesystem->config->state, kind, name});
 }

@@ -5,9 +5,9 @@
 
 #include "core/output/views.h"
 #include "fs/inodes.h"
-#include "fs/keep.h"
+#include "fs/maintenance.h"
+#include "fs/secret_cache.h"
 #include "fs/sentry.h"
-#include "fs/tender.h"
 #include "fs/watchdog.h"
 
 /* Fixed for the life of a mount. */
@@ -29,16 +29,16 @@ struct filesystem {
     gid_t group;
     struct timespec mounted;
     struct inode *root; /* `top`, or the only session's folder */
-    struct inode top, sessions, procs, self, keep_folder;
-    struct keep keep;
+    struct inode top, sessions, procs, self, xattr_folder;
+    struct daemon_secret_cache secrets;
     struct saves saves;
     struct sentry sentry;
-    struct tender tender;
-    _Atomic pid_t visitor; /* the tender's child, while there is one */
+    struct maintenance_thread maintenance;
+    _Atomic pid_t invalidator; /* the tender's child, while there is one */
     /* The version that it is to meet next; under the tender's lock. */
-    struct farewell *expected_visit;
+    struct stale_version *next_stale;
     atomic_uint fetching; /* threads that are about to answer a read */
-    struct subjects subjects;
+    struct inode_table inodes;
     pthread_mutex_t listings_lock;
     LIST_HEAD(, listing) listings; /* the open ones, which an unmount does not release */
     struct watchdog watchdog;
@@ -73,4 +73,4 @@ struct text requested_slice(struct text content, size_t size, off_t offset);
 void reply_result(fuse_req_t request, int result);
 
 /* 0, or -ENOENT if the session or process is gone. */
-int subject_check(struct filesystem *filesystem, enum subject_kind kind, const char *name);
+int session_dir_check(struct filesystem *filesystem, enum dir_kind kind, const char *name);

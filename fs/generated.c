@@ -6,7 +6,7 @@
 
 struct lookup {
     fuse_req_t request;
-    struct subject *subject;
+    struct session_dir *dir;
     struct view view;
 };
 
@@ -14,7 +14,7 @@ static void *look_up_again(void *context)
 {
     const struct lookup lookup = *(struct lookup *)context;
     free(context);
-    lookup_generated(lookup.request, lookup.subject, &lookup.view);
+    lookup_generated(lookup.request, lookup.dir, &lookup.view);
     return NULL;
 }
 
@@ -33,23 +33,23 @@ static bool hand_over(void *context)
     return true;
 }
 
-void lookup_generated(fuse_req_t request, struct subject *subject, const struct view *view)
+void lookup_generated(fuse_req_t request, struct session_dir *dir, const struct view *view)
 {
     struct filesystem *filesystem = filesystem_of(request);
     /* Once another thread has answered, the kernel no longer holds the folder for us. */
-    subject_hold(&filesystem->subjects, subject);
+    session_dir_hold(&filesystem->inodes, dir);
 
-    struct lookup lookup = {request, subject, *view};
-    struct watch watch;
+    struct lookup lookup = {request, dir, *view};
+    struct guarded_work work;
     struct version *version = NULL;
-    watch_begin(&watch, &filesystem->watchdog, hand_over, &lookup);
-    const int error = cache_current_version(filesystem, subject, view, &watch.guard, &version);
-    if (!watch_end(&watch))
-        version_release(&filesystem->subjects, version, 1);
+    watchdog_begin(&work, &filesystem->watchdog, hand_over, &lookup);
+    const int error = cache_current_version(filesystem, dir, view, &work.guard, &version);
+    if (!watchdog_end(&work))
+        version_release(&filesystem->inodes, version, 1);
     else if (error < 0)
         reply_result(request, error);
     else
         reply_entry(request, &version->inode);
 
-    subject_release(&filesystem->subjects, subject, 1);
+    session_dir_release(&filesystem->inodes, dir, 1);
 }

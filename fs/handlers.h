@@ -10,19 +10,19 @@ void handle_lookup(fuse_req_t request, fuse_ino_t parent, const char *name);
 void handle_readlink(fuse_req_t request, fuse_ino_t id);
 
 /* generated.c */
-void lookup_generated(fuse_req_t request, struct subject *subject, const struct view *view);
+void lookup_generated(fuse_req_t request, struct session_dir *dir, const struct view *view);
 
 /* pending.c: calls answer() at once, or from another thread when the version's secrets are there.
  */
-struct reading_part {
+struct read_range {
     size_t size;
     off_t offset;
 };
-void answer_once_settled(fuse_req_t request, struct version *version, struct reading_part part,
+void answer_once_settled(fuse_req_t request, struct version *version, struct read_range part,
                          void (*answer)(fuse_req_t request, struct version *version,
-                                        struct reading_part part));
+                                        struct read_range part));
 
-/* keep_ops.c */
+/* xattr_ops.c */
 void handle_getxattr(fuse_req_t request, fuse_ino_t id, const char *name, size_t size);
 void handle_setxattr(fuse_req_t request, fuse_ino_t id, const char *name, const char *value,
                      size_t size, int flags);
@@ -38,7 +38,7 @@ void close_all_listings(struct filesystem *filesystem);
 void handle_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode);
 void handle_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name);
 bool has_settings(const struct filesystem *filesystem, const struct inode *folder);
-int setting_snapshot(struct filesystem *filesystem, struct subject *subject, enum setting setting,
+int setting_snapshot(struct filesystem *filesystem, struct session_dir *dir, enum setting setting,
                      struct version **version);
 int setting_write(struct filesystem *filesystem, struct version *opened, struct text written,
                   off_t offset, bool appends);

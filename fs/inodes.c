@@ -6,73 +6,75 @@
 
 static int by_kind_and_name(const void *left, const void *right)
 {
-    const struct subject *one = left;
-    const struct subject *other = right;
+    const struct session_dir *one = left;
+    const struct session_dir *other = right;
     return one->kind != other->kind ? (int)one->kind - (int)other->kind
                                     : strcmp(one->name, other->name);
 }
 
-static struct subject *add_subject(struct subjects *subjects, const struct subject *key)
+static struct session_dir *add_session_dir(struct inode_table *inodes,
+                                           const struct session_dir *key)
 {
     const size_t name_size = strlen(key->name) + 1;
-    struct subject *subject = malloc(sizeof *subject + name_size);
-    if (!subject)
+    struct session_dir *dir = malloc(sizeof *dir + name_size);
+    if (!dir)
         return NULL;
-    *subject = (struct subject){
+    *dir = (struct session_dir){
         .kind = key->kind,
-        .name = memcpy(subject + 1, key->name, name_size),
-        .serial = ++subjects->next_serial,
+        .name = memcpy(dir + 1, key->name, name_size),
+        .serial = ++inodes->next_serial,
     };
     for (enum view_folder holds = 0; holds < VIEW_FOLDER_COUNT; holds++)
-        subject->folders[holds] =
-            (struct inode){holds == IN_SESSION ? INODE_SUBJECT : INODE_VIEWS, subject, holds};
-    if (!tsearch(subject, &subjects->by_name, by_kind_and_name)) {
-        free(subject);
+        dir->folders[holds] =
+            (struct inode){holds == IN_SESSION ? INODE_SESSION_DIR : INODE_VIEWS, dir, holds};
+    if (!tsearch(dir, &inodes->by_name, by_kind_and_name)) {
+        free(dir);
         return NULL;
     }
-    LIST_INSERT_HEAD(&subjects->all, subject, link);
-    subjects->count++;
-    return subject;
+    LIST_INSERT_HEAD(&inodes->all, dir, link);
+    inodes->count++;
+    return dir;
 }
 
-struct subject *subject_get(struct subjects *subjects, enum subject_kind kind, const char *name)
+struct session_dir *session_dir_get(struct inode_table *inodes, enum dir_kind kind,
+                                    const char *name)
 {
-    const struct subject key = {kind, name};
-    pthread_mutex_lock(&subjects->lock);
-    struct subject *const *found = tfind(&key, &subjects->by_name, by_kind_and_name);
-    struct subject *subject = found ? *found : add_subject(subjects, &key);
-    if (subject)
-        subject->references++;
-    pthread_mutex_unlock(&subjects->lock);
-    return subject;
+    const struct session_dir key = {kind, name};
+    pthread_mutex_lock(&inodes->lock);
+    struct session_dir *const *found = tfind(&key, &inodes->by_name, by_kind_and_name);
+    struct session_dir *dir = found ? *found : add_session_dir(inodes, &key);
+    if (dir)
+        dir->references++;
+    pthread_mutex_unlock(&inodes->lock);
+    return dir;
 }
 
-void subject_hold(struct subjects *subjects, struct subject *subject)
+void session_dir_hold(struct inode_table *inodes, struct session_dir *dir)
 {
-    pthread_mutex_lock(&subjects->lock);
-    subject->references++;
-    pthread_mutex_unlock(&subjects->lock);
+    pthread_mutex_lock(&inodes->lock);
+    dir->references++;
+    pthread_mutex_unlock(&inodes->lock);
 }
 
-static void free_subject(struct subjects *subjects, struct subject *subject)
+static void free_session_dir(struct inode_table *inodes, struct session_dir *dir)
 {
-    if (!subject->is_retired)
-        tdelete(subject, &subjects->by_name, by_kind_and_name);
-    LIST_REMOVE(subject, link);
-    subjects->count--;
-    free(subject);
+    if (!dir->is_retired)
+        tdelete(dir, &inodes->by_name, by_kind_and_name);
+    LIST_REMOVE(dir, link);
+    inodes->count--;
+    free(dir);
 }
 
-void subject_release(struct subjects *subjects, struct subject *subject, uint64_t count)
+void session_dir_release(struct inode_table *inodes, struct session_dir *dir, uint64_t count)
 {
-    pthread_mutex_lock(&subjects->lock);
-    subject->references -= count;
-    if (subject->references == 0)
-        free_subject(subjects, subject);
-    pthread_mutex_unlock(&subjects->lock);
+    pthread_mutex_lock(&inodes->lock);
+    dir->references -= count;
+    if (dir->references == 0)
+        free_session_dir(inodes, dir);
+    pthread_mutex_unlock(&inodes->lock);
 }
 
-struct version *version_new(struct subjects *subjects, struct inode inode, unsigned index,
+struct version *version_new(struct inode_table *inodes, struct inode inode, unsigned index,
                             struct text content)
 {
     struct version *version = malloc(sizeof *version + content.size);
@@ -83,10 +85,10 @@ struct version *version_new(struct subjects *subjects, struct inode inode, unsig
     /* Secrets stay here for long. Past RLIMIT_MEMLOCK this fails, and they may be swapped. */
     if (inode.kind == INODE_GENERATED)
         mlock(version->bytes, content.size);
-    pthread_mutex_lock(&subjects->lock);
-    inode.subject->references++;
-    LIST_INSERT_HEAD(&subjects->versions, version, link);
-    pthread_mutex_unlock(&subjects->lock);
+    pthread_mutex_lock(&inodes->lock);
+    inode.dir->references++;
+    LIST_INSERT_HEAD(&inodes->versions, version, link);
+    pthread_mutex_unlock(&inodes->lock);
     return version;
 }
 
@@ -96,29 +98,29 @@ struct version *version_hold(struct version *version)
     return version;
 }
 
-void version_release(struct subjects *subjects, struct version *version, uint64_t count)
+void version_release(struct inode_table *inodes, struct version *version, uint64_t count)
 {
     if (!version || atomic_fetch_sub(&version->references, count) > count)
         return;
-    pthread_mutex_lock(&subjects->lock);
+    pthread_mutex_lock(&inodes->lock);
     LIST_REMOVE(version, link);
-    pthread_mutex_unlock(&subjects->lock);
-    version_release(subjects, version->settled, 1);
-    subject_release(subjects, version->inode.subject, 1);
+    pthread_mutex_unlock(&inodes->lock);
+    version_release(inodes, version->settled, 1);
+    session_dir_release(inodes, version->inode.dir, 1);
     free(version);
 }
 
-void render_release(struct subjects *subjects, struct render *render)
+void render_release(struct inode_table *inodes, struct render *render)
 {
     if (!render || --render->references > 0)
         return;
-    version_release(subjects, render->version, 1);
+    version_release(inodes, render->version, 1);
     free(render);
 }
 
-struct render **subject_slot(struct subject *subject, unsigned view_number)
+struct render **session_dir_slot(struct session_dir *dir, unsigned view_number)
 {
-    struct render **slot = &subject->latest;
+    struct render **slot = &dir->latest;
     while (*slot && (*slot)->version->index != view_number)
         slot = &(*slot)->next;
     return slot;
@@ -129,91 +131,91 @@ static size_t bytes_of(const struct render *render)
     return sizeof *render + render->stamps_size + sizeof *render->version + render->version->size;
 }
 
-void render_list(struct subjects *subjects, struct render *render)
+void render_list(struct inode_table *inodes, struct render *render)
 {
-    struct subject *subject = render->version->inode.subject;
-    render->next = subject->latest;
-    subject->latest = render;
-    TAILQ_INSERT_HEAD(&subjects->by_use, render, by_use);
-    subjects->cached_bytes += bytes_of(render);
+    struct session_dir *dir = render->version->inode.dir;
+    render->next = dir->latest;
+    dir->latest = render;
+    TAILQ_INSERT_HEAD(&inodes->by_use, render, by_use);
+    inodes->cached_bytes += bytes_of(render);
 }
 
-void render_unlist(struct subjects *subjects, struct render *render)
+void render_unlist(struct inode_table *inodes, struct render *render)
 {
-    *subject_slot(render->version->inode.subject, render->version->index) = render->next;
-    TAILQ_REMOVE(&subjects->by_use, render, by_use);
-    subjects->cached_bytes -= bytes_of(render);
+    *session_dir_slot(render->version->inode.dir, render->version->index) = render->next;
+    TAILQ_REMOVE(&inodes->by_use, render, by_use);
+    inodes->cached_bytes -= bytes_of(render);
 }
 
-void render_drop(struct subjects *subjects, struct render *render)
+void render_drop(struct inode_table *inodes, struct render *render)
 {
-    pthread_mutex_lock(&subjects->lock);
+    pthread_mutex_lock(&inodes->lock);
     const bool is_listed =
-        *subject_slot(render->version->inode.subject, render->version->index) == render;
+        *session_dir_slot(render->version->inode.dir, render->version->index) == render;
     if (is_listed)
-        render_unlist(subjects, render);
-    pthread_mutex_unlock(&subjects->lock);
+        render_unlist(inodes, render);
+    pthread_mutex_unlock(&inodes->lock);
     if (is_listed)
-        render_release(subjects, render);
+        render_release(inodes, render);
 }
 
-void subject_forget_renders(struct subjects *subjects, struct subject *subject)
+void session_dir_forget_renders(struct inode_table *inodes, struct session_dir *dir)
 {
-    pthread_mutex_lock(&subjects->lock);
-    struct render *dropped = subject->latest;
-    while (subject->latest)
-        render_unlist(subjects, subject->latest);
-    pthread_mutex_unlock(&subjects->lock);
+    pthread_mutex_lock(&inodes->lock);
+    struct render *dropped = dir->latest;
+    while (dir->latest)
+        render_unlist(inodes, dir->latest);
+    pthread_mutex_unlock(&inodes->lock);
     for (struct render *next; dropped; dropped = next) {
         next = dropped->next;
-        render_release(subjects, dropped);
+        render_release(inodes, dropped);
     }
 }
 
-void subject_retire(struct subjects *subjects, enum subject_kind kind, const char *name)
+void session_dir_retire(struct inode_table *inodes, enum dir_kind kind, const char *name)
 {
-    const struct subject key = {kind, name};
-    pthread_mutex_lock(&subjects->lock);
-    struct subject *const *found = tfind(&key, &subjects->by_name, by_kind_and_name);
-    struct subject *subject = found ? *found : NULL;
-    if (subject) {
-        tdelete(subject, &subjects->by_name, by_kind_and_name);
-        subject->is_retired = true;
-        subject->references++;
+    const struct session_dir key = {kind, name};
+    pthread_mutex_lock(&inodes->lock);
+    struct session_dir *const *found = tfind(&key, &inodes->by_name, by_kind_and_name);
+    struct session_dir *dir = found ? *found : NULL;
+    if (dir) {
+        tdelete(dir, &inodes->by_name, by_kind_and_name);
+        dir->is_retired = true;
+        dir->references++;
     }
-    pthread_mutex_unlock(&subjects->lock);
-    if (subject) {
-        subject_forget_renders(subjects, subject);
-        subject_release(subjects, subject, 1);
+    pthread_mutex_unlock(&inodes->lock);
+    if (dir) {
+        session_dir_forget_renders(inodes, dir);
+        session_dir_release(inodes, dir, 1);
     }
 }
 
-struct subject **subjects_snapshot(struct subjects *subjects, size_t *count)
+struct session_dir **session_dirs_snapshot(struct inode_table *inodes, size_t *count)
 {
-    pthread_mutex_lock(&subjects->lock);
-    struct subject **all =
-        subjects->count ? calloc(subjects->count, sizeof(struct subject *)) : NULL;
+    pthread_mutex_lock(&inodes->lock);
+    struct session_dir **all =
+        inodes->count ? calloc(inodes->count, sizeof(struct session_dir *)) : NULL;
     *count = 0;
-    for (struct subject *one = LIST_FIRST(&subjects->all); all && one; one = LIST_NEXT(one, link)) {
+    for (struct session_dir *one = LIST_FIRST(&inodes->all); all && one;
+         one = LIST_NEXT(one, link)) {
         one->references++;
         all[(*count)++] = one;
     }
-    pthread_mutex_unlock(&subjects->lock);
+    pthread_mutex_unlock(&inodes->lock);
     return all;
 }
 
-void subjects_destroy(struct subjects *subjects)
+void inode_table_destroy(struct inode_table *inodes)
 {
-    for (struct subject *subject = LIST_FIRST(&subjects->all), *next; subject; subject = next) {
-        next = LIST_NEXT(subject, link);
-        for (struct render *render = subject->latest, *later; render; render = later) {
+    for (struct session_dir *dir = LIST_FIRST(&inodes->all), *next; dir; dir = next) {
+        next = LIST_NEXT(dir, link);
+        for (struct render *render = dir->latest, *later; render; render = later) {
             later = render->next;
             free(render);
         }
-        free_subject(subjects, subject);
+        free_session_dir(inodes, dir);
     }
-    for (struct version *version = LIST_FIRST(&subjects->versions), *next; version;
-         version = next) {
+    for (struct version *version = LIST_FIRST(&inodes->versions), *next; version; version = next) {
         next = LIST_NEXT(version, link);
         free(version);
     }

@@ -20,8 +20,8 @@ enum inode_kind {
     INODE_SESSIONS,
     INODE_PROCS,
     INODE_SELF,
-    INODE_KEEP,
-    INODE_SUBJECT,
+    INODE_XATTRS,
+    INODE_SESSION_DIR,
     INODE_VIEWS, /* a folder in a subject's */
     INODE_GENERATED,
     INODE_SETTING,
@@ -29,17 +29,17 @@ enum inode_kind {
 
 struct inode {
     enum inode_kind kind;
-    struct subject *subject; /* NULL above the subjects' folders */
+    struct session_dir *dir; /* NULL above the subjects' folders */
     enum view_folder holds;  /* of a subject's folders */
 };
 
-enum subject_kind { SUBJECT_SESSION, SUBJECT_PROCESS };
+enum dir_kind { DIR_OF_SESSION, DIR_OF_PROCESS };
 
 /* A session or a process: something that has a folder of generated files. */
-struct subject {
-    enum subject_kind kind;
+struct session_dir {
+    enum dir_kind kind;
     const char *name;
-    LIST_ENTRY(subject) link;
+    LIST_ENTRY(session_dir) link;
     uint64_t serial;
     uint64_t references;    /* the kernel's, its versions' and the handlers' */
     atomic_bool is_retired; /* its name no longer leads to it */
@@ -82,11 +82,11 @@ struct render {
     char stamps[];
 };
 
-struct subjects {
+struct inode_table {
     pthread_mutex_t lock; /* for these, and each subject's references and latest */
     void *by_name;
     /* Every one is listed, since the kernel forgets none when it unmounts. */
-    LIST_HEAD(, subject) all;
+    LIST_HEAD(, session_dir) all;
     LIST_HEAD(, version) versions;
     TAILQ_HEAD(render_queue, render) by_use; /* the most recently read first */
     atomic_size_t cached_bytes;              /* of those */
@@ -95,38 +95,39 @@ struct subjects {
 };
 
 /* These give a new reference, or NULL when memory runs out. */
-struct subject *subject_get(struct subjects *subjects, enum subject_kind kind, const char *name);
-struct version *version_new(struct subjects *subjects, struct inode inode, unsigned index,
+struct session_dir *session_dir_get(struct inode_table *inodes, enum dir_kind kind,
+                                    const char *name);
+struct version *version_new(struct inode_table *inodes, struct inode inode, unsigned index,
                             struct text content);
 
-void subject_hold(struct subjects *subjects, struct subject *subject);
-void subject_release(struct subjects *subjects, struct subject *subject, uint64_t count);
+void session_dir_hold(struct inode_table *inodes, struct session_dir *dir);
+void session_dir_release(struct inode_table *inodes, struct session_dir *dir, uint64_t count);
 struct version *version_hold(struct version *version);
-void version_release(struct subjects *subjects, struct version *version, uint64_t count);
-void render_release(struct subjects *subjects, struct render *render);
+void version_release(struct inode_table *inodes, struct version *version, uint64_t count);
+void render_release(struct inode_table *inodes, struct render *render);
 
 /* For a subject that is gone: drops its renders, which otherwise keep it for the mount's life. */
-void subject_forget_renders(struct subjects *subjects, struct subject *subject);
+void session_dir_forget_renders(struct inode_table *inodes, struct session_dir *dir);
 
 /* These need the lock. A render that is unlisted is the caller's to release. */
-struct render **subject_slot(struct subject *subject, unsigned view_number);
-void render_list(struct subjects *subjects, struct render *render);
-void render_unlist(struct subjects *subjects, struct render *render);
+struct render **session_dir_slot(struct session_dir *dir, unsigned view_number);
+void render_list(struct inode_table *inodes, struct render *render);
+void render_unlist(struct inode_table *inodes, struct render *render);
 
 /* Takes the render out of the cache, if it is still there. */
-void render_drop(struct subjects *subjects, struct render *render);
+void render_drop(struct inode_table *inodes, struct render *render);
 
 /*
  * The name's next holder gets other node ids. The kernel marks a removed folder's inode as dead,
  * and would hand that inode on for as long as anyone has it open.
  */
-void subject_retire(struct subjects *subjects, enum subject_kind kind, const char *name);
+void session_dir_retire(struct inode_table *inodes, enum dir_kind kind, const char *name);
 
 /* A reference to every subject, in an array to free(); NULL if there is none, or no memory. */
-struct subject **subjects_snapshot(struct subjects *subjects, size_t *count);
+struct session_dir **session_dirs_snapshot(struct inode_table *inodes, size_t *count);
 
 /* Only once no other thread runs. */
-void subjects_destroy(struct subjects *subjects);
+void inode_table_destroy(struct inode_table *inodes);
 
 static inline struct version *version_of(struct inode *inode)
 {
@@ -143,7 +144,7 @@ static inline bool inode_is_file(const struct inode *inode)
     return inode->kind == INODE_GENERATED || inode->kind == INODE_SETTING;
 }
 
-static inline const char *subject_parent_name(const struct subject *subject)
+static inline const char *session_dir_parent_name(const struct session_dir *dir)
 {
-    return subject->kind == SUBJECT_SESSION ? "sessions" : "procs";
+    return dir->kind == DIR_OF_SESSION ? "sessions" : "procs";
 }

@@ -38,11 +38,11 @@ static int add_sessions(struct opening *opening)
     return error;
 }
 
-static int add_subjects_files(struct opening *opening)
+static int add_session_files(struct opening *opening)
 {
     struct filesystem *filesystem = filesystem_of(opening->request);
     const struct inode *folder = opening->folder;
-    const int error = subject_check(filesystem, folder->subject->kind, folder->subject->name);
+    const int error = session_dir_check(filesystem, folder->dir->kind, folder->dir->name);
     if (error < 0)
         return error;
     for (unsigned number = 0; number < view_limit(); number++) {
@@ -50,7 +50,7 @@ static int add_subjects_files(struct opening *opening)
         if (view_is_listed(&view) && view.folder == folder->holds)
             add(opening, view.name, S_IFREG);
     }
-    for (enum view_folder holds = 0; folder->kind == INODE_SUBJECT && holds < VIEW_FOLDER_COUNT;
+    for (enum view_folder holds = 0; folder->kind == INODE_SESSION_DIR && holds < VIEW_FOLDER_COUNT;
          holds++) {
         const char *name = view_folder_name(holds);
         if (has_view_folder(filesystem, holds) && name[0] != '.')
@@ -74,8 +74,8 @@ static int take_listing(void *context)
         add(opening, "sessions", S_IFDIR);
     } else if (opening->folder->kind == INODE_SESSIONS) {
         error = add_sessions(opening);
-    } else if (opening->folder->subject) {
-        error = add_subjects_files(opening);
+    } else if (opening->folder->dir) {
+        error = add_session_files(opening);
     }
     if (error < 0)
         return error;

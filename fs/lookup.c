@@ -4,7 +4,7 @@
 
 #include "core/config/reader.h"
 #include "fs/handlers.h"
-#include "fs/visit.h"
+#include "fs/invalidator.h"
 
 static void lookup_in_root(fuse_req_t request, const char *name)
 {
@@ -16,33 +16,33 @@ static void lookup_in_root(fuse_req_t request, const char *name)
     else if (strcmp(name, "self") == 0)
         reply_entry(request, &filesystem->self);
     else if (strcmp(name, ".keep") == 0)
-        reply_entry(request, &filesystem->keep_folder);
+        reply_entry(request, &filesystem->xattr_folder);
     else
         reply_result(request, -ENOENT);
 }
 
-static void lookup_subject(fuse_req_t request, enum subject_kind kind, const char *name)
+static void lookup_session_dir(fuse_req_t request, enum dir_kind kind, const char *name)
 {
     struct filesystem *filesystem = filesystem_of(request);
-    const int error = subject_check(filesystem, kind, name);
+    const int error = session_dir_check(filesystem, kind, name);
     if (error < 0) {
         reply_result(request, error);
         return;
     }
-    struct subject *subject = subject_get(&filesystem->subjects, kind, name);
-    reply_entry(request, subject ? &subject->folders[IN_SESSION] : NULL);
-    tender_nudge(&filesystem->tender, false);
+    struct session_dir *dir = session_dir_get(&filesystem->inodes, kind, name);
+    reply_entry(request, dir ? &dir->folders[IN_SESSION] : NULL);
+    maintenance_wake(&filesystem->maintenance, false);
 }
 
 /* Anything in a subject's folder that is not a generated file. */
-static int find_in_subject(struct filesystem *filesystem, struct inode *folder, const char *name,
-                           struct inode **found)
+static int find_in_session_dir(struct filesystem *filesystem, struct inode *folder,
+                               const char *name, struct inode **found)
 {
-    struct subject *subject = folder->subject;
+    struct session_dir *dir = folder->dir;
     for (enum view_folder holds = 0; holds < VIEW_FOLDER_COUNT; holds++)
         if (has_view_folder(filesystem, holds) && strcmp(name, view_folder_name(holds)) == 0) {
-            subject_hold(&filesystem->subjects, subject);
-            *found = &subject->folders[holds];
+            session_dir_hold(&filesystem->inodes, dir);
+            *found = &dir->folders[holds];
             return 0;
         }
     if (!has_settings(filesystem, folder))
@@ -50,27 +50,27 @@ static int find_in_subject(struct filesystem *filesystem, struct inode *folder, 
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
         if (strcmp(name, setting_name(setting)) == 0) {
             struct version *version = NULL;
-            const int error = setting_snapshot(filesystem, subject, setting, &version);
+            const int error = setting_snapshot(filesystem, dir, setting, &version);
             *found = version ? &version->inode : NULL;
             return error;
         }
     return -ENOENT;
 }
 
-static void lookup_in_subject(fuse_req_t request, struct inode *folder, const char *name)
+static void lookup_in_session_dir(fuse_req_t request, struct inode *folder, const char *name)
 {
     const struct view view = view_named(folder->holds, name);
-    if (view.name && is_from_visitor(request)) {
-        answer_visitors_lookup(request, folder->subject, &view);
+    if (view.name && is_from_invalidator(request)) {
+        answer_invalidator_lookup(request, folder->dir, &view);
         return;
     }
     if (view.name) {
-        lookup_generated(request, folder->subject, &view);
+        lookup_generated(request, folder->dir, &view);
         return;
     }
     struct inode *found = NULL;
-    const int error = folder->kind == INODE_SUBJECT
-                          ? find_in_subject(filesystem_of(request), folder, name, &found)
+    const int error = folder->kind == INODE_SESSION_DIR
+                          ? find_in_session_dir(filesystem_of(request), folder, name, &found)
                           : -ENOENT;
     if (error < 0)
         reply_result(request, error);
@@ -88,20 +88,20 @@ static bool is_from_own_thread(fuse_req_t request)
 void handle_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
     struct inode *folder = inode_from_id(request, parent);
-    const bool shows_process = folder->kind == INODE_PROCS ||
-                               (folder->subject && folder->subject->kind == SUBJECT_PROCESS);
+    const bool shows_process =
+        folder->kind == INODE_PROCS || (folder->dir && folder->dir->kind == DIR_OF_PROCESS);
     if (is_from_own_thread(request))
         reply_result(request, -EDEADLK);
     else if (shows_process && !is_from_owner(request))
         reply_result(request, -EACCES);
     else if (folder->kind == INODE_ROOT)
         lookup_in_root(request, name);
-    else if (folder->kind == INODE_KEEP)
+    else if (folder->kind == INODE_XATTRS)
         reply_result(request, -ENOENT);
-    else if (folder->subject)
-        lookup_in_subject(request, folder, name);
+    else if (folder->dir)
+        lookup_in_session_dir(request, folder, name);
     else
-        lookup_subject(request, shows_process ? SUBJECT_PROCESS : SUBJECT_SESSION, name);
+        lookup_session_dir(request, shows_process ? DIR_OF_PROCESS : DIR_OF_SESSION, name);
 }
 
 static int reply_with_self(void *context)

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "fs/handlers.h"
-#include "fs/visit.h"
+#include "fs/invalidator.h"
 
 static void handle_init(void *filesystem, struct fuse_conn_info *connection)
 {
@@ -32,11 +32,11 @@ static void handle_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info
 /* For an ended subject's folder: ESTALE makes the kernel drop its entry and look it up again. */
 static int check_folder(struct filesystem *filesystem, struct inode *inode)
 {
-    if (!inode->subject || inode == filesystem->root || inode_is_file(inode))
+    if (!inode->dir || inode == filesystem->root || inode_is_file(inode))
         return 0;
-    const int error = subject_check(filesystem, inode->subject->kind, inode->subject->name);
+    const int error = session_dir_check(filesystem, inode->dir->kind, inode->dir->name);
     if (error == -ENOENT)
-        subject_forget_renders(&filesystem->subjects, inode->subject);
+        session_dir_forget_renders(&filesystem->inodes, inode->dir);
     return error == -ENOENT ? -ESTALE : error;
 }
 
@@ -45,18 +45,18 @@ static struct version *shown_version(struct filesystem *filesystem, struct versi
 {
     struct version *now = NULL;
     if (opened->inode.kind == INODE_SETTING && opened->was_written)
-        setting_snapshot(filesystem, opened->inode.subject, opened->index, &now);
+        setting_snapshot(filesystem, opened->inode.dir, opened->index, &now);
     struct version *settled = opened->settled;
     return now ? now : version_hold(settled ? settled : opened);
 }
 
-static void answer_with_status(fuse_req_t request, struct version *opened, struct reading_part part)
+static void answer_with_status(fuse_req_t request, struct version *opened, struct read_range part)
 {
     (void)part;
     struct filesystem *filesystem = filesystem_of(request);
     struct version *shown = shown_version(filesystem, opened);
     const struct stat status = inode_status(filesystem, &shown->inode);
-    version_release(&filesystem->subjects, shown, 1);
+    version_release(&filesystem->inodes, shown, 1);
     fuse_reply_attr(request, &status, inode_status_lifetime(&opened->inode));
 }
 
@@ -72,10 +72,9 @@ static void handle_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_i
         fuse_reply_attr(request, &status, inode_status_lifetime(inode));
     } else if (file) {
         /* The kernel names the open file only when it is about to read. */
-        answer_once_settled(request, version_of(inode), (struct reading_part){0},
-                            answer_with_status);
+        answer_once_settled(request, version_of(inode), (struct read_range){0}, answer_with_status);
     } else {
-        answer_with_status(request, version_of(inode), (struct reading_part){0});
+        answer_with_status(request, version_of(inode), (struct read_range){0});
     }
 }
 
@@ -89,7 +88,7 @@ static void handle_access(fuse_req_t request, fuse_ino_t id, int wanted)
     reply_result(request, error == 0 && is_denied ? -EACCES : error);
 }
 
-static void answer_with_bytes(fuse_req_t request, struct version *opened, struct reading_part part)
+static void answer_with_bytes(fuse_req_t request, struct version *opened, struct read_range part)
 {
     struct filesystem *filesystem = filesystem_of(request);
     struct version *shown = shown_version(filesystem, opened);
@@ -98,7 +97,7 @@ static void answer_with_bytes(fuse_req_t request, struct version *opened, struct
         reply_result(request, -EIO);
     else
         fuse_reply_buf(request, slice.data, slice.size);
-    version_release(&filesystem->subjects, shown, 1);
+    version_release(&filesystem->inodes, shown, 1);
 }
 
 static void handle_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
@@ -106,7 +105,7 @@ static void handle_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t of
 {
     (void)file;
     answer_once_settled(request, version_of(inode_from_id(request, id)),
-                        (struct reading_part){size, offset}, answer_with_bytes);
+                        (struct read_range){size, offset}, answer_with_bytes);
 }
 
 static bool may_write(fuse_req_t request, const struct inode *inode)
@@ -137,8 +136,8 @@ static void handle_setattr(fuse_req_t request, fuse_ino_t id, struct stat *wante
     (void)file;
     struct inode *inode = inode_from_id(request, id);
     struct stat status = inode_status(filesystem_of(request), inode);
-    if (is_from_visitor(request)) {
-        answer_visitors_touch(request, inode);
+    if (is_from_invalidator(request)) {
+        answer_invalidator_touch(request, inode);
     } else if (!may_write(request, inode)) {
         reply_result(request, -EACCES);
     } else if (changes & (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID)) {

@@ -1,6 +1,7 @@
 /*
  * A lookup cannot tell `ls -l` from `cat`, so it never fetches a secret. A file that needs one
- * looks empty, as those in /proc do, until it is read. A thread that is no handler then fetches.
+ * looks empty, as those in /proc do, until it is read. A thread that is no handler then
+ * fetches.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -13,57 +14,58 @@ struct postponed {
     fuse_req_t request;
     struct filesystem *filesystem;
     struct version *pending;
-    struct reading_part part;
-    void (*answer)(fuse_req_t request, struct version *version, struct reading_part part);
+    struct read_range part;
+    void (*answer)(fuse_req_t request, struct version *version, struct read_range part);
 };
 
 static void *fetch_and_answer(void *context)
 {
-    const struct postponed job = *(struct postponed *)context;
+    const struct postponed postponed = *(struct postponed *)context;
     free(context);
-    struct filesystem *filesystem = job.filesystem;
-    struct view view = view_numbered(job.pending->index);
-    memcpy(view.server, job.pending->bytes, job.pending->size);
-    struct watch watch;
+    struct filesystem *filesystem = postponed.filesystem;
+    struct view view = view_numbered(postponed.pending->index);
+    memcpy(view.server, postponed.pending->bytes, postponed.pending->size);
+    struct guarded_work work;
     struct version *fetched = NULL;
-    watch_begin(&watch, &filesystem->watchdog, NULL, NULL);
+    watchdog_begin(&work, &filesystem->watchdog, NULL, NULL);
     const int error =
-        cache_fetch_version(filesystem, job.pending->inode.subject, &view, &watch.guard, &fetched);
-    watch_end(&watch);
+        cache_fetch_version(filesystem, postponed.pending->inode.dir, &view, &work.guard, &fetched);
+    watchdog_end(&work);
 
     struct version *earlier = NULL;
-    if (error == 0 && !atomic_compare_exchange_strong(&job.pending->settled, &earlier, fetched))
-        version_release(&filesystem->subjects, fetched, 1);
+    if (error == 0 &&
+        !atomic_compare_exchange_strong(&postponed.pending->settled, &earlier, fetched))
+        version_release(&filesystem->inodes, fetched, 1);
     if (error == 0)
-        job.answer(job.request, job.pending, job.part);
+        postponed.answer(postponed.request, postponed.pending, postponed.part);
     else
-        reply_result(job.request, error);
-    version_release(&filesystem->subjects, job.pending, 1);
+        reply_result(postponed.request, error);
+    version_release(&filesystem->inodes, postponed.pending, 1);
     filesystem->fetching--;
     return NULL;
 }
 
-void answer_once_settled(fuse_req_t request, struct version *version, struct reading_part part,
+void answer_once_settled(fuse_req_t request, struct version *version, struct read_range part,
                          void (*answer)(fuse_req_t request, struct version *version,
-                                        struct reading_part part))
+                                        struct read_range part))
 {
     if (!version->is_pending || version->settled) {
         answer(request, version, part);
         return;
     }
     struct filesystem *filesystem = filesystem_of(request);
-    struct postponed *job = malloc(sizeof *job);
+    struct postponed *postponed = malloc(sizeof *postponed);
     pthread_t thread;
     filesystem->fetching++;
     version_hold(version);
-    if (job)
-        *job = (struct postponed){request, filesystem, version, part, answer};
-    if (job && thread_start(&thread, fetch_and_answer, job) == 0) {
+    if (postponed)
+        *postponed = (struct postponed){request, filesystem, version, part, answer};
+    if (postponed && thread_start(&thread, fetch_and_answer, postponed) == 0) {
         pthread_detach(thread);
         return;
     }
-    free(job);
-    version_release(&filesystem->subjects, version, 1);
+    free(postponed);
+    version_release(&filesystem->inodes, version, 1);
     filesystem->fetching--;
     reply_result(request, -ENOMEM);
 }

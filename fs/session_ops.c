@@ -6,7 +6,7 @@
 struct operation {
     struct filesystem *filesystem;
     const char *id;
-    struct subject *subject;
+    struct session_dir *dir;
     enum setting setting;
     struct version *version;
     struct text written;
@@ -39,7 +39,7 @@ static int change_sessions(fuse_req_t request, fuse_ino_t parent, const char *id
     struct filesystem *filesystem = filesystem_of(request);
     const int error = arena_run(change, &(struct operation){filesystem, id});
     if (error == 0)
-        subject_retire(&filesystem->subjects, SUBJECT_SESSION, id);
+        session_dir_retire(&filesystem->inodes, DIR_OF_SESSION, id);
     return error;
 }
 
@@ -52,9 +52,9 @@ void handle_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_
         reply_result(request, error);
         return;
     }
-    struct subject *subject = subject_get(&filesystem->subjects, SUBJECT_SESSION, name);
-    reply_entry(request, subject ? &subject->folders[IN_SESSION] : NULL);
-    tender_nudge(&filesystem->tender, false);
+    struct session_dir *dir = session_dir_get(&filesystem->inodes, DIR_OF_SESSION, name);
+    reply_entry(request, dir ? &dir->folders[IN_SESSION] : NULL);
+    maintenance_wake(&filesystem->maintenance, false);
 }
 
 void handle_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name)
@@ -64,7 +64,7 @@ void handle_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name)
 
 bool has_settings(const struct filesystem *filesystem, const struct inode *folder)
 {
-    return folder->kind == INODE_SUBJECT && folder->subject->kind == SUBJECT_SESSION &&
+    return folder->kind == INODE_SESSION_DIR && folder->dir->kind == DIR_OF_SESSION &&
            !filesystem->config->only_session;
 }
 
@@ -79,9 +79,9 @@ static int take_snapshot(void *context)
     stat(session_record_path(store_of(operation), operation->id), &record);
     const char *content =
         error < 0 ? "damaged" : settings_file_content(&session.settings, operation->setting);
-    struct version *version = version_new(&operation->filesystem->subjects,
-                                          (struct inode){INODE_SETTING, operation->subject},
-                                          operation->setting, text_of(content));
+    struct version *version =
+        version_new(&operation->filesystem->inodes, (struct inode){INODE_SETTING, operation->dir},
+                    operation->setting, text_of(content));
     if (!version)
         return -ENOMEM;
     version->has_failed = error < 0;
@@ -91,10 +91,10 @@ static int take_snapshot(void *context)
 }
 
 /* Every lookup gets an inode of its own, so one writer's truncation is seen by no reader. */
-int setting_snapshot(struct filesystem *filesystem, struct subject *subject, enum setting setting,
+int setting_snapshot(struct filesystem *filesystem, struct session_dir *dir, enum setting setting,
                      struct version **version)
 {
-    struct operation operation = {filesystem, subject->name, subject, setting};
+    struct operation operation = {filesystem, dir->name, dir, setting};
     const int error = arena_run(take_snapshot, &operation);
     if (error == 0)
         *version = operation.version;
@@ -121,7 +121,7 @@ int setting_write(struct filesystem *filesystem, struct version *opened, struct 
     /* An append's offset is the size at open, which another writer may have changed since. */
     struct operation operation = {
         .filesystem = filesystem,
-        .id = opened->inode.subject->name,
+        .id = opened->inode.dir->name,
         .setting = opened->index,
         .written = written,
         .offset = appends ? SIZE_MAX : (size_t)offset,

@@ -6,13 +6,13 @@
 #include <stdlib.h>
 
 #include "fs/handlers.h"
-#include "fs/visit.h"
+#include "fs/invalidator.h"
 
 enum { FEWEST_WORTH_SWEEPING = 128 };
 
 struct sweep {
     struct filesystem *filesystem;
-    struct subject **subjects;
+    struct session_dir **inodes;
     size_t count;
 };
 
@@ -22,33 +22,32 @@ static int sweep_all(void *context)
     struct filesystem *filesystem = sweep->filesystem;
     string_list paths = {0};
     for (size_t i = 0; i < sweep->count; i++) {
-        struct subject *subject = sweep->subjects[i];
-        if (!subject->is_retired &&
-            subject_check(filesystem, subject->kind, subject->name) != -ENOENT)
+        struct session_dir *dir = sweep->inodes[i];
+        if (!dir->is_retired && session_dir_check(filesystem, dir->kind, dir->name) != -ENOENT)
             continue;
-        subject_forget_renders(&filesystem->subjects, subject);
+        session_dir_forget_renders(&filesystem->inodes, dir);
         string_list_add(&paths, format("%s/%s/%s", filesystem->config->folder,
-                                       subject_parent_name(subject), subject->name));
+                                       session_dir_parent_name(dir), dir->name));
     }
-    visit_paths(filesystem, &paths);
+    invalidate_paths(filesystem, &paths);
     return (int)paths.count;
 }
 
 void sweep_if_due(struct filesystem *filesystem)
 {
-    struct subjects *subjects = &filesystem->subjects;
-    pthread_mutex_lock(&subjects->lock);
-    const size_t count = subjects->count;
-    pthread_mutex_unlock(&subjects->lock);
+    struct inode_table *inodes = &filesystem->inodes;
+    pthread_mutex_lock(&inodes->lock);
+    const size_t count = inodes->count;
+    pthread_mutex_unlock(&inodes->lock);
     if (count < filesystem->next_sweep_at)
         return;
 
     struct sweep sweep = {filesystem};
-    sweep.subjects = subjects_snapshot(subjects, &sweep.count);
+    sweep.inodes = session_dirs_snapshot(inodes, &sweep.count);
     const int ended = arena_run(sweep_all, &sweep);
     for (size_t i = 0; i < sweep.count; i++)
-        subject_release(subjects, sweep.subjects[i], 1);
-    free(sweep.subjects);
+        session_dir_release(inodes, sweep.inodes[i], 1);
+    free(sweep.inodes);
     const size_t living = ended > 0 ? sweep.count - (size_t)ended : count;
     filesystem->next_sweep_at = 2 * living + FEWEST_WORTH_SWEEPING;
 }

@@ -9,16 +9,16 @@
 /* Ticks, not a clock: time in which the whole machine slept must not count. */
 enum { TICK_NS = 250000000, TICKS_UNTIL_STUCK = 7 };
 
-static bool is_stuck(const struct watch *watch)
+static bool is_stuck(const struct guarded_work *work)
 {
-    return watch->is_in_call && watch->ticks >= TICKS_UNTIL_STUCK;
+    return work->is_in_call && work->ticks >= TICKS_UNTIL_STUCK;
 }
 
 static bool is_stuck_on(const struct watchdog *watchdog, const char *path)
 {
-    const struct watch *other;
+    const struct guarded_work *other;
     if (watchdog->stuck_count > 0)
-        LIST_FOREACH(other, &watchdog->watches, link)
+        LIST_FOREACH(other, &watchdog->under_way, link)
             if (is_stuck(other) && strcmp(other->path, path) == 0)
                 return true;
     return false;
@@ -26,79 +26,79 @@ static bool is_stuck_on(const struct watchdog *watchdog, const char *path)
 
 static int enter(struct guard *guard, const char *path)
 {
-    struct watch *watch = (struct watch *)guard;
-    pthread_mutex_lock(&watch->watchdog->lock);
-    const bool may_call = !watch->is_handed_over && !is_stuck_on(watch->watchdog, path);
+    struct guarded_work *work = (struct guarded_work *)guard;
+    pthread_mutex_lock(&work->watchdog->lock);
+    const bool may_call = !work->is_handed_over && !is_stuck_on(work->watchdog, path);
     if (may_call) {
-        memccpy(watch->path, path, '\0', sizeof watch->path - 1);
-        watch->is_in_call = true;
-        watch->ticks = 0;
+        memccpy(work->path, path, '\0', sizeof work->path - 1);
+        work->is_in_call = true;
+        work->ticks = 0;
     }
-    pthread_mutex_unlock(&watch->watchdog->lock);
+    pthread_mutex_unlock(&work->watchdog->lock);
     return may_call ? 0 : -ETIMEDOUT;
 }
 
-static void end_call(struct watch *watch)
+static void end_call(struct guarded_work *work)
 {
-    watch->watchdog->stuck_count -= is_stuck(watch);
-    watch->is_in_call = false;
+    work->watchdog->stuck_count -= is_stuck(work);
+    work->is_in_call = false;
 }
 
 static void leave(struct guard *guard)
 {
-    struct watch *watch = (struct watch *)guard;
-    pthread_mutex_lock(&watch->watchdog->lock);
-    end_call(watch);
-    pthread_mutex_unlock(&watch->watchdog->lock);
+    struct guarded_work *work = (struct guarded_work *)guard;
+    pthread_mutex_lock(&work->watchdog->lock);
+    end_call(work);
+    pthread_mutex_unlock(&work->watchdog->lock);
 }
 
-void watch_begin(struct watch *watch, struct watchdog *watchdog, bool (*hand_over)(void *context),
-                 void *context)
+void watchdog_begin(struct guarded_work *work, struct watchdog *watchdog,
+                    bool (*hand_over)(void *context), void *context)
 {
-    watch->guard = (struct guard){enter, leave};
-    watch->watchdog = watchdog;
-    watch->hand_over = hand_over;
-    watch->context = context;
-    watch->is_in_call = watch->is_handed_over = false;
-    watch->path[sizeof watch->path - 1] = '\0';
+    work->guard = (struct guard){enter, leave};
+    work->watchdog = watchdog;
+    work->hand_over = hand_over;
+    work->context = context;
+    work->is_in_call = work->is_handed_over = false;
+    work->path[sizeof work->path - 1] = '\0';
 
     pthread_mutex_lock(&watchdog->lock);
-    LIST_INSERT_HEAD(&watchdog->watches, watch, link);
+    LIST_INSERT_HEAD(&watchdog->under_way, work, link);
     if (watchdog->is_asleep)
         pthread_cond_signal(&watchdog->wake);
     watchdog->is_asleep = false;
     pthread_mutex_unlock(&watchdog->lock);
 }
 
-bool watch_end(struct watch *watch)
+bool watchdog_end(struct guarded_work *work)
 {
-    pthread_mutex_lock(&watch->watchdog->lock);
-    end_call(watch);
-    LIST_REMOVE(watch, link);
-    pthread_mutex_unlock(&watch->watchdog->lock);
-    return !watch->is_handed_over;
+    pthread_mutex_lock(&work->watchdog->lock);
+    end_call(work);
+    LIST_REMOVE(work, link);
+    pthread_mutex_unlock(&work->watchdog->lock);
+    return !work->is_handed_over;
 }
 
 static void tick(struct watchdog *watchdog)
 {
-    struct watch *watch;
-    LIST_FOREACH(watch, &watchdog->watches, link) {
-        if (watch->is_in_call && !is_stuck(watch) && ++watch->ticks == TICKS_UNTIL_STUCK)
+    struct guarded_work *work;
+    LIST_FOREACH(work, &watchdog->under_way, link) {
+        if (work->is_in_call && !is_stuck(work) && ++work->ticks == TICKS_UNTIL_STUCK)
             watchdog->stuck_count++;
-        if (is_stuck(watch) && !watch->is_handed_over && watch->hand_over)
-            watch->is_handed_over = watch->hand_over(watch->context);
+        if (is_stuck(work) && !work->is_handed_over && work->hand_over)
+            work->is_handed_over = work->hand_over(work->context);
     }
     if (watchdog->stuck_count > 0)
         watchdog->while_stuck(watchdog->context);
 }
 
 /* Sleeps for good once a tick finds nothing under way: an idle daemon does not wake. */
-static void *keep_watch(void *context)
+static void *tick_until_stopped(void *context)
 {
     struct watchdog *watchdog = context;
     pthread_mutex_lock(&watchdog->lock);
     while (!watchdog->must_stop) {
-        watchdog->is_asleep = LIST_EMPTY(&watchdog->watches);
+        watchdog->is_asleep = LIST_EMPTY(&watchdog->under_way);
         while (watchdog->is_asleep && !watchdog->must_stop)
             pthread_cond_wait(&watchdog->wake, &watchdog->lock);
         if (watchdog->must_stop)
@@ -120,7 +120,7 @@ int watchdog_start(struct watchdog *watchdog, void (*while_stuck)(void *context)
         .while_stuck = while_stuck,
         .context = context,
     };
-    return thread_start(&watchdog->thread, keep_watch, watchdog);
+    return thread_start(&watchdog->thread, tick_until_stopped, watchdog);
 }
 
 void watchdog_stop(struct watchdog *watchdog)

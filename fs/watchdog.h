@@ -13,10 +13,10 @@
 #include "core/files/guard.h"
 
 /* One request, on its handler's stack. */
-struct watch {
+struct guarded_work {
     struct guard guard;
     struct watchdog *watchdog;
-    LIST_ENTRY(watch) link;
+    LIST_ENTRY(guarded_work) link;
     /* Called on the watchdog's thread. True if someone else now answers the request. May be NULL.
      */
     bool (*hand_over)(void *context);
@@ -31,7 +31,7 @@ struct watchdog {
     pthread_mutex_t lock;
     pthread_cond_t wake;
     pthread_t thread;
-    LIST_HEAD(, watch) watches;
+    LIST_HEAD(, guarded_work) under_way;
     unsigned stuck_count;
     bool is_asleep;
     bool must_stop;
@@ -43,8 +43,8 @@ struct watchdog {
 int watchdog_start(struct watchdog *watchdog, void (*while_stuck)(void *context), void *context);
 void watchdog_stop(struct watchdog *watchdog);
 
-void watch_begin(struct watch *watch, struct watchdog *watchdog, bool (*hand_over)(void *context),
-                 void *context);
+void watchdog_begin(struct guarded_work *work, struct watchdog *watchdog,
+                    bool (*hand_over)(void *context), void *context);
 
 /* True if the request is still the caller's to answer. */
-bool watch_end(struct watch *watch);
+bool watchdog_end(struct guarded_work *work);

@@ -11,7 +11,7 @@
 #include "core/state/mount_record.h"
 #include "core/system/io.h"
 #include "fs/daemon.h"
-#include "fs/log.h"
+#include "fs/error_log.h"
 
 static enum exit_status refuse(struct fault fault)
 {
@@ -82,7 +82,7 @@ static enum exit_status become_daemon(const struct mount_config *config, int rea
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         dup2(nothing, fd);
     close(nothing);
-    log_to_file(&config->state);
+    error_log_to_file(&config->state);
     io_write_fd(READY_FD, text_of("y"));
     close(READY_FD);
     return serve(filesystem);
@@ -107,7 +107,7 @@ static enum exit_status serve_in_background(const struct mount_config *config, i
         return STATUS_FAILED;
     }
     if (!mountpoint_answers(&(struct mount){config->folder}))
-        return complain("the mount does not answer; see %s", log_path(&config->state));
+        return complain("the mount does not answer; see %s", error_log_path(&config->state));
     return STATUS_OK;
 }
 

@@ -12,7 +12,7 @@
 enum { MOST_LINKS = 40 };
 
 /* One canonical path, looked at once in a render. */
-struct sighting {
+struct seen_path {
     const char *path;
     int error;
     struct stat status;
@@ -34,7 +34,7 @@ static int check_not_a_mount(struct files *files, dev_t device)
     return error;
 }
 
-static int read_target(struct guard *guard, struct sighting *link)
+static int read_target(struct guard *guard, struct seen_path *link)
 {
     int error = guard_enter(guard, link->path);
     if (error < 0)
@@ -57,7 +57,7 @@ static bool tracks_entries(struct files *files, const char *folder)
 }
 
 /* Most names that a render looks at are absent, or folders. One look at their parent tells. */
-static const struct stat *voucher_for(struct files *files, struct sighting *folder)
+static const struct stat *voucher_for(struct files *files, struct seen_path *folder)
 {
     if (folder && folder->for_entries == UNASKED)
         folder->for_entries =
@@ -79,7 +79,7 @@ static bool has_just_gone(struct files *files, const char *path)
     return is_recent;
 }
 
-static void stamp(struct files *files, struct sighting *seen)
+static void stamp(struct files *files, struct seen_path *seen)
 {
     if (seen->is_stamped)
         return;
@@ -90,13 +90,13 @@ static void stamp(struct files *files, struct sighting *seen)
         return;
     }
     files->met_a_save |= !is_folder && has_just_gone(files, seen->path);
-    struct sighting *parent = table_get(&files->seen, text_of(path_parent(seen->path)));
+    struct seen_path *parent = table_get(&files->seen, text_of(path_parent(seen->path)));
     stamps_add_entry(&files->stamps, seen->path, is_folder, voucher_for(files, parent));
 }
 
-static struct sighting *sight(struct files *files, struct text path)
+static struct seen_path *look_once(struct files *files, struct text path)
 {
-    struct sighting *seen = table_get(&files->seen, path);
+    struct seen_path *seen = table_get(&files->seen, path);
     if (seen)
         return seen;
     seen = arena_alloc(sizeof *seen);
@@ -112,10 +112,10 @@ static struct sighting *sight(struct files *files, struct text path)
     return seen;
 }
 
-static struct sighting *step(struct files *files, const struct sighting *folder, struct text name)
+static struct seen_path *step(struct files *files, const struct seen_path *folder, struct text name)
 {
     if (text_is(name, ".."))
-        return sight(files, text_of(path_parent(folder->path)));
+        return look_once(files, text_of(path_parent(folder->path)));
     char path[PATH_MAX];
     const size_t folder_size = folder->path[1] ? strlen(folder->path) : 0;
     if (folder_size + 1 + name.size >= sizeof path)
@@ -123,7 +123,7 @@ static struct sighting *step(struct files *files, const struct sighting *folder,
     memcpy(path, folder->path, folder_size);
     path[folder_size] = '/';
     memcpy(path + folder_size + 1, name.data, name.size);
-    return sight(files, (struct text){path, folder_size + 1 + name.size});
+    return look_once(files, (struct text){path, folder_size + 1 + name.size});
 }
 
 static bool in_jail(const struct files *files, const char *path)
@@ -133,14 +133,14 @@ static bool in_jail(const struct files *files, const char *path)
 
 int files_locate(struct files *files, const char *path, struct file *file)
 {
-    struct sighting *here = sight(files, text_of("/"));
+    struct seen_path *here = look_once(files, text_of("/"));
     struct text rest = text_of(path);
     bool followed_jailed_link = false;
     for (int links = 0; here->error == 0 && rest.size > 0;) {
         const struct text name = text_take_until(&rest, '/');
         if (name.size == 0 || text_is(name, "."))
             continue;
-        struct sighting *next = step(files, here, name);
+        struct seen_path *next = step(files, here, name);
         if (!next)
             return -ENAMETOOLONG;
         if (next->error < 0 || !next->target) {
@@ -152,7 +152,7 @@ int files_locate(struct files *files, const char *path, struct file *file)
         followed_jailed_link |= in_jail(files, next->path);
         rest = text_of(path_join(next->target, text_string(rest)));
         if (path_is_absolute(next->target))
-            here = sight(files, text_of("/"));
+            here = look_once(files, text_of("/"));
     }
     stamp(files, here);
     if (followed_jailed_link && here->error != -EDEADLK && !in_jail(files, here->path))
@@ -177,7 +177,7 @@ static int read_located(struct files *files, struct file *file)
 static void watch_for_save(struct files *files, const struct file *file, int error)
 {
     const struct stat *seen =
-        &((const struct sighting *)table_get(&files->seen, text_of(file->path)))->status;
+        &((const struct seen_path *)table_get(&files->seen, text_of(file->path)))->status;
     const bool has_changed = error == -ENOENT || (error == 0 && seen->st_size > 0 &&
                                                   file->content.size != (size_t)seen->st_size);
     const bool is_emptied = error == 0 && seen->st_size == 0 && saves_may_be_under_way(seen) &&

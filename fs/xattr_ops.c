@@ -26,7 +26,7 @@ static struct process_id split_name(const char *name, const char **key)
 static int get(void *context)
 {
     const struct attribute *attribute = context;
-    struct secret_cache *secret_cache = &filesystem_of(attribute->request)->keep.secret_cache;
+    struct secret_cache *secret_cache = &filesystem_of(attribute->request)->secrets.interface;
     const char *key;
     const struct process_id holder = split_name(attribute->name, &key);
     struct cached_secret outcome;
@@ -43,28 +43,28 @@ static int get(void *context)
 static int set(void *context)
 {
     const struct attribute *attribute = context;
-    struct keep *keep = &filesystem_of(attribute->request)->keep;
+    struct daemon_secret_cache *secrets = &filesystem_of(attribute->request)->secrets;
     const char *key;
     const struct process_id holder = split_name(attribute->name, &key);
     struct cached_secret outcome;
     if (cached_secret_decode(attribute->value, &outcome))
-        keep->secret_cache.put(&keep->secret_cache, key, holder, &outcome);
+        secrets->interface.put(&secrets->interface, key, holder, &outcome);
     else {
-        filesystem_of(attribute->request)->tender.has_lost_secret = true;
-        keep_forget(keep, key);
+        filesystem_of(attribute->request)->maintenance.has_lost_secret = true;
+        secret_cache_forget(secrets, key);
     }
     return 0;
 }
 
-static bool is_keep(fuse_req_t request, fuse_ino_t id, const char *name)
+static bool is_secret_attribute(fuse_req_t request, fuse_ino_t id, const char *name)
 {
-    return inode_from_id(request, id)->kind == INODE_KEEP && is_from_owner(request) &&
+    return inode_from_id(request, id)->kind == INODE_XATTRS && is_from_owner(request) &&
            text_starts_with(text_of(name), "user.");
 }
 
 void handle_getxattr(fuse_req_t request, fuse_ino_t id, const char *name, size_t size)
 {
-    const int error = is_keep(request, id, name)
+    const int error = is_secret_attribute(request, id, name)
                           ? arena_run(get, &(struct attribute){request, name, .room = size})
                           : -ENOTSUP;
     if (error < 0)
@@ -75,7 +75,7 @@ void handle_setxattr(fuse_req_t request, fuse_ino_t id, const char *name, const 
                      size_t size, int flags)
 {
     (void)flags;
-    reply_result(request, is_keep(request, id, name)
+    reply_result(request, is_secret_attribute(request, id, name)
                               ? arena_run(set, &(struct attribute){request, name, {value, size}})
                               : -ENOTSUP);
     /* libfuse keeps the buffer for its next request. */

@@ -8,16 +8,17 @@
 #include "fs/filesystem.h"
 
 /* Looks at each path, which is then answered as for anyone. */
-void visit_paths(struct filesystem *filesystem, const string_list *paths);
+void invalidate_paths(struct filesystem *filesystem, const string_list *paths);
 
 /* Touches each replaced version under its old name. It holds none open, so an unmount is never
  * busy. */
-void visit_to_wake(struct filesystem *filesystem, const struct farewells *replaced);
+void invalidate_and_notify(struct filesystem *filesystem, const struct stale_versions *replaced);
 
 /* Looks each one up, to be told that it is gone. */
-void visit_to_forget(struct filesystem *filesystem, const struct farewells *evicted);
+void invalidate_versions(struct filesystem *filesystem, const struct stale_versions *evicted);
 
 /* For the handlers. */
-bool is_from_visitor(fuse_req_t request);
-void answer_visitors_lookup(fuse_req_t request, struct subject *subject, const struct view *view);
-void answer_visitors_touch(fuse_req_t request, struct inode *inode);
+bool is_from_invalidator(fuse_req_t request);
+void answer_invalidator_lookup(fuse_req_t request, struct session_dir *dir,
+                               const struct view *view);
+void answer_invalidator_touch(fuse_req_t request, struct inode *inode);

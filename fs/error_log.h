@@ -5,8 +5,8 @@
 #include "fs/inodes.h"
 
 /* The reason must be printable already. Does not allocate. */
-void log_failure(const struct subject *subject, const struct view *view, const char *reason);
+void error_log_add(const struct session_dir *dir, const struct view *view, const char *reason);
 
 /* For a daemon in the background: makes stderr the log file in the state folder. */
-int log_to_file(const struct state *state);
-const char *log_path(const struct state *state);
+int error_log_to_file(const struct state *state);
+const char *error_log_path(const struct state *state);

@@ -1,4 +1,4 @@
-#include "fs/log.h"
+#include "fs/error_log.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,24 +20,24 @@ static void start_over_if_large(void)
         perror("mcpconf: cannot shorten the log");
 }
 
-void log_failure(const struct subject *subject, const struct view *view, const char *reason)
+void error_log_add(const struct session_dir *dir, const struct view *view, const char *reason)
 {
     char when[32];
     strftime(when, sizeof when, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
     start_over_if_large();
-    fprintf(stderr, "%s mcpconf: %s/%s: cannot serve %s: %s\n", when, subject_parent_name(subject),
-            subject->name, view->name, reason);
+    fprintf(stderr, "%s mcpconf: %s/%s: cannot serve %s: %s\n", when, session_dir_parent_name(dir),
+            dir->name, view->name, reason);
 }
 
-const char *log_path(const struct state *state)
+const char *error_log_path(const struct state *state)
 {
     return path_join(state->folder, "log");
 }
 
-int log_to_file(const struct state *state)
+int error_log_to_file(const struct state *state)
 {
     const int fd =
-        open(log_path(state), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
+        open(error_log_path(state), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (fd < 0)
         return -errno;
     is_own_file = dup2(fd, STDERR_FILENO) >= 0;

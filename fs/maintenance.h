@@ -7,18 +7,18 @@
 #include "fs/inodes.h"
 
 /* A version that has been replaced, or is to be forgotten. */
-struct farewell {
-    STAILQ_ENTRY(farewell) link;
+struct stale_version {
+    STAILQ_ENTRY(stale_version) link;
     struct version *version;
 };
 
-STAILQ_HEAD(farewells, farewell);
+STAILQ_HEAD(stale_versions, stale_version);
 
-struct tender {
+struct maintenance_thread {
     pthread_t thread;
-    int bell; /* an eventfd */
+    int wake_fd; /* an eventfd */
     pthread_mutex_t lock;
-    struct farewells replaced;
+    struct stale_versions replaced;
     size_t replaced_count;
     atomic_bool is_due, is_urgent, must_stop;
     atomic_bool has_lost_secret; /* by a command, and not by its age */
@@ -26,9 +26,9 @@ struct tender {
 
 struct filesystem;
 
-int tender_start(struct filesystem *filesystem);
-void tender_stop(struct filesystem *filesystem);
+int maintenance_start(struct filesystem *filesystem);
+void maintenance_stop(struct filesystem *filesystem);
 
 /* Any thread may call these. */
-void tender_announce(struct tender *tender, struct version *replaced);
-void tender_nudge(struct tender *tender, bool is_urgent);
+void announce_stale(struct maintenance_thread *maintenance, struct version *replaced);
+void maintenance_wake(struct maintenance_thread *maintenance, bool is_urgent);

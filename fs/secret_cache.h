@@ -11,26 +11,27 @@
 
 #include "core/secrets/cache.h"
 
-struct keep {
-    struct secret_cache secret_cache;
+struct daemon_secret_cache {
+    struct secret_cache interface;
     pthread_mutex_t lock;
     pthread_cond_t changed;
     pthread_t wiper;
     bool has_wiper;
     bool must_stop;
-    LIST_HEAD(, kept) all;
+    LIST_HEAD(, cache_entry) all;
     atomic_uint_fast64_t generation;  /* rises with every change */
     _Atomic double first_expiry;      /* by clock_seconds(); 0 if there is none */
     void (*on_change)(void *context); /* called without the lock */
     void *context;
 };
 
-void keep_init(struct keep *keep, void (*on_change)(void *context), void *context);
+void secret_cache_init(struct daemon_secret_cache *cache, void (*on_change)(void *context),
+                       void *context);
 
 /* Wipes each value whose key starts so. */
-void keep_forget(struct keep *keep, const char *key_start);
+void secret_cache_forget(struct daemon_secret_cache *cache, const char *key_start);
 
 /* The generation, once all that has expired is gone. */
-uint64_t keep_generation(struct keep *keep);
+uint64_t secret_cache_generation(struct daemon_secret_cache *cache);
 
-void keep_destroy(struct keep *keep);
+void secret_cache_destroy(struct daemon_secret_cache *cache);

@@ -20,25 +20,24 @@ static void print_usage(FILE *stream, const struct command *command)
 /* For one group of commands, or for all. */
 static void print_help(FILE *stream, const char *group)
 {
-    unsigned flags = 0;
+    struct table paragraphs = {0};
     if (!group)
         fputs("One MCP config for every client, resolved for each session as it is read.\n\n",
               stream);
     fputs("Usage:\n", stream);
-    for (const struct command *command = commands; command->name; command++)
-        if (command->summary && (!group || text_is(command_group(command), group))) {
-            print_usage(stream, command);
-            flags |= command->flags;
-        }
+    for (const struct command *const *command = commands; *command; command++) {
+        if (!(*command)->summary || (group && !text_is(command_group(*command), group)))
+            continue;
+        print_usage(stream, *command);
+        const flag_list flags = flags_of((*command)->flags);
+        FOR_EACH(flag, &flags)
+            if (flag->help)
+                table_put(&paragraphs, text_of(flag->help), flag->help);
+    }
     if (!group)
         fputs("  mcpconf --help | --version\n", stream);
-    if (flags & FLAG_NO_ENV)
-        fputs("\nINPUTS:\n"
-              "  --profile NAME    use this profile's config and secrets\n"
-              "  --source FILE     use this config instead (repeats; later ones win)\n"
-              "  --env-file FILE   add this secret file (repeats; later ones win)\n"
-              "  --no-env          keep references from falling back to the environment\n",
-              stream);
+    for (void *at = table_first(&paragraphs); at; at = table_next(&paragraphs, at))
+        fprintf(stream, "\n%s", (const char *)table_value(at));
 }
 
 static enum exit_status wrong_usage(const struct command *command)
@@ -67,7 +66,7 @@ static enum exit_status invoke_as_shim(int count, char **words)
     string_list_add(&invocation.arguments, text_string(path_basename(words[0])));
     for (int i = 1; i < count; i++)
         string_list_add(&invocation.arguments, words[i]);
-    return command_as_shim(&invocation);
+    return run_as_shim(&invocation);
 }
 
 static enum exit_status invoke(const struct command *command, int count, char **words)
@@ -75,11 +74,11 @@ static enum exit_status invoke(const struct command *command, int count, char **
     struct invocation invocation;
     if (!look_around(&invocation))
         return STATUS_FAILED;
-    if (!options_parse(count, words, command->flags,
-                       command->run == command_run ? FLAGS_END_AT_COMMAND : FLAGS_ANYWHERE,
-                       &invocation))
+    bool wants_help = false;
+    const flag_list flags = command_flags(command, &wants_help);
+    if (!flags_parse(&flags, command->flags_end_at_argument, count, words, &invocation))
         return wrong_usage(command);
-    if (invocation.given & FLAG_HELP) {
+    if (wants_help) {
         print_help(stdout, text_string(command_group(command)));
         return STATUS_OK;
     }
@@ -89,14 +88,11 @@ static enum exit_status invoke(const struct command *command, int count, char **
                  invocation.arguments.count < command->fewest_arguments ? "few" : "many");
         return wrong_usage(command);
     }
-    /* The daemon reads the environment of `run` from /proc, and a server would inherit a limit. */
-    if (command->run == command_exec)
-        forbid_attaching();
-    else if (command->run != command_run)
+    if (command->shielding == SHIELD_FULLY)
         forbid_core_dumps();
-    /* These see to the mount themselves, or must work at once and without it. */
-    if (!is_one_of(text_string(command_group(command)),
-                   NAMES("run", "mount", "unmount", "doctor", "hook", "exec")))
+    if (command->shielding == SHIELD_UNTIL_EXEC)
+        forbid_attaching();
+    if (!command->skips_revival)
         automount_revive(&invocation);
     return command->run(&invocation);
 }
@@ -147,7 +143,7 @@ static enum exit_status dispatch(int count, char **words)
     }
     const char *first = words[1], *second = words[2];
     const struct command *command = command_named(first);
-    if (command && !command_second_word(command))
+    if (command && !strchr(first, ' '))
         return invoke(command, count - 1, words + 1);
     command = second ? command_named(format("%s %s", first, second)) : NULL;
     if (command)
@@ -165,7 +161,7 @@ static enum exit_status dispatch(int count, char **words)
     }
     /* mount.fuse3 calls us as: mcpconf SOURCE DIR -o OPTIONS */
     if (count == 5 && strcmp(words[3], "-o") == 0)
-        return invoke(command_named("mount"), count - 1, words + 1);
+        return invoke(&mount_command, count - 1, words + 1);
     return refuse_unknown(first);
 }
 

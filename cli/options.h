@@ -1,71 +1,89 @@
-/* Every command's flags, parsed by one table. */
+/*
+ * Command-line flags. Each command has a table of them, whose rows point into its own `options`
+ * struct. The flags that several commands share fill in the invocation instead.
+ */
 #pragma once
 
 #include "core/state/settings.h"
 #include "core/system/process.h"
 
-enum flag {
-    FLAG_CWD = 1 << SETTING_CWD,
-    FLAG_OVERRIDE = 1 << SETTING_OVERRIDE,
-    FLAG_PROFILE = 1 << SETTING_PROFILE,
-    FLAG_SOURCE = 1 << SETTING_SOURCES,
-    FLAG_ENV_FILE = 1 << SETTING_ENV_FILES,
-    FLAG_NO_ENV = 1 << 5,
-    FLAG_SESSION = 1 << 6,
-    FLAG_CLIENT = 1 << 7,
-    FLAG_REDACT = 1 << 8,
-    FLAG_JSON = 1 << 9,
-    FLAG_STRICT = 1 << 10,
-    FLAG_REVOKE = 1 << 11,
-    FLAG_FOREGROUND = 1 << 12,
-    FLAG_OPTION = 1 << 13,
-    FLAG_HELP = 1 << 14,
-    FLAG_TIMEOUT = 1 << 15,
-    FLAG_SHOW = 1 << 16,
-    FLAG_LIST = 1 << 17,
-    FLAG_LAUNCH = 1 << 18,
-    FLAG_REMOVE = 1 << 19,
-    /* For the entries of launch files only. */
-    FLAG_WITH = 1 << 20,
-    FLAG_HEADERS = 1 << 21,
-    FLAG_HERE = 1 << 22,
-    FLAG_STORE = 1 << 23,
-    FLAG_ENV = 1 << 24,
-    FLAG_HEADER = 1 << 25,
-    FLAG_URL = 1 << 26,
-    FLAG_DRY_RUN = 1 << 27,
-    FLAG_YES = 1 << 28,
-    FLAG_CLEAN = 1 << 29,
-    FLAG_CLEAR = 1 << 30,
-    FLAGS_INPUTS = FLAG_PROFILE | FLAG_SOURCE | FLAG_ENV_FILE | FLAG_NO_ENV,
-};
-
-/* One call of a command. */
+/* What every command is given. */
 struct invocation {
     struct process_env process;
-    const char *program; /* our own absolute path */
-    unsigned given;      /* flags */
-    struct settings settings;
-    const char *session;
-    const char *client;
-    const char *host_mark;
-    const char *store;
-    const char *url;
-    const char *timeout;
-    string_list env;
-    string_list headers;
-    string_list fuse_options;
-    string_list arguments;
+    const char *program;       /* our own absolute path */
+    string_list arguments;     /* the words that are not flags */
+    const char *session;       /* --session */
+    struct settings settings;  /* --cwd, --override and INPUTS */
+    bool given[SETTING_COUNT]; /* also for an empty value, which leaves the setting NULL */
 };
 
-enum flags_end { FLAGS_ANYWHERE, FLAGS_END_AT_COMMAND };
+/*
+ * Lists what could stand at the cursor. The invocation's arguments are the words between the
+ * command's name and the cursor. Returns false where the shell should offer files.
+ */
+typedef bool completer(const struct invocation *invocation, string_list *candidates);
 
-/* words[0] is the command's name. Returns false after a message about wrong usage. */
-bool options_parse(int count, char **words, unsigned allowed, enum flags_end end,
-                   struct invocation *invocation);
+/* A table of these ends with a zeroed row. Each sets one of `on`, `value`, `list` and `take`. */
+struct flag {
+    const char *name; /* without the dashes; NULL if it has only a letter */
+    char letter;
+    bool *on;                                                       /* it takes no value */
+    const char **value;                                             /* the last one wins */
+    string_list *list;                                              /* it may repeat */
+    bool (*take)(struct invocation *invocation, const char *value); /* false after a message */
+    bool is_switch;                                                 /* `take` gets no value */
+    completer *complete; /* for its value; NULL offers files */
+    bool is_hidden;      /* only generated files use it, so it is never suggested */
+    const char *help;    /* a paragraph that --help prints after the usage lines */
+};
+
+// clang-format off
+#define CWD_FLAG      {"cwd", .take = take_cwd}
+#define OVERRIDE_FLAG {"override", .take = take_override}
+#define PROFILE_FLAG  {"profile", .take = take_profile, .complete = complete_profiles}
+#define SOURCE_FLAG   {"source", .take = take_source}
+#define ENV_FILE_FLAG {"env-file", .take = take_env_file}
+#define NO_ENV_FLAG   {"no-env", .take = take_no_env, .is_switch = true, .help = inputs_help}
+#define SESSION_FLAG  {"session", .take = take_session, .complete = complete_sessions}
+// clang-format on
+
+/* INPUTS, as the synopses call them. */
+#define INPUT_FLAGS PROFILE_FLAG, SOURCE_FLAG, ENV_FILE_FLAG, NO_ENV_FLAG
+
+/* All that chooses which servers a command sees: --cwd, INPUTS and --session. */
+#define QUERY_FLAGS CWD_FLAG, INPUT_FLAGS, SESSION_FLAG
+
+bool take_cwd(struct invocation *invocation, const char *value);
+bool take_override(struct invocation *invocation, const char *value);
+bool take_profile(struct invocation *invocation, const char *value);
+bool take_source(struct invocation *invocation, const char *value);
+bool take_env_file(struct invocation *invocation, const char *value);
+bool take_no_env(struct invocation *invocation, const char *value);
+bool take_session(struct invocation *invocation, const char *value);
+completer complete_profiles, complete_sessions, complete_servers, complete_secrets;
+extern const char inputs_help[];
+
+typedef VECTOR(struct flag) flag_list;
+
+/* A table's rows. Takes NULL. */
+flag_list flags_of(const struct flag *table);
+
+/* The name has no dashes. Returns NULL if there is no such flag. */
+const struct flag *flag_named(const flag_list *flags, struct text name);
+bool flag_takes_value(const struct flag *flag);
+
+/* With their dashes, and without the hidden ones. */
+string_list flag_names(const flag_list *flags);
+
+/*
+ * words[0] is the command's name. With `ends_at_argument`, all from the first argument on is left
+ * as it is. Returns false after a message about wrong usage.
+ */
+bool flags_parse(const flag_list *flags, bool ends_at_argument, int count, char **words,
+                 struct invocation *invocation);
+
+/* Whether --cwd, --override or any of INPUTS was given. */
+bool has_setting_flags(const struct invocation *invocation);
 
 /* A path from the command line, made absolute. */
 const char *argument_path(const struct invocation *invocation, const char *path);
-
-/* Like "--cwd", for each of these flags. */
-string_list options_names(unsigned flags);

@@ -20,11 +20,6 @@ static const char *session_asked_for(const struct invocation *invocation, const 
     return own && session_exists(state, own) ? own : NULL;
 }
 
-static bool is_plain(const struct invocation *invocation)
-{
-    return !(invocation->given & (FLAGS_INPUTS | FLAG_CWD));
-}
-
 static struct result *resolve_once(const struct invocation *invocation, const struct state *state)
 {
     const char *id = session_asked_for(invocation, state);
@@ -37,7 +32,7 @@ static struct result *resolve_once(const struct invocation *invocation, const st
         .program = invocation->program,
         .mount_folder = default_mount_folder(invocation),
     };
-    if (id && is_plain(invocation))
+    if (id && !has_setting_flags(invocation))
         request->settings =
             mount_record_load(state, mountpoint_canonical(request->mount_folder)).settings;
     if (!id && !invocation->settings.value[SETTING_PROFILE])
@@ -75,7 +70,7 @@ bool query_open(const struct invocation *invocation, const struct view *view, st
     if (!open_state(state_folder(invocation), state))
         return false;
     const char *id = session_asked_for(invocation, state);
-    const bool is_in_mount = id && is_plain(invocation) && session_exists(state, id);
+    const bool is_in_mount = id && !has_setting_flags(invocation) && session_exists(state, id);
     const struct mount *mount = is_in_mount ? live_mount(invocation, state) : NULL;
     if (is_in_mount && !mount) {
         automount_revive(invocation);

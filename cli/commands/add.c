@@ -7,6 +7,13 @@
 #include "core/servers/misplaced.h"
 #include "core/system/io.h"
 
+static struct {
+    bool here;
+    const char *store;
+    string_list env, headers;
+    const char *url;
+} options;
+
 /* False after a message, which never quotes the pair: it may be a bare secret. */
 static bool add_pairs(json_t *entry, const char *key, const string_list *pairs, char separator)
 {
@@ -33,23 +40,23 @@ static struct text source_from_flags(const struct invocation *invocation)
 {
     const string_list *words = &invocation->arguments;
     json_t *entry = json_object();
-    if ((words->count > 1) == (invocation->url != NULL) ||
-        (invocation->url ? invocation->env.count : invocation->headers.count) > 0) {
+    if ((words->count > 1) == (options.url != NULL) ||
+        (options.url ? options.env.count : options.headers.count) > 0) {
         complain("add takes a command after --, with any --env; or --url, with any --header");
         return (struct text){0};
     }
-    if (!is_utf8(words) || !is_utf8(&invocation->env) || !is_utf8(&invocation->headers) ||
-        (invocation->url && !json_string(invocation->url))) {
+    if (!is_utf8(words) || !is_utf8(&options.env) || !is_utf8(&options.headers) ||
+        (options.url && !json_string(options.url))) {
         complain("an argument is not UTF-8");
         return (struct text){0};
     }
-    json_object_set(entry, invocation->url ? "url" : "command",
-                    json_string(invocation->url ? invocation->url : words->items[1]));
+    json_object_set(entry, options.url ? "url" : "command",
+                    json_string(options.url ? options.url : words->items[1]));
     for (size_t i = 2; i < words->count; i++)
         json_array_append(json_member_or_new(entry, "args", json_array),
                           json_string(words->items[i]));
-    if (!add_pairs(entry, "env", &invocation->env, '=') ||
-        !add_pairs(entry, "headers", &invocation->headers, ':'))
+    if (!add_pairs(entry, "env", &options.env, '=') ||
+        !add_pairs(entry, "headers", &options.headers, ':'))
         return (struct text){0};
     return text_of(json_line(json_pack("{s{so}}", "mcpServers", words->items[0], entry)));
 }
@@ -112,7 +119,7 @@ static enum exit_status add(struct config_edit *config, struct found_file *file,
 {
     struct import_plan plan = {.keeps_names = true, .extractor.expects_placeholders = true};
     FOR_EACH(server, &file->servers)
-        server->folder = config->invocation->given & FLAG_HERE ? config_here(config) : NULL;
+        server->folder = options.here ? config_here(config) : NULL;
     if (!importing_prepare(config, &plan, &(found_list){file, 1}, store))
         return STATUS_FAILED;
     FOR_EACH(server, &file->servers)
@@ -135,12 +142,12 @@ static enum exit_status add(struct config_edit *config, struct found_file *file,
     return STATUS_OK;
 }
 
-enum exit_status command_add(const struct invocation *invocation)
+static enum exit_status command_add(const struct invocation *invocation)
 {
     const string_list *words = &invocation->arguments;
     const struct manager *store;
     struct found_file file;
-    if (!secret_store_named(invocation->store, &store))
+    if (!secret_store_named(options.store, &store))
         return STATUS_USAGE;
     if (words->count <= 2 && strcmp(words->items[words->count - 1], "-") == 0) {
         if (!read_servers(invocation, &file))
@@ -156,3 +163,24 @@ enum exit_status command_add(const struct invocation *invocation)
                ? add(&config, &file, store)
                : STATUS_FAILED;
 }
+
+static const struct flag flags[] = {
+    PROFILE_FLAG,
+    {"here", .on = &options.here},
+    STORE_FLAG(&options.store),
+    {"env", 'e', .list = &options.env},
+    {"header", 'H', .list = &options.headers},
+    {"url", .value = &options.url},
+    {0},
+};
+
+const struct command add_command = {
+    .name = "add",
+    .synopsis = "NAME [--here] [--profile NAME] [--store STORE] [--env K=V]... -- COMMAND...",
+    .summary =
+        "add a server; or with --url URL [--header 'K: V']...; or with -, a snippet on stdin",
+    .run = command_add,
+    .flags = flags,
+    .fewest_arguments = 1,
+    .most_arguments = ANY_NUMBER,
+};

@@ -3,7 +3,7 @@
 #include "cli/programs.h"
 #include "cli/run/command.h"
 
-enum exit_status command_as_shim(const struct invocation *invocation)
+enum exit_status run_as_shim(const struct invocation *invocation)
 {
     const struct environment *environment = &invocation->process.environment;
     string_list argv = invocation->arguments;
@@ -25,5 +25,5 @@ enum exit_status command_as_shim(const struct invocation *invocation)
             !command.detaches)
             as_run.session = outer;
     }
-    return command_run(&as_run);
+    return run_command.run(&as_run);
 }

@@ -21,6 +21,11 @@
 
 enum { DEFAULT_SECONDS = 30, MOST_AT_ONCE = 64, WIDEST_NAME = 30 };
 
+static struct {
+    bool json;
+    const char *timeout;
+} options;
+
 struct examiner {
     const struct server *server;
     pid_t pid;
@@ -128,9 +133,9 @@ static void choose_servers(const struct invocation *invocation, struct result *r
         if (is_chosen(invocation, server))
             FOR_EACH(secret, &server->unfetched)
                 *VECTOR_ADD(&secrets) = *secret;
-    const struct fetch_options options =
+    const struct fetch_options fetching =
         fetch_options_for(invocation, result->request->state, MAY_PROMPT);
-    result_fetch_secrets(result, &secrets, &options);
+    result_fetch_secrets(result, &secrets, &fetching);
     FOR_EACH(server, &result->servers) {
         if (!is_chosen(invocation, server))
             continue;
@@ -142,12 +147,12 @@ static void choose_servers(const struct invocation *invocation, struct result *r
     }
 }
 
-enum exit_status command_check(const struct invocation *invocation)
+static enum exit_status command_check(const struct invocation *invocation)
 {
     char *rest = "";
-    struct check check = {.seconds = invocation->timeout ? strtod(invocation->timeout, &rest)
-                                                         : DEFAULT_SECONDS,
-                          .prints_lines = !(invocation->given & FLAG_JSON)};
+    struct check check = {.seconds =
+                              options.timeout ? strtod(options.timeout, &rest) : DEFAULT_SECONDS,
+                          .prints_lines = !options.json};
     if (!(check.seconds > 0) || !is_one_of(rest, NAMES("", "s")))
         return complain_of_usage("--timeout takes a number of seconds");
     struct result *result = query_resolve(invocation);
@@ -170,3 +175,20 @@ enum exit_status command_check(const struct invocation *invocation)
         print_json(verdicts);
     return has_failure ? STATUS_FAILED : STATUS_OK;
 }
+
+static const struct flag flags[] = {
+    QUERY_FLAGS,
+    {"json", .on = &options.json},
+    {"timeout", .value = &options.timeout},
+    {0},
+};
+
+const struct command check_command = {
+    .name = "check",
+    .synopsis = "[--json] [--timeout SECONDS] [--session ID] [--cwd DIR] [INPUTS] [SERVER...]",
+    .summary = "start or call each server, and list its tools",
+    .run = command_check,
+    .flags = flags,
+    .most_arguments = ANY_NUMBER,
+    .complete = complete_servers,
+};

@@ -170,7 +170,7 @@ static void examine_config(struct examination *examination, const struct state *
         say("note     `mcpconf explain` has %zu more to say about the config here", others);
 }
 
-enum exit_status command_doctor(const struct invocation *invocation)
+static enum exit_status command_doctor(const struct invocation *invocation)
 {
     struct examination examination = {invocation};
     report(&examination, check_fuse_device(), "/dev/fuse can be opened");
@@ -185,3 +185,11 @@ enum exit_status command_doctor(const struct invocation *invocation)
     examine_config(&examination, &state);
     return examination.problems > 0 ? STATUS_FAILED : STATUS_OK;
 }
+
+const struct command doctor_command = {
+    .name = "doctor",
+    .synopsis = "",
+    .summary = "check this machine, and say how to mend it",
+    .run = command_doctor,
+    .skips_revival = true,
+};

@@ -10,6 +10,11 @@
 #include "core/base/json.h"
 #include "core/base/spelling.h"
 
+static struct {
+    bool is_from_launch_file; /* --with was given */
+    const char *headers_for;  /* the mark of the host that the client calls */
+} options;
+
 static int record_directory(struct session *session, const void *directory)
 {
     session->follows_client = false;
@@ -21,7 +26,7 @@ static void follow_client(const struct invocation *invocation)
 {
     struct state state;
     struct session session;
-    if (invocation->session && (invocation->given & (FLAG_WITH | FLAG_HEADERS)) == FLAG_WITH &&
+    if (invocation->session && options.is_from_launch_file && !options.headers_for &&
         state_open(state_folder(invocation), &state) == 0 &&
         session_load(&state, invocation->session, &session) == 0 && session.follows_client &&
         !text_is(
@@ -59,7 +64,7 @@ static enum exit_status become_server(const char *name, json_t *start)
     return become_program(argv.items[0], &argv, format("the command of server \"%s\"", name));
 }
 
-enum exit_status command_exec(const struct invocation *invocation)
+static enum exit_status command_exec(const struct invocation *invocation)
 {
     const char *name = invocation->arguments.items[0];
     follow_client(invocation);
@@ -70,11 +75,41 @@ enum exit_status command_exec(const struct invocation *invocation)
         return STATUS_FAILED;
     if (json_object_get(start, "error"))
         return refuse(name, start);
-    if (invocation->host_mark)
-        return print_headers(name, start, invocation->host_mark);
+    if (options.headers_for)
+        return print_headers(name, start, options.headers_for);
     if (!json_object_get(start, "words"))
         return complain(
             "server \"%s\" is remote, so there is nothing to start; a client connects to its url",
             name);
     return become_server(name, start);
 }
+
+/* --with NAME=VALUE is for our own use: the server's environment stays as it is. */
+static bool take_variable(struct invocation *invocation, const char *assignment)
+{
+    struct text value = text_of(assignment);
+    const struct text name = text_take_until(&value, '=');
+    table_put(&invocation->process.environment.values, name, text_string(value));
+    options.is_from_launch_file = true;
+    return true;
+}
+
+static const struct flag flags[] = {
+    QUERY_FLAGS,
+    {"with", .take = take_variable, .is_hidden = true},
+    {"headers", .value = &options.headers_for, .is_hidden = true},
+    {0},
+};
+
+const struct command exec_command = {
+    .name = "exec",
+    .synopsis = "[--session ID] [--cwd DIR] [INPUTS] SERVER",
+    .summary = "become one local server, with its secrets as they are now",
+    .run = command_exec,
+    .flags = flags,
+    .fewest_arguments = 1,
+    .most_arguments = 1,
+    .complete = complete_servers,
+    .skips_revival = true,
+    .shielding = SHIELD_UNTIL_EXEC,
+};

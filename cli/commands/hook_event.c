@@ -76,7 +76,7 @@ static int handle_in_arena(void *invocation)
     return (int)handle_payload(invocation);
 }
 
-enum exit_status command_hook_event(const struct invocation *invocation)
+static enum exit_status command_hook_event(const struct invocation *invocation)
 {
     signal(SIGALRM, give_up);
     signal(SIGPIPE, SIG_IGN);
@@ -84,3 +84,11 @@ enum exit_status command_hook_event(const struct invocation *invocation)
     arena_run(handle_in_arena, (void *)invocation);
     return STATUS_OK;
 }
+
+const struct command hook_event_command = {
+    .name = "hook event",
+    .synopsis = "",
+    .summary = "record an agent's directory from JSON on stdin",
+    .run = command_hook_event,
+    .skips_revival = true,
+};

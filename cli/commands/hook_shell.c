@@ -17,23 +17,23 @@ static enum exit_status print_hook(const struct invocation *invocation, const ch
     return STATUS_OK;
 }
 
-enum exit_status command_hook_bash(const struct invocation *invocation)
+static enum exit_status command_hook_bash(const struct invocation *invocation)
 {
     return print_hook(invocation, hook_script_bash, path_quoted);
 }
 
-enum exit_status command_hook_zsh(const struct invocation *invocation)
+static enum exit_status command_hook_zsh(const struct invocation *invocation)
 {
     return print_hook(invocation, hook_script_zsh, path_quoted);
 }
 
-enum exit_status command_hook_fish(const struct invocation *invocation)
+static enum exit_status command_hook_fish(const struct invocation *invocation)
 {
     return print_hook(invocation, hook_script_fish, path_quoted_for_fish);
 }
 
 /* Makes the shell's session, with or without a mount, and prints its folder. */
-enum exit_status command_hook_attach(const struct invocation *invocation)
+static enum exit_status command_hook_attach(const struct invocation *invocation)
 {
     struct state state;
     if (!open_state(state_folder(invocation), &state))
@@ -59,3 +59,42 @@ enum exit_status command_hook_attach(const struct invocation *invocation)
     puts(session_folder(default_mount_folder(invocation), id));
     return STATUS_OK;
 }
+
+const struct command hook_bash_command = {
+    .name = "hook bash",
+    .synopsis = "[ID]",
+    .summary = "print code that makes a session follow cd",
+    .run = command_hook_bash,
+    .most_arguments = 1,
+    .complete = complete_sessions,
+    .skips_revival = true,
+};
+
+const struct command hook_zsh_command = {
+    .name = "hook zsh",
+    .synopsis = "[ID]",
+    .summary = "the same for zsh",
+    .run = command_hook_zsh,
+    .most_arguments = 1,
+    .complete = complete_sessions,
+    .skips_revival = true,
+};
+
+const struct command hook_fish_command = {
+    .name = "hook fish",
+    .synopsis = "[ID]",
+    .summary = "the same for fish",
+    .run = command_hook_fish,
+    .most_arguments = 1,
+    .complete = complete_sessions,
+    .skips_revival = true,
+};
+
+const struct command hook_attach_command = {
+    .name = "hook attach",
+    .synopsis = "PID [ID]",
+    .run = command_hook_attach,
+    .fewest_arguments = 1,
+    .most_arguments = 2,
+    .skips_revival = true,
+};

@@ -8,12 +8,16 @@
 #include "core/adapter/rewrite.h"
 #include "core/base/path.h"
 
+static struct {
+    const char *store;
+    bool dry_run, yes, clean;
+} options;
+
 struct import {
     struct config_edit config;
     const struct manager *store;
     found_list found;
     struct import_plan plan;
-    bool cleans;
 };
 
 static bool is_source(const struct config_edit *config, const struct found_file *file)
@@ -36,7 +40,7 @@ static void gather(struct import *import)
         *VECTOR_ADD(&all) = file;
     }
     FOR_EACH(file, &all)
-        if (is_source(&import->config, file) && !(import->cleans && client_is_served(file->client)))
+        if (is_source(&import->config, file) && !(options.clean && client_is_served(file->client)))
             say("%s is one of mcpconf's sources already.",
                 config_label(&import->config, file->path));
         else
@@ -149,9 +153,9 @@ static size_t show_cleaning(const struct import *import)
     return count;
 }
 
-static bool is_confirmed(const struct invocation *invocation)
+static bool is_confirmed(void)
 {
-    if (invocation->given & FLAG_YES)
+    if (options.yes)
         return true;
     if (!isatty(STDIN_FILENO)) {
         complain("there is no terminal to ask in, so nothing was changed; add --yes");
@@ -174,23 +178,22 @@ static enum exit_status carry_out(struct import *import)
     bool is_clean = true;
     /* A backup comes after its original, and goes first: only the original tells what to take out.
      */
-    for (size_t i = import->found.count; import->cleans && i-- > 0;)
+    for (size_t i = import->found.count; options.clean && i-- > 0;)
         is_clean &= clean_file(&import->plan, &import->found.items[i]);
     if (!is_clean)
         return complain("the servers are imported, but some are still in their clients' files");
-    say(import->cleans
+    say(options.clean
             ? "Done. Next: mcpconf shims"
             : "Done. The clients' files are as they were; --clean takes the servers out of them.");
     return STATUS_OK;
 }
 
-enum exit_status command_import(const struct invocation *invocation)
+static enum exit_status command_import(const struct invocation *invocation)
 {
-    const bool is_trial = invocation->given & FLAG_DRY_RUN;
-    struct import import = {.cleans = invocation->given & FLAG_CLEAN};
-    if (!secret_store_named(invocation->store, &import.store))
+    struct import import = {0};
+    if (!secret_store_named(options.store, &import.store))
         return STATUS_USAGE;
-    if (!config_open(invocation, is_trial ? 0 : CONFIG_TO_EDIT | CONFIG_MAKES_PROFILE,
+    if (!config_open(invocation, options.dry_run ? 0 : CONFIG_TO_EDIT | CONFIG_MAKES_PROFILE,
                      &import.config))
         return STATUS_FAILED;
     gather(&import);
@@ -201,12 +204,30 @@ enum exit_status command_import(const struct invocation *invocation)
     const size_t unreadable = show_skipped(&import);
     size_t changes = show_servers(&import);
     importing_tell_of_secrets(&import.config, &import.plan, import.store);
-    changes += import.cleans ? show_cleaning(&import) : 0;
-    if (changes == 0 || is_trial) {
+    changes += options.clean ? show_cleaning(&import) : 0;
+    if (changes == 0 || options.dry_run) {
         say(changes == 0 ? "There is nothing new to import."
                          : "That is the plan. Nothing was changed.");
         return changes == 0 && unreadable > 0 && invocation->arguments.count > 0 ? STATUS_FAILED
                                                                                  : STATUS_OK;
     }
-    return is_confirmed(invocation) ? carry_out(&import) : STATUS_FAILED;
+    return is_confirmed() ? carry_out(&import) : STATUS_FAILED;
 }
+
+static const struct flag flags[] = {
+    PROFILE_FLAG,
+    STORE_FLAG(&options.store),
+    {"dry-run", .on = &options.dry_run},
+    {"yes", 'y', .on = &options.yes},
+    {"clean", .on = &options.clean},
+    {0},
+};
+
+const struct command import_command = {
+    .name = "import",
+    .synopsis = "[--dry-run] [--yes] [--clean] [--profile NAME] [--store STORE] [FILE...]",
+    .summary = "gather every client's servers, with their tokens in a store",
+    .run = command_import,
+    .flags = flags,
+    .most_arguments = ANY_NUMBER,
+};

@@ -12,6 +12,10 @@
 #include "core/files/checkout.h"
 #include "core/system/io.h"
 
+static struct {
+    bool remove;
+} options;
+
 struct project_link {
     const struct client *client;
     const char *folder;
@@ -119,12 +123,23 @@ static enum exit_status remove_link(const struct project_link *link)
     return set_excluded(link, false);
 }
 
-enum exit_status command_link(const struct invocation *invocation)
+static string_list linkable_clients(void)
+{
+    string_list names = {0};
+    for (const struct client *const *client = clients; *client; client++)
+        if ((*client)->linked_file)
+            string_list_add(&names, (*client)->name);
+    return names;
+}
+
+static enum exit_status command_link(const struct invocation *invocation)
 {
     const string_list *words = &invocation->arguments;
     struct project_link link = {client_named(words->items[0])};
+    const string_list editors = linkable_clients();
     if (!link.client || !link.client->linked_file)
-        return complain_of_usage("link takes vscode or cursor, not \"%s\"", words->items[0]);
+        return complain_of_usage("link takes %s, not \"%s\"", join(&editors, " or "),
+                                 words->items[0]);
     struct file folder = {argument_path(invocation, words->count > 1 ? words->items[1] : ".")};
     if (files_locate(&(struct files){0}, folder.path, &folder) < 0 || !S_ISDIR(folder.mode))
         return complain("%s is not a folder", folder.path);
@@ -133,5 +148,28 @@ enum exit_status command_link(const struct invocation *invocation)
     link.folder = folder.path;
     link.id = session_id_of(link.folder);
     link.path = path_join(link.folder, link.client->linked_file);
-    return invocation->given & FLAG_REMOVE ? remove_link(&link) : make(invocation, &link);
+    return options.remove ? remove_link(&link) : make(invocation, &link);
 }
+
+/* The editor comes first, and then a folder. */
+static bool complete_arguments(const struct invocation *invocation, string_list *candidates)
+{
+    FOR_EACH(word, &invocation->arguments)
+        if (client_named(*word))
+            return false;
+    *candidates = linkable_clients();
+    return true;
+}
+
+static const struct flag flags[] = {{"remove", .on = &options.remove}, {0}};
+
+const struct command link_command = {
+    .name = "link",
+    .synopsis = "[--remove] vscode|cursor [DIR]",
+    .summary = "give a desktop editor the servers of one project",
+    .run = command_link,
+    .flags = flags,
+    .fewest_arguments = 1,
+    .most_arguments = 2,
+    .complete = complete_arguments,
+};

@@ -4,6 +4,10 @@
 #include "core/base/json.h"
 #include "core/base/path.h"
 
+static struct {
+    bool json;
+} options;
+
 /* The variables that it needs, once each; an unset one with a mark, if that is given. */
 static json_t *needs_of(const json_t *server, const char *unset_mark)
 {
@@ -59,7 +63,7 @@ static void print_table(const json_t *servers, const char *user_home)
     columns_print(&table);
 }
 
-enum exit_status command_ls(const struct invocation *invocation)
+static enum exit_status command_ls(const struct invocation *invocation)
 {
     const struct view view = view_named(IN_SESSION, "explain.json");
     struct query query;
@@ -68,9 +72,19 @@ enum exit_status command_ls(const struct invocation *invocation)
     if (!explanation || !report_problems(explanation, NULL))
         return STATUS_FAILED;
     const json_t *servers = json_object_get(explanation, "servers");
-    if (invocation->given & FLAG_JSON)
+    if (options.json)
         print_as_json(servers);
     else if (json_array_size(servers) > 0)
         print_table(servers, environment_home(&invocation->process.environment));
     return STATUS_OK;
 }
+
+static const struct flag flags[] = {QUERY_FLAGS, {"json", .on = &options.json}, {0}};
+
+const struct command ls_command = {
+    .name = "ls",
+    .synopsis = "[--json] [--session ID] [--cwd DIR] [INPUTS]",
+    .summary = "list the servers",
+    .run = command_ls,
+    .flags = flags,
+};

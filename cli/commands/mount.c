@@ -13,6 +13,12 @@
 #include "fs/daemon.h"
 #include "fs/error_log.h"
 
+static struct {
+    bool foreground;
+    bool has_mount_options; /* -o was given, even if libfuse gets none of it */
+    string_list fuse_options;
+} options;
+
 static enum exit_status refuse(struct fault fault)
 {
     return complain("%s; %s", fault.cause, fault.cure);
@@ -21,7 +27,7 @@ static enum exit_status refuse(struct fault fault)
 static enum exit_status report_live_mount(const struct invocation *invocation,
                                           const struct mount *mount)
 {
-    if (!(invocation->given & (FLAGS_INPUTS | FLAG_SESSION))) {
+    if (!has_setting_flags(invocation) && !invocation->session) {
         complain("%s is already mounted", mount->folder);
         return STATUS_OK;
     }
@@ -124,7 +130,7 @@ static int lock_mounting(const struct state *state, int *lock)
 
 static void take_last_flags(const struct invocation *invocation, struct mount_config *config)
 {
-    if (invocation->given & (FLAGS_INPUTS | FLAG_SESSION | FLAG_OPTION))
+    if (has_setting_flags(invocation) || invocation->session || options.has_mount_options)
         return;
     const struct mount_record last = mount_record_load(&config->state, config->folder);
     config->settings = last.settings;
@@ -183,11 +189,11 @@ static enum exit_status mount_locked(const struct invocation *invocation,
     }
     if (fault.cause)
         return refuse(fault);
-    return invocation->given & FLAG_FOREGROUND ? serve_in_foreground(config, lock)
-                                               : serve_in_background(config, lock);
+    return options.foreground ? serve_in_foreground(config, lock)
+                              : serve_in_background(config, lock);
 }
 
-enum exit_status command_mount(const struct invocation *invocation)
+static enum exit_status command_mount(const struct invocation *invocation)
 {
     if (invocation->session && invocation->arguments.count == 0) {
         complain("a per-session mount needs a folder of its own: mcpconf mount --session ID DIR");
@@ -200,7 +206,7 @@ enum exit_status command_mount(const struct invocation *invocation)
         .only_session = invocation->session,
         .settings = invocation->settings,
         .process = *here,
-        .fuse_options = invocation->fuse_options,
+        .fuse_options = options.fuse_options,
     };
     const char *state_path = state_folder(invocation);
     const struct fault nesting = check_state_outside(config.folder, state_path);
@@ -217,3 +223,73 @@ enum exit_status command_mount(const struct invocation *invocation)
         return complain("%s", state_describe_error(state_path, error));
     return mount_locked(invocation, &config, lock);
 }
+
+/*
+ * The generic options of mount(8) that libfuse does not get: most versions refuse most of them,
+ * and none has a use here. ro, noexec, sync and their like pass, and take effect.
+ */
+static bool is_dropped(struct text name)
+{
+    static const char *const for_mount_8[] = {
+        "",        "defaults", "auto",    "noauto", "nofail",  "_netdev",
+        "comment", "helper",   "uhelper", "user",   "nouser",  "users",
+        "nousers", "owner",    "noowner", "group",  "nogroup", NULL};
+    static const char *const about_times[] = {
+        "atime",       "diratime",      "nodiratime", "relatime",   "norelatime",
+        "strictatime", "nostrictatime", "lazytime",   "nolazytime", NULL};
+    /* nosymfollow would break `self`. */
+    static const char *const others[] = {"dev",       "suid",        "iversion", "noiversion",
+                                         "mand",      "nomand",      "silent",   "loud",
+                                         "symfollow", "nosymfollow", NULL};
+    const char *word = text_string(name);
+    return is_one_of(word, for_mount_8) || is_one_of(word, about_times) ||
+           is_one_of(word, others) || text_starts_with(name, "x-") || text_starts_with(name, "X-");
+}
+
+/* A value in double quotes may hold commas, as in comment="a, b". */
+static struct text take_mount_option(struct text *list)
+{
+    const char *start = list->data;
+    struct text value = text_after(*list, text_span_until(*list, "=,"));
+    if (text_skip(&value, "=\"") && text_contains(value, "\"")) {
+        text_take_until(&value, '"');
+        *list = value;
+    }
+    return text_between(start, text_end(text_take_until(list, ',')));
+}
+
+/* As in fstab, where -o profile=work is the only way to say --profile work. */
+static bool take_mount_options(struct invocation *invocation, const char *list)
+{
+    const flag_list ours = flags_of((const struct flag[]){INPUT_FLAGS, SESSION_FLAG, {0}});
+    options.has_mount_options = true;
+    for (struct text rest = text_of(list); rest.size > 0;) {
+        struct text value = take_mount_option(&rest);
+        const char *option = text_string(value);
+        const struct text name = text_take_until(&value, '=');
+        const struct flag *flag = flag_named(&ours, name);
+        if (flag && !flag->take(invocation, text_string(value)))
+            return false;
+        if (!flag && !is_dropped(name))
+            string_list_add(&options.fuse_options, option);
+    }
+    return true;
+}
+
+static const struct flag flags[] = {
+    INPUT_FLAGS,
+    SESSION_FLAG,
+    {"foreground", 'f', .on = &options.foreground},
+    {.letter = 'o', .take = take_mount_options},
+    {0},
+};
+
+const struct command mount_command = {
+    .name = "mount",
+    .synopsis = "[DIR] [-f] [-o OPT] [--session ID] [INPUTS]",
+    .summary = "mount all sessions, or one read-only; -f stays in the foreground",
+    .run = command_mount,
+    .flags = flags,
+    .most_arguments = 1,
+    .skips_revival = true,
+};

@@ -4,7 +4,7 @@
 #include "core/base/path.h"
 #include "core/system/mountpoint.h"
 
-enum exit_status command_path(const struct invocation *invocation)
+static enum exit_status command_path(const struct invocation *invocation)
 {
     const char *mount = default_mount_folder(invocation);
     const char *id = invocation->arguments.count > 0 ? invocation->arguments.items[0] : NULL;
@@ -17,3 +17,12 @@ enum exit_status command_path(const struct invocation *invocation)
     puts(isatty(STDOUT_FILENO) ? printable(path) : path);
     return STATUS_OK;
 }
+
+const struct command path_command = {
+    .name = "path",
+    .synopsis = "[ID]",
+    .summary = "print the path of a session's mcp.json, or of self's",
+    .run = command_path,
+    .most_arguments = 1,
+    .complete = complete_sessions,
+};

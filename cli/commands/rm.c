@@ -3,6 +3,10 @@
 #include "cli/edit/names.h"
 #include "core/base/path.h"
 
+static struct {
+    bool here;
+} options;
+
 static enum exit_status explain_absence(const struct config_edit *config, const char *name)
 {
     const struct server *server = server_named(config->result, name);
@@ -18,17 +22,16 @@ static enum exit_status explain_absence(const struct config_edit *config, const 
     return complain("\"%s\" comes from %s; %s", name, position_label(server->entry->at), cure);
 }
 
-enum exit_status command_rm(const struct invocation *invocation)
+static enum exit_status command_rm(const struct invocation *invocation)
 {
     const char *name = invocation->arguments.items[0];
     struct config_edit config;
     if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT, &config))
         return STATUS_FAILED;
-    const bool is_here = invocation->given & FLAG_HERE;
-    struct saved_file *file = is_here ? config.main : config.own;
+    struct saved_file *file = options.here ? config.main : config.own;
     const char *const whole_path[] = {"folders", config_rule_key(&config, config_here(&config)),
                                       "mcp_servers", name, NULL};
-    const char *const *path = whole_path + (is_here ? 0 : 2);
+    const char *const *path = whole_path + (options.here ? 0 : 2);
     const struct member *entry = edit_find(edit_root(file), path);
     /* Removing a mere switch would bring the server back. */
     if (!entry || (entry->value->members.count == 1 && node_get(entry->value, "enabled")))
@@ -40,3 +43,16 @@ enum exit_status command_rm(const struct invocation *invocation)
         config_label(&config, file->path));
     return STATUS_OK;
 }
+
+static const struct flag flags[] = {PROFILE_FLAG, {"here", .on = &options.here}, {0}};
+
+const struct command rm_command = {
+    .name = "rm",
+    .synopsis = "NAME [--here] [--profile NAME]",
+    .summary = "remove a server",
+    .run = command_rm,
+    .flags = flags,
+    .fewest_arguments = 1,
+    .most_arguments = 1,
+    .complete = complete_servers,
+};

@@ -200,7 +200,7 @@ static void describe_launch(struct run *run, long depth)
         launch_set(&run->launch, "MCPCONF_DEPTH", format("%ld", depth));
 }
 
-enum exit_status command_run(const struct invocation *invocation)
+static enum exit_status command_run(const struct invocation *invocation)
 {
     struct run run = {invocation, command_understand(invocation),
                       .mount_folder = default_mount_folder(invocation)};
@@ -228,3 +228,18 @@ enum exit_status command_run(const struct invocation *invocation)
         session_remove(&run.session.state, run.session.id);
     return status;
 }
+
+static const struct flag flags[] = {QUERY_FLAGS, {0}};
+
+const struct command run_command = {
+    .name = "run",
+    .synopsis = "[--session ID] [--cwd DIR] [INPUTS] -- COMMAND...",
+    .summary = "start a client in a session of its own; {mcp} becomes its config's path",
+    .run = command_run,
+    .flags = flags,
+    .fewest_arguments = 1,
+    .most_arguments = ANY_NUMBER,
+    .flags_end_at_argument = true,
+    .skips_revival = true,
+    .shielding = SHIELD_NOTHING,
+};

@@ -8,6 +8,11 @@
 #include "core/edit/dotenv_edit.h"
 #include "core/system/io.h"
 
+static struct {
+    const char *store;
+    bool json;
+} options;
+
 /* The word is not quoted: NAME=value is a likely slip. */
 static bool check_name(const char *name)
 {
@@ -35,11 +40,11 @@ static enum exit_status save_and_forget(struct config_edit *config, const char *
     return status;
 }
 
-enum exit_status command_secret_set(const struct invocation *invocation)
+static enum exit_status command_secret_set(const struct invocation *invocation)
 {
     const char *name = invocation->arguments.items[0];
     const struct manager *store;
-    if (!check_name(name) || !secret_store_named(invocation->store, &store))
+    if (!check_name(name) || !secret_store_named(options.store, &store))
         return STATUS_USAGE;
     struct text value;
     const int error = read_secret_value(name, &value);
@@ -51,11 +56,11 @@ enum exit_status command_secret_set(const struct invocation *invocation)
     if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT | CONFIG_MAKES_PROFILE, &config))
         return STATUS_FAILED;
     const struct secret *old = linked(&config, name);
-    if (!invocation->store && old && !(old->manager && old->manager->store_command))
+    if (!options.store && old && !(old->manager && old->manager->store_command))
         return complain(
             "%s is linked in %s; change it in its manager, or name a --store to move it to", name,
             position_label(old->at));
-    store = invocation->store || !old ? store : old->manager;
+    store = options.store || !old ? store : old->manager;
     secret_store_prepare(&config, store, name, value);
     if (config_check(&config) != STATUS_OK || !secret_store_send(&config, store, name, value) ||
         save_and_forget(&config, name) != STATUS_OK)
@@ -65,7 +70,7 @@ enum exit_status command_secret_set(const struct invocation *invocation)
     return STATUS_OK;
 }
 
-enum exit_status command_secret_link(const struct invocation *invocation)
+static enum exit_status command_secret_link(const struct invocation *invocation)
 {
     const char *name = invocation->arguments.items[0];
     const char *address = invocation->arguments.items[1];
@@ -124,7 +129,7 @@ static enum exit_status complain_of_unknown(const struct config_edit *config, co
                     did_you_mean(name, &names));
 }
 
-enum exit_status command_secret_ls(const struct invocation *invocation)
+static enum exit_status command_secret_ls(const struct invocation *invocation)
 {
     struct config_edit config;
     if (!config_open(invocation, CONFIG_FOR_HERE, &config))
@@ -142,14 +147,14 @@ enum exit_status command_secret_ls(const struct invocation *invocation)
                     NAMES(name, json_member_string(where, "store"),
                           config_label(&config, json_member_string(where, "address"))));
     }
-    if (invocation->given & FLAG_JSON)
+    if (options.json)
         print_json(list);
     else
         columns_print(&table);
     return STATUS_OK;
 }
 
-enum exit_status command_secret_rm(const struct invocation *invocation)
+static enum exit_status command_secret_rm(const struct invocation *invocation)
 {
     const char *name = invocation->arguments.items[0];
     struct config_edit config;
@@ -181,7 +186,7 @@ static void forget_once_fetched(const struct config_edit *config, const char *na
 }
 
 /* In a terminal it fetches at once, since the daemon could not prompt. */
-enum exit_status command_secret_refresh(const struct invocation *invocation)
+static enum exit_status command_secret_refresh(const struct invocation *invocation)
 {
     struct config_edit config;
     if (!config_open(invocation, CONFIG_FOR_HERE, &config))
@@ -200,11 +205,69 @@ enum exit_status command_secret_refresh(const struct invocation *invocation)
             FOR_EACH(secret, &server->unfetched)
                 *VECTOR_ADD(&secrets) = *secret;
     }
-    const struct fetch_options options = fetch_options_for(invocation, &config.state, MAY_PROMPT);
-    if (options.has_terminal)
-        result_fetch_secrets(config.result, &secrets, &options);
+    const struct fetch_options fetching = fetch_options_for(invocation, &config.state, MAY_PROMPT);
+    if (fetching.has_terminal)
+        result_fetch_secrets(config.result, &secrets, &fetching);
     FOR_EACH(secret, &secrets)
         if ((*secret)->failure)
             return complain("%s cannot be had: %s", (*secret)->name, (*secret)->failure);
     return STATUS_OK;
 }
+
+static const struct flag set_flags[] = {PROFILE_FLAG, STORE_FLAG(&options.store), {0}};
+
+static const struct flag ls_flags[] = {PROFILE_FLAG, {"json", .on = &options.json}, {0}};
+
+static const struct flag profile_only[] = {PROFILE_FLAG, {0}};
+
+const struct command secret_set_command = {
+    .name = "secret set",
+    .synopsis = "NAME [--store STORE] [--profile NAME]",
+    .summary = "store a value from stdin or a prompt; STORE is env, keyring or pass",
+    .run = command_secret_set,
+    .flags = set_flags,
+    .fewest_arguments = 1,
+    .most_arguments = 1,
+    .complete = complete_secrets,
+};
+
+const struct command secret_link_command = {
+    .name = "secret link",
+    .synopsis = "NAME ADDRESS [--profile NAME]",
+    .summary = "take a secret from a password manager",
+    .run = command_secret_link,
+    .flags = profile_only,
+    .fewest_arguments = 2,
+    .most_arguments = 2,
+    .complete = complete_secrets,
+};
+
+const struct command secret_ls_command = {
+    .name = "secret ls",
+    .synopsis = "[--json] [--profile NAME]",
+    .summary = "list the secrets' names",
+    .run = command_secret_ls,
+    .flags = ls_flags,
+    .complete = complete_secrets,
+};
+
+const struct command secret_rm_command = {
+    .name = "secret rm",
+    .synopsis = "NAME [--profile NAME]",
+    .summary = "remove a secret",
+    .run = command_secret_rm,
+    .flags = profile_only,
+    .fewest_arguments = 1,
+    .most_arguments = 1,
+    .complete = complete_secrets,
+};
+
+const struct command secret_refresh_command = {
+    .name = "secret refresh",
+    .synopsis = "[NAME...] [--profile NAME]",
+    .summary = "forget fetched values",
+    .run = command_secret_refresh,
+    .flags = profile_only,
+    .most_arguments = ANY_NUMBER,
+    .complete = complete_secrets,
+};

@@ -5,13 +5,17 @@
 #include "cli/commands/table.h"
 #include "core/base/json.h"
 
+static struct {
+    bool json;
+} options;
+
 static int apply_flags(struct session *session, const void *context)
 {
     const struct invocation *invocation = context;
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
-        if (invocation->given & (1U << setting))
+        if (invocation->given[setting])
             session->settings.value[setting] = invocation->settings.value[setting];
-    session->settings.profile_is_implicit &= !(invocation->given & FLAG_PROFILE);
+    session->settings.profile_is_implicit &= !invocation->given[SETTING_PROFILE];
     return 0;
 }
 
@@ -47,12 +51,12 @@ static int remove_everywhere(const struct invocation *invocation, const struct s
     return error;
 }
 
-enum exit_status command_session_set(const struct invocation *invocation)
+static enum exit_status command_session_set(const struct invocation *invocation)
 {
     return change_session(invocation, create_or_update);
 }
 
-enum exit_status command_session_rm(const struct invocation *invocation)
+static enum exit_status command_session_rm(const struct invocation *invocation)
 {
     return change_session(invocation, remove_everywhere);
 }
@@ -114,7 +118,7 @@ static void print_table(const struct state *state, const string_list *ids)
     columns_print(&table);
 }
 
-enum exit_status command_session_ls(const struct invocation *invocation)
+static enum exit_status command_session_ls(const struct invocation *invocation)
 {
     struct state state;
     if (!open_state(state_folder(invocation), &state))
@@ -123,11 +127,11 @@ enum exit_status command_session_ls(const struct invocation *invocation)
     const int error = sessions_list(&state, &ids);
     if (error < 0)
         return complain("%s", state_describe_error(state.folder, error));
-    if (!(invocation->given & FLAG_JSON) && isatty(STDOUT_FILENO)) {
+    if (!options.json && isatty(STDOUT_FILENO)) {
         print_table(&state, &ids);
         return STATUS_OK;
     }
-    if (!(invocation->given & FLAG_JSON)) {
+    if (!options.json) {
         FOR_EACH(id, &ids)
             puts(*id);
         return STATUS_OK;
@@ -138,3 +142,39 @@ enum exit_status command_session_ls(const struct invocation *invocation)
     puts(ids.count > 0 ? "\n]" : "[]");
     return STATUS_OK;
 }
+
+static const struct flag set_flags[] = {
+    CWD_FLAG, OVERRIDE_FLAG, PROFILE_FLAG, SOURCE_FLAG, ENV_FILE_FLAG, {0},
+};
+
+static const struct flag ls_flags[] = {{"json", .on = &options.json}, {0}};
+
+const struct command session_set_command = {
+    .name = "session set",
+    .synopsis =
+        "ID [--cwd DIR] [--override DIR] [--profile NAME] [--source FILE]... [--env-file FILE]...",
+    .summary = "make or change a session; an empty value clears a setting",
+    .run = command_session_set,
+    .flags = set_flags,
+    .fewest_arguments = 1,
+    .most_arguments = 1,
+    .complete = complete_sessions,
+};
+
+const struct command session_rm_command = {
+    .name = "session rm",
+    .synopsis = "ID",
+    .summary = "end a session",
+    .run = command_session_rm,
+    .fewest_arguments = 1,
+    .most_arguments = 1,
+    .complete = complete_sessions,
+};
+
+const struct command session_ls_command = {
+    .name = "session ls",
+    .synopsis = "[--json]",
+    .summary = "list the sessions",
+    .run = command_session_ls,
+    .flags = ls_flags,
+};

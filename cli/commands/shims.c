@@ -7,6 +7,10 @@
 #include "core/base/path.h"
 #include "core/system/io.h"
 
+static struct {
+    bool remove;
+} options;
+
 enum removal { REMOVE_ALL, REMOVE_THOSE_WITHOUT_CLIENT };
 
 static void remove_shims(const struct invocation *invocation, const char *folder,
@@ -31,10 +35,10 @@ static void print_path_line(const struct invocation *invocation, const char *fol
         printf("export PATH=%s:\"$PATH\"\n", path_quoted(folder));
 }
 
-enum exit_status command_shims(const struct invocation *invocation)
+static enum exit_status command_shims(const struct invocation *invocation)
 {
     const char *folder = shims_folder(invocation);
-    if (invocation->given & FLAG_REMOVE) {
+    if (options.remove) {
         remove_shims(invocation, folder, REMOVE_ALL);
         say("The shims are removed. You may take %s out of your PATH.", folder);
         return STATUS_OK;
@@ -55,3 +59,13 @@ enum exit_status command_shims(const struct invocation *invocation)
     print_path_line(invocation, folder);
     return STATUS_OK;
 }
+
+static const struct flag flags[] = {{"remove", .on = &options.remove}, {0}};
+
+const struct command shims_command = {
+    .name = "shims",
+    .synopsis = "[--remove]",
+    .summary = "make plain claude, codex and the others get the servers",
+    .run = command_shims,
+    .flags = flags,
+};

@@ -4,6 +4,10 @@
 #include "cli/edit/names.h"
 #include "core/servers/layers.h"
 
+static struct {
+    bool here;
+} options;
+
 static void switch_here(struct config_edit *config, const char *name, bool is_on)
 {
     const char *rule = config_rule_key(config, config_here(config));
@@ -55,28 +59,52 @@ static enum exit_status switch_servers(const struct invocation *invocation, bool
     struct config_edit config;
     if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT, &config))
         return STATUS_FAILED;
-    const bool is_here = invocation->given & FLAG_HERE;
     FOR_EACH(name, &invocation->arguments) {
         const struct server *server = server_named(config.result, *name);
-        if (!server || (!is_here && switch_everywhere(&config, server->entry, is_on) != STATUS_OK))
+        if (!server ||
+            (!options.here && switch_everywhere(&config, server->entry, is_on) != STATUS_OK))
             return STATUS_FAILED;
-        if (is_here)
+        if (options.here)
             switch_here(&config, *name, is_on);
     }
     if (config_save(&config) != STATUS_OK)
         return STATUS_FAILED;
     say("%s %s %s.", is_on ? "Enabled" : "Disabled", join(&invocation->arguments, ", "),
-        is_here ? format("in %s", config_label(&config, config_here(&config)))
-                : format("in the profile %s", config.result->inputs.profile.name));
+        options.here ? format("in %s", config_label(&config, config_here(&config)))
+                     : format("in the profile %s", config.result->inputs.profile.name));
     return STATUS_OK;
 }
 
-enum exit_status command_enable(const struct invocation *invocation)
+static enum exit_status command_enable(const struct invocation *invocation)
 {
     return switch_servers(invocation, true);
 }
 
-enum exit_status command_disable(const struct invocation *invocation)
+static enum exit_status command_disable(const struct invocation *invocation)
 {
     return switch_servers(invocation, false);
 }
+
+static const struct flag flags[] = {PROFILE_FLAG, {"here", .on = &options.here}, {0}};
+
+const struct command enable_command = {
+    .name = "enable",
+    .synopsis = "NAME... [--here] [--profile NAME]",
+    .summary = "switch servers on; --here is for this repository",
+    .run = command_enable,
+    .flags = flags,
+    .fewest_arguments = 1,
+    .most_arguments = ANY_NUMBER,
+    .complete = complete_servers,
+};
+
+const struct command disable_command = {
+    .name = "disable",
+    .synopsis = "NAME... [--here] [--profile NAME]",
+    .summary = "switch servers off",
+    .run = command_disable,
+    .flags = flags,
+    .fewest_arguments = 1,
+    .most_arguments = ANY_NUMBER,
+    .complete = complete_servers,
+};

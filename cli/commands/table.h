@@ -1,63 +1,49 @@
-/* One table drives dispatch, help and completion. Each command has a function, in its own file. */
+/* The commands. Each is described in its own file, and has one row in table.c. */
 #pragma once
+
+#include <stdint.h>
 
 #include "cli/places.h"
 
-struct command {
-    const char *name; /* one word or two */
-    enum exit_status (*run)(const struct invocation *invocation);
-    unsigned flags;
-    size_t fewest_arguments, most_arguments;
-    const char *synopsis;
-    const char *summary; /* NULL for one that only our own scripts call */
+#define ANY_NUMBER SIZE_MAX
+
+/* How a command's memory, which may hold secrets, is shielded. */
+enum shielding {
+    SHIELD_FULLY,      /* no core dump, and no ptrace */
+    SHIELD_UNTIL_EXEC, /* no RLIMIT_CORE, which the program that it becomes would inherit */
+    SHIELD_NOTHING,    /* the daemon must be able to read its environment in /proc */
 };
 
-/* Ends with a row that has no name. */
-extern const struct command commands[];
+/* Dispatch, help and completion all come from this. */
+struct command {
+    const char *name;     /* one word, or a group's and its own */
+    const char *synopsis; /* what follows the name */
+    const char *summary;  /* NULL hides the command: only our own scripts call it */
+    enum exit_status (*run)(const struct invocation *invocation);
+    const struct flag *flags; /* NULL if it has only --help */
+    size_t fewest_arguments, most_arguments;
+    completer *complete;        /* for its arguments; NULL offers files */
+    bool flags_end_at_argument; /* the arguments are another program's command line */
+    bool skips_revival;         /* a dead or outdated mount is not replaced before it runs */
+    enum shielding shielding;
+};
 
-/* NULL if there is none. */
+/* In the order of --help. Ends with NULL. */
+extern const struct command *const commands[];
+extern const struct command mount_command, run_command;
+
+/* Returns NULL if there is none. */
 const struct command *command_named(const char *name);
-bool command_is_group(const char *word);
-/* The second words of a group, or with NULL, all the first words. */
-string_list command_names(const char *group);
-/* The name's first word. */
-struct text command_group(const struct command *command);
-/* NULL for a name of one word. */
-const char *command_second_word(const struct command *command);
 
-enum exit_status command_mount(const struct invocation *invocation);
-enum exit_status command_unmount(const struct invocation *invocation);
-enum exit_status command_run(const struct invocation *invocation);
-enum exit_status command_render(const struct invocation *invocation);
-enum exit_status command_explain(const struct invocation *invocation);
-enum exit_status command_session_set(const struct invocation *invocation);
-enum exit_status command_session_rm(const struct invocation *invocation);
-enum exit_status command_session_ls(const struct invocation *invocation);
-enum exit_status command_path(const struct invocation *invocation);
-enum exit_status command_hook_bash(const struct invocation *invocation);
-enum exit_status command_hook_zsh(const struct invocation *invocation);
-enum exit_status command_hook_fish(const struct invocation *invocation);
-enum exit_status command_hook_attach(const struct invocation *invocation);
-enum exit_status command_hook_event(const struct invocation *invocation);
-enum exit_status command_hook_complete(const struct invocation *invocation);
-enum exit_status command_trust(const struct invocation *invocation);
-enum exit_status command_doctor(const struct invocation *invocation);
-enum exit_status command_import(const struct invocation *invocation);
-enum exit_status command_add(const struct invocation *invocation);
-enum exit_status command_rm(const struct invocation *invocation);
-enum exit_status command_ls(const struct invocation *invocation);
-enum exit_status command_enable(const struct invocation *invocation);
-enum exit_status command_disable(const struct invocation *invocation);
-enum exit_status command_use(const struct invocation *invocation);
-enum exit_status command_secret_set(const struct invocation *invocation);
-enum exit_status command_secret_link(const struct invocation *invocation);
-enum exit_status command_secret_ls(const struct invocation *invocation);
-enum exit_status command_secret_rm(const struct invocation *invocation);
-enum exit_status command_secret_refresh(const struct invocation *invocation);
-enum exit_status command_check(const struct invocation *invocation);
-enum exit_status command_link(const struct invocation *invocation);
-enum exit_status command_exec(const struct invocation *invocation);
-enum exit_status command_shims(const struct invocation *invocation);
+/* The first word of its name. */
+struct text command_group(const struct command *command);
+bool command_is_group(const char *word);
+
+/* The second words of a group's visible commands, or with NULL, all the first words. */
+string_list command_names(const char *group);
+
+/* Its table, and last --help, which sets `wants_help`. */
+flag_list command_flags(const struct command *command, bool *wants_help);
 
 /* For a start under a client's name: the arguments are that client's command line. */
-enum exit_status command_as_shim(const struct invocation *invocation);
+enum exit_status run_as_shim(const struct invocation *invocation);

@@ -10,6 +10,10 @@
 #include "core/servers/layers.h"
 #include "core/state/reviews.h"
 
+static struct {
+    bool revoke, show, list;
+} options;
+
 static enum exit_status withdraw(const struct state *state, const struct project *project)
 {
     const int error = approval_revoke(state, project->file);
@@ -124,10 +128,10 @@ static enum exit_status list(const struct state *state)
     return STATUS_OK;
 }
 
-enum exit_status command_trust(const struct invocation *invocation)
+static enum exit_status command_trust(const struct invocation *invocation)
 {
-    const unsigned mode = invocation->given & (FLAG_REVOKE | FLAG_SHOW | FLAG_LIST);
-    if ((mode & (mode - 1)) || (mode == FLAG_LIST && invocation->arguments.count > 0))
+    if (options.revoke + options.show + options.list > 1 ||
+        (options.list && invocation->arguments.count > 0))
         return complain_of_usage(
             "trust takes one of --revoke, --show and --list, and --list takes no DIR");
     const char *folder = argument_path(
@@ -135,7 +139,7 @@ enum exit_status command_trust(const struct invocation *invocation)
     struct state state;
     if (!open_state(state_folder(invocation), &state))
         return STATUS_FAILED;
-    if (mode == FLAG_LIST)
+    if (options.list)
         return list(&state);
     struct files files = {0};
     struct project project;
@@ -149,7 +153,23 @@ enum exit_status command_trust(const struct invocation *invocation)
             folder);
     if (error < 0)
         return complain("cannot search %s: %s", folder, file_fault(error).cause);
-    if (mode == FLAG_REVOKE)
+    if (options.revoke)
         return withdraw(&state, &project);
-    return (mode == FLAG_SHOW ? show : approve)(&state, &project, &files);
+    return (options.show ? show : approve)(&state, &project, &files);
 }
+
+static const struct flag flags[] = {
+    {"revoke", .on = &options.revoke},
+    {"show", .on = &options.show},
+    {"list", .on = &options.list},
+    {0},
+};
+
+const struct command trust_command = {
+    .name = "trust",
+    .synopsis = "[--revoke | --show] [DIR] | --list",
+    .summary = "show what a project file would do, and approve it",
+    .run = command_trust,
+    .flags = flags,
+    .most_arguments = 1,
+};

@@ -2,7 +2,7 @@
 #include "cli/mount_checks.h"
 #include "core/state/mount_record.h"
 
-enum exit_status command_unmount(const struct invocation *invocation)
+static enum exit_status command_unmount(const struct invocation *invocation)
 {
     const char *folder = chosen_mount_folder(invocation);
     const struct mount *mount = mountpoint_find(folder);
@@ -20,3 +20,12 @@ enum exit_status command_unmount(const struct invocation *invocation)
         return complain("cannot unmount %s: %s", folder, strerror(-error));
     return complain("cannot unmount %s: %s; %s", folder, fault.cause, fault.cure);
 }
+
+const struct command unmount_command = {
+    .name = "unmount",
+    .synopsis = "[DIR]",
+    .summary = "unmount; the sessions stay stored",
+    .run = command_unmount,
+    .most_arguments = 1,
+    .skips_revival = true,
+};

@@ -5,6 +5,10 @@
 #include "core/base/spelling.h"
 #include "core/system/io.h"
 
+static struct {
+    bool clear;
+} options;
+
 static const char *reason_for(const struct profile *profile, const struct request *request)
 {
     if (profile->rule)
@@ -66,15 +70,14 @@ static enum exit_status clear_rule(struct config_edit *config, const char *folde
     return STATUS_OK;
 }
 
-enum exit_status command_use(const struct invocation *invocation)
+static enum exit_status command_use(const struct invocation *invocation)
 {
     const string_list *words = &invocation->arguments;
-    const bool clears = invocation->given & FLAG_CLEAR;
-    if (!clears && words->count == 0)
+    if (!options.clear && words->count == 0)
         return show(invocation);
-    if (clears && words->count > 1)
+    if (options.clear && words->count > 1)
         return complain_of_usage("use --clear takes at most a folder");
-    if (!clears && !profile_name_is_valid(text_of(words->items[0])))
+    if (!options.clear && !profile_name_is_valid(text_of(words->items[0])))
         return complain_of_usage(
             "\"%s\" is not a profile's name: use up to 64 of a-z, 0-9, _ and -", words->items[0]);
     /* The profile in force may be the very thing that is wrong. */
@@ -83,10 +86,28 @@ enum exit_status command_use(const struct invocation *invocation)
     struct config_edit config;
     if (!config_open(&as_default, CONFIG_TO_EDIT, &config))
         return STATUS_FAILED;
-    const size_t index = clears ? 0 : 1;
+    const size_t index = options.clear ? 0 : 1;
     const char *folder = words->count > index ? argument_path(invocation, words->items[index])
                                               : config_here(&config);
     if (!text_is_utf8(text_of(folder)))
         return complain("%s is not UTF-8, so no rule can name it", folder);
-    return clears ? clear_rule(&config, folder) : set_rule(&config, words->items[0], folder);
+    return options.clear ? clear_rule(&config, folder) : set_rule(&config, words->items[0], folder);
 }
+
+/* The profile comes first, and then a folder. */
+static bool complete_arguments(const struct invocation *invocation, string_list *candidates)
+{
+    return invocation->arguments.count == 0 && complete_profiles(invocation, candidates);
+}
+
+static const struct flag flags[] = {{"clear", .on = &options.clear}, {0}};
+
+const struct command use_command = {
+    .name = "use",
+    .synopsis = "[PROFILE [DIR]] | --clear [DIR]",
+    .summary = "give a folder a profile, or say which is in force",
+    .run = command_use,
+    .flags = flags,
+    .most_arguments = 2,
+    .complete = complete_arguments,
+};

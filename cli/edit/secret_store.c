@@ -6,6 +6,13 @@
 #include "core/edit/dotenv_edit.h"
 #include "core/system/io.h"
 
+bool complete_stores(const struct invocation *invocation, string_list *candidates)
+{
+    (void)invocation;
+    *candidates = string_list_of(NAMES("env", "keyring", "pass"));
+    return true;
+}
+
 bool secret_store_named(const char *name, const struct manager **store)
 {
     *store = name ? manager_named(name) : NULL;

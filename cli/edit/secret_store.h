@@ -4,6 +4,11 @@
 #include "cli/edit/config_edit.h"
 #include "core/secrets/secret.h"
 
+// clang-format off
+#define STORE_FLAG(name) {"store", .value = (name), .complete = complete_stores}
+// clang-format on
+completer complete_stores;
+
 /* NULL stands for the .env. False after a message about wrong usage. */
 bool secret_store_named(const char *name, const struct manager **store);
 const char *secret_store_label(const struct config_edit *config, const struct manager *store);

@@ -37,7 +37,7 @@ static int create_own(const struct invocation *invocation, struct run_session *r
 static enum exit_status join_existing(const struct invocation *invocation, struct run_session *run)
 {
     run->id = invocation->session;
-    if (invocation->given & (FLAGS_INPUTS | FLAG_CWD))
+    if (has_setting_flags(invocation))
         return complain_of_usage("the session \"%s\" exists and keeps its settings; change them "
                                  "with `mcpconf session set`",
                                  run->id);

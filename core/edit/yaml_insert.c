@@ -1,21 +1,18 @@
 #include "core/edit/yaml_insert.h"
 
 #include "core/base/json.h"
-#include "core/parse/yaml_scalar.h"
+#include "core/parse/formats.h"
 
 enum { INDENT = 2 };
 
 static const char *scalar(struct text text, bool is_in_brackets)
 {
-    struct node *read_back = node_new(NODE_STRING, 0, text_of(text_string(text)));
     const bool is_tame =
         text.size > 0 && text_span(text, ASCII_WORD "/.~$") > 0 && !text_ends_with(text, ":") &&
         text_span(text, is_in_brackets ? ASCII_WORD "/.~@=+-" : ASCII_WORD "/.~@=+-:${}") ==
             text.size;
-    if (is_tame)
-        yaml_scalar_assign_type(read_back);
-    if (is_tame && read_back->kind == NODE_STRING)
-        return read_back->text.data;
+    if (is_tame && yaml_reads_as_string(text))
+        return text_string(text);
     return json_printable(text_of(json_line(json_from_text(text)))).data;
 }
 

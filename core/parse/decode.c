@@ -2,8 +2,11 @@
 
 #include <errno.h>
 
+#include "core/base/limits.h"
+
 const char not_utf8_cause[] = "the file's encoding is not UTF-8";
 const char not_utf8_cure[] = "save it as UTF-8";
+const char document_limit_cure[] = "keep the servers in a smaller, flatter file of their own";
 
 static bool is_wide_encoding(struct text saved)
 {
@@ -81,4 +84,13 @@ size_t space_length(struct text text)
         if (text_starts_with(text, pasted[i]))
             return strlen(pasted[i]);
     return 0;
+}
+
+const char *document_limit_passed(size_t depth, size_t values)
+{
+    if (depth > LIMIT_DEPTH)
+        return format("nesting is past the limit of %d levels", LIMIT_DEPTH);
+    if (values > LIMIT_VALUES)
+        return "the file is past the limit of a million values, with aliases expanded";
+    return NULL;
 }

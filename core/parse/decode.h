@@ -1,4 +1,4 @@
-/* From a file as an editor saved it to the text that the parsers read. */
+/* What all parsers share: decoding a file as an editor saved it, limits, and errors. */
 #pragma once
 
 #include "core/base/fault.h"
@@ -17,5 +17,9 @@ int fault_at_offset(struct fault *error, struct text text, size_t offset, const 
 /* The length of the space, or pasted look-alike of one, that the text starts with; else 0. */
 size_t space_length(struct text text);
 
+/* Gives the cause if a value at this depth and count is past a limit, and else NULL. */
+const char *document_limit_passed(size_t depth, size_t values);
+
+extern const char document_limit_cure[];
 extern const char not_utf8_cause[];
 extern const char not_utf8_cure[];

@@ -1,8 +1,6 @@
 #include "core/parse/document.h"
 
-#include "core/parse/jsonc.h"
-#include "core/parse/toml.h"
-#include "core/parse/yaml_tree.h"
+#include "core/parse/formats.h"
 
 static bool has_extension(const char *path, const char *extension)
 {
@@ -18,7 +16,7 @@ int document_parse(const char *path, struct text saved, const struct node **root
     if (result < 0)
         return result;
     if (has_extension(path, ".yaml") || has_extension(path, ".yml"))
-        return yaml_tree_parse(text, root, error);
+        return yaml_parse(text, root, error);
     if (has_extension(path, ".toml"))
         return toml_parse(text, root, error);
     return jsonc_parse(text, root, error);

@@ -1,9 +1,12 @@
-/* Source files to nodes. An empty document is a null node. Failure fills in the error. */
+/* Reading a JSON, TOML or YAML file into nodes. */
 #pragma once
 
 #include "core/parse/decode.h"
 #include "core/parse/node.h"
 
-/* Decodes the file, and parses it in the format that its name tells. */
+/*
+ * Decodes the bytes, and parses them in the format that the path's extension names, else as JSON.
+ * An empty document is a null node. A failure fills in the error, which never quotes the file.
+ */
 int document_parse(const char *path, struct text saved, const struct node **root,
                    struct fault *error);

@@ -68,7 +68,7 @@ static struct text unescaped(struct text quoted, char quote)
     return buffer_text(&value);
 }
 
-/* For "C:\\dir\\", where python-dotenv reads on and loses the next assignment too. */
+/* The quote does close "C:\\dir\\". python-dotenv reads on there, and loses the next line too. */
 static bool ends_line_after_backslash_pairs(const char *quote, const char *end)
 {
     size_t backslashes = 0;
@@ -98,7 +98,7 @@ static bool read_quoted(struct text *rest, struct assignment *assignment)
     return true;
 }
 
-/* Up to the line's end or a comment, without the spaces before either. */
+/* Reads up to the line's end or a comment, without the spaces before either. */
 static struct text read_unquoted(struct text *rest)
 {
     bool follows_space = false;

@@ -3,13 +3,11 @@
  * knows no comments or trailing commas, forgets lines and how a number was typed, refuses \u0000
  * in a key, and quotes the text near a fault, which may be a secret.
  */
-#include "core/parse/jsonc.h"
-
 #include <errno.h>
 #include <stdlib.h>
 
 #include "core/base/json.h"
-#include "core/parse/document_limits.h"
+#include "core/parse/formats.h"
 
 struct jsonc_parser {
     struct text whole;
@@ -106,8 +104,8 @@ static bool is_at_start(const struct jsonc_parser *parser)
     return parser->values == 1 || (parser->values == 2 && parser->rest.data[-1] == '[');
 }
 
-/* A number, true, false or null. */
-static int read_word(struct jsonc_parser *parser, struct node *node)
+/* Reads a number, true, false or null. */
+static int read_bare_value(struct jsonc_parser *parser, struct node *node)
 {
     const struct text word = {parser->rest.data, text_span(parser->rest, ASCII_WORD "+-.")};
     json_error_t problem;
@@ -186,7 +184,7 @@ static int read_value(struct jsonc_parser *parser, size_t depth, const struct no
         return read_members(parser, depth + 1, node);
     }
     return text_starts_with(parser->rest, "\"") ? read_string(parser, &node->text)
-                                                : read_word(parser, node);
+                                                : read_bare_value(parser, node);
 }
 
 int jsonc_parse(struct text text, const struct node **root, struct fault *error)

@@ -48,7 +48,7 @@ static enum token_kind take_prefix(struct text *text)
     return TOKEN_NAME;
 }
 
-/* A name that may hold any text, as a path does, and references of its own. */
+/* Takes a name that may hold any text, as a path does, and references of its own. */
 static int take_free_name(struct text *text, enum token_kind kind, struct token *token)
 {
     struct token inner = {0};
@@ -60,7 +60,7 @@ static int take_free_name(struct text *text, enum token_kind kind, struct token 
     return token->name.size > 0;
 }
 
-/* What follows "${{". */
+/* Takes what follows "${{". */
 static int take_continue_form(struct text *text, struct token *token)
 {
     skip_spaces(text);
@@ -71,7 +71,7 @@ static int take_continue_form(struct text *text, struct token *token)
     return has_name && text_skip(text, "}}");
 }
 
-/* What follows "${localEnv:". */
+/* Takes what follows "${localEnv:". */
 static int take_local_variable(struct text *text, struct token *token)
 {
     token->kind = TOKEN_VARIABLE;
@@ -80,7 +80,7 @@ static int take_local_variable(struct text *text, struct token *token)
     return text_skip(text, ":") ? take_default(text, token) : text_skip(text, "}");
 }
 
-/* Not where a shell's ${command:-x} or ${config:0:1} is meant. */
+/* Leaves the text alone where a shell's ${command:-x} or ${config:0:1} is meant. */
 static bool skip_scheme(struct text *text, const char *scheme)
 {
     struct text rest = *text;
@@ -105,7 +105,7 @@ static int take_portable(struct text *text, unsigned syntax, struct token *token
     return NOT_A_REFERENCE;
 }
 
-/* What follows "${". */
+/* Takes what follows "${". */
 static int take_braced(struct text *text, unsigned syntax, struct token *token)
 {
     static const char *const editors[] = {"command:", "config:", "extensionInstallFolder:",
@@ -144,7 +144,7 @@ static int take_reference(struct text *text, unsigned syntax, struct token *toke
     return has_name && text_skip(text, "}");
 }
 
-/* At least one character, and on to where a reference could start. */
+/* Takes at least one character, and the rest up to where a reference could start. */
 static struct text take_text(struct text *text, unsigned syntax)
 {
     const bool is_shell_pid =

@@ -1,4 +1,4 @@
-/* Splits a string into plain text and references. What a reference is worth is not known here. */
+/* Splits a string into plain text and references. core/resolve looks up their values. */
 #pragma once
 
 #include "core/base/text.h"

@@ -1,15 +1,136 @@
-/* The grammar: keys, values, and the pairs and headers that a document is made of. */
-#include "core/parse/toml.h"
-
+/*
+ * The grammar of TOML: which table a key or header names, and whether that may still be added to.
+ * A function that returns a pointer fails with NULL, having filled in the scanner's error.
+ */
 #include <errno.h>
 
-#include "core/parse/toml_string.h"
-#include "core/parse/toml_tables.h"
-#include "core/parse/toml_word.h"
+#include "core/parse/toml_scanner.h"
+
+/* The syntax that made a table or an array, which decides what may add to it later. */
+enum syntax {
+    BRACKETS,    /* { } or [ ] as a value: nothing may */
+    DOTTED_KEY,  /* a, in a.b = 1: more such keys, and the headers of tables inside it */
+    HEADER_PATH, /* a, in [a.b]: the same, or a header of its own */
+    HEADER,      /* a, in [a] or [[a]]: the pairs that follow, and headers as above */
+};
+
+/* Every map and list of a TOML document is the first field of one of these. */
+struct container {
+    struct node node;
+    struct table index;
+    struct container *parent; /* NULL for the root, and for one in brackets */
+    size_t position;          /* among the parent's members */
+    enum syntax made_by;
+    unsigned depth; /* 1 for the root */
+};
+
+/* One part of a dotted key. */
+struct key_part {
+    struct text name;
+    const char *at; /* where it is written */
+};
 
 static const char other_format_cure[] =
     "TOML has [tables] and key = value; if this is JSON or YAML, end the file's name in .json or "
     ".yaml";
+
+/* Counts the container against the limits, but does not add it to `parent`. The root has none. */
+static struct container *container_new(struct toml_scanner *scanner, const struct container *parent,
+                                       enum node_kind kind, enum syntax made_by)
+{
+    const struct container container = {
+        .node = {.kind = kind, .line = scanner->line, .text = text_of("")},
+        .made_by = made_by,
+        .depth = parent ? parent->depth + 1 : 1,
+    };
+    if (toml_count_value(scanner, container.depth) < 0)
+        return NULL;
+    return arena_copy(&container, sizeof container);
+}
+
+static struct container *add_child(struct toml_scanner *scanner, struct container *parent,
+                                   struct text key, enum node_kind kind, enum syntax made_by)
+{
+    struct container *child = container_new(scanner, parent, kind, made_by);
+    if (!child)
+        return NULL;
+    child->parent = parent;
+    child->position = parent->node.members.count;
+    node_add(&parent->node, (struct member){key, scanner->line, &child->node});
+    return child;
+}
+
+/* The member's value, if it is of that kind and may still be added to; else NULL. */
+static struct container *as_open(const struct member *member, enum node_kind kind)
+{
+    if (member->value->kind != kind)
+        return NULL;
+    struct container *container = (struct container *)member->value;
+    return container->made_by == BRACKETS ? NULL : container;
+}
+
+static struct container *fail_redefined(const struct toml_scanner *scanner, struct key_part key,
+                                        const struct member *earlier)
+{
+    const char *cause = "this key is defined twice";
+    const char *cure = "remove or rename one of the two";
+    if (as_open(earlier, NODE_LIST)) {
+        cause = "this name belongs to a list of tables";
+        cure = "start each of them with a header in [[ ]]";
+    } else if (node_is(earlier->value, NODE_MAP)) {
+        cause = "this table is defined twice";
+        cure = "keep all of its keys in one place, or rename one of the two";
+    }
+    toml_fail(scanner, key.at, cause, format("%s; the first is on line %u", cure, earlier->line));
+    return NULL;
+}
+
+/* Steps into the table that a part before a dot names, and makes it if it is missing. */
+static struct container *enter_table(struct toml_scanner *scanner, struct container *parent,
+                                     struct key_part key, enum syntax made_by)
+{
+    const struct member *member = node_find(&parent->node, &parent->index, key.name);
+    if (!member)
+        return add_child(scanner, parent, key.name, NODE_MAP, made_by);
+
+    const struct container *list = as_open(member, NODE_LIST);
+    const struct member *latest =
+        list ? &list->node.members.items[list->node.members.count - 1] : member;
+    struct container *table = as_open(latest, NODE_MAP);
+    if (!table || (made_by == DOTTED_KEY && table->made_by == HEADER))
+        return fail_redefined(scanner, key, member);
+    if (made_by == DOTTED_KEY)
+        table->made_by = DOTTED_KEY;
+    return table;
+}
+
+/* Gives the table that [key] starts. */
+static struct container *define_table(struct toml_scanner *scanner, struct container *parent,
+                                      struct key_part key)
+{
+    struct member *member = node_find(&parent->node, &parent->index, key.name);
+    if (!member)
+        return add_child(scanner, parent, key.name, NODE_MAP, HEADER);
+
+    struct container *table = as_open(member, NODE_MAP);
+    if (!table || table->made_by != HEADER_PATH)
+        return fail_redefined(scanner, key, member);
+    table->made_by = HEADER;
+    table->node.line = member->line = scanner->line;
+    return table;
+}
+
+/* Gives the table that [[key]] starts. */
+static struct container *append_table(struct toml_scanner *scanner, struct container *parent,
+                                      struct key_part key)
+{
+    const struct member *member = node_find(&parent->node, &parent->index, key.name);
+    if (member && !as_open(member, NODE_LIST))
+        return fail_redefined(scanner, key, member);
+    struct container *list = member ? as_open(member, NODE_LIST)
+                                    : add_child(scanner, parent, key.name, NODE_LIST, HEADER);
+    return list ? add_child(scanner, list, text_of(""), NODE_MAP, HEADER) : NULL;
+}
 
 static int fail_without_key(const struct toml_scanner *scanner)
 {
@@ -20,7 +141,7 @@ static int fail_without_key(const struct toml_scanner *scanner)
                                  "letters, digits, _ and -");
 }
 
-static int read_key_part(struct toml_scanner *scanner, struct toml_key_part *part)
+static int read_key_part(struct toml_scanner *scanner, struct key_part *part)
 {
     toml_skip_spaces(scanner);
     part->at = scanner->rest.data;
@@ -34,17 +155,17 @@ static int read_key_part(struct toml_scanner *scanner, struct toml_key_part *par
 }
 
 /*
- * Yields the key's last part and the table that it belongs in, or NULL. Each part is followed as it
+ * Gives the key's last part and the table that it belongs in, or NULL. Each part is followed as it
  * is read, so the limit on depth stops an endless key early.
  */
-static struct toml_container *read_key(struct toml_scanner *scanner, struct toml_container *table,
-                                       enum toml_maker maker, struct toml_key_part *last)
+static struct container *read_key(struct toml_scanner *scanner, struct container *table,
+                                  enum syntax made_by, struct key_part *last)
 {
     while (table && read_key_part(scanner, last) == 0) {
         toml_skip_spaces(scanner);
         if (!text_skip(&scanner->rest, "."))
             return table;
-        table = toml_table_enter(scanner, table, *last, maker);
+        table = enter_table(scanner, table, *last, made_by);
     }
     return NULL;
 }
@@ -61,18 +182,21 @@ static int read_equals_sign(struct toml_scanner *scanner)
     return 0;
 }
 
-static int read_value(struct toml_scanner *scanner, struct toml_container *parent, struct text key,
+static int read_value(struct toml_scanner *scanner, struct container *parent, struct text key,
                       const char *start);
 
-static int read_pair(struct toml_scanner *scanner, struct toml_container *table)
+static int read_pair(struct toml_scanner *scanner, struct container *table)
 {
     const char *start = scanner->rest.data;
-    struct toml_key_part key;
-    struct toml_container *parent = read_key(scanner, table, TOML_DOTTED_KEY, &key);
-    if (!parent || read_equals_sign(scanner) < 0 ||
-        toml_table_check_unused(scanner, parent, key) < 0)
+    struct key_part key;
+    struct container *parent = read_key(scanner, table, DOTTED_KEY, &key);
+    if (!parent || read_equals_sign(scanner) < 0)
         return -EBADMSG;
-    return read_value(scanner, parent, key.name, start);
+    const struct member *earlier = node_find(&parent->node, &parent->index, key.name);
+    if (!earlier)
+        return read_value(scanner, parent, key.name, start);
+    fail_redefined(scanner, key, earlier);
+    return -EBADMSG;
 }
 
 static int fail_unclosed(const struct toml_scanner *scanner, const struct node *container,
@@ -84,13 +208,13 @@ static int fail_unclosed(const struct toml_scanner *scanner, const struct node *
                container->line));
 }
 
-static int read_members(struct toml_scanner *scanner, struct toml_container *container)
+static int read_members(struct toml_scanner *scanner, struct container *container)
 {
     const bool is_table = container->node.kind == NODE_MAP;
     const char *close = is_table ? "}" : "]";
-    bool may_go_on = true;
+    bool may_continue = true;
     for (toml_skip_blanks(scanner); !text_skip(&scanner->rest, close); toml_skip_blanks(scanner)) {
-        if (!may_go_on || scanner->rest.size == 0)
+        if (!may_continue || scanner->rest.size == 0)
             return fail_unclosed(scanner, &container->node, close);
         const int error = is_table
                               ? read_pair(scanner, container)
@@ -98,16 +222,15 @@ static int read_members(struct toml_scanner *scanner, struct toml_container *con
         if (error < 0)
             return error;
         toml_skip_blanks(scanner);
-        may_go_on = text_skip(&scanner->rest, ",");
+        may_continue = text_skip(&scanner->rest, ",");
     }
     return 0;
 }
 
-static struct node *read_container(struct toml_scanner *scanner,
-                                   const struct toml_container *parent)
+static struct node *read_container(struct toml_scanner *scanner, const struct container *parent)
 {
     const enum node_kind kind = toml_next_is(scanner, '{') ? NODE_MAP : NODE_LIST;
-    struct toml_container *container = toml_container_new(scanner, parent, kind, TOML_BRACKETS);
+    struct container *container = container_new(scanner, parent, kind, BRACKETS);
     if (!container)
         return NULL;
     container->node.is_bracketed = true;
@@ -115,18 +238,18 @@ static struct node *read_container(struct toml_scanner *scanner,
     return read_members(scanner, container) < 0 ? NULL : &container->node;
 }
 
-static struct node *read_scalar(struct toml_scanner *scanner, const struct toml_container *parent)
+static struct node *read_scalar(struct toml_scanner *scanner, const struct container *parent)
 {
     if (toml_count_value(scanner, parent->depth) < 0)
         return NULL;
     struct node *node = node_new(NODE_STRING, scanner->line, text_of(""));
     const int error = toml_next_is_string(scanner) ? toml_read_string(scanner, &node->text)
-                                                   : toml_read_word(scanner, node);
+                                                   : toml_read_bare_value(scanner, node);
     return error < 0 ? NULL : node;
 }
 
 /* Adds the value to its parent. `start` is where its key is written. */
-static int read_value(struct toml_scanner *scanner, struct toml_container *parent, struct text key,
+static int read_value(struct toml_scanner *scanner, struct container *parent, struct text key,
                       const char *start)
 {
     const bool is_container = toml_next_is(scanner, '{') || toml_next_is(scanner, '[');
@@ -139,18 +262,18 @@ static int read_value(struct toml_scanner *scanner, struct toml_container *paren
     return 0;
 }
 
-/* Yields the table that the header starts, or NULL. */
-static struct toml_container *read_header(struct toml_scanner *scanner, struct toml_container *root)
+/* Gives the table that the header starts, or NULL. */
+static struct container *read_header(struct toml_scanner *scanner, struct container *root)
 {
     const bool appends = text_starts_with(scanner->rest, "[[");
     const char *close = appends ? "]]" : "]";
     toml_advance(scanner, strlen(close));
-    struct toml_key_part key;
-    struct toml_container *parent = read_key(scanner, root, TOML_HEADER_PATH, &key);
+    struct key_part key;
+    struct container *parent = read_key(scanner, root, HEADER_PATH, &key);
     if (!parent)
         return NULL;
     if (text_skip(&scanner->rest, close))
-        return (appends ? toml_table_append : toml_table_define)(scanner, parent, key);
+        return (appends ? append_table : define_table)(scanner, parent, key);
     toml_unexpected(scanner, close,
                     "close the header, and put a name that holds spaces or signs in double quotes");
     return NULL;
@@ -171,7 +294,7 @@ static int finish_line(struct toml_scanner *scanner)
 }
 
 /* Reads up to the next header. */
-static int read_pairs(struct toml_scanner *scanner, struct toml_container *table)
+static int read_pairs(struct toml_scanner *scanner, struct container *table)
 {
     while (scanner->rest.size > 0 && !toml_next_is(scanner, '['))
         if (read_pair(scanner, table) < 0 || finish_line(scanner) < 0)
@@ -179,10 +302,10 @@ static int read_pairs(struct toml_scanner *scanner, struct toml_container *table
     return 0;
 }
 
-static int read_section(struct toml_scanner *scanner, struct toml_container *root)
+static int read_section(struct toml_scanner *scanner, struct container *root)
 {
     const char *start = scanner->rest.data;
-    struct toml_container *table = read_header(scanner, root);
+    struct container *table = read_header(scanner, root);
     scanner->last_value_end = scanner->rest.data;
     if (!table || finish_line(scanner) < 0 || read_pairs(scanner, table) < 0)
         return -EBADMSG;
@@ -191,13 +314,46 @@ static int read_section(struct toml_scanner *scanner, struct toml_container *roo
     return 0;
 }
 
+static bool is_control(char character)
+{
+    return ((unsigned char)character < ' ' && character != '\t' && character != '\n') ||
+           character == '\x7f';
+}
+
+/* The first run of bytes beyond ASCII that is not UTF-8. */
+static const char *find_bad_encoding(struct text text)
+{
+    while (text.size > 0) {
+        struct text run = {text.data, 0};
+        while (run.size < text.size && (unsigned char)text.data[run.size] > 0x7f)
+            run.size++;
+        if (!text_is_utf8(run))
+            break;
+        text = text_after(text, run.size > 0 ? run.size : 1);
+    }
+    return text.data;
+}
+
+/* Refuses what TOML allows nowhere: control characters, and bytes that are not UTF-8. */
+static int check_characters(const struct toml_scanner *scanner)
+{
+    const struct text text = scanner->whole;
+    if (!text_is_utf8(text))
+        return toml_fail(scanner, find_bad_encoding(text), not_utf8_cause, not_utf8_cure);
+    for (size_t i = 0; i < text.size; i++)
+        if (is_control(text.data[i]))
+            return toml_fail(scanner, text.data + i, "TOML allows no control characters",
+                             "delete the invisible character here, or write it as \\uXXXX");
+    return 0;
+}
+
 int toml_parse(struct text text, const struct node **root, struct fault *error)
 {
     struct toml_scanner scanner = {.whole = text, .rest = text, .line = 1, .error = error};
-    if (toml_check_characters(&scanner) < 0)
+    if (check_characters(&scanner) < 0)
         return -EBADMSG;
     toml_skip_blanks(&scanner);
-    struct toml_container *table = toml_container_new(&scanner, NULL, NODE_MAP, TOML_HEADER);
+    struct container *table = container_new(&scanner, NULL, NODE_MAP, HEADER);
     if (!table || read_pairs(&scanner, table) < 0)
         return -EBADMSG;
     while (scanner.rest.size > 0)

@@ -1,16 +1,13 @@
-/* Builds nodes from libyaml's events. Its own loader has no limits and no merge keys. */
-#include "core/parse/yaml_tree.h"
-
+/* Builds nodes from libyaml's events, since its own loader has no limits and no merge keys. */
 #include <errno.h>
+#include <stdlib.h>
 #include <yaml.h>
 
-#include "core/parse/document_limits.h"
-#include "core/parse/yaml_error.h"
-#include "core/parse/yaml_scalar.h"
+#include "core/parse/formats.h"
 
 #define CORE_TAG "tag:yaml.org,2002:"
 
-/* A node with its size once aliases are expanded, so that no alias has to be. */
+/* A node with its size once aliases are expanded, so that the limits need no real expansion. */
 struct subtree {
     const struct node *node;
     size_t values;
@@ -28,6 +25,120 @@ struct yaml_builder {
     size_t values;
     struct fault *error;
 };
+
+enum { LONGEST_NUMBER = 64 };
+
+static const char *const nulls[] = {"", "~", "null", "Null", "NULL", NULL};
+static const char *const truths[] = {"true", "True", "TRUE", "yes", "Yes",
+                                     "YES",  "on",   "On",   "ON",  NULL};
+static const char *const falsehoods[] = {"false", "False", "FALSE", "no",  "No",
+                                         "NO",    "off",   "Off",   "OFF", NULL};
+
+static json_t *integer_in(const char *digits)
+{
+    const char *magnitude = digits + strspn(digits, "+-");
+    const bool is_binary = strncmp(magnitude, "0b", 2) == 0 && magnitude[2];
+    char *end = NULL;
+    errno = 0;
+    const long long value = is_binary ? strtoll(magnitude + 2, &end, 2) : strtoll(digits, &end, 0);
+    if (*end || errno)
+        return NULL;
+    return json_integer(is_binary && digits[0] == '-' && value > 0 ? -value : value);
+}
+
+/* YAML 1.1 wants a point, and a sign in the exponent. */
+static json_t *real_in(const char *digits)
+{
+    const char *exponent = strpbrk(digits, "eE");
+    if (!strchr(digits, '.') || digits[strspn(digits, ASCII_DIGITS "+-.eE")] ||
+        (exponent && exponent[1] != '+' && exponent[1] != '-'))
+        return NULL;
+    char *end = NULL;
+    const double value = strtod(digits, &end);
+    return *end ? NULL : json_real(value);
+}
+
+/* Gives NULL also for numbers that JSON lacks, such as .inf and 1:30, so those stay text. */
+static json_t *number_in(struct text text)
+{
+    if (text.size > LONGEST_NUMBER || text_span(text, ASCII_DIGITS "+-.") == 0)
+        return NULL;
+    char digits[LONGEST_NUMBER + 1] = "";
+    for (size_t i = 0, size = 0; i < text.size; i++)
+        if (text.data[i] != '_')
+            digits[size++] = text.data[i];
+    json_t *integer = integer_in(digits);
+    return integer ? integer : real_in(digits);
+}
+
+/* Makes a string node the null, boolean or number that it spells: libyaml leaves that to us. */
+static void assign_type(struct node *scalar)
+{
+    const char *spelling = scalar->text.data;
+    if (is_one_of(spelling, nulls)) {
+        scalar->kind = NODE_NULL;
+    } else if (is_one_of(spelling, truths) || is_one_of(spelling, falsehoods)) {
+        scalar->kind = NODE_BOOLEAN;
+        scalar->typed = json_boolean(is_one_of(spelling, truths));
+    } else if ((scalar->typed = number_in(scalar->text))) {
+        scalar->kind = NODE_NUMBER;
+    }
+}
+
+bool yaml_reads_as_string(struct text unquoted)
+{
+    struct node scalar = {NODE_STRING, .text = text_of(text_string(unquoted))};
+    assign_type(&scalar);
+    return scalar.kind == NODE_STRING;
+}
+
+static struct text line_numbered(struct text text, size_t index)
+{
+    while (index-- > 0 && text.size > 0)
+        text_take_until(&text, '\n');
+    return text_take_until(&text, '\n');
+}
+
+static const char *cure_for(const yaml_parser_t *parser, struct text text)
+{
+    const size_t index = parser->problem_mark.line;
+    const struct text line = line_numbered(text, index);
+    /* The parser often notices only on the next line. */
+    for (size_t at = index - (index > 0); at <= index; at++)
+        if (text_contains(line_numbered(text, at), "\u00a0"))
+            return format("replace the no-break space on line %zu with a plain one", at + 1);
+    const struct text context = text_of(parser->context ? parser->context : "");
+    if (memchr(line.data, '\t', text_span(line, " \t")))
+        return "indent with spaces: YAML allows no tabs there";
+    if (text_starts_with(line, "<<<<<<<") || text_starts_with(line, "======="))
+        return "resolve the merge conflict";
+    if (text_contains(context, "flow") && text_contains(line, "${"))
+        return "inside [ ] or { }, put a ${reference} in quotes";
+    if (text_contains(context, "quoted") && text_contains(text_of(parser->problem), "escape"))
+        return "use single quotes around a value with backslashes";
+    if (text_contains(context, "quoted") || text_contains(context, "flow"))
+        return format("close what was opened on line %zu, or add a missing comma",
+                      parser->context_mark.line + 1);
+    return "check the indentation and the space after each colon, here and on the line before; "
+           "quote a value that holds \": \" or starts with @, %, *, & or !";
+}
+
+/* libyaml's own wording is safe to show: it never quotes the input, which may be a secret. */
+static int describe_error(const yaml_parser_t *parser, struct text text, struct fault *error)
+{
+    if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
+        arena_exhausted();
+    if (parser->error == YAML_READER_ERROR) {
+        const bool is_encoding = !text_is_utf8(text);
+        return fault_at_offset(error, text, parser->problem_offset,
+                               is_encoding ? not_utf8_cause : parser->problem,
+                               is_encoding ? not_utf8_cure : "delete the invisible character here");
+    }
+    const yaml_mark_t at = parser->problem_mark;
+    *error = (struct fault){parser->problem, cure_for(parser, text), (unsigned)at.line + 1,
+                            (unsigned)at.column + 1};
+    return -EBADMSG;
+}
 
 static void release_builder(void *resource)
 {
@@ -48,10 +159,10 @@ static int next_event(struct yaml_builder *builder)
     yaml_event_delete(&builder->event);
     if (yaml_parser_parse(&builder->parser, &builder->event))
         return 0;
-    return yaml_error_describe(&builder->parser, builder->text, builder->error);
+    return describe_error(&builder->parser, builder->text, builder->error);
 }
 
-/* Marks are asked for in the order of the text. */
+/* The cursor only moves forward, so marks must come in the order of the text. */
 static const char *address_of(struct yaml_builder *builder, yaml_mark_t mark)
 {
     const char *end = text_end(builder->text);
@@ -61,7 +172,7 @@ static const char *address_of(struct yaml_builder *builder, yaml_mark_t mark)
     return builder->cursor;
 }
 
-/* A block of text ends after its blank lines, which belong to no value. */
+/* libyaml ends a block scalar after its trailing blank lines, which the span leaves out. */
 static struct text span_from(const struct yaml_builder *builder, const char *start)
 {
     return text_trim(
@@ -103,7 +214,7 @@ static int read_scalar(struct yaml_builder *builder, size_t depth, struct subtre
     struct node *scalar = node_new(NODE_STRING, event_line(builder), text);
     const bool is_plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     if (tag ? tag[1] && strcmp(tag, YAML_STR_TAG) != 0 && strlen(text.data) == text.size : is_plain)
-        yaml_scalar_assign_type(scalar);
+        assign_type(scalar);
     *tree = (struct subtree){scalar, 1, 0};
     return count(builder, depth, 1);
 }
@@ -161,7 +272,8 @@ static int read_key(struct yaml_builder *builder, size_t depth, struct text *key
     if (node_is_container(tree.node))
         return fail(builder, "a key is a map or a list", "quote a value that starts with {{");
     *key = tree.node->text;
-    /* YAML takes it for part of the key, which would move the key to another level unnoticed. */
+    /* YAML takes such a space for part of the key, which would move the key to another level
+     * unnoticed. */
     if (is_plain && space_length(*key) > 0)
         return fail(builder, "this line is indented with a no-break or other special space",
                     "retype the indentation with plain spaces");
@@ -267,7 +379,7 @@ static int read_stream(struct yaml_builder *builder, const struct node **root)
     return -EBADMSG;
 }
 
-int yaml_tree_parse(struct text text, const struct node **root, struct fault *error)
+int yaml_parse(struct text text, const struct node **root, struct fault *error)
 {
     struct yaml_builder *builder = arena_resource(sizeof *builder, release_builder);
     builder->text = text;

@@ -5,7 +5,6 @@
 #include "cli/supply.h"
 #include "core/base/json.h"
 #include "core/base/spelling.h"
-#include "core/edit/dotenv_edit.h"
 #include "core/system/io.h"
 
 static struct {

@@ -3,7 +3,6 @@
 #include "cli/supply.h"
 #include "core/base/json.h"
 #include "core/base/spelling.h"
-#include "core/edit/dotenv_edit.h"
 #include "core/system/io.h"
 
 bool complete_stores(const struct invocation *invocation, string_list *candidates)

@@ -1,5 +1,5 @@
-#include "core/edit/dotenv_edit.h"
-
+/* The edit of a .env file, which is a list of lines and no tree. */
+#include "core/edit/edit.h"
 #include "core/parse/dotenv.h"
 
 static struct table variables_in(struct saved_file *file)
@@ -42,7 +42,7 @@ static bool holds(const struct table *variables, struct text name, struct text v
     return variable ? value.data && text_equals(variable->value, value) : !value.data;
 }
 
-/* A line that refers to the name changes with it, as it should. */
+/* Values with references are not compared, since they may rightly follow the edited name. */
 static bool keeps_others(const struct table *before, const struct table *after, const char *name)
 {
     for (void *at = table_first(before); at; at = table_next(before, at)) {
@@ -59,8 +59,10 @@ void dotenv_put(struct saved_file *file, const char *name, struct text value)
     const struct saved_file unedited = *file;
     const struct table before = variables_in(file);
     struct table now = before;
-    /* No earlier line may keep an old secret. The first one's place is taken, for what refers to
-     * it. */
+    /*
+     * Every line for the name goes, so that no old secret stays. The new line takes the place of
+     * the first, because later lines may refer to it.
+     */
     const char *line = value.data ? assignment(name, value) : "";
     size_t offset = file->plain.size;
     for (const struct variable *old; (old = table_get(&now, text_of(name)));

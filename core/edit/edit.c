@@ -1,8 +1,7 @@
 #include "core/edit/edit.h"
 
 #include "core/base/json.h"
-#include "core/edit/cut.h"
-#include "core/edit/yaml_insert.h"
+#include "core/edit/splice.h"
 #include "core/parse/document.h"
 
 const struct node *edit_root(struct saved_file *file)
@@ -30,38 +29,38 @@ static const struct member *member_named(const struct node *container, const cha
     return NULL;
 }
 
-/* How far the path leads: the last member on it, and the rest of the path. */
-struct reach {
-    const struct node *container; /* of that member */
-    const struct member *member;  /* NULL if not even the first key is there */
+/* The part of a path that exists in a document, and the keys that are left over. */
+struct match {
+    const struct node *container; /* the one that holds `member` */
+    const struct member *member;  /* the last one found; NULL if the first key is missing */
     const char *const *rest;
 };
 
-static struct reach follow(const struct node *root, const char *const *path)
+static struct match follow(const struct node *root, const char *const *path)
 {
-    struct reach reach = {.rest = path};
-    for (const struct node *here = root; here && *reach.rest; reach.rest++) {
-        const struct member *next = member_named(here, *reach.rest);
+    struct match match = {.rest = path};
+    for (const struct node *here = root; here && *match.rest; match.rest++) {
+        const struct member *next = member_named(here, *match.rest);
         if (!next)
             break;
-        reach.container = here;
-        reach.member = next;
+        match.container = here;
+        match.member = next;
         here = next->value;
     }
-    return reach;
+    return match;
 }
 
 const struct member *edit_find(const struct node *root, const char *const *path)
 {
-    const struct reach reach = follow(root, path);
-    return *reach.rest ? NULL : reach.member;
+    const struct match match = follow(root, path);
+    return *match.rest ? NULL : match.member;
 }
 
-/* An emptied map reads as null in YAML, and is gone in TOML. */
-static bool is_hollow(json_t *value)
+/* A map that loses its last member reads as null in YAML, and is gone in TOML. */
+static bool is_empty(json_t *value)
 {
     for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
-        if (!is_hollow(json_object_iter_value(at)))
+        if (!is_empty(json_object_iter_value(at)))
             return false;
     return !value || json_is_null(value) || json_is_object(value) ||
            (json_is_array(value) && json_array_size(value) == 0);
@@ -70,7 +69,7 @@ static bool is_hollow(json_t *value)
 static bool means_the_same(json_t *one, json_t *other)
 {
     if (!json_is_object(one) || !json_is_object(other))
-        return (is_hollow(one) && is_hollow(other)) || json_equal(one, other);
+        return (is_empty(one) && is_empty(other)) || json_equal(one, other);
     json_t *either = json_copy(other);
     json_object_update(either, one);
     for (void *at = json_object_iter(either); at; at = json_object_iter_next(either, at)) {
@@ -82,6 +81,7 @@ static bool means_the_same(json_t *one, json_t *other)
     return true;
 }
 
+/* Undoes the edit, and sets the fault, unless the file now means what was intended. */
 static void verify(struct saved_file *file, json_t *intended, const struct saved_file *before,
                    unsigned line)
 {
@@ -94,8 +94,8 @@ static void verify(struct saved_file *file, json_t *intended, const struct saved
         "make it by hand", line};
 }
 
-/* The map or list that the path's last key is in. Makes what is lacking. */
-static json_t *holder_in(json_t *tree, const char *const *path)
+/* Gives the map or list that the path's last key is in, and makes any missing map on the way. */
+static json_t *parent_in(json_t *tree, const char *const *path)
 {
     for (; path[1]; path++) {
         if (!json_is_object(json_object_get(tree, *path)) &&
@@ -120,15 +120,15 @@ void edit_remove(struct saved_file *file, const char *const *path)
 {
     const struct saved_file before = *file;
     const struct node *root = root_with_spans(file);
-    const struct reach reach = follow(root, path);
-    if (!root || *reach.rest)
+    const struct match match = follow(root, path);
+    if (!root || *match.rest)
         return;
     json_t *intended = tree_of(root);
-    json_object_del(holder_in(intended, path), path[length_of(path) - 1]);
-    json_array_remove(holder_in(intended, path),
-                      (size_t)(reach.member - reach.container->members.items));
-    cut_member(file, reach.container, reach.member);
-    verify(file, intended, &before, reach.member->line);
+    json_object_del(parent_in(intended, path), path[length_of(path) - 1]);
+    json_array_remove(parent_in(intended, path),
+                      (size_t)(match.member - match.container->members.items));
+    splice_remove(file, match.container, match.member);
+    verify(file, intended, &before, match.member->line);
 }
 
 void edit_remove_and_prune(struct saved_file *file, const char *const *path)
@@ -159,13 +159,13 @@ void edit_put(struct saved_file *file, const char *const *path, json_t *value)
     if (!root)
         return;
     json_t *intended = tree_of(root);
-    json_object_set_nocheck(holder_in(intended, path), path[length_of(path) - 1], value);
-    const struct reach reach = follow(root, path);
-    const struct node *last = reach.member ? reach.member->value : root;
-    if (reach.member && (!*reach.rest || last->members.count == 0))
-        yaml_replace(file, reach.container, reach.member, nested(reach.rest, value));
+    json_object_set_nocheck(parent_in(intended, path), path[length_of(path) - 1], value);
+    const struct match match = follow(root, path);
+    const struct node *last = match.member ? match.member->value : root;
+    if (match.member && (!*match.rest || last->members.count == 0))
+        splice_replace_yaml(file, match.container, match.member, nested(match.rest, value));
     else
-        yaml_insert(file, last, *reach.rest, nested(reach.rest + 1, value));
+        splice_append_yaml(file, last, *match.rest, nested(match.rest + 1, value));
     verify(file, intended, &before, last->line);
 }
 
@@ -183,9 +183,9 @@ void edit_add_item(struct saved_file *file, const char *const *path, const char 
         edit_put(file, path, items);
     } else if (!member_named(list, item)) {
         json_t *intended = tree_of(root);
-        json_array_append(json_object_get(holder_in(intended, path), path[length_of(path) - 1]),
+        json_array_append(json_object_get(parent_in(intended, path), path[length_of(path) - 1]),
                           json_from_label(item));
-        yaml_insert(file, list, NULL, json_from_label(item));
+        splice_append_yaml(file, list, NULL, json_from_label(item));
         verify(file, intended, &before, list->line);
     }
 }

@@ -1,25 +1,32 @@
 /*
- * Edits to a JSON, TOML or YAML document, as splices. After each the file is parsed again, and must
- * mean exactly what was intended, or the edit fails. A path is a list of keys that ends with NULL;
- * in a list, a key stands for the item with that text.
+ * Edits to a user's JSON, TOML, YAML or .env file, in memory. An edit touches only the bytes that
+ * it must, and then parses the file again. Unless that means exactly what was intended, the bytes
+ * stay as they were and the file's `fault` is set.
+ *
+ * A path is an array of keys that ends with NULL. In a list, a key names the item with that text.
  */
 #pragma once
 
 #include "core/edit/saved.h"
 #include "core/parse/node.h"
 
-/* NULL, with the file's fault set, if it cannot be parsed. */
+/* Parses the file as it is now. Gives NULL, and sets its fault, if that fails. */
 const struct node *edit_root(struct saved_file *file);
 
-/* NULL if there is none. */
+/* The member at the path, or NULL. */
 const struct member *edit_find(const struct node *root, const char *const *path);
 
-/* Does nothing if there is nothing to remove. */
+/* Removes the member at the path, if there is one. */
 void edit_remove(struct saved_file *file, const char *const *path);
 
-/* The same, and then each map or list above it that is left empty, but for the root. */
+/* Also removes each map or list above it that is left empty, except for the root. */
 void edit_remove_and_prune(struct saved_file *file, const char *const *path);
 
-/* For YAML only. Both make the maps on the way. */
+/* Sets the value at the path in a YAML file, and makes any missing map on the way. */
 void edit_put(struct saved_file *file, const char *const *path, json_t *value);
+
+/* Likewise adds an item to a list that lacks it. A single string there becomes the first item. */
 void edit_add_item(struct saved_file *file, const char *const *path, const char *item);
+
+/* Sets a name in a .env file, and drops its earlier lines. A value with no data removes it. */
+void dotenv_put(struct saved_file *file, const char *name, struct text value);

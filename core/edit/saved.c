@@ -22,7 +22,7 @@ struct saved_file saved_open(const char *path)
     return file;
 }
 
-/* Decoding keeps each line's number, and within a line it drops only a byte order mark. */
+/* Maps an address in `plain` to one in `bytes`, by its line and column, which decoding keeps. */
 static const char *saved_address(const struct saved_file *file, const char *address)
 {
     struct text saved = file->bytes;

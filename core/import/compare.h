@@ -4,10 +4,13 @@
 #include "core/resolve/resolve.h"
 
 /*
- * Inputs to compare under: the profile's secrets, but no environment and no real workspace. So two
- * entries that agree under them agree everywhere.
+ * A copy of the result with the profile's secrets, but with markers in place of the environment and
+ * the workspace. Two entries that agree in it therefore agree in every shell and folder.
  */
 struct result comparison_context(const struct result *result);
 
-/* What the entry resolves to, but for its time-outs and own keys. NULL if it does not resolve. */
+/*
+ * What the entry resolves to in such a context, without time-outs and its client's own keys, for
+ * json_equal(). It holds secrets. NULL if the entry does not resolve.
+ */
 json_t *server_identity(const struct result *comparison, const struct entry *entry);

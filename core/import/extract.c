@@ -44,7 +44,7 @@ static struct text stored_value(const struct secret_extractor *extractor, struct
     return secret ? secret->value : variable ? variable->value : (struct text){0};
 }
 
-/* GITHUB_TOKEN for that key in env; else the server's name, and the key or flag. */
+/* A variable in `env` first tries its own name. Any other name starts with the server's. */
 static const char *name_for(struct text server, const struct place *place, unsigned attempt)
 {
     struct text key = place_key(place);
@@ -64,7 +64,7 @@ static const char *name_for(struct text server, const struct place *place, unsig
     return attempt < 2 ? name : format("%s_%u", name, attempt);
 }
 
-/* Like <YOUR_TOKEN>, your-api-key-here or ghp_xxxxxxxx. */
+/* Recognises <YOUR_TOKEN>, your-api-key-here and ghp_xxxxxxxx. */
 static bool is_placeholder(struct text value)
 {
     const char *text = text_label(value);

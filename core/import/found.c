@@ -70,7 +70,7 @@ static void add_entries(struct found_file *file, const struct source_reader *rea
 
 static struct source_reader read_source(const struct source *source, struct files *files)
 {
-    /* No project's entry is for this workspace. */
+    /* This workspace matches no project, so that only the user-level entries are read. */
     static const struct workspace nowhere = {"/dev/null"};
     struct source_reader reader = {.source = source,
                                    .workspace = &nowhere,

@@ -1,4 +1,4 @@
-/* The servers in the clients' own files. */
+/* Finding the servers in the clients' own files, for `import`, `add` and `doctor`. */
 #pragma once
 
 #include "core/adapter/client.h"
@@ -21,19 +21,19 @@ struct found_file {
     struct fault fault; /* why it cannot be read */
     const struct node *root;
     VECTOR(struct found_server) servers;
-    string_list remarks; /* about what is in it, but is not read */
+    string_list remarks; /* warnings about parts of it that were skipped */
 };
 
 typedef VECTOR(struct found_file) found_list;
 
-/* The user-level file of every client that has one. */
+/* Reads the user-level files of all clients, and their backups. */
 found_list found_in_home(const struct process_env *process, struct files *files);
 
-/* The client may be NULL. Content with no data is read from the path. */
+/* Reads one file, from its path if `content` has no data. With no client, the file tells which. */
 struct found_file found_in_file(const char *path, const struct client *client, struct text content,
                                 struct files *files);
 
-/* One source's entries, well-formed or with a problem, as far as they are not changes to others. */
+/* Adds a parsed source's entries. One that only changes another server has a `problem`. */
 void found_add_source(struct found_file *file, const struct source *source, struct files *files);
 
 /* Whether `shims` or `link` can give the client its servers back. */

@@ -35,8 +35,8 @@ static bool is_in(const struct planned_server *server, const char *folder)
                                     : server->folder == folder;
 }
 
-static struct planned_server *named(const struct import_plan *plan, const char *name,
-                                    const char *folder)
+static struct planned_server *server_named(const struct import_plan *plan, const char *name,
+                                           const char *folder)
 {
     FOR_EACH(server, &plan->servers)
         if (is_in(server, folder) && strcmp(server->name, name) == 0)
@@ -50,11 +50,11 @@ static void add_existing(struct import_plan *plan, const struct source *source, 
     found_add_source(&file, source, plan->comparison.files);
     FOR_EACH(found, &file.servers) {
         const char *name = text_string(found->entry->name);
-        struct planned_server *server = named(plan, name, folder);
+        struct planned_server *server = server_named(plan, name, folder);
         extractor_reserve_names(&plan->extractor, found->entry);
         if (!server)
             server = VECTOR_ADD(&plan->servers);
-        /* One that is not whole changes an earlier one. */
+        /* An incomplete entry only changes an earlier one, whose identity stays. */
         *server = (struct planned_server){
             name, folder,
             found->problem ? server->identity : server_identity(&plan->comparison, found->entry),
@@ -74,13 +74,13 @@ void plan_begin(struct import_plan *plan, const struct result *result, const fou
 {
     plan->comparison = comparison_context(result);
     plan->extractor.inputs = &plan->comparison.inputs;
-    const struct own_file *homes = &result->inputs.profile.main_file;
+    const struct own_file *main_file = &result->inputs.profile.main_file;
     FOR_EACH(source, &result->inputs.sources)
         if (!source->is_project && !source->is_switches && !source->is_of_rule &&
             !is_being_imported(source, found))
             add_existing(plan, source, NULL);
-    FOR_EACH_MEMBER(rule, node_get(homes->root, "folders")) {
-        const struct source source = {homes->path,
+    FOR_EACH_MEMBER(rule, node_get(main_file->root, "folders")) {
+        const struct source source = {main_file->path,
                                       .root = node_or_empty(node_get(rule->value, "mcp_servers")),
                                       .is_own = true};
         add_existing(plan, arena_copy(&source, sizeof source),
@@ -99,11 +99,13 @@ static bool has_entry_from(const struct planned_server *server, const struct fou
     return false;
 }
 
-/* Of the same name if there is one. Two entries of one file stay two. */
-static struct planned_server *alike(const struct import_plan *plan, struct imported_entry imported,
-                                    const char *folder, const json_t *identity)
+/* Finds an equal server, by preference of the same name. Two entries of one file stay two. */
+static struct planned_server *equal_server(const struct import_plan *plan,
+                                           struct imported_entry imported, const char *folder,
+                                           const json_t *identity)
 {
-    struct planned_server *found = named(plan, text_string(imported.server->entry->name), folder);
+    struct planned_server *found =
+        server_named(plan, text_string(imported.server->entry->name), folder);
     if (found && json_equal(found->identity, identity))
         return found;
     FOR_EACH(server, &plan->servers)
@@ -119,7 +121,7 @@ static const char *free_name(const struct import_plan *plan, struct imported_ent
     const char *own = text_string(imported.server->entry->name);
     const char *client = imported.file->client ? imported.file->client->name : "imported";
     const char *name = own;
-    for (unsigned attempt = 1; named(plan, name, folder); attempt++)
+    for (unsigned attempt = 1; server_named(plan, name, folder); attempt++)
         name =
             attempt == 1 ? format("%s-%s", own, client) : format("%s-%s-%u", own, client, attempt);
     return name;
@@ -146,12 +148,12 @@ static void merge_settings(json_t *entry, json_t *more)
     json_object_update_missing(entry, more);
 }
 
-static void place(struct import_plan *plan, struct imported_entry imported)
+static void place_entry(struct import_plan *plan, struct imported_entry imported)
 {
     struct found_server *found = imported.server;
     const char *folder = real_folder(found->folder, user_home_of(plan));
     json_t *identity = server_identity(&plan->comparison, found->entry);
-    struct planned_server *server = alike(plan, imported, folder, identity);
+    struct planned_server *server = equal_server(plan, imported, folder, identity);
     const char *name = server ? server->name : free_name(plan, imported, folder);
     if (!identity || strlen(name) < found->entry->name.size)
         found->problem = "it cannot be resolved";
@@ -192,9 +194,8 @@ void plan_place(struct import_plan *plan, found_list *found)
     FOR_EACH(file, found)
         FOR_EACH(server, &file->servers)
             if (!server->problem && !file->is_backup)
-                place(plan, (struct imported_entry){file, server});
-    /* Again, now that all secrets are known, for one that an earlier string held under no telling
-     * name. */
+                place_entry(plan, (struct imported_entry){file, server});
+    /* A second pass finds a secret under a harmless key, if a later entry has given it away. */
     FOR_EACH(server, &plan->servers) {
         if (!server->entry)
             continue;
@@ -205,16 +206,17 @@ void plan_place(struct import_plan *plan, found_list *found)
     }
 }
 
-static const char *const *path_of(const struct import_plan *plan, struct saved_file *homes,
+static const char *const *path_of(const struct import_plan *plan, struct saved_file *main_file,
                                   const struct planned_server *server)
 {
-    const char *rule =
-        server->folder ? rule_key_for(edit_root(homes), server->folder, user_home_of(plan)) : NULL;
+    const char *rule = server->folder
+                           ? rule_key_for(edit_root(main_file), server->folder, user_home_of(plan))
+                           : NULL;
     const char *const path[] = {"folders", rule, "mcp_servers", server->name, NULL};
     return (const char *const *)arena_copy(path, sizeof path) + (rule ? 0 : 2);
 }
 
-/* As the profile will be once the secrets are stored. */
+/* The context as it will be once the new secrets are stored. */
 static struct result context_with_secrets(const struct import_plan *plan)
 {
     struct result comparison = plan->comparison;
@@ -245,15 +247,15 @@ static bool reads_back(const struct result *comparison, const char *path,
            json_equal(server_identity(comparison, file.servers.items->entry), identity);
 }
 
-const char *plan_write(struct import_plan *plan, struct saved_file *profiles,
-                       struct saved_file *homes)
+const char *plan_write(struct import_plan *plan, struct saved_file *own_file,
+                       struct saved_file *main_file)
 {
     const struct result comparison = context_with_secrets(plan);
     FOR_EACH(server, &plan->servers) {
         if (!server->entry)
             continue;
-        struct saved_file *file = server->folder ? homes : profiles;
-        const char *const *path = path_of(plan, homes, server);
+        struct saved_file *file = server->folder ? main_file : own_file;
+        const char *const *path = path_of(plan, main_file, server);
         edit_put(file, path, server->entry);
         const struct member *written = edit_find(edit_root(file), path);
         if (!file->fault.cause &&

@@ -11,12 +11,12 @@ struct imported_entry {
     struct found_server *server;
 };
 
-/* One server of mcpconf's own: there already, or to be written. */
+/* A server of the profile: one that it has already, or one that the import adds. */
 struct planned_server {
     const char *name;
-    const char *folder;
-    json_t *identity;
-    json_t *entry; /* NULL if it is there already */
+    const char *folder; /* of its folder rule, or NULL */
+    json_t *identity;   /* from server_identity() */
+    json_t *entry;      /* what to write; NULL if the profile has it already */
     bool is_off;
     VECTOR(struct imported_entry) from;
 };
@@ -28,22 +28,25 @@ struct import_plan {
     VECTOR(struct planned_server) servers;
 };
 
-/* Takes the result for the target profile. Servers that its sources have from these files do not
- * count as there. */
+/*
+ * Starts a zeroed plan with the servers of the result's profile. A source of the profile that is
+ * itself among the found files is left out, since its servers are about to move.
+ */
 void plan_begin(struct import_plan *plan, const struct result *result, const found_list *found);
 
 /* Whether any found server has a secret in plain text. */
 bool plan_finds_literal_secret(const struct import_plan *plan, const found_list *found);
 
-/* Gives each found server a home server, or a problem. */
+/* Merges each found server into an equal one, or plans a new one, or sets its `problem`. */
 void plan_place(struct import_plan *plan, found_list *found);
 
 /* The key of a folder's rule: the one that the file has, or a new one. */
 const char *rule_key_for(const struct node *root, const char *folder, const char *user_home);
 
 /*
- * Writes the new servers into the texts of the two files, which may be one. Then it proves that
- * each resolves from there to what its client had. Returns the name of one that does not, or NULL.
+ * Puts the new servers into the profile's mcpconf.yaml, or those of a folder into the main one; the
+ * two may be the same. Then it checks that each resolves from there to what its client had, and
+ * returns the name of one that does not, or NULL.
  */
-const char *plan_write(struct import_plan *plan, struct saved_file *profiles,
-                       struct saved_file *homes);
+const char *plan_write(struct import_plan *plan, struct saved_file *own_file,
+                       struct saved_file *main_file);

@@ -69,7 +69,8 @@ static int decode_entry(struct text content, struct login_entry *entry)
         return -EUCLEAN;
     entry->lifetime = (struct token_lifetime){renews, expires};
     entry->store = manager_named(store);
-    const bool is_store = entry->store ? entry->store->store_command != NULL : !strcmp(store, "env");
+    const bool is_store =
+        entry->store ? entry->store->store_command != NULL : !strcmp(store, "env");
     return is_store ? 0 : -EUCLEAN;
 }
 
@@ -86,11 +87,11 @@ int login_entry_read(const char *folder, const char *id, struct files *files,
 
 int login_entry_write(const char *folder, const struct login_entry *entry)
 {
-    const json_t *root = json_pack(
-        "{si so ss ss ss sI sI}", "version", ENTRY_VERSION, "server",
-        json_from_label(entry->server), "profile", entry->profile, "store",
-        entry->store ? entry->store->name : "env", "item", entry->item, "renews",
-        (json_int_t)entry->lifetime.renews, "expires", (json_int_t)entry->lifetime.expires);
+    const json_t *root = json_pack("{si so ss ss ss sI sI}", "version", ENTRY_VERSION, "server",
+                                   json_from_label(entry->server), "profile", entry->profile,
+                                   "store", entry->store ? entry->store->name : "env", "item",
+                                   entry->item, "renews", (json_int_t)entry->lifetime.renews,
+                                   "expires", (json_int_t)entry->lifetime.expires);
     return private_replace(login_path(folder, entry->id, LOGIN_ENTRY),
                            login_path(folder, entry->id, LOGIN_DRAFT),
                            text_of(format("%s\n", json_line(root))), SURVIVES_POWER_LOSS);

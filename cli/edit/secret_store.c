@@ -3,6 +3,7 @@
 #include "cli/supply.h"
 #include "core/base/json.h"
 #include "core/base/spelling.h"
+#include "core/secrets/secret_store.h"
 #include "core/system/io.h"
 
 bool complete_stores(const struct invocation *invocation, string_list *candidates)
@@ -53,31 +54,6 @@ void secret_store_prepare(struct config_edit *config, const struct manager *stor
         json_from_label(format("%s://%s", store->name, item_for(config, store, name).address)));
 }
 
-static const char *why_unfit(const struct manager *store, struct text value)
-{
-    if (store->holds_one_line && text_contains(value, "\n"))
-        return "it has several lines, and only the first would be read";
-    return store->longest_value && value.size > store->longest_value ? "it is too long" : NULL;
-}
-
-static const char *send_and_read_back(const struct caller *caller, struct secret *item,
-                                      struct text value)
-{
-    const struct manager *store = item->manager;
-    const struct text input =
-        store->holds_one_line ? text_of(format("%s\n", text_string(value))) : value;
-    const char *failure =
-        call_run(caller, item, store->store_command(item->address), input).failure;
-    if (failure)
-        return failure;
-    secrets_fetch(&(secret_list){&item, 1},
-                  &(struct fetch_options){.may_fetch = true, .has_terminal = caller->has_terminal},
-                  caller, &(struct files){0});
-    return item->failure                     ? item->failure
-           : text_equals(item->value, value) ? NULL
-                                             : "it does not read back as it was sent";
-}
-
 bool secret_store_send(const struct config_edit *config, const struct manager *store,
                        const char *name, struct text value)
 {
@@ -87,9 +63,7 @@ bool secret_store_send(const struct config_edit *config, const struct manager *s
     /* pass rewrites an entry in place. */
     const struct caller caller = caller_of(config->result, has_terminal());
     int *lock = secret_lock_fetch(&item, state_fetch_locks(&config->state), &caller);
-    const char *failure = why_unfit(store, value);
-    if (!failure)
-        failure = send_and_read_back(&caller, &item, value);
+    const char *failure = secret_store_write(&caller, &item, value);
     if (failure)
         complain("cannot put %s in %s: %s. %s", name, store->name, failure,
                  store == &keyring_manager
@@ -107,8 +81,7 @@ bool secret_store_delete(const struct config_edit *config, const struct secret *
         strcmp(secret->address, item_for(config, store, secret->name).address) != 0)
         return true;
     const struct caller caller = caller_of(config->result, has_terminal());
-    const char *failure =
-        call_run(&caller, secret, store->remove_command(secret->address), (struct text){0}).failure;
+    const char *failure = secret_store_remove(&caller, secret);
     if (failure)
         complain("%s may still be in %s: %s", secret->name, store->name, failure);
     return !failure;

@@ -1,7 +1,7 @@
 /* A remote server. Over streamable HTTP a POST has its own answer; over SSE all come on one GET. */
 #include "cli/check/transfer.h"
 #include "core/base/json.h"
-#include "core/base/path.h"
+#include "core/base/url.h"
 #include "core/model/literals.h"
 #include "core/system/child.h"
 
@@ -150,7 +150,7 @@ static void open_event_stream(struct url_wire *own)
     if (!own->stream || !next_event(own, &endpoint))
         return;
     const struct text url = text_of(own->url);
-    const struct text origin = url_origin(url);
+    const struct text origin = url_split(url).origin;
     struct text base = {url.data, text_span_until(url, "?#")};
     while (!text_starts_with(endpoint, "?") && base.size > origin.size &&
            !text_ends_with(base, "/"))
@@ -160,7 +160,7 @@ static void open_event_stream(struct url_wire *own)
     own->url =
         format("%s%s", is_whole ? "" : text_string(text_starts_with(endpoint, "/") ? origin : base),
                text_string(endpoint));
-    if (!text_equals(url_origin(text_of(own->url)), origin))
+    if (!text_equals(url_split(text_of(own->url)).origin, origin))
         wire_fail(&own->wire,
                   "it asks for messages at another origin, where its headers may not follow",
                   "put that origin in its url");

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/base/path.h"
+#include "core/base/url.h"
 #include "core/system/child.h"
 
 enum { MOST_REDIRECTS = 5, POLL_MILLISECONDS = 100, FIRST_FINAL_STATUS = 200 };
@@ -112,10 +112,10 @@ struct transfer *transfer_start(struct transfers *transfers, struct wire *wire, 
         transfers->curl->easy_getinfo(transfer->easy, CURLINFO_REDIRECT_URL, &next);
         if (!next)
             return transfer;
-        if (!text_equals(url_origin(text_of(next)), url_origin(text_of(url)))) {
+        if (!text_equals(url_split(text_of(next)).origin, url_split(text_of(url)).origin)) {
             wire_fail(wire,
                       format("it redirects to %s, where its headers may not follow",
-                             redacted_tail(wire->redactor, url_origin(text_of(next)))),
+                             redacted_tail(wire->redactor, url_split(text_of(next)).origin)),
                       "if that is right, put the new address in its url");
             return NULL;
         }

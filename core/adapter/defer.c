@@ -4,12 +4,13 @@
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
+#include "core/base/url.h"
 
 const char *server_host_mark(const struct server *server)
 {
     enum { MARK_DIGITS = 8 };
     const struct text url = value_text(server_value(server, ROLE_URL), POLICY_REVEAL);
-    return format("%.*s", MARK_DIGITS, digest_of(url_origin(url)));
+    return format("%.*s", MARK_DIGITS, digest_of(url_split(url).origin));
 }
 
 /* NULL if the client has no helper, or the server has one of its own. */

@@ -72,13 +72,6 @@ bool path_is_within(const char *path, const char *folder)
     return text_skip(&rest, folder) && (rest.size == 0 || rest.data[0] == '/' || !folder[1]);
 }
 
-struct text url_origin(struct text url)
-{
-    struct text rest = text_after(url, text_span_until(url, "/"));
-    text_skip(&rest, "//");
-    return text_between(url.data, rest.data + text_span_until(rest, "/?#"));
-}
-
 static const char *escape_quote(struct text text, size_t index)
 {
     return text.data[index] == '\'' ? "'\\''" : NULL;

@@ -24,9 +24,6 @@ const char *path_with_tilde(const char *path, const char *home);
 /* True for the folder itself too. Both paths must be canonical. */
 bool path_is_within(const char *path, const char *folder);
 
-/* Of a URL, the scheme, host and port as they are written. */
-struct text url_origin(struct text url);
-
 /* The path as one word for a shell, for commands that a message suggests. */
 const char *path_quoted(const char *path);
 const char *path_quoted_for_fish(const char *path);

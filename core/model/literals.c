@@ -1,5 +1,7 @@
 #include "core/model/literals.h"
 
+#include "core/base/url.h"
+
 #include <ctype.h>
 
 enum { SHORTEST_BARE_TOKEN = 24 };
@@ -150,28 +152,22 @@ static void hide_header_value(const struct scan *scan, struct text header)
         hide_value(scan, after_scheme(text_after(header, has_name ? name_size + 1 : 0)));
 }
 
-/* Takes what follows "://". */
-static void hide_user(const struct scan *scan, struct text url)
+static void hide_userinfo(const struct scan *scan, struct text text)
 {
-    struct text authority = {url.data, text_span_until(url, "/?#")};
-    const char *colon = memrchr(authority.data, ':', authority.size);
-    const struct text port = colon ? text_between(colon + 1, text_end(authority)) : text_of("");
-    /* No port looks like that: a password holds one of those characters unescaped. */
-    if (!memchr(authority.data, '@', authority.size) &&
-        text_span(port, ASCII_DIGITS "\x01]") < port.size)
-        authority = url;
-    const char *at = memrchr(authority.data, '@', authority.size);
-    if (!at)
-        return;
-    struct text user = text_between(url.data, at);
+    const struct url url = url_split(text);
+    struct text userinfo = url.userinfo;
+    /* A port that is no number is the start of a password with an unescaped /, ? or # in it. */
+    const char *at = memrchr(text.data, '@', text.size);
+    if (at && userinfo.size == 0 && text_span(url.port, ASCII_DIGITS "\x01") < url.port.size)
+        userinfo = text_between(url.authority.data, at);
     if (scan->suspicion == SUSPECT_NARROWLY)
-        text_take_until(&user, ':');
-    hide_value(scan, user);
+        text_take_until(&userinfo, ':');
+    hide_value(scan, userinfo);
 }
 
 static void hide_query(const struct scan *scan, struct text url)
 {
-    struct text query = text_after(url, text_span_until(url, "?#"));
+    struct text query = text_between(url_split(url).query.data, text_end(url));
     for (query = text_after(query, query.size > 0); query.size > 0;) {
         struct text parameter = text_take_until(&query, '&');
         const struct text name = memchr(parameter.data, '=', parameter.size)
@@ -188,7 +184,7 @@ static void hide_in_urls(const struct scan *scan)
         const struct text word = {rest.data, text_span_until(rest, SPACES "\"")};
         const char *mark = memmem(word.data, word.size, "://", 3);
         if (mark)
-            hide_user(scan, text_between(mark + 3, text_end(word)));
+            hide_userinfo(scan, text_between(mark, text_end(word)));
         if (mark || word.data[0] == opaque)
             hide_query(scan, word);
         rest = text_after(rest, word.size ? word.size : 1);

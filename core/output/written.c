@@ -1,5 +1,6 @@
 #include "core/output/written.h"
 
+#include "core/base/url.h"
 #include "core/model/literals.h"
 
 static void add_written(struct marked_text *marked, unsigned syntax, struct text text,
@@ -46,28 +47,17 @@ static const struct node *bridged_url(const struct node *entry)
     return NULL;
 }
 
-/* How far the text goes before one of `stops` that is not inside a reference's braces. */
-static size_t span_outside_braces(struct text text, const char *stops)
+/* A reference may hold any of a URL's punctuation, so its inside is overwritten for splitting. */
+static struct text with_references_blanked(struct text url)
 {
-    size_t size = 0;
-    for (size_t depth = 0; size < text.size; size++) {
-        const char character = text.data[size];
-        if (depth == 0 && strchr(stops, character))
-            break;
-        if (character == '{' && (depth > 0 || (size > 0 && text.data[size - 1] == '$')))
-            depth++;
-        depth -= character == '}' && depth > 0;
+    char *blanked = arena_copy(url.data, url.size);
+    for (size_t i = 0, depth = 0; i < url.size; i++) {
+        depth += url.data[i] == '{' && (depth > 0 || (i > 0 && url.data[i - 1] == '$'));
+        if (depth > 0)
+            blanked[i] = '_';
+        depth -= url.data[i] == '}' && depth > 0;
     }
-    return size;
-}
-
-static struct text authority_of(struct text url)
-{
-    struct text after_scheme = text_after(url, span_outside_braces(url, ":/"));
-    if (text_skip(&after_scheme, "://"))
-        url = after_scheme;
-    url.size = span_outside_braces(url, "/?#\\");
-    return url;
+    return (struct text){blanked, url.size};
 }
 
 const char *written_host(const struct entry *entry)
@@ -77,8 +67,11 @@ const char *written_host(const struct entry *entry)
         url = bridged_url(entry->node);
     if (!url)
         return NULL;
-    struct text host = authority_of(written_masked(entry, url->text, NULL));
-    for (size_t user; (user = span_outside_braces(host, "@")) < host.size;)
-        host = text_after(host, user + 1);
-    return text_label(host);
+    const struct text masked = written_masked(entry, url->text, NULL);
+    struct text blanked = with_references_blanked(masked);
+    /* Node.js ends a host at a backslash. */
+    blanked.size = text_span_until(blanked, "\\");
+    const struct url parts = url_split(blanked);
+    return text_label(text_between(masked.data + (parts.host.data - blanked.data),
+                                   masked.data + (text_end(parts.authority) - blanked.data)));
 }

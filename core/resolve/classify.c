@@ -1,6 +1,7 @@
 #include "core/resolve/classify.h"
 
 #include "core/adapter/client.h"
+#include "core/base/url.h"
 
 enum { MILLISECONDS_FROM = 1000 };
 
@@ -14,13 +15,11 @@ struct layer {
 
 static const char *implied_type(const struct value *fields)
 {
-    struct text url = value_text(value_get(fields, "url"), POLICY_REVEAL);
-    url.size = text_span_until(url, "?#");
-    url.size -= text_ends_with(url, "/");
+    const struct text path = url_split(value_text(value_get(fields, "url"), POLICY_REVEAL)).path;
     const bool says_sse =
         text_is_any_case(value_text(value_get(fields, "transport"), POLICY_REVEAL), "sse");
-    return says_sse || (text_ends_with(url, "/sse") && !text_ends_with(url, "://sse")) ? "sse"
-                                                                                       : "http";
+    return says_sse || text_ends_with(path, "/sse") || text_ends_with(path, "/sse/") ? "sse"
+                                                                                     : "http";
 }
 
 static enum transport transport_of(const struct value *fields)

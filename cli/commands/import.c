@@ -5,7 +5,6 @@
 #include "cli/commands/table.h"
 #include "cli/edit/clean.h"
 #include "cli/edit/importing.h"
-#include "core/adapter/rewrite.h"
 #include "core/base/path.h"
 
 static struct {

@@ -1,31 +1,5 @@
 #include "core/adapter/rewrite.h"
 
-const struct node *node_at(const struct node *root, const char *path)
-{
-    for (struct text rest = text_of(path); root && rest.size > 0;)
-        root = node_get(root, text_string(text_take_until(&rest, '/')));
-    return root;
-}
-
-struct text node_text(const struct node *node)
-{
-    return node && !node_is_container(node) && node->kind != NODE_NULL ? node->text : text_of("");
-}
-
-const struct node *node_or_empty(const struct node *node)
-{
-    static const struct node empty = {NODE_MAP};
-    return node ? node : &empty;
-}
-
-bool node_lists(const struct node *list, struct text item)
-{
-    FOR_EACH_MEMBER(member, list)
-        if (text_equals(node_text(member->value), item))
-            return true;
-    return false;
-}
-
 struct node *map_copy(const struct node *map)
 {
     struct node *copy = node_new(NODE_MAP, map ? map->line : 0, text_of(""));

@@ -1,20 +1,7 @@
-/* For dialects: reading a document, and putting an entry into the keys of mcp.json. */
+/* The edits by which a dialect rewrites its entries into the keys of mcp.json. */
 #pragma once
 
 #include "core/parse/node.h"
-
-/* The node at a path like "settings/mcp/servers", or NULL. */
-const struct node *node_at(const struct node *root, const char *path);
-
-/* Empty unless the node is a scalar. Takes NULL. */
-struct text node_text(const struct node *node);
-
-/* Whether a list has this text among its items. Takes NULL. */
-bool node_lists(const struct node *list, struct text item);
-
-/* The items of a list, or the members of a map; none for NULL. */
-#define FOR_EACH_MEMBER(member, container) FOR_EACH(member, &node_or_empty(container)->members)
-const struct node *node_or_empty(const struct node *node);
 
 /* A copy that may be changed, with the same members. Takes NULL. */
 struct node *map_copy(const struct node *map);

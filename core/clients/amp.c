@@ -2,7 +2,6 @@
 #include <fnmatch.h>
 
 #include "core/adapter/client.h"
-#include "core/adapter/rewrite.h"
 #include "core/base/json.h"
 
 static bool recognises(const struct source *source, const struct node *servers)

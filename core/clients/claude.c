@@ -1,6 +1,5 @@
 /* Claude Code. */
 #include "core/adapter/client.h"
-#include "core/adapter/rewrite.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/files/checkout.h"

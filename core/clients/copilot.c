@@ -1,6 +1,5 @@
 /* GitHub Copilot CLI. */
 #include "core/adapter/client.h"
-#include "core/adapter/rewrite.h"
 #include "core/base/path.h"
 
 static bool is_written_its_way(const struct node *entry)

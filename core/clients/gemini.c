@@ -1,7 +1,6 @@
 /* Gemini CLI. */
 #include <strings.h>
 
-#include "core/adapter/rewrite.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/clients/gemini_family.h"

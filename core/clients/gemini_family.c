@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 
-#include "core/adapter/rewrite.h"
 #include "core/base/path.h"
 
 const struct dialect_key gemini_keys[] = {

@@ -1,5 +1,4 @@
 /* OpenCode, in the layouts of both its first and its second version. */
-#include "core/adapter/rewrite.h"
 #include "core/clients/opencode_family.h"
 #include "core/launch/launchers.h"
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fnmatch.h>
 
-#include "core/adapter/rewrite.h"
 #include "core/base/json.h"
 #include "core/base/limits.h"
 

@@ -1,6 +1,5 @@
 /* VS Code: mcp.json, settings.json, a .code-workspace or a devcontainer.json. */
 #include "core/adapter/client.h"
-#include "core/adapter/rewrite.h"
 #include "core/base/path.h"
 
 static bool recognises(const struct source *source, const struct node *servers)

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "core/adapter/rewrite.h"
 #include "core/base/path.h"
 #include "core/parse/document.h"
 #include "core/servers/find.h"

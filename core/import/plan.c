@@ -1,6 +1,5 @@
 #include "core/import/plan.h"
 
-#include "core/adapter/rewrite.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/edit/edit.h"

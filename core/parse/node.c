@@ -107,3 +107,29 @@ json_t *node_to_json(const struct node *node, scalar_converter *convert, void *c
 {
     return convert_at(node, NULL, convert, context);
 }
+
+const struct node *node_at(const struct node *root, const char *path)
+{
+    for (struct text rest = text_of(path); root && rest.size > 0;)
+        root = node_get(root, text_string(text_take_until(&rest, '/')));
+    return root;
+}
+
+struct text node_text(const struct node *node)
+{
+    return node && !node_is_container(node) && node->kind != NODE_NULL ? node->text : text_of("");
+}
+
+const struct node *node_or_empty(const struct node *node)
+{
+    static const struct node empty = {NODE_MAP};
+    return node ? node : &empty;
+}
+
+bool node_lists(const struct node *list, struct text item)
+{
+    FOR_EACH_MEMBER(member, list)
+        if (text_equals(node_text(member->value), item))
+            return true;
+    return false;
+}

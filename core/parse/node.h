@@ -44,6 +44,18 @@ void node_put(struct node *map, struct table *index, struct member member);
 /* These take NULL, and any kind of node. */
 const struct node *node_get(const struct node *map, const char *key);
 
+/* Follows a path like "settings/mcp/servers". */
+const struct node *node_at(const struct node *root, const char *path);
+
+/* The text is empty unless the node is a scalar. */
+struct text node_text(const struct node *node);
+
+/* Whether a list has this text among its items. */
+bool node_lists(const struct node *list, struct text item);
+
+const struct node *node_or_empty(const struct node *node);
+#define FOR_EACH_MEMBER(member, container) FOR_EACH(member, &node_or_empty(container)->members)
+
 static inline bool node_is(const struct node *node, enum node_kind kind)
 {
     return node && node->kind == kind;

@@ -1,6 +1,5 @@
 #include "core/resolve/placeholders.h"
 
-#include "core/adapter/rewrite.h"
 #include "core/base/path.h"
 #include "core/model/literals.h"
 

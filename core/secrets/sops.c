@@ -1,6 +1,6 @@
 /* sops. A file is decrypted once, for all the secrets that are in it. */
-#include "core/adapter/rewrite.h"
 #include "core/parse/document.h"
+#include "core/parse/node.h"
 #include "core/secrets/secret.h"
 
 static string_list command(const struct secret *secret)

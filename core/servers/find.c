@@ -1,7 +1,6 @@
 #include "core/servers/find.h"
 
 #include "core/adapter/client.h"
-#include "core/adapter/rewrite.h"
 #include "core/servers/misplaced.h"
 
 /* A place in a document that has servers. */

@@ -1,7 +1,5 @@
 #include "core/servers/misplaced.h"
 
-#include "core/adapter/rewrite.h"
-
 enum { DEEPEST_SEARCHED = 6 };
 
 bool looks_like_entry(const struct node *node)

@@ -4,9 +4,9 @@
 #include "cli/automount.h"
 #include "cli/commands/table.h"
 #include "cli/memory.h"
-#include "core/adapter/client.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"
+#include "core/clients/table.h"
 #include "core/system/io.h"
 
 static void print_usage(FILE *stream, const struct command *command)

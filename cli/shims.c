@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "cli/programs.h"
-#include "core/adapter/client.h"
 #include "core/base/path.h"
+#include "core/clients/table.h"
 #include "core/system/io.h"
 
 const char *shims_folder(const struct invocation *invocation)

@@ -2,6 +2,7 @@
 #include "cli/commands/table.h"
 #include "cli/programs.h"
 #include "cli/run/command.h"
+#include "core/clients/table.h"
 
 enum exit_status run_as_shim(const struct invocation *invocation)
 {

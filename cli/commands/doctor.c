@@ -127,7 +127,8 @@ static void examine_clients(struct examination *examination, const struct result
                     string_list_add(&clashing, server->entry->label);
         }
         const bool is_served = client_is_served(file->client);
-        if (plain.count > 0 && !file->is_backup && file->client != &hermes_client)
+        if (plain.count > 0 && !file->is_backup &&
+            !(file->client && file->client->is_default_source))
             report(examination,
                    (struct fault){format("%s has a token in plain text, for: %s", file->path,
                                          join(&plain, ", ")),

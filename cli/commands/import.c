@@ -56,7 +56,7 @@ static void take_projects_switches(struct import *import)
             if (!server->entry || server->folder || !client || !client->projects_key)
                 continue;
             FOR_EACH_MEMBER(project, node_get(imported->file->root, client->projects_key))
-                if (node_lists(node_get(project->value, "disabledMcpServers"),
+                if (node_lists(node_get(project->value, client->project_disabled_key),
                                imported->server->entry->name))
                     edit_add_item(main,
                                   NAMES("folders",

@@ -6,9 +6,9 @@
 #include "cli/automount.h"
 #include "cli/commands/table.h"
 #include "cli/edit/config_edit.h"
-#include "core/adapter/client.h"
 #include "core/base/digest.h"
 #include "core/base/path.h"
+#include "core/clients/table.h"
 #include "core/files/checkout.h"
 #include "core/system/io.h"
 

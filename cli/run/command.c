@@ -2,6 +2,7 @@
 
 #include "cli/programs.h"
 #include "core/base/path.h"
+#include "core/clients/table.h"
 
 static const char placeholder[] = "{mcp}";
 

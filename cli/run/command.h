@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "core/adapter/argv.h"
 #include "core/adapter/client.h"
 
 struct started_command {

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/adapter/client.h"
 #include "core/base/path.h"
+#include "core/clients/table.h"
 #include "core/system/io.h"
 
 const char *run_folder(const struct state *state, const char *tag)

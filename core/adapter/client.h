@@ -1,9 +1,13 @@
-/* One table describes the clients. A new one is a new file here, and a new row in table.h. */
+/*
+ * What mcpconf knows of one client: where its files are, how they are read (its dialect), how ours
+ * are written for it (its format), and how it is pointed at them (its launcher).
+ */
 #pragma once
 
-#include "core/adapter/launch.h"
-#include "core/adapter/translation.h"
-#include "core/clients/table.h"
+#include "core/adapter/dialect.h"
+
+struct launch;
+struct translation;
 
 /* What a client can express. Whatever else a server has becomes a note. */
 enum ability {
@@ -16,58 +20,72 @@ enum ability {
     CAN_CONNECT_TIMEOUT = 1 << 6,
 };
 
-/* How a client's file is written. Zeroed for a client that is only read. */
+/* Which of clients/ and launch/ list the client's file. It can be opened in both regardless. */
+enum file_listing { LISTED_NOWHERE, LISTED_IN_LAUNCH, LISTED_IN_BOTH };
+
+/* It is all zero for a client whose files are only read. */
 struct format {
     const char *file_name;
-    enum { LISTED_NOWHERE, LISTED_IN_LAUNCH, LISTED_IN_BOTH } listing; /* it opens in both anyway */
-    bool is_explained; /* its limits are notes in `explain`, and not only in `run` */
+    enum file_listing listing;
+    bool is_explained; /* `explain` shows its limits too, and not only `run`. */
     const char *servers_key;
     unsigned abilities;
     const char *name_characters; /* NULL if a server's name may have any */
     const char *const *reserved_names;
     byte_escaper *escape; /* for login settings and its own keys; NULL if they need none */
 
-    /* The server's entry, without login settings and own keys. */
+    /* Makes the server's entry, without the login settings and the client's own keys. */
     json_t *(*translate)(const struct translation *translation);
-    /* Called once the entry has those too; may be NULL. */
+    /* If given, this is called once the entry has those too. */
     void (*finish)(const struct translation *translation, json_t *entry);
-    /* NULL for plain JSON. */
+    /* Without this, the file is printed as plain JSON. */
     int (*print)(json_t *file, struct text *printed);
+};
+
+/* It is all zero for a client that `run` does not know. Each list may be NULL. */
+struct launcher {
+    const char *program;
+    const char *const *value_flags;  /* They take the next argument, which is then no subcommand. */
+    const char *const *folder_flags; /* They move the client to another folder. */
+    const char *const *worktree_flags; /* They make the client pick a worktree by itself. */
+    const char *const *detach_flags;   /* They leave the client running after the command ends. */
+
+    /* These need no servers, and run as they are. */
+    const char *const *serverless_subcommands;
+    /* These need servers, but cannot be given ours. */
+    const char *const *unconfigurable_subcommands;
+    /* If this list is given, a first argument that is in none of the three is a folder to work in.
+     */
+    const char *const *other_subcommands;
+
+    /* Returns the folder in which runs make their links, so that a dead run's can be removed. */
+    const char *(*link_folder)(const struct launch *launch);
+    void (*plan)(struct launch *launch);
 };
 
 /* Where a client keeps the user's own servers. */
 struct user_place {
-    const char *variable; /* names the folder, if it is set; may be NULL */
-    const char *folder;   /* else this, in the home */
-    const char *pattern;  /* as for a shell */
-    bool is_backup;       /* nothing is imported from it, but it is cleaned like the original */
+    const char *variable; /* If this is given and set, it names the folder. */
+    const char *folder;   /* Otherwise the folder is this one, in the user's home. */
+    const char *pattern;  /* a shell's pattern for the files in it */
+    bool is_backup; /* Nothing is imported from a backup, but it is cleaned like the original. */
 };
 
 #define USER_PLACES(...) ((const struct user_place[]){__VA_ARGS__, {NULL}})
 
 struct client {
     const char *name;
+
     const struct user_place *user_places; /* NULL if it has none */
-    const char *projects_key; /* a map there from folders to entries like the top level */
-    const char *linked_file;  /* in a project, for an editor that `link` serves */
+    bool is_default_source;   /* mcpconf reads that file in place, so its keys are valid in ours. */
+    const char *projects_key; /* a map in that file, from folders to their own servers */
+    const char *project_disabled_key; /* a list under such a folder, of the servers that are off */
+
+    const char *const *project_files; /* in a repository */
+    unsigned project_rank;   /* Of several project files, the lowest rank from 1 is used. */
+    const char *linked_file; /* the project file of an editor that `link` serves */
+
     struct dialect dialect;
     struct format format;
     struct launcher launcher;
 };
-
-#define DECLARE_CLIENT(name) extern const struct client name##_client;
-EACH_CLIENT(DECLARE_CLIENT)
-
-#define NUMBER_CLIENT(name) CLIENT_NUMBER_##name,
-enum { EACH_CLIENT(NUMBER_CLIENT) CLIENT_COUNT };
-
-/* Ends with NULL. */
-extern const struct client *const clients[];
-
-/* NULL if there is none. */
-const struct client *client_named(const char *name);
-const struct client *client_for_program(const char *path);
-
-/* The client's file as a tree, and as text. Printing fails with -EFBIG. */
-json_t *client_translate(const struct client *client, const struct print_options *printing);
-int client_print(const struct client *client, json_t *file, struct text *printed);

@@ -1,6 +1,5 @@
 #include "core/adapter/defer.h"
 
-#include "core/adapter/client.h"
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/base/path.h"

@@ -48,6 +48,7 @@ struct dialect {
         *keys;                   /* they come before the portable ones; the first of a role wins */
     const char *const *own_keys; /* what goes back to this client, and to no other */
     bool expands_nothing;        /* to the client itself, ${...} is text */
+    bool has_variable_lists;     /* env_vars and env_http_headers name variables to pass on */
     bool include_wins;           /* an include list cancels the exclude list */
 
     /* For a file with another name: whether its content is unmistakably this client's. */

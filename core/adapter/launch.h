@@ -7,6 +7,7 @@
 #include <jansson.h>
 
 #include "core/adapter/argv.h"
+#include "core/adapter/client.h"
 #include "core/files/files.h"
 
 struct named_text {
@@ -40,24 +41,6 @@ struct launch {
     json_t *facts;     /* as in struct print_options */
     struct files files;
     struct launch_plan plan;
-};
-
-/* Zeroed for a client that `run` does not know. Each list may be NULL. */
-struct launcher {
-    const char *program;
-    const char *const *value_flags;    /* that take the next word, which is then no sub-command */
-    const char *const *folder_flags;   /* that move the client to another folder */
-    const char *const *worktree_flags; /* that make it pick a worktree by itself */
-    const char *const *detach_flags;   /* that leave it running after the command ends */
-    const char *const
-        *serverless_subcommands; /* sub-commands that need no servers, and run as they are */
-    const char *const
-        *unconfigurable_subcommands; /* those that need some, but cannot be given ours */
-    const char *const
-        *other_subcommands; /* if given, any other first argument is a folder to work in */
-    /* Where its runs make their links, so that a dead run's can be cleared away. */
-    const char *(*link_folder)(const struct launch *launch);
-    void (*plan)(struct launch *launch);
 };
 
 /* For the launchers. */

@@ -1,6 +1,5 @@
 #include "core/adapter/own_keys.h"
 
-#include "core/adapter/client.h"
 #include "core/base/json.h"
 
 static json_t *scopes_in_unit(json_t *scopes, enum unit unit)

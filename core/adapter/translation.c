@@ -2,7 +2,6 @@
 
 #include <stdint.h>
 
-#include "core/adapter/client.h"
 #include "core/base/json.h"
 
 void translation_note(const struct translation *translation, const char *message, const char *cure)

@@ -1,6 +1,7 @@
 /* One server on its way into one client's file, and what the clients' formats share. */
 #pragma once
 
+#include "core/adapter/client.h"
 #include "core/adapter/portable.h"
 
 struct translation {

@@ -1,7 +1,8 @@
 /* Amp. */
 #include <fnmatch.h>
 
-#include "core/adapter/client.h"
+#include "core/adapter/launch.h"
+#include "core/adapter/translation.h"
 #include "core/base/json.h"
 
 static bool recognises(const struct source *source, const struct node *servers)

@@ -1,6 +1,7 @@
 /* Cline. */
-#include "core/adapter/client.h"
+#include "core/adapter/launch.h"
 #include "core/adapter/rewrite.h"
+#include "core/adapter/translation.h"
 #include "core/base/path.h"
 
 static void adapt(const struct source_reader *reader, struct entry_draft *draft)

@@ -1,5 +1,6 @@
 /* GitHub Copilot CLI. */
-#include "core/adapter/client.h"
+#include "core/adapter/launch.h"
+#include "core/adapter/translation.h"
 #include "core/base/path.h"
 
 static bool is_written_its_way(const struct node *entry)

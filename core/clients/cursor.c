@@ -1,5 +1,5 @@
 /* Cursor. */
-#include "core/adapter/client.h"
+#include "core/adapter/translation.h"
 
 static json_t *translate(const struct translation *translation)
 {
@@ -13,6 +13,8 @@ const struct client cursor_client = {
     .name = "cursor",
     .user_places = USER_PLACES({NULL, ".cursor", "mcp.json"}),
     .linked_file = ".cursor/mcp.json",
+    .project_files = NAMES(".cursor/mcp.json"),
+    .project_rank = 2,
     .dialect =
         {
             .file_names = NAMES("/.cursor/mcp.json"),

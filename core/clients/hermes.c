@@ -10,6 +10,7 @@ static bool recognises(const struct source *source, const struct node *servers)
 const struct client hermes_client = {
     .name = "hermes",
     .user_places = USER_PLACES({"HERMES_HOME", ".hermes", "config.yaml"}),
+    .is_default_source = true,
     .dialect =
         {
             .places = NAMES("mcp_servers"),

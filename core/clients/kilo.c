@@ -1,6 +1,6 @@
 /* Kilo. */
+#include "core/adapter/launch.h"
 #include "core/clients/opencode_family.h"
-#include "core/launch/launchers.h"
 
 static int print(json_t *file, struct text *printed)
 {
@@ -9,7 +9,7 @@ static int print(json_t *file, struct text *printed)
 
 static void plan(struct launch *launch)
 {
-    plan_opencode(launch);
+    opencode_plan(launch);
     /* A shared daemon would keep the first session's servers for the next. */
     launch_set(launch, "KILO_NO_DAEMON", "1");
 }

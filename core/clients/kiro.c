@@ -4,6 +4,8 @@
 const struct client kiro_client = {
     .name = "kiro",
     .user_places = USER_PLACES({NULL, ".kiro", "settings/mcp.json"}),
+    .project_files = NAMES(".kiro/settings/mcp.json"),
+    .project_rank = 7,
     .dialect =
         {
             .file_names = NAMES("/.kiro/settings/mcp.json"),

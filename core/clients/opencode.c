@@ -1,6 +1,5 @@
 /* OpenCode, in the layouts of both its first and its second version. */
 #include "core/clients/opencode_family.h"
-#include "core/launch/launchers.h"
 
 static bool is_typed_its_way(const struct node *entry)
 {
@@ -24,6 +23,8 @@ const struct client opencode_client = {
     .name = "opencode",
     .user_places = USER_PLACES(
         {"XDG_CONFIG_HOME", ".config", "opencode/{config.json,opencode.json,opencode.jsonc}"}),
+    .project_files = NAMES("opencode.json", "opencode.jsonc"),
+    .project_rank = 5,
     .dialect =
         {
             .file_names = NAMES("/opencode.json", "/opencode.jsonc"),
@@ -53,6 +54,6 @@ const struct client opencode_client = {
             .serverless_subcommands =
                 NAMES("auth", "completion", "providers", "uninstall", "upgrade"),
             .other_subcommands = opencode_commands,
-            .plan = plan_opencode,
+            .plan = opencode_plan,
         },
 };

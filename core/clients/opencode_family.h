@@ -14,3 +14,6 @@ const char *opencode_tool_prefix(struct text name);
 
 json_t *opencode_translate(const struct translation *translation);
 int opencode_print(const char *schema, json_t *file, struct text *printed);
+
+/* Each of the two names its variables and files after its own program. */
+void opencode_plan(struct launch *launch);

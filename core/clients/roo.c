@@ -26,6 +26,8 @@ const struct client roo_client = {
     .name = "roo",
     .user_places = USER_PLACES(
         {"XDG_CONFIG_HOME", ".config", "*/User/globalStorage/*/settings/mcp_settings.json"}),
+    .project_files = NAMES(".roo/mcp.json"),
+    .project_rank = 8,
     .dialect =
         {
             .file_names = NAMES("/mcp_settings.json", "/.roo/mcp.json", "/.kilocode/mcp.json"),

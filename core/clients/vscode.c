@@ -1,5 +1,5 @@
 /* VS Code: mcp.json, settings.json, a .code-workspace or a devcontainer.json. */
-#include "core/adapter/client.h"
+#include "core/adapter/translation.h"
 #include "core/base/path.h"
 
 static bool recognises(const struct source *source, const struct node *servers)
@@ -48,6 +48,8 @@ const struct client vscode_client = {
         {"XDG_CONFIG_HOME", ".config", "{Code,Code - Insiders,VSCodium}/User/{mcp,settings}.json"},
         {NULL, ".vscode-server", "data/User/mcp.json"}),
     .linked_file = ".vscode/mcp.json",
+    .project_files = NAMES(".vscode/mcp.json"),
+    .project_rank = 3,
     .dialect =
         {
             .places = NAMES("servers", "mcp/servers", "mcp.servers", "settings/mcp/servers",

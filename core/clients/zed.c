@@ -37,6 +37,8 @@ static void adapt(const struct source_reader *reader, struct entry_draft *draft)
 const struct client zed_client = {
     .name = "zed",
     .user_places = USER_PLACES({"XDG_CONFIG_HOME", ".config", "zed/settings.json"}),
+    .project_files = NAMES(".zed/settings.json"),
+    .project_rank = 9,
     .dialect =
         {
             .expands_nothing = true,

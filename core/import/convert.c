@@ -1,7 +1,8 @@
 #include "core/import/convert.h"
 
-#include "core/adapter/client.h"
+#include "core/adapter/translation.h"
 #include "core/base/json.h"
+#include "core/clients/table.h"
 #include "core/model/literals.h"
 #include "core/resolve/classify.h"
 #include "core/resolve/hints.h"
@@ -211,10 +212,10 @@ static void add_other(json_t *entry, const struct part *part)
     const bool is_portable =
         is_one_of(text_label(key), NAMES("envFile", "timeout", "connect_timeout")) &&
         part->value->scalar;
-    for (const struct client *const *client = clients; *client && !is_portable; client++)
-        if (part->dialect == &(*client)->dialect && *client != &hermes_client)
-            parent = json_member_or_new(json_member_or_new(entry, "clients", json_object),
-                                        (*client)->name, json_object);
+    const struct client *client = client_of_dialect(part->dialect);
+    if (client && !client->is_default_source && !is_portable)
+        parent = json_member_or_new(json_member_or_new(entry, "clients", json_object), client->name,
+                                    json_object);
     if (part->parent)
         parent = json_member_or_new(parent, text_string(key), json_object);
     json_put(parent, part->value->key, value_print(part->value, POLICY_REVEAL));
@@ -268,7 +269,7 @@ json_t *convert_entry(struct conversion *conversion)
         else if (part->role == ROLE_OTHER)
             add_other(entry, part);
     for (const char *const *key = name_keys; *key; key++)
-        if (node_get(scope->entry->node, *key) && scope->entry->dialect == &codex_client.dialect)
+        if (node_get(scope->entry->node, *key) && scope->entry->dialect->has_variable_lists)
             add_unless_empty(entry, *key,
                              node_to_json(node_get(scope->entry->node, *key), NULL, NULL));
     entry_set(entry, "description",

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "core/base/path.h"
+#include "core/clients/table.h"
 #include "core/parse/document.h"
 #include "core/servers/find.h"
 #include "core/servers/shape.h"
@@ -91,8 +92,8 @@ static void add_projects(struct found_file *file, struct source_reader reader)
         reader.entries = (entry_list){0};
         reader_add_all(&reader, node_get(project->value, reader.dialect->places[0]));
         FOR_EACH(entry, &reader.entries)
-            (*entry)->is_off =
-                node_lists(node_get(project->value, "disabledMcpServers"), (*entry)->name);
+            (*entry)->is_off = node_lists(
+                node_get(project->value, file->client->project_disabled_key), (*entry)->name);
         add_entries(file, &reader, text_string(project->key));
     }
 }
@@ -106,9 +107,8 @@ static void add_servers(struct found_file *file, struct files *files)
         source->root = with_references_escaped(source->root);
         reader = read_source(source, files);
     }
-    for (const struct client *const *client = clients; *client && !file->client; client++)
-        if (reader.dialect == &(*client)->dialect)
-            file->client = *client;
+    if (!file->client)
+        file->client = client_of_dialect(reader.dialect);
     add_entries(file, &reader, NULL);
     if (file->client && file->client->projects_key && reader.dialect->places)
         add_projects(file, reader);

@@ -1,5 +1,6 @@
 #include "core/import/plan.h"
 
+#include "core/adapter/translation.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/edit/edit.h"

@@ -3,23 +3,10 @@
 #include <errno.h>
 
 #include "core/base/path.h"
+#include "core/clients/table.h"
 #include "core/files/checkout.h"
 #include "core/parse/document.h"
 #include "core/servers/layers.h"
-
-const char *const project_file_names[] = {
-    ".mcp.json",
-    ".cursor/mcp.json",
-    ".vscode/mcp.json",
-    ".gemini/settings.json",
-    "opencode.json",
-    "opencode.jsonc",
-    ".codex/config.toml",
-    ".kiro/settings/mcp.json",
-    ".roo/mcp.json",
-    ".zed/settings.json",
-    NULL,
-};
 
 /* What a repository can cause by its own content must not fail the session. */
 static bool is_passed_over(int error)
@@ -31,6 +18,7 @@ static bool is_passed_over(int error)
 struct search {
     struct files *files;
     struct checkout checkout;
+    string_list names;
     struct project found;
     struct project first_without_servers;
     string_list passed_over;
@@ -51,7 +39,7 @@ static bool may_have_servers(struct files *files, const char *path, const char *
 static int search_in(struct search *search, const char *folder, const char *holder)
 {
     const char *main_folder = checkout_in_main(search->checkout, folder);
-    for (const char *const *name = project_file_names; *name; name++) {
+    FOR_EACH(name, &search->names) {
         const char *path = path_join(holder, *name);
         const int error = files_locate(search->files, path, &(struct file){0});
         if (is_passed_over(error))
@@ -95,7 +83,7 @@ int project_find(const char *workspace, struct files *files, struct project *pro
     int error = files_locate(files, workspace, &start);
     if (error < 0)
         return is_passed_over(error) ? -ENOENT : error;
-    struct search search = {files, checkout_around(start.path, files)};
+    struct search search = {files, checkout_around(start.path, files), client_project_files()};
     error = search_upward(&search, start.path);
     if (error < 0 && (error != -ENOENT || search.passed_over.count == 0))
         return error;

@@ -4,9 +4,6 @@
 #include "core/files/files.h"
 #include "core/state/approvals.h"
 
-/* In order of preference; ends with NULL. */
-extern const char *const project_file_names[];
-
 struct project {
     struct approval_key file;
     bool is_known_to_family; /* so approvals under the family's name count for it */

@@ -1,9 +1,9 @@
 #include "core/output/copies.h"
 
 #include "core/base/path.h"
+#include "core/clients/table.h"
 #include "core/config/secret_file.h"
 #include "core/files/checkout.h"
-#include "core/input/project.h"
 #include "core/model/literals.h"
 #include "core/system/io.h"
 
@@ -79,7 +79,8 @@ static struct table known_secrets(const struct result *result)
 
 static void search_folder(struct result *result, const struct table *secrets, const char *folder)
 {
-    for (const char *const *name = project_file_names; *name; name++) {
+    const string_list names = client_project_files();
+    FOR_EACH(name, &names) {
         const char *path = path_join(folder, *name);
         struct file file;
         if (files_read(result->files, path, &file) < 0)

@@ -1,6 +1,8 @@
 #include "core/output/start.h"
 
+#include "core/adapter/client_file.h"
 #include "core/adapter/defer.h"
+#include "core/adapter/translation.h"
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/base/path.h"

@@ -2,10 +2,12 @@
 
 #include <errno.h>
 
+#include "core/adapter/client_file.h"
 #include "core/adapter/defer.h"
 #include "core/base/json.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/clients/table.h"
 #include "core/output/explain_json.h"
 #include "core/output/explain_text.h"
 #include "core/output/start.h"

@@ -2,7 +2,7 @@
  * it. */
 #pragma once
 
-#include "core/adapter/client.h"
+#include "core/adapter/translation.h"
 #include "core/base/digest.h"
 #include "core/output/view_folder.h"
 #include "core/resolve/resolve.h"

@@ -1,6 +1,6 @@
 #include "core/servers/find.h"
 
-#include "core/adapter/client.h"
+#include "core/clients/table.h"
 #include "core/servers/misplaced.h"
 
 /* A place in a document that has servers. */

@@ -1,5 +1,7 @@
 #include "core/servers/misplaced.h"
 
+#include "core/clients/table.h"
+
 enum { DEEPEST_SEARCHED = 6 };
 
 bool looks_like_entry(const struct node *node)
@@ -41,14 +43,21 @@ static bool names_servers(struct text key, size_t depth)
            (depth == 0 && text_is(key, "servers"));
 }
 
+static bool holds_other_projects(struct text key)
+{
+    for (const struct client *const *client = clients; *client; client++)
+        if ((*client)->projects_key && text_is(key, (*client)->projects_key))
+            return true;
+    return false;
+}
+
 static void search(const struct source_reader *reader, const struct node *node,
                    const struct node *read, const struct place *outer, size_t depth)
 {
     for (size_t i = 0; i < node->members.count && depth < DEEPEST_SEARCHED; i++) {
         const struct member *member = &node->members.items[i];
         const struct place place = {outer, node, i};
-        /* Claude Code keeps the servers of its other projects there. */
-        if (member->value == read || (depth == 0 && text_is(member->key, "projects")))
+        if (member->value == read || (depth == 0 && holds_other_projects(member->key)))
             continue;
         const bool is_named =
             names_servers(member->key, depth) ||

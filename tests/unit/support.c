@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/adapter/client_file.h"
 #include "core/base/path.h"
+#include "core/clients/table.h"
 #include "core/system/io.h"
 
 static const char *scratch;

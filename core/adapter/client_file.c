@@ -1,30 +1,9 @@
-#include "core/adapter/client.h"
+#include "core/adapter/client_file.h"
 
 #include "core/adapter/defer.h"
 #include "core/adapter/names.h"
 #include "core/adapter/own_keys.h"
 #include "core/base/json.h"
-#include "core/base/path.h"
-
-#define ADDRESS_OF_CLIENT(name) &name##_client,
-const struct client *const clients[] = {EACH_CLIENT(ADDRESS_OF_CLIENT) NULL};
-
-const struct client *client_named(const char *name)
-{
-    const struct client *const *client = clients;
-    while (*client && strcmp((*client)->name, name) != 0)
-        client++;
-    return *client;
-}
-
-const struct client *client_for_program(const char *path)
-{
-    const struct client *const *client = clients;
-    while (*client && !((*client)->launcher.program &&
-                        text_is(path_basename(path), (*client)->launcher.program)))
-        client++;
-    return *client;
-}
 
 static bool has_pattern(const json_t *names)
 {

@@ -18,8 +18,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CORE_LIBRARIES REQUIRED IMPORTED_TARGET jansson>=2.14 yaml-0.1 libmd)
-# Only its headers: `check` loads the library itself.
-pkg_check_modules(CURL REQUIRED libcurl>=7.85)
+# Only its headers: http/curl.c loads the library when it is needed.
+pkg_check_modules(CURL REQUIRED libcurl>=7.87)
 pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3>=3.12)
 
 include_directories(${PROJECT_SOURCE_DIR})
@@ -50,10 +50,14 @@ file(GLOB FS_SOURCES CONFIGURE_DEPENDS fs/*.c)
 add_library(mcpconf_fs STATIC ${FS_SOURCES})
 target_link_libraries(mcpconf_fs PUBLIC mcpconf_core PkgConfig::FUSE Threads::Threads)
 
+file(GLOB REMOTE_SOURCES CONFIGURE_DEPENDS http/*.c oauth/*.c relay/*.c)
+add_library(mcpconf_remote STATIC ${REMOTE_SOURCES})
+target_include_directories(mcpconf_remote SYSTEM PUBLIC ${CURL_INCLUDE_DIRS})
+target_link_libraries(mcpconf_remote PUBLIC mcpconf_core ${CMAKE_DL_LIBS})
+
 file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS cli/*.c)
 add_executable(mcpconf ${CLI_SOURCES})
-target_include_directories(mcpconf SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
-target_link_libraries(mcpconf PRIVATE mcpconf_fs ${CMAKE_DL_LIBS})
+target_link_libraries(mcpconf PRIVATE mcpconf_fs mcpconf_remote)
 
 include(cmake/embed_hooks.cmake)
 include(cmake/install.cmake)

@@ -170,7 +170,7 @@ struct wire *wire_to_url(const struct printed_server *server, struct wire base)
 {
     struct url_wire *own =
         arena_copy(&(struct url_wire){base,
-                                      {curl_load()},
+                                      {libcurl_load().cause ? NULL : &libcurl},
                                       json_string_value(server->url),
                                       .is_sse = server->transport == TRANSPORT_SSE},
                    sizeof *own);

@@ -1,8 +1,8 @@
 /* HTTP requests whose bodies can be read while they arrive. They last as long as the process. */
 #pragma once
 
-#include "cli/check/curl.h"
 #include "cli/check/wire.h"
+#include "http/curl.h"
 
 struct transfers {
     const struct curl *curl;

@@ -1,0 +1,96 @@
+#include "http/network.h"
+
+#include "core/base/limits.h"
+#include "core/system/io.h"
+
+static const char *first_setting(const struct environment *environment, const char *const *names)
+{
+    for (; *names; names++)
+        if (environment_setting(environment, *names))
+            return environment_setting(environment, *names);
+    return "";
+}
+
+/* A path that was built into libcurl, or NULL. */
+static const char *system_path(CURLINFO which)
+{
+    const char *path = NULL;
+    CURL *handle = libcurl.easy_init();
+    if (!handle)
+        arena_exhausted();
+    libcurl.easy_getinfo(handle, which, &path);
+    libcurl.easy_cleanup(handle);
+    return path;
+}
+
+static bool add_certificates(struct buffer *certificates, const char *path)
+{
+    struct text content;
+    if (io_read_file(path, LIMIT_INPUT_BYTES, &content) != 0)
+        return false;
+    buffer_add(certificates, content);
+    buffer_add_char(certificates, '\n');
+    return true;
+}
+
+/* libcurl takes a single bundle, so the added files are joined to the system's. */
+static void read_certificates(const struct environment *environment, struct network *network)
+{
+    struct buffer certificates = {0};
+    for (const char *const *name = NAMES("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"); *name; name++) {
+        const char *path = environment_setting(environment, *name);
+        if (path && !add_certificates(&certificates, path))
+            network->unreadable = *name;
+    }
+    const char *system_bundle = certificates.size > 0 ? system_path(CURLINFO_CAINFO) : NULL;
+    if (system_bundle)
+        add_certificates(&certificates, system_bundle);
+    network->certificates = buffer_text(&certificates);
+}
+
+/* OpenSSL takes a list of folders with colons between them. */
+static const char *certificate_folders(const struct environment *environment)
+{
+    const char *added = environment_setting(environment, "SSL_CERT_DIR");
+    const char *system_folder = added ? system_path(CURLINFO_CAPATH) : NULL;
+    return system_folder ? format("%s:%s", added, system_folder) : added;
+}
+
+struct fault network_open(const struct environment *environment, struct network *network)
+{
+    const struct fault fault = libcurl_load();
+    if (fault.cause)
+        return fault;
+    *network = (struct network){
+        .http_proxy =
+            first_setting(environment, NAMES("http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY")),
+        .https_proxy = first_setting(environment,
+                                     NAMES("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY")),
+        .no_proxy = first_setting(environment, NAMES("no_proxy", "NO_PROXY")),
+        .certificate_folders = certificate_folders(environment),
+    };
+    read_certificates(environment, network);
+    return fault;
+}
+
+const char *network_proxy_for(const struct network *network, const struct url *url)
+{
+    if (url_is_loopback(url))
+        return "";
+    return text_is_any_case(url->scheme, "https") ? network->https_proxy : network->http_proxy;
+}
+
+void network_configure(const struct network *network, CURL *handle)
+{
+    libcurl.easy_setopt(handle, CURLOPT_NOPROXY, network->no_proxy);
+    if (network->certificates.size > 0) {
+        struct curl_blob bundle = {(void *)network->certificates.data, network->certificates.size,
+                                   CURL_BLOB_NOCOPY};
+        libcurl.easy_setopt(handle, CURLOPT_CAINFO_BLOB, &bundle);
+        libcurl.easy_setopt(handle, CURLOPT_PROXY_CAINFO_BLOB, &bundle);
+    }
+    if (network->certificate_folders) {
+        libcurl.easy_setopt(handle, CURLOPT_CAPATH, network->certificate_folders);
+        libcurl.easy_setopt(handle, CURLOPT_PROXY_CAPATH, network->certificate_folders);
+    }
+}

@@ -39,10 +39,10 @@ static bool inputs_are_unchanged(struct sentry *sentry, struct render *render, s
     const struct text stamps = {render->stamps, render->stamps_size};
     const uint64_t known_epoch = render->sentry_epoch;
     if (known_epoch && known_epoch == sentry_epoch(sentry))
-        return stamps_hold(stamps, DOUBT_FILES_ONLY, render->process, guard);
+        return stamps_hold(stamps, STAMPS_OF_FILES, guard);
     const bool is_busy = ++render->full_checks % CHECKS_WORTH_A_SENTRY == 0;
     const uint64_t epoch = is_busy ? sentry_post(sentry, stamps, guard) : 0;
-    const bool hold = stamps_hold(stamps, DOUBT_ALL, render->process, guard);
+    const bool hold = stamps_hold(stamps, STAMPS_ALL, guard);
     render->sentry_epoch = hold ? epoch : 0;
     return hold;
 }
@@ -52,7 +52,8 @@ bool cache_still_holds(struct filesystem *filesystem, struct render *render, str
     return render && !render->is_volatile && !render->version->was_written &&
            (!render->secrets_generation ||
             render->secrets_generation == secret_cache_generation(&filesystem->secrets)) &&
-           inputs_are_unchanged(&filesystem->sentry, render, guard);
+           inputs_are_unchanged(&filesystem->sentry, render, guard) &&
+           (!render->process.pid || process_is_running(render->process));
 }
 
 static const char *digest_of_surroundings(const struct process_env *process)
@@ -169,7 +170,7 @@ static int give_pending_version(struct rendering *rendering)
 static int store_render(struct rendering *rendering, struct render draft,
                         const struct stamps *stamps, struct text content, bool has_failed)
 {
-    struct render *render = malloc(sizeof *render + stamps->files.size);
+    struct render *render = malloc(sizeof *render + stamps->paths.size);
     draft.version = render ? new_version(rendering, content) : NULL;
     if (!draft.version) {
         free(render);
@@ -177,10 +178,10 @@ static int store_render(struct rendering *rendering, struct render draft,
     }
     draft.process = stamps->process;
     draft.is_volatile = stamps->is_volatile;
-    draft.stamps_size = stamps->files.size;
+    draft.stamps_size = stamps->paths.size;
     draft.version->has_failed = has_failed;
     *render = draft;
-    memcpy(render->stamps, buffer_text(&stamps->files).data, stamps->files.size);
+    memcpy(render->stamps, buffer_text(&stamps->paths).data, stamps->paths.size);
     if (rendering->view->folder == IN_EXEC) {
         /* A server starts once, so there is no use in keeping its secrets. */
         rendering->version = version_hold(render->version);

@@ -18,7 +18,6 @@ struct seen_path {
     struct stat status;
     const char *target; /* of a symlink */
     bool is_stamped;
-    enum { UNASKED, VOUCHES, DOES_NOT_VOUCH } for_entries; /* of a folder */
 };
 
 static int check_not_a_mount(struct files *files, dev_t device)
@@ -47,26 +46,6 @@ static int read_target(struct guard *guard, struct seen_path *link)
     return text_starts_with(text_of(link->target), "pipe:[") ? -ENXIO : 0;
 }
 
-static bool tracks_entries(struct files *files, const char *folder)
-{
-    if (guard_enter(files->guard, folder) < 0)
-        return false;
-    const bool tracks = status_tracks_entries(folder);
-    guard_leave(files->guard);
-    return tracks;
-}
-
-/* Most names that a render looks at are absent, or folders. One look at their parent tells. */
-static const struct stat *voucher_for(struct files *files, struct seen_path *folder)
-{
-    if (folder && folder->for_entries == UNASKED)
-        folder->for_entries =
-            files->saves && S_ISDIR(folder->status.st_mode) && tracks_entries(files, folder->path)
-                ? VOUCHES
-                : DOES_NOT_VOUCH;
-    return folder && folder->for_entries == VOUCHES ? &folder->status : NULL;
-}
-
 static bool has_just_gone(struct files *files, const char *path)
 {
     if (!saves_had_content(files->saves, path))
@@ -84,14 +63,8 @@ static void stamp(struct files *files, struct seen_path *seen)
     if (seen->is_stamped)
         return;
     seen->is_stamped = true;
-    const bool is_folder = seen->error == 0 && S_ISDIR(seen->status.st_mode);
-    if (seen->error != -ENOENT && !is_folder) {
-        stamps_add(&files->stamps, seen->path, seen->error, &seen->status);
-        return;
-    }
-    files->met_a_save |= !is_folder && has_just_gone(files, seen->path);
-    struct seen_path *parent = table_get(&files->seen, text_of(path_parent(seen->path)));
-    stamps_add_entry(&files->stamps, seen->path, is_folder, voucher_for(files, parent));
+    stamps_add(&files->stamps, seen->path, seen->error, &seen->status);
+    files->met_a_save |= seen->error == -ENOENT && has_just_gone(files, seen->path);
 }
 
 static struct seen_path *look_once(struct files *files, struct text path)

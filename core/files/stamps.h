@@ -1,6 +1,6 @@
 /*
- * Evidence of everything that a render looked at, absent files and symlinks included. While it
- * holds, rendering again would give the same bytes.
+ * A stamp is the statx() of one path that a render looked at, be it a file, a link, a folder or
+ * absent. While all of a render's stamps hold, rendering again would give the same bytes.
  */
 #pragma once
 
@@ -10,28 +10,25 @@
 #include "core/system/process.h"
 
 struct stamps {
-    struct buffer files;       /* flat, so that a copy of the bytes is a copy of the stamps */
-    struct process_id process; /* must still be running, if set */
-    bool is_volatile;          /* something was too new, or of a kind, to vouch for */
-    bool expects_own_times;    /* of the files stamped next, as state_replace() gives them */
+    struct buffer paths;       /* It has no pointers in it, so the daemon can copy the bytes. */
+    struct process_id process; /* If it is set, this process must still be running. */
+    bool is_volatile;          /* A change could go unseen, so the render must not be reused. */
+    bool expects_own_times;    /* The next files have unique mtimes, from state_replace(). */
 };
 
-/* lstat() under the guard, giving a negative errno. Never wakes a FUSE filesystem for its root. */
+/* This is lstat() under the guard, but never wakes a FUSE filesystem for its root. */
 int stamps_look(struct guard *guard, const char *path, struct stat *status);
 
-/* Records what stamps_look() said. Call it before reading the file. */
+/* Records what stamps_look() gave, error or not. Call it before reading the file. */
 void stamps_add(struct stamps *stamps, const char *path, int error, const struct stat *status);
 
-/* For a folder, or a name that is absent. While `voucher`, its parent, is unchanged, so is it. */
-void stamps_add_entry(struct stamps *stamps, const char *path, bool is_folder,
-                      const struct stat *voucher);
+/* Takes the next path from the bytes of `paths`, and tells whether a regular file was there. */
+const char *stamps_take_path(struct text *paths, bool *is_file);
 
-/* Takes the next path from flat stamps, and tells whether a regular file is there. */
-const char *stamps_take_path(struct text *files, bool *is_file);
+enum stamps_scope {
+    STAMPS_ALL,
+    STAMPS_OF_FILES, /* The caller knows that no name has come or gone since they all held. */
+};
 
-/* The second is for a caller who knows that no name has come or gone. */
-enum stamps_doubt { DOUBT_ALL, DOUBT_FILES_ONLY };
-
-/* Does not allocate. */
-bool stamps_hold(struct text files, enum stamps_doubt doubt, struct process_id process,
-                 struct guard *guard);
+/* Looks at the paths again. It does not allocate. */
+bool stamps_hold(struct text paths, enum stamps_scope scope, struct guard *guard);

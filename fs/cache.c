@@ -7,7 +7,7 @@
 #include "core/render/supply.h"
 #include "fs/error_log.h"
 
-enum { CHECKS_WORTH_A_SENTRY = 64 };
+enum { FULL_CHECKS_UNTIL_WATCHED = 16 };
 
 struct rendering {
     struct filesystem *filesystem;
@@ -34,16 +34,20 @@ static struct render *latest_render(const struct rendering *rendering)
     return render;
 }
 
-static bool inputs_are_unchanged(struct sentry *sentry, struct render *render, struct guard *guard)
+static bool inputs_are_unchanged(struct input_watch *watch, struct render *render,
+                                 struct guard *guard)
 {
-    const struct text stamps = {render->stamps, render->stamps_size};
-    const uint64_t known_epoch = render->sentry_epoch;
-    if (known_epoch && known_epoch == sentry_epoch(sentry))
+    const struct text stamps = render_stamps(render);
+    const uint64_t known_epoch = render->quiet_epoch;
+    if (known_epoch && known_epoch == input_watch_epoch(watch))
         return stamps_hold(stamps, STAMPS_OF_FILES, guard);
-    const bool is_busy = ++render->full_checks % CHECKS_WORTH_A_SENTRY == 0;
-    const uint64_t epoch = is_busy ? sentry_post(sentry, stamps, guard) : 0;
+
+    /* The epoch comes first, then the watches, then the check, so that no change falls between. */
+    const bool is_busy = ++render->full_checks % FULL_CHECKS_UNTIL_WATCHED == 0;
+    const uint64_t epoch = is_busy ? input_watch_epoch(watch) : 0;
+    const bool is_covered = epoch && input_watch_add(watch, stamps, WATCH_TO_PROVE, guard);
     const bool hold = stamps_hold(stamps, STAMPS_ALL, guard);
-    render->sentry_epoch = hold ? epoch : 0;
+    render->quiet_epoch = is_covered && hold ? epoch : 0;
     return hold;
 }
 
@@ -52,7 +56,7 @@ bool cache_still_holds(struct filesystem *filesystem, struct render *render, str
     return render && !render->is_volatile && !render->version->was_written &&
            (!render->secrets_generation ||
             render->secrets_generation == secret_cache_generation(&filesystem->secrets)) &&
-           inputs_are_unchanged(&filesystem->sentry, render, guard) &&
+           inputs_are_unchanged(&filesystem->inputs, render, guard) &&
            (!render->process.pid || process_is_running(render->process));
 }
 

@@ -61,7 +61,6 @@ struct filesystem *daemon_mount(const struct mount_config *config)
         .procs = {INODE_PROCS},
         .self = {INODE_SELF},
         .xattr_folder = {INODE_XATTRS},
-        .sentry = SENTRY_INITIALIZER,
         .inodes = {.lock = PTHREAD_MUTEX_INITIALIZER},
         .listings_lock = PTHREAD_MUTEX_INITIALIZER,
     };
@@ -149,6 +148,7 @@ int daemon_serve(struct filesystem *filesystem)
         fuse_session_unmount(filesystem->fuse);
         return error;
     }
+    input_watch_init(&filesystem->inputs);
     error = maintenance_start(filesystem);
     const bool has_maintenance = error == 0;
     if (has_maintenance)
@@ -161,7 +161,7 @@ int daemon_serve(struct filesystem *filesystem)
     fuse_session_unmount(filesystem->fuse);
     if (has_maintenance)
         maintenance_stop(filesystem);
-    sentry_close(&filesystem->sentry);
+    input_watch_close(&filesystem->inputs);
     secret_cache_destroy(&filesystem->secrets);
     watchdog_stop(&filesystem->watchdog);
     block_signals();

@@ -5,9 +5,9 @@
 
 #include "core/output/views.h"
 #include "fs/inodes.h"
+#include "fs/input_watch.h"
 #include "fs/maintenance.h"
 #include "fs/secret_cache.h"
-#include "fs/sentry.h"
 #include "fs/watchdog.h"
 
 /* Fixed for the life of a mount. */
@@ -32,7 +32,7 @@ struct filesystem {
     struct inode top, sessions, procs, self, xattr_folder;
     struct daemon_secret_cache secrets;
     struct saves saves;
-    struct sentry sentry;
+    struct input_watch inputs;
     struct maintenance_thread maintenance;
     _Atomic pid_t invalidator; /* the tender's child, while there is one */
     /* The version that it is to meet next; under the tender's lock. */

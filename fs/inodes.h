@@ -69,7 +69,7 @@ struct render {
     atomic_bool is_watched;
     atomic_uint readers; /* that are checking it, or making its successor */
     atomic_uint full_checks;
-    atomic_uint_fast64_t sentry_epoch; /* in which its stamps last held, or 0 */
+    atomic_uint_fast64_t quiet_epoch; /* in which its stamps last held, or 0 */
     /* Of a process: the digest of its directory and environment. */
     char process_digest[SHA256_DIGITS + 1];
     atomic_uint references;
@@ -137,6 +137,11 @@ static inline struct version *version_of(struct inode *inode)
 static inline struct text version_text(const struct version *version)
 {
     return (struct text){version->bytes, version->size};
+}
+
+static inline struct text render_stamps(const struct render *render)
+{
+    return (struct text){render->stamps, render->stamps_size};
 }
 
 static inline bool inode_is_file(const struct inode *inode)

@@ -1,22 +1,55 @@
-/* inotify on the inputs of renders. For the tender's thread only. */
+/*
+ * The daemon's one inotify instance. It watches the inputs of renders and the folders above them,
+ * and has two uses:
+ *
+ * - The maintenance thread sleeps on it, to learn of a change that it should pass on to watchers.
+ * - A handler asks it whether any name has come or gone, and if not, checks only the stamps of
+ *   files. Those are always checked, because inotify does not report a write through mmap().
+ *
+ * The kernel queues an event before the changing call returns, and a handler looks at that queue.
+ * So an event that is late to be read, or never read, makes a lookup slower and never stale.
+ */
 #pragma once
 
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "core/base/text.h"
 #include "core/files/guard.h"
-#include "fs/inodes.h"
 
 enum { NAME_FILTER_BITS = 65536 };
 
-/* Starts zeroed, but for an fd of -1. */
 struct input_watch {
-    int fd;
-    bool has_told_of_limit;
-    uint8_t names[NAME_FILTER_BITS / 8]; /* by hash: those that matter in any watched folder */
-    uint64_t secrets_generation;         /* as last seen */
+    pthread_mutex_t lock; /* It makes reading the events and advancing the epoch one step. */
+    uint64_t epoch;
+    atomic_int inotify; /* Only the maintenance thread sets it. It is -1 until it can be had. */
+    int mounts;         /* poll() on this /proc/self/mountinfo reports each mount and unmount. */
+    atomic_bool has_logged_limit;
+    atomic_uchar names[NAME_FILTER_BITS / 8]; /* A bit is set for the hash of each watched name. */
 };
 
-void input_watch_add(struct input_watch *watch, const struct render *render, struct guard *guard);
-
-/* Returns whether an input may have changed. */
-bool input_watch_drain(struct input_watch *watch);
-
+void input_watch_init(struct input_watch *watch);
 void input_watch_close(struct input_watch *watch);
+
+enum watch_purpose {
+    WATCH_TO_WAKE,  /* This leaves out shared folders such as /tmp, where others' files come and go.
+                     */
+    WATCH_TO_PROVE, /* This includes them until their next event. */
+};
+
+/*
+ * Watches each stamped file, and each folder from / to each stamped path. With WATCH_TO_PROVE, it
+ * returns whether the epoch now covers all of those names. Any thread may call it.
+ */
+bool input_watch_add(struct input_watch *watch, struct text stamps, enum watch_purpose purpose,
+                     struct guard *guard);
+
+/*
+ * Gives a number that stays the same only while there is no event and no mount, or 0 while an event
+ * is waiting. Any thread may call it.
+ */
+uint64_t input_watch_epoch(struct input_watch *watch);
+
+/* Reads the events, and returns whether one concerns an input. It is for the maintenance thread. */
+bool input_watch_drain(struct input_watch *watch);

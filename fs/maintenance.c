@@ -18,7 +18,7 @@ enum { MOST_WATCHED_FILES = 2048, MOST_ANNOUNCED = 16384, SETTLE_MS = 60, RENDER
 
 struct round {
     struct filesystem *filesystem;
-    struct input_watch *inputs;
+    uint64_t secrets_generation;
     struct guard *guard;
     bool checks_all;
 };
@@ -87,9 +87,9 @@ static void follow_inputs(const struct round *round)
 {
     struct filesystem *filesystem = round->filesystem;
     const uint64_t generation = secret_cache_generation(&filesystem->secrets);
-    const bool has_new_secrets = generation != round->inputs->secrets_generation;
+    const bool has_new_secrets = generation != round->secrets_generation;
     const bool has_lost_secret = atomic_exchange(&filesystem->maintenance.has_lost_secret, false);
-    round->inputs->secrets_generation = generation;
+    round->secrets_generation = generation;
     const struct held_renders *held = renders_to_follow(&filesystem->inodes, has_new_secrets);
     const double deadline = clock_seconds() + RENDER_MS / 1000.0;
     for (size_t i = 0; i < held->count; i++) {
@@ -98,7 +98,8 @@ static void follow_inputs(const struct round *round)
         /* Checked after its watches are in place, so that no change falls between the two. */
         const bool is_new = is_watchable && !atomic_exchange(&render->is_watched, true);
         if (is_new)
-            input_watch_add(round->inputs, render, round->guard);
+            input_watch_add(&filesystem->inputs, render_stamps(render), WATCH_TO_WAKE,
+                            round->guard);
         if (!is_new && !round->checks_all && !(has_new_secrets && render->secrets_generation))
             continue;
         if (is_watchable && cache_still_holds(filesystem, render, round->guard))
@@ -194,10 +195,10 @@ static void wait_for_work(struct round *round)
     round->checks_all = false;
     for (double until = 0; !maintenance->must_stop && (until == 0 || clock_seconds() < until);) {
         struct pollfd waited[] = {{maintenance->wake_fd, POLLIN},
-                                  {until == 0 ? round->inputs->fd : -1, POLLIN}};
+                                  {until == 0 ? round->filesystem->inputs.inotify : -1, POLLIN}};
         poll(waited, COUNT_OF(waited), until == 0 ? -1 : SETTLE_MS);
         eventfd_read(maintenance->wake_fd, &(eventfd_t){0});
-        round->checks_all |= input_watch_drain(round->inputs);
+        round->checks_all |= input_watch_drain(&round->filesystem->inputs);
         if (atomic_exchange(&maintenance->is_urgent, false))
             maintain(round, true);
         if (until == 0 && (maintenance->is_due || round->checks_all))
@@ -209,8 +210,8 @@ static void wait_for_work(struct round *round)
 static void *maintain_until_stopped(void *context)
 {
     struct filesystem *filesystem = context;
-    struct input_watch inputs = {.fd = -1};
-    struct round round = {filesystem, &inputs};
+    input_watch_drain(&filesystem->inputs);
+    struct round round = {filesystem};
     for (bool is_first = true; !filesystem->maintenance.must_stop; is_first = false) {
         struct guarded_work work;
         watchdog_begin(&work, &filesystem->watchdog, NULL, NULL);
@@ -221,7 +222,6 @@ static void *maintain_until_stopped(void *context)
         watchdog_end(&work);
         wait_for_work(&round);
     }
-    input_watch_close(&inputs);
     return NULL;
 }
 

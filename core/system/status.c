@@ -37,7 +37,7 @@ void status_pause(long milliseconds)
     nanosleep(&(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000}, NULL);
 }
 
-bool status_tracks_entries(const char *folder)
+bool status_is_local(const char *folder)
 {
     struct statfs found;
     if (statfs(folder, &found) < 0)

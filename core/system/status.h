@@ -17,6 +17,6 @@ struct timespec status_clock(void);
 
 void status_pause(long milliseconds);
 
-/* Whether the folder is on a local filesystem that is known to give it a new ctime for each new
- * entry. */
-bool status_tracks_entries(const char *folder);
+/* Whether the folder is on a filesystem that only this kernel changes, so that inotify hears all.
+ */
+bool status_is_local(const char *folder);

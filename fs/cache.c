@@ -147,8 +147,8 @@ static bool install(struct rendering *rendering, struct render *render)
     pthread_mutex_unlock(&inodes->lock);
 
     if (previous && !is_same && !is_overtaken)
-        announce_stale(&rendering->filesystem->maintenance, previous);
-    maintenance_wake(&rendering->filesystem->maintenance, inodes->cached_bytes > MOST_CACHED_BYTES);
+        invalidator_announce(&rendering->filesystem->invalidator, previous);
+    request_maintenance(rendering->filesystem, inodes->cached_bytes > MOST_CACHED_BYTES);
     version_release(inodes, unneeded, 1);
     render_release(inodes, loser);
     return !is_same && !is_overtaken;

@@ -10,6 +10,7 @@
 
 #include "core/base/limits.h"
 #include "fs/handlers.h"
+#include "fs/maintenance.h"
 
 /*
  * Threads start on demand. Many are allowed, because each stuck path keeps one. None is retired:
@@ -44,7 +45,7 @@ static struct fuse_session *new_session(struct filesystem *filesystem)
 
 static void on_secrets_changed(void *filesystem)
 {
-    maintenance_wake(&((struct filesystem *)filesystem)->maintenance, false);
+    request_maintenance(filesystem, false);
 }
 
 struct filesystem *daemon_mount(const struct mount_config *config)
@@ -65,6 +66,7 @@ struct filesystem *daemon_mount(const struct mount_config *config)
         .listings_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     TAILQ_INIT(&filesystem->inodes.by_use);
+    invalidator_init(&filesystem->invalidator, config->folder, config->only_session != NULL);
     secret_cache_init(&filesystem->secrets, on_secrets_changed, filesystem);
     clock_gettime(CLOCK_REALTIME, &filesystem->mounted);
     if (config->only_session) {
@@ -149,7 +151,8 @@ int daemon_serve(struct filesystem *filesystem)
         return error;
     }
     input_watch_init(&filesystem->inputs);
-    error = maintenance_start(filesystem);
+    struct maintenance maintenance;
+    error = maintenance_start(&maintenance, filesystem);
     const bool has_maintenance = error == 0;
     if (has_maintenance)
         error = run_loop(filesystem->fuse);
@@ -157,10 +160,9 @@ int daemon_serve(struct filesystem *filesystem)
     fuse_session_exit(filesystem->fuse);
     while (filesystem->fetching > 0)
         usleep(FETCH_POLL_MICROSECONDS);
-    /* This ends a visit that waits for an answer. */
     fuse_session_unmount(filesystem->fuse);
     if (has_maintenance)
-        maintenance_stop(filesystem);
+        maintenance_stop(&maintenance);
     input_watch_close(&filesystem->inputs);
     secret_cache_destroy(&filesystem->secrets);
     watchdog_stop(&filesystem->watchdog);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 static const double for_ever = 1e9;
@@ -47,20 +48,23 @@ bool is_from_owner(fuse_req_t request)
     return fuse_req_ctx(request)->uid == filesystem_of(request)->owner;
 }
 
+bool is_from_invalidator(fuse_req_t request)
+{
+    return invalidator_is_child(&filesystem_of(request)->invalidator, fuse_req_ctx(request)->pid);
+}
+
 bool has_view_folder(const struct filesystem *filesystem, enum view_folder folder)
 {
     return folder != IN_SESSION &&
            (!filesystem->config->only_session || view_folder_suits_sandbox(folder));
 }
 
-const char *version_path(const struct filesystem *filesystem, const struct version *version)
+void request_maintenance(struct filesystem *filesystem, bool is_urgent)
 {
-    const struct mount_config *config = filesystem->config;
-    const struct session_dir *dir = version->inode.dir;
-    const struct view view = view_numbered(version->index);
-    return config->only_session ? format("%s/%s", config->folder, view_path(&view))
-                                : format("%s/%s/%s/%s", config->folder,
-                                         session_dir_parent_name(dir), dir->name, view_path(&view));
+    struct maintenance_wakeup *wakeup = &filesystem->wakeup;
+    const bool is_news = !atomic_exchange(&wakeup->is_due, true);
+    if ((is_urgent && !atomic_exchange(&wakeup->is_urgent, true)) || is_news)
+        eventfd_write(wakeup->fd, 1);
 }
 
 struct stat inode_status(const struct filesystem *filesystem, struct inode *inode)

@@ -6,7 +6,7 @@
 #include "core/output/views.h"
 #include "fs/inodes.h"
 #include "fs/input_watch.h"
-#include "fs/maintenance.h"
+#include "fs/invalidator.h"
 #include "fs/secret_cache.h"
 #include "fs/watchdog.h"
 
@@ -21,6 +21,13 @@ struct mount_config {
     string_list fuse_options;
 };
 
+/* How other threads tell the maintenance thread that there is work. */
+struct maintenance_wakeup {
+    int fd; /* It is an eventfd. */
+    atomic_bool is_due, is_urgent, must_stop;
+    atomic_bool has_forgotten_secret; /* A command removed one, so watchers should hear of it. */
+};
+
 struct filesystem {
     const struct mount_config *config;
     struct fuse_session *fuse;
@@ -33,28 +40,26 @@ struct filesystem {
     struct daemon_secret_cache secrets;
     struct saves saves;
     struct input_watch inputs;
-    struct maintenance_thread maintenance;
-    _Atomic pid_t invalidator; /* the tender's child, while there is one */
-    /* The version that it is to meet next; under the tender's lock. */
-    struct stale_version *next_stale;
+    struct maintenance_wakeup wakeup;
+    struct invalidator invalidator;
     atomic_uint fetching; /* threads that are about to answer a read */
     struct inode_table inodes;
     pthread_mutex_t listings_lock;
     LIST_HEAD(, listing) listings; /* the open ones, which an unmount does not release */
     struct watchdog watchdog;
     atomic_uint_fast64_t next_ticket;
-    size_t next_sweep_at; /* the tender's */
 };
 
 struct filesystem *filesystem_of(fuse_req_t request);
 struct inode *inode_from_id(fuse_req_t request, fuse_ino_t id);
 bool is_from_owner(fuse_req_t request);
+bool is_from_invalidator(fuse_req_t request);
 
 /* Whether a subject's folder has that folder in it. */
 bool has_view_folder(const struct filesystem *filesystem, enum view_folder folder);
 
-/* Where a generated file is, from outside. */
-const char *version_path(const struct filesystem *filesystem, const struct version *version);
+/* Asks for a round of maintenance soon. If it is urgent, the cache is trimmed at once. */
+void request_maintenance(struct filesystem *filesystem, bool is_urgent);
 
 struct stat inode_status(const struct filesystem *filesystem, struct inode *inode);
 

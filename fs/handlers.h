@@ -42,7 +42,3 @@ int setting_snapshot(struct filesystem *filesystem, struct session_dir *dir, enu
                      struct version **version);
 int setting_write(struct filesystem *filesystem, struct version *opened, struct text written,
                   off_t offset, bool appends);
-
-/* sweep.c, for the tender: frees what belongs to ended sessions and processes, once their number
- * warrants it. */
-void sweep_if_due(struct filesystem *filesystem);

@@ -32,7 +32,7 @@ static struct session_dir *add_session_dir(struct inode_table *inodes,
         return NULL;
     }
     LIST_INSERT_HEAD(&inodes->all, dir, link);
-    inodes->count++;
+    inodes->dir_count++;
     return dir;
 }
 
@@ -61,7 +61,7 @@ static void free_session_dir(struct inode_table *inodes, struct session_dir *dir
     if (!dir->is_retired)
         tdelete(dir, &inodes->by_name, by_kind_and_name);
     LIST_REMOVE(dir, link);
-    inodes->count--;
+    inodes->dir_count--;
     free(dir);
 }
 
@@ -147,6 +147,18 @@ void render_unlist(struct inode_table *inodes, struct render *render)
     inodes->cached_bytes -= bytes_of(render);
 }
 
+struct render *render_take_oldest(struct inode_table *inodes)
+{
+    pthread_mutex_lock(&inodes->lock);
+    struct render *oldest = TAILQ_LAST(&inodes->by_use, render_queue);
+    if (oldest == TAILQ_FIRST(&inodes->by_use))
+        oldest = NULL;
+    if (oldest)
+        render_unlist(inodes, oldest);
+    pthread_mutex_unlock(&inodes->lock);
+    return oldest;
+}
+
 void render_drop(struct inode_table *inodes, struct render *render)
 {
     pthread_mutex_lock(&inodes->lock);
@@ -194,7 +206,7 @@ struct session_dir **session_dirs_snapshot(struct inode_table *inodes, size_t *c
 {
     pthread_mutex_lock(&inodes->lock);
     struct session_dir **all =
-        inodes->count ? calloc(inodes->count, sizeof(struct session_dir *)) : NULL;
+        inodes->dir_count ? calloc(inodes->dir_count, sizeof(struct session_dir *)) : NULL;
     *count = 0;
     for (struct session_dir *one = LIST_FIRST(&inodes->all); all && one;
          one = LIST_NEXT(one, link)) {

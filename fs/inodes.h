@@ -90,7 +90,7 @@ struct inode_table {
     LIST_HEAD(, version) versions;
     TAILQ_HEAD(render_queue, render) by_use; /* the most recently read first */
     atomic_size_t cached_bytes;              /* of those */
-    size_t count;
+    atomic_size_t dir_count;
     uint64_t next_serial;
 };
 
@@ -113,6 +113,9 @@ void session_dir_forget_renders(struct inode_table *inodes, struct session_dir *
 struct render **session_dir_slot(struct session_dir *dir, unsigned view_number);
 void render_list(struct inode_table *inodes, struct render *render);
 void render_unlist(struct inode_table *inodes, struct render *render);
+
+/* Takes the render that was read longest ago out of the cache, unless it is the only one. */
+struct render *render_take_oldest(struct inode_table *inodes);
 
 /* Takes the render out of the cache, if it is still there. */
 void render_drop(struct inode_table *inodes, struct render *render);

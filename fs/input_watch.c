@@ -22,7 +22,8 @@ enum {
 
 void input_watch_init(struct input_watch *watch)
 {
-    *watch = (struct input_watch){PTHREAD_MUTEX_INITIALIZER, .epoch = 1, .inotify = -1,
+    *watch = (struct input_watch){PTHREAD_MUTEX_INITIALIZER, .epoch = 1,
+                                  .inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK),
                                   .mounts = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC)};
 }
 

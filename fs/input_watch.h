@@ -23,7 +23,7 @@ enum { NAME_FILTER_BITS = 65536 };
 struct input_watch {
     pthread_mutex_t lock; /* It makes reading the events and advancing the epoch one step. */
     uint64_t epoch;
-    atomic_int inotify; /* Only the maintenance thread sets it. It is -1 until it can be had. */
+    atomic_int inotify; /* Only the maintenance thread sets it. It is -1 while none can be had. */
     int mounts;         /* poll() on this /proc/self/mountinfo reports each mount and unmount. */
     atomic_bool has_logged_limit;
     atomic_uchar names[NAME_FILTER_BITS / 8]; /* A bit is set for the hash of each watched name. */

@@ -6,13 +6,57 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { MOST_ANNOUNCED = 16384 };
+
 enum access { LOOK, TOUCH };
+
+void stale_versions_add(struct stale_versions *list, struct version *version)
+{
+    struct stale_version *stale = malloc(sizeof *stale);
+    if (!stale)
+        return;
+    stale->version = version_hold(version);
+    STAILQ_INSERT_TAIL(list, stale, link);
+}
+
+void stale_versions_release(struct inode_table *inodes, struct stale_versions *list)
+{
+    for (struct stale_version *stale = STAILQ_FIRST(list), *next; stale; stale = next) {
+        next = STAILQ_NEXT(stale, link);
+        version_release(inodes, stale->version, 1);
+        free(stale);
+    }
+}
+
+void invalidator_init(struct invalidator *invalidator, const char *mount_folder,
+                      bool is_per_session)
+{
+    *invalidator =
+        (struct invalidator){mount_folder, is_per_session, .lock = PTHREAD_MUTEX_INITIALIZER};
+    STAILQ_INIT(&invalidator->announced);
+}
+
+bool version_can_be_watched(const struct version *version)
+{
+    return version->inode.dir->kind == DIR_OF_SESSION &&
+           view_numbered(version->index).folder <= IN_LAUNCH;
+}
+
+void invalidator_announce(struct invalidator *invalidator, struct version *replaced)
+{
+    if (!version_can_be_watched(replaced))
+        return;
+    pthread_mutex_lock(&invalidator->lock);
+    if (invalidator->announced_count++ < MOST_ANNOUNCED)
+        stale_versions_add(&invalidator->announced, replaced);
+    pthread_mutex_unlock(&invalidator->lock);
+}
 
 static _Noreturn void run_child(const string_list *paths, enum access access, int gate)
 {
     dup2(gate, STDIN_FILENO);
     close_range(STDIN_FILENO + 1, ~0U, 0);
-    /* Not before the daemon knows who we are. */
+    /* The parent closes the gate once its handlers know this process by its id. */
     if (read(STDIN_FILENO, &(char){0}, 1) < 0)
         _exit(EXIT_FAILURE);
     FOR_EACH(path, paths) {
@@ -25,7 +69,7 @@ static _Noreturn void run_child(const string_list *paths, enum access access, in
     _exit(EXIT_SUCCESS);
 }
 
-static void access_paths(struct filesystem *filesystem, const string_list *paths,
+static void access_paths(struct invalidator *invalidator, const string_list *paths,
                          enum access access)
 {
     int gate[2];
@@ -34,21 +78,31 @@ static void access_paths(struct filesystem *filesystem, const string_list *paths
     const pid_t child = fork();
     if (child == 0)
         run_child(paths, access, gate[0]);
-    filesystem->invalidator = child;
+    invalidator->child = child;
     close(gate[0]);
     close(gate[1]);
     if (child > 0)
         TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-    filesystem->invalidator = 0;
+    invalidator->child = 0;
 }
 
-void invalidate_paths(struct filesystem *filesystem, const string_list *paths)
+void invalidator_look_at(struct invalidator *invalidator, const string_list *folders)
 {
-    access_paths(filesystem, paths, LOOK);
+    access_paths(invalidator, folders, LOOK);
+}
+
+static const char *path_of(const struct invalidator *invalidator, const struct version *version)
+{
+    const struct session_dir *dir = version->inode.dir;
+    const struct view view = view_numbered(version->index);
+    return invalidator->is_per_session
+               ? format("%s/%s", invalidator->mount_folder, view_path(&view))
+               : format("%s/%s/%s/%s", invalidator->mount_folder, session_dir_parent_name(dir),
+                        dir->name, view_path(&view));
 }
 
 struct batch {
-    struct filesystem *filesystem;
+    struct invalidator *invalidator;
     const struct stale_versions *versions;
     enum access access;
 };
@@ -59,68 +113,57 @@ static int access_versions(void *context)
     string_list paths = {0};
     const struct stale_version *stale;
     STAILQ_FOREACH(stale, batch->versions, link)
-        string_list_add(&paths, version_path(batch->filesystem, stale->version));
-    access_paths(batch->filesystem, &paths, batch->access);
+        string_list_add(&paths, path_of(batch->invalidator, stale->version));
+    access_paths(batch->invalidator, &paths, batch->access);
     return 0;
 }
 
-static void expect(struct filesystem *filesystem, struct stale_version *first)
+void invalidator_forget(struct invalidator *invalidator, const struct stale_versions *versions)
 {
-    pthread_mutex_lock(&filesystem->maintenance.lock);
-    filesystem->next_stale = first;
-    pthread_mutex_unlock(&filesystem->maintenance.lock);
+    arena_run(access_versions, &(struct batch){invalidator, versions, LOOK});
 }
 
-void invalidate_versions(struct filesystem *filesystem, const struct stale_versions *evicted)
+void invalidator_notify(struct invalidator *invalidator, struct stale_versions *notified)
 {
-    arena_run(access_versions, &(struct batch){filesystem, evicted, LOOK});
+    pthread_mutex_lock(&invalidator->lock);
+    STAILQ_CONCAT(notified, &invalidator->announced);
+    invalidator->announced_count = 0;
+    invalidator->expected = STAILQ_FIRST(notified);
+    pthread_mutex_unlock(&invalidator->lock);
+
+    arena_run(access_versions, &(struct batch){invalidator, notified, TOUCH});
+
+    pthread_mutex_lock(&invalidator->lock);
+    invalidator->expected = NULL;
+    pthread_mutex_unlock(&invalidator->lock);
+    /* Once its name is gone too, a watcher of the old version hears that it was deleted. */
+    invalidator_forget(invalidator, notified);
 }
 
-void invalidate_and_notify(struct filesystem *filesystem, const struct stale_versions *replaced)
+bool invalidator_is_child(const struct invalidator *invalidator, pid_t caller)
 {
-    expect(filesystem, STAILQ_FIRST(replaced));
-    arena_run(access_versions, &(struct batch){filesystem, replaced, TOUCH});
-    expect(filesystem, NULL);
-    /* With its name gone too, a watcher of the old version hears that it was deleted. */
-    invalidate_versions(filesystem, replaced);
+    return caller > 0 && caller == invalidator->child;
 }
 
-bool is_from_invalidator(fuse_req_t request)
+struct version *invalidator_expected(struct invalidator *invalidator, const struct session_dir *dir,
+                                     unsigned view_number)
 {
-    const pid_t invalidator = filesystem_of(request)->invalidator;
-    return invalidator > 0 && fuse_req_ctx(request)->pid == invalidator;
-}
-
-static struct stale_version *next_for(struct stale_version *stale, const struct session_dir *dir,
-                                      unsigned number)
-{
-    while (stale && (stale->version->inode.dir != dir || stale->version->index != number))
-        stale = STAILQ_NEXT(stale, link);
-    return stale;
-}
-
-void answer_invalidator_lookup(fuse_req_t request, struct session_dir *dir, const struct view *view)
-{
-    struct filesystem *filesystem = filesystem_of(request);
-    pthread_mutex_lock(&filesystem->maintenance.lock);
-    struct stale_version *next = next_for(filesystem->next_stale, dir, view->number);
+    pthread_mutex_lock(&invalidator->lock);
+    /* The child never reaches the versions of a session that has been removed. */
+    struct stale_version *next = invalidator->expected;
+    while (next && (next->version->inode.dir != dir || next->version->index != view_number))
+        next = STAILQ_NEXT(next, link);
+    if (next)
+        invalidator->expected = next;
     struct version *old = next ? version_hold(next->version) : NULL;
-    filesystem->next_stale = next ? next : filesystem->next_stale;
-    pthread_mutex_unlock(&filesystem->maintenance.lock);
-    if (old)
-        reply_entry(request, &old->inode);
-    else
-        reply_result(request, -ENOENT);
+    pthread_mutex_unlock(&invalidator->lock);
+    return old;
 }
 
-void answer_invalidator_touch(fuse_req_t request, struct inode *inode)
+void invalidator_advance(struct invalidator *invalidator)
 {
-    struct filesystem *filesystem = filesystem_of(request);
-    pthread_mutex_lock(&filesystem->maintenance.lock);
-    if (filesystem->next_stale)
-        filesystem->next_stale = STAILQ_NEXT(filesystem->next_stale, link);
-    pthread_mutex_unlock(&filesystem->maintenance.lock);
-    struct stat status = inode_status(filesystem, inode);
-    status.st_nlink = 0;
-    fuse_reply_attr(request, &status, inode_status_lifetime(inode));
+    pthread_mutex_lock(&invalidator->lock);
+    if (invalidator->expected)
+        invalidator->expected = STAILQ_NEXT(invalidator->expected, link);
+    pthread_mutex_unlock(&invalidator->lock);
 }

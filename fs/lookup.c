@@ -4,7 +4,6 @@
 
 #include "core/config/reader.h"
 #include "fs/handlers.h"
-#include "fs/invalidator.h"
 
 static void lookup_in_root(fuse_req_t request, const char *name)
 {
@@ -31,7 +30,7 @@ static void lookup_session_dir(fuse_req_t request, enum dir_kind kind, const cha
     }
     struct session_dir *dir = session_dir_get(&filesystem->inodes, kind, name);
     reply_entry(request, dir ? &dir->folders[IN_SESSION] : NULL);
-    maintenance_wake(&filesystem->maintenance, false);
+    request_maintenance(filesystem, false);
 }
 
 /* Anything in a subject's folder that is not a generated file. */
@@ -57,11 +56,22 @@ static int find_in_session_dir(struct filesystem *filesystem, struct inode *fold
     return -ENOENT;
 }
 
+static void lookup_for_invalidator(fuse_req_t request, const struct session_dir *dir,
+                                   const struct view *view)
+{
+    struct version *old =
+        invalidator_expected(&filesystem_of(request)->invalidator, dir, view->number);
+    if (old)
+        reply_entry(request, &old->inode);
+    else
+        reply_result(request, -ENOENT);
+}
+
 static void lookup_in_session_dir(fuse_req_t request, struct inode *folder, const char *name)
 {
     const struct view view = view_named(folder->holds, name);
     if (view.name && is_from_invalidator(request)) {
-        answer_invalidator_lookup(request, folder->dir, &view);
+        lookup_for_invalidator(request, folder->dir, &view);
         return;
     }
     if (view.name) {

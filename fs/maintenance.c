@@ -9,45 +9,9 @@
 #include "core/system/child.h"
 #include "fs/cache.h"
 #include "fs/editor_links.h"
-#include "fs/handlers.h"
-#include "fs/input_watch.h"
-#include "fs/invalidator.h"
 #include "fs/threads.h"
 
-enum { MOST_WATCHED_FILES = 2048, MOST_ANNOUNCED = 16384, SETTLE_MS = 60, RENDER_MS = 500 };
-
-struct round {
-    struct filesystem *filesystem;
-    uint64_t secrets_generation;
-    struct guard *guard;
-    bool checks_all;
-};
-
-void maintenance_wake(struct maintenance_thread *maintenance, bool is_urgent)
-{
-    const bool is_news = !atomic_exchange(&maintenance->is_due, true);
-    if ((is_urgent && !atomic_exchange(&maintenance->is_urgent, true)) || is_news)
-        eventfd_write(maintenance->wake_fd, 1);
-}
-
-static bool can_be_watched(const struct version *version)
-{
-    const struct view view = view_numbered(version->index);
-    return version->inode.dir->kind == DIR_OF_SESSION && view.folder <= IN_LAUNCH;
-}
-
-void announce_stale(struct maintenance_thread *maintenance, struct version *replaced)
-{
-    struct stale_version *stale = can_be_watched(replaced) ? malloc(sizeof *stale) : NULL;
-    pthread_mutex_lock(&maintenance->lock);
-    if (stale && maintenance->replaced_count++ < MOST_ANNOUNCED) {
-        stale->version = version_hold(replaced);
-        STAILQ_INSERT_TAIL(&maintenance->replaced, stale, link);
-        stale = NULL;
-    }
-    pthread_mutex_unlock(&maintenance->lock);
-    free(stale);
-}
+enum { MOST_WATCHED_FILES = 2048, FEWEST_WORTH_SWEEPING = 128, SETTLE_MS = 60, RENDER_MS = 500 };
 
 struct held_renders {
     struct inode_table *inodes;
@@ -62,7 +26,7 @@ static void release_renders(void *resource)
         render_release(held->inodes, held->items[i]);
 }
 
-/* Those read last that can be watched, and all that hold a manager's secret. */
+/* These are the watchable ones that were read last, and if asked all that rest on a manager. */
 static const struct held_renders *renders_to_follow(struct inode_table *inodes, bool with_secrets)
 {
     const size_t most =
@@ -74,7 +38,7 @@ static const struct held_renders *renders_to_follow(struct inode_table *inodes, 
     pthread_mutex_lock(&inodes->lock);
     for (struct render *render = TAILQ_FIRST(&inodes->by_use); render && seen < most;
          render = TAILQ_NEXT(render, by_use))
-        if ((seen++ < MOST_WATCHED_FILES && can_be_watched(render->version)) ||
+        if ((seen++ < MOST_WATCHED_FILES && version_can_be_watched(render->version)) ||
             render->secrets_generation) {
             render->references++;
             held->items[held->count++] = render;
@@ -83,165 +47,182 @@ static const struct held_renders *renders_to_follow(struct inode_table *inodes, 
     return held;
 }
 
-static void follow_inputs(const struct round *round)
+/* Returns false if the render is stale, and could not be replaced. */
+static bool bring_up_to_date(const struct maintenance *maintenance, struct render *render,
+                             double deadline)
 {
-    struct filesystem *filesystem = round->filesystem;
+    struct filesystem *filesystem = maintenance->filesystem;
+    if (cache_still_holds(filesystem, render, maintenance->guard))
+        return true;
+    if (render->readers > 0) {
+        /* That reader will likely do the work. If not, the next round does. */
+        render->is_watched = false;
+        request_maintenance(filesystem, false);
+        return true;
+    }
+    /* Past these bounds, watchers are woken even though the content may be the same. */
+    return clock_seconds() < deadline && filesystem->inodes.cached_bytes <= MOST_CACHED_BYTES &&
+           cache_refresh(filesystem, render, maintenance->guard);
+}
+
+static int follow_inputs(void *context)
+{
+    struct maintenance *maintenance = context;
+    struct filesystem *filesystem = maintenance->filesystem;
     const uint64_t generation = secret_cache_generation(&filesystem->secrets);
-    const bool has_new_secrets = generation != round->secrets_generation;
-    const bool has_lost_secret = atomic_exchange(&filesystem->maintenance.has_lost_secret, false);
-    round->secrets_generation = generation;
+    const bool has_new_secrets = generation != maintenance->secrets_generation;
+    /* A secret that has merely expired is likely the same when it is fetched again. */
+    const bool announces =
+        atomic_exchange(&filesystem->wakeup.has_forgotten_secret, false) || !has_new_secrets;
+    maintenance->secrets_generation = generation;
+
     const struct held_renders *held = renders_to_follow(&filesystem->inodes, has_new_secrets);
     const double deadline = clock_seconds() + RENDER_MS / 1000.0;
     for (size_t i = 0; i < held->count; i++) {
         struct render *render = held->items[i];
-        const bool is_watchable = can_be_watched(render->version);
-        /* Checked after its watches are in place, so that no change falls between the two. */
+        const bool is_watchable = version_can_be_watched(render->version);
+        /* A new render is checked once its watches are in place, so that no change is missed. */
         const bool is_new = is_watchable && !atomic_exchange(&render->is_watched, true);
         if (is_new)
             input_watch_add(&filesystem->inputs, render_stamps(render), WATCH_TO_WAKE,
-                            round->guard);
-        if (!is_new && !round->checks_all && !(has_new_secrets && render->secrets_generation))
+                            maintenance->guard);
+        const bool is_in_doubt = is_new || maintenance->has_input_event ||
+                                 (has_new_secrets && render->secrets_generation);
+        if (!is_in_doubt || (is_watchable && bring_up_to_date(maintenance, render, deadline)))
             continue;
-        if (is_watchable && cache_still_holds(filesystem, render, round->guard))
-            continue;
-        if (is_watchable && render->readers > 0) {
-            /* That reader will likely do the work. If not, the next round does. */
-            render->is_watched = false;
-            maintenance_wake(&filesystem->maintenance, false);
-            continue;
-        }
-        /* Past that, watchers are woken though the content may be the same. */
-        const bool can_afford =
-            clock_seconds() < deadline && filesystem->inodes.cached_bytes <= MOST_CACHED_BYTES;
-        if (is_watchable && can_afford && cache_refresh(filesystem, render, round->guard))
-            continue;
-        if (is_watchable && (has_lost_secret || !has_new_secrets))
-            announce_stale(&filesystem->maintenance, render->version);
+        if (announces)
+            invalidator_announce(&filesystem->invalidator, render->version);
         render_drop(&filesystem->inodes, render);
     }
-}
-
-static void take_replaced(struct maintenance_thread *maintenance, struct stale_versions *versions)
-{
-    pthread_mutex_lock(&maintenance->lock);
-    STAILQ_CONCAT(versions, &maintenance->replaced);
-    maintenance->replaced_count = 0;
-    pthread_mutex_unlock(&maintenance->lock);
-}
-
-/* Well below the bound, so that this is seldom needed. The newest stays, however large. */
-static void evict(struct inode_table *inodes, struct stale_versions *versions)
-{
-    if (inodes->cached_bytes <= MOST_CACHED_BYTES)
-        return;
-    for (struct stale_version *stale; inodes->cached_bytes > (size_t)MOST_CACHED_BYTES / 4 * 3 &&
-                                      (stale = malloc(sizeof *stale));) {
-        pthread_mutex_lock(&inodes->lock);
-        struct render *oldest = TAILQ_LAST(&inodes->by_use, render_queue);
-        oldest = oldest == TAILQ_FIRST(&inodes->by_use) ? NULL : oldest;
-        if (oldest)
-            render_unlist(inodes, oldest);
-        pthread_mutex_unlock(&inodes->lock);
-        if (!oldest) {
-            free(stale);
-            return;
-        }
-        stale->version = version_hold(oldest->version);
-        STAILQ_INSERT_TAIL(versions, stale, link);
-        render_release(inodes, oldest);
-    }
-}
-
-static void release_stale_versions(struct inode_table *inodes, struct stale_versions *versions)
-{
-    for (struct stale_version *one = STAILQ_FIRST(versions), *next; one; one = next) {
-        next = STAILQ_NEXT(one, link);
-        version_release(inodes, one->version, 1);
-        free(one);
-    }
-}
-
-static int follow_in_arena(void *round)
-{
-    follow_inputs(round);
     return 0;
 }
 
-static void maintain(struct round *round, bool is_urgent)
+static void wake_watchers(const struct maintenance *maintenance)
 {
-    struct filesystem *filesystem = round->filesystem;
-    struct stale_versions evicted = STAILQ_HEAD_INITIALIZER(evicted);
-    evict(&filesystem->inodes, &evicted);
-    invalidate_versions(filesystem, &evicted);
-    release_stale_versions(&filesystem->inodes, &evicted);
-    if (is_urgent)
-        return;
-
-    arena_run(follow_in_arena, round);
+    struct filesystem *filesystem = maintenance->filesystem;
     struct stale_versions replaced = STAILQ_HEAD_INITIALIZER(replaced);
-    take_replaced(&filesystem->maintenance, &replaced);
-    invalidate_and_notify(filesystem, &replaced);
+    invalidator_notify(&filesystem->invalidator, &replaced);
     const struct stale_version *stale;
     STAILQ_FOREACH(stale, &replaced, link)
-        editor_link_renew(filesystem, stale->version, round->guard);
-    release_stale_versions(&filesystem->inodes, &replaced);
-    sweep_if_due(filesystem);
+        editor_link_renew(filesystem, stale->version, maintenance->guard);
+    stale_versions_release(&filesystem->inodes, &replaced);
+}
+
+/* It goes well below the bound, so that it is seldom needed. The newest stays, however large. */
+static void evict(struct filesystem *filesystem)
+{
+    struct inode_table *inodes = &filesystem->inodes;
+    if (inodes->cached_bytes <= MOST_CACHED_BYTES)
+        return;
+    struct stale_versions evicted = STAILQ_HEAD_INITIALIZER(evicted);
+    for (struct render *oldest; inodes->cached_bytes > (size_t)MOST_CACHED_BYTES / 4 * 3 &&
+                                (oldest = render_take_oldest(inodes));) {
+        stale_versions_add(&evicted, oldest->version);
+        render_release(inodes, oldest);
+    }
+    invalidator_forget(&filesystem->invalidator, &evicted);
+    stale_versions_release(inodes, &evicted);
+}
+
+struct sweep {
+    struct filesystem *filesystem;
+    struct session_dir **dirs;
+    size_t count;
+};
+
+static int sweep_ended(void *context)
+{
+    const struct sweep *sweep = context;
+    struct filesystem *filesystem = sweep->filesystem;
+    string_list paths = {0};
+    for (size_t i = 0; i < sweep->count; i++) {
+        struct session_dir *dir = sweep->dirs[i];
+        if (!dir->is_retired && session_dir_check(filesystem, dir->kind, dir->name) != -ENOENT)
+            continue;
+        session_dir_forget_renders(&filesystem->inodes, dir);
+        string_list_add(&paths, format("%s/%s/%s", filesystem->config->folder,
+                                       session_dir_parent_name(dir), dir->name));
+    }
+    invalidator_look_at(&filesystem->invalidator, &paths);
+    return (int)paths.count;
+}
+
+/*
+ * The kernel keeps an entry, and so our memory, until someone finds it stale, and nobody returns to
+ * the folder of a finished `cat self/mcp.json`. A sweep is due when the folders have doubled.
+ */
+static void sweep_if_due(struct maintenance *maintenance)
+{
+    struct inode_table *inodes = &maintenance->filesystem->inodes;
+    const size_t count = inodes->dir_count;
+    if (count < maintenance->next_sweep_at)
+        return;
+    struct sweep sweep = {maintenance->filesystem};
+    sweep.dirs = session_dirs_snapshot(inodes, &sweep.count);
+    const int ended = arena_run(sweep_ended, &sweep);
+    for (size_t i = 0; i < sweep.count; i++)
+        session_dir_release(inodes, sweep.dirs[i], 1);
+    free(sweep.dirs);
+    const size_t living = ended > 0 ? sweep.count - (size_t)ended : count;
+    maintenance->next_sweep_at = 2 * living + FEWEST_WORTH_SWEEPING;
 }
 
 /* Waits for work, and then a moment more, since a save is several events. Eviction cannot wait. */
-static void wait_for_work(struct round *round)
+static void wait_for_work(struct maintenance *maintenance)
 {
-    struct maintenance_thread *maintenance = &round->filesystem->maintenance;
-    round->checks_all = false;
-    for (double until = 0; !maintenance->must_stop && (until == 0 || clock_seconds() < until);) {
-        struct pollfd waited[] = {{maintenance->wake_fd, POLLIN},
-                                  {until == 0 ? round->filesystem->inputs.inotify : -1, POLLIN}};
+    struct filesystem *filesystem = maintenance->filesystem;
+    struct maintenance_wakeup *wakeup = &filesystem->wakeup;
+    maintenance->has_input_event = false;
+    for (double until = 0; !wakeup->must_stop && (until == 0 || clock_seconds() < until);) {
+        struct pollfd waited[] = {{wakeup->fd, POLLIN},
+                                  {until == 0 ? filesystem->inputs.inotify : -1, POLLIN}};
         poll(waited, COUNT_OF(waited), until == 0 ? -1 : SETTLE_MS);
-        eventfd_read(maintenance->wake_fd, &(eventfd_t){0});
-        round->checks_all |= input_watch_drain(&round->filesystem->inputs);
-        if (atomic_exchange(&maintenance->is_urgent, false))
-            maintain(round, true);
-        if (until == 0 && (maintenance->is_due || round->checks_all))
+        eventfd_read(wakeup->fd, &(eventfd_t){0});
+        maintenance->has_input_event |= input_watch_drain(&filesystem->inputs);
+        if (atomic_exchange(&wakeup->is_urgent, false))
+            evict(filesystem);
+        if (until == 0 && (wakeup->is_due || maintenance->has_input_event))
             until = clock_seconds() + SETTLE_MS / 1000.0;
     }
-    maintenance->is_due = false;
+    wakeup->is_due = false;
 }
 
 static void *maintain_until_stopped(void *context)
 {
-    struct filesystem *filesystem = context;
-    input_watch_drain(&filesystem->inputs);
-    struct round round = {filesystem};
-    for (bool is_first = true; !filesystem->maintenance.must_stop; is_first = false) {
+    struct maintenance *maintenance = context;
+    struct filesystem *filesystem = maintenance->filesystem;
+    for (bool is_first = true; !filesystem->wakeup.must_stop; is_first = false) {
         struct guarded_work work;
         watchdog_begin(&work, &filesystem->watchdog, NULL, NULL);
-        round.guard = &work.guard;
+        maintenance->guard = &work.guard;
         if (is_first)
-            editor_links_revive(filesystem, round.guard);
-        maintain(&round, false);
+            editor_links_revive(filesystem, maintenance->guard);
+        evict(filesystem);
+        arena_run(follow_inputs, maintenance);
+        wake_watchers(maintenance);
+        sweep_if_due(maintenance);
         watchdog_end(&work);
-        wait_for_work(&round);
+        maintenance->guard = NULL;
+        wait_for_work(maintenance);
     }
     return NULL;
 }
 
-int maintenance_start(struct filesystem *filesystem)
+int maintenance_start(struct maintenance *maintenance, struct filesystem *filesystem)
 {
-    struct maintenance_thread *maintenance = &filesystem->maintenance;
-    pthread_mutex_init(&maintenance->lock, NULL);
-    STAILQ_INIT(&maintenance->replaced);
-    maintenance->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    return maintenance->wake_fd < 0
+    *maintenance = (struct maintenance){.filesystem = filesystem};
+    filesystem->wakeup.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return filesystem->wakeup.fd < 0
                ? -errno
-               : thread_start(&maintenance->thread, maintain_until_stopped, filesystem);
+               : thread_start(&maintenance->thread, maintain_until_stopped, maintenance);
 }
 
-void maintenance_stop(struct filesystem *filesystem)
+void maintenance_stop(struct maintenance *maintenance)
 {
-    struct maintenance_thread *maintenance = &filesystem->maintenance;
-    maintenance->must_stop = true;
-    eventfd_write(maintenance->wake_fd, 1);
+    struct filesystem *filesystem = maintenance->filesystem;
+    filesystem->wakeup.must_stop = true;
+    eventfd_write(filesystem->wakeup.fd, 1);
     pthread_join(maintenance->thread, NULL);
-    release_stale_versions(&filesystem->inodes, &maintenance->replaced);
-    close(maintenance->wake_fd);
+    stale_versions_release(&filesystem->inodes, &filesystem->invalidator.announced);
+    close(filesystem->wakeup.fd);
 }

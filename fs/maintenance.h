@@ -1,34 +1,24 @@
 /*
- * The one thread that works for no request. It follows the inputs of the files that were read,
- * wakes their watchers, and keeps the cache within its bound. Freshness never depends on it.
+ * The maintenance thread renders files anew when their inputs change, wakes their watchers, and
+ * frees what the kernel would otherwise keep. No lookup depends on it for a fresh answer. Other
+ * threads wake it with request_maintenance().
  */
 #pragma once
 
-#include "fs/inodes.h"
+#include "fs/filesystem.h"
 
-/* A version that has been replaced, or is to be forgotten. */
-struct stale_version {
-    STAILQ_ENTRY(stale_version) link;
-    struct version *version;
-};
-
-STAILQ_HEAD(stale_versions, stale_version);
-
-struct maintenance_thread {
+/* All but `thread` belongs to the thread itself while it runs. */
+struct maintenance {
     pthread_t thread;
-    int wake_fd; /* an eventfd */
-    pthread_mutex_t lock;
-    struct stale_versions replaced;
-    size_t replaced_count;
-    atomic_bool is_due, is_urgent, must_stop;
-    atomic_bool has_lost_secret; /* by a command, and not by its age */
+    struct filesystem *filesystem;
+    struct guard *guard;         /* It is that of the round under way. */
+    bool has_input_event;        /* One has come since the last round. */
+    uint64_t secrets_generation; /* The last round saw this one. */
+    size_t next_sweep_at;        /* The sweep runs at this number of session folders. */
 };
 
-struct filesystem;
+/* Fails with a negative errno, and then must not be stopped. */
+int maintenance_start(struct maintenance *maintenance, struct filesystem *filesystem);
 
-int maintenance_start(struct filesystem *filesystem);
-void maintenance_stop(struct filesystem *filesystem);
-
-/* Any thread may call these. */
-void announce_stale(struct maintenance_thread *maintenance, struct version *replaced);
-void maintenance_wake(struct maintenance_thread *maintenance, bool is_urgent);
+/* Call it after the unmount, which ends a child of the invalidator that waits for an answer. */
+void maintenance_stop(struct maintenance *maintenance);

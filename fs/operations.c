@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "fs/handlers.h"
-#include "fs/invalidator.h"
 
 static void handle_init(void *filesystem, struct fuse_conn_info *connection)
 {
@@ -137,7 +136,10 @@ static void handle_setattr(fuse_req_t request, fuse_ino_t id, struct stat *wante
     struct inode *inode = inode_from_id(request, id);
     struct stat status = inode_status(filesystem_of(request), inode);
     if (is_from_invalidator(request)) {
-        answer_invalidator_touch(request, inode);
+        /* With no link left, the old version looks as if a rename had replaced it. */
+        invalidator_advance(&filesystem_of(request)->invalidator);
+        status.st_nlink = 0;
+        fuse_reply_attr(request, &status, inode_status_lifetime(inode));
     } else if (!may_write(request, inode)) {
         reply_result(request, -EACCES);
     } else if (changes & (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID)) {

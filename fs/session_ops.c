@@ -54,7 +54,7 @@ void handle_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_
     }
     struct session_dir *dir = session_dir_get(&filesystem->inodes, DIR_OF_SESSION, name);
     reply_entry(request, dir ? &dir->folders[IN_SESSION] : NULL);
-    maintenance_wake(&filesystem->maintenance, false);
+    request_maintenance(filesystem, false);
 }
 
 void handle_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name)

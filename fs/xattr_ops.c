@@ -50,7 +50,7 @@ static int set(void *context)
     if (cached_secret_decode(attribute->value, &outcome))
         secrets->interface.put(&secrets->interface, key, holder, &outcome);
     else {
-        filesystem_of(attribute->request)->maintenance.has_lost_secret = true;
+        filesystem_of(attribute->request)->wakeup.has_forgotten_secret = true;
         secret_cache_forget(secrets, key);
     }
     return 0;

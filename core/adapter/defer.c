@@ -61,16 +61,15 @@ bool defer_leaves_in_entry(const struct translation *translation, const struct p
         return part->dialect == own;
     if (part->role == ROLE_HEADERS)
         return !helper_for(translation);
-    return (part->role > ROLE_REMARK && part->role < ROLE_COMMAND) || part->role == ROLE_URL ||
-           (part->role > ROLE_URL && key_for_role(own->keys, part->role));
+    return role_traits(part->role)->is_tuning || part->role == ROLE_URL ||
+           (role_traits(part->role)->is_login_setting && key_for_role(own->keys, part->role));
 }
 
 bool defer_note_exposure(const struct translation *translation)
 {
     bool is_exposed = false;
     FOR_EACH(part, &translation->typed->parts) {
-        const bool is_mere_setting = part->role != ROLE_OTHER && part->role < ROLE_COMMAND;
-        if (is_mere_setting || !defer_leaves_in_entry(translation, part) ||
+        if (role_traits(part->role)->is_tuning || !defer_leaves_in_entry(translation, part) ||
             !value_needs_hiding(part->value))
             continue;
         is_exposed = true;

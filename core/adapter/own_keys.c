@@ -64,10 +64,10 @@ void own_keys_add(const struct translation *translation, json_t *entry)
 {
     string_list dropped = {0};
     FOR_EACH(part, &translation->typed->parts) {
-        const bool is_kept =
-            part->role == ROLE_OTHER
-                ? add_own_key(translation, part, entry)
-                : part->role < ROLE_HEADERS_HELPER || add_login_setting(translation, part, entry);
+        const bool is_kept = part->role == ROLE_OTHER
+                                 ? add_own_key(translation, part, entry)
+                                 : !role_traits(part->role)->is_login_setting ||
+                                       add_login_setting(translation, part, entry);
         const bool is_meant_for_another = translation->typed->entry->dialect == &own_dialect &&
                                           part->dialect && part->dialect != &own_dialect;
         if (!is_kept && !is_meant_for_another)

@@ -33,8 +33,9 @@ json_t *server_identity(const struct result *comparison, const struct entry *ent
         "cwd", printed.has_own_cwd ? printed.cwd : NULL, "url", printed.url, "headers",
         unless_empty(printed.headers), "only", printed.only_tools, "without", printed.without_tools,
         "envFile", value_print(value_get(server.fields, "envFile"), POLICY_REVEAL));
-    for (enum role role = ROLE_HEADERS_HELPER; role < ROLE_COUNT; role++)
-        entry_set(identity, format("%u", role),
-                  value_print(server_value(&server, role), POLICY_REVEAL));
+    for (enum role role = 0; role < ROLE_COUNT; role++)
+        if (role_traits(role)->is_login_setting)
+            entry_set(identity, format("%u", role),
+                      value_print(server_value(&server, role), POLICY_REVEAL));
     return identity;
 }

@@ -263,7 +263,7 @@ json_t *convert_entry(struct conversion *conversion)
     json_t *entry = json_object();
     add_core(entry, &server, &printed);
     FOR_EACH(part, &server.parts)
-        if (part->role >= ROLE_HEADERS_HELPER)
+        if (role_traits(part->role)->is_login_setting)
             put_at(entry, key_for_role(portable_dialect.keys, part->role)->path,
                    value_print(part->value, POLICY_REVEAL));
         else if (part->role == ROLE_OTHER)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model/entry.h"
+#include "core/model/role.h"
 #include "core/model/value.h"
 
 enum transport {
@@ -10,32 +11,6 @@ enum transport {
     TRANSPORT_SSE,
     TRANSPORT_WEBSOCKET,
     TRANSPORT_OTHER,
-};
-
-enum role {
-    ROLE_OTHER,  /* has a meaning for one client at most */
-    ROLE_REMARK, /* no client misses it */
-    ROLE_ONLY_TOOLS,
-    ROLE_WITHOUT_TOOLS,
-    ROLE_TIMEOUT,
-    ROLE_CONNECT_TIMEOUT,
-
-    /* Of a local server. */
-    ROLE_COMMAND,
-    ROLE_ARGS,
-    ROLE_ENV,
-    ROLE_CWD,
-
-    /* Of a remote one. */
-    ROLE_URL,
-    ROLE_HEADERS,
-    ROLE_HEADERS_HELPER,
-    ROLE_CLIENT_ID,
-    ROLE_CLIENT_SECRET,
-    ROLE_SCOPES,
-    ROLE_CALLBACK_PORT,
-    ROLE_REDIRECT_URI,
-    ROLE_COUNT,
 };
 
 struct part {

@@ -47,25 +47,20 @@ static bool is_names(const struct value *value)
 
 static bool fits(enum role role, const struct value *value, enum transport transport)
 {
-    if (role >= ROLE_COMMAND && (role < ROLE_URL) != (transport == TRANSPORT_STDIO))
+    const struct role_traits *traits = role_traits(role);
+    if (traits->applies_to == (transport == TRANSPORT_STDIO ? FOR_REMOTE_SERVER : FOR_LOCAL_SERVER))
         return false;
-    switch (role) {
-    case ROLE_REMARK:
-    case ROLE_ARGS:
-    case ROLE_ENV:
-    case ROLE_HEADERS:
-        return true;
-    case ROLE_TIMEOUT:
-    case ROLE_CONNECT_TIMEOUT:
-    case ROLE_CALLBACK_PORT:
-        return value_number(value) > 0;
-    case ROLE_ONLY_TOOLS:
-    case ROLE_WITHOUT_TOOLS:
-    case ROLE_SCOPES:
-        return is_names(value);
-    default:
+    switch (traits->takes) {
+    case TAKES_STRING:
         return value->kind == NODE_STRING;
+    case TAKES_NAMES:
+        return is_names(value);
+    case TAKES_NUMBER:
+        return value_number(value) > 0;
+    case TAKES_ANYTHING:
+        break;
     }
+    return true;
 }
 
 static double seconds_in(const struct value *value, enum unit unit)
@@ -81,7 +76,7 @@ static bool has_part(const struct layer *layer, const struct value *value, enum 
 {
     for (size_t i = layer->first_part; i < layer->server->parts.count; i++) {
         const struct part *part = &layer->server->parts.items[i];
-        if (part->value == value || (part->role == role && role > ROLE_REMARK))
+        if (part->value == value || (part->role == role && !role_traits(role)->may_repeat))
             return true;
     }
     return false;

@@ -21,8 +21,7 @@ static bool may_change(const struct dialect_key *keys, struct text key)
 {
     for (; keys && keys->path; keys++) {
         struct text path = text_of(keys->path);
-        const bool is_setting = keys->role < ROLE_COMMAND || keys->role == ROLE_ENV;
-        if (is_setting && text_equals(text_take_until(&path, '/'), key))
+        if (role_traits(keys->role)->is_changeable && text_equals(text_take_until(&path, '/'), key))
             return true;
     }
     return false;

@@ -1,9 +1,63 @@
 #include "core/adapter/client_file.h"
 
 #include "core/adapter/defer.h"
-#include "core/adapter/names.h"
 #include "core/adapter/own_keys.h"
 #include "core/base/json.h"
+
+/* Chooses other names for the servers whose own names a client refuses. */
+struct naming {
+    const struct format *format;
+    const server_list *servers;
+    struct table taken; /* name -> the next number to try after it */
+};
+
+static bool is_accepted(const struct format *style, struct text name)
+{
+    if (style->reserved_names && is_one_of(text_label(name), style->reserved_names))
+        return false;
+    return !style->name_characters ||
+           (name.size > 0 && text_span(name, style->name_characters) == name.size);
+}
+
+/* Each run of refused characters becomes one _. */
+static struct text near_name(const struct format *style, struct text name)
+{
+    if (!style->name_characters)
+        return name;
+    struct buffer near = {0};
+    while (name.size > 0) {
+        const size_t accepted = text_span(name, style->name_characters);
+        buffer_add(&near, (struct text){name.data, accepted});
+        name = text_after(name, accepted);
+        if (name.size > 0)
+            buffer_add_char(&near, '_');
+        name = text_after(name, text_span_until(name, style->name_characters));
+    }
+    return near.size > 0 ? buffer_text(&near) : text_of("server");
+}
+
+static unsigned *take(struct naming *naming, struct text name)
+{
+    unsigned *next = arena_copy(&(unsigned){2}, sizeof *next);
+    table_put(&naming->taken, name, next);
+    return next;
+}
+
+/* Gives the name itself if the client takes it, and else one that no other server has. */
+static struct text naming_choose(struct naming *naming, struct text name)
+{
+    if (is_accepted(naming->format, name))
+        return name;
+    if (!table_first(&naming->taken))
+        FOR_EACH(server, naming->servers)
+            take(naming, server->entry->name);
+    const struct text near = near_name(naming->format, name);
+    struct text chosen = near;
+    for (unsigned *next = table_get(&naming->taken, near); table_get(&naming->taken, chosen);)
+        chosen = text_of(format("%s_%u", text_string(near), (*next)++));
+    take(naming, chosen);
+    return chosen;
+}
 
 static bool has_pattern(const json_t *names)
 {
@@ -46,19 +100,13 @@ static void note_losses(const struct translation *translation)
                          "list the tools by name");
 }
 
-static bool can_connect(const struct translation *translation)
+static void note_left_out(const struct translation *translation)
 {
-    const enum transport transport = translation->server.transport;
-    const unsigned abilities = translation->client->format.abilities;
-    if (transport == TRANSPORT_STDIO || transport == TRANSPORT_HTTP ||
-        (transport == TRANSPORT_SSE && (abilities & CAN_SSE)) ||
-        (transport == TRANSPORT_WEBSOCKET && (abilities & CAN_WEBSOCKET)))
-        return true;
     translation_note(translation,
-                     transport == TRANSPORT_SSE ? "left out: the sse transport is not supported"
-                                                : "left out: its type is neither http nor sse",
+                     translation->server.transport == TRANSPORT_SSE
+                         ? "left out: the sse transport is not supported"
+                         : "left out: its type is neither http nor sse",
                      "use the server's streamable HTTP address, or a bridge such as mcp-remote");
-    return false;
 }
 
 static void add_facts(const struct translation *translation)
@@ -106,8 +154,10 @@ json_t *client_translate(const struct client *client, const struct print_options
                                           server_print(server, printing),
                                           naming_choose(&naming, server->entry->name),
                                           file};
-        if (can_connect(&translation))
+        if (client_speaks(client, server->transport))
             json_put(entries, translation.name, translate(&translation));
+        else
+            note_left_out(&translation);
     }
     return file;
 }

@@ -1,5 +1,6 @@
 #include "core/adapter/defer.h"
 
+#include "core/adapter/own_keys.h"
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
@@ -56,13 +57,11 @@ void defer_add_helper(const struct translation *translation, json_t *entry)
 
 bool defer_leaves_in_entry(const struct translation *translation, const struct part *part)
 {
-    const struct dialect *own = &translation->client->dialect;
-    if (part->role == ROLE_OTHER)
-        return part->dialect == own;
-    if (part->role == ROLE_HEADERS)
-        return !helper_for(translation);
-    return role_traits(part->role)->is_tuning || part->role == ROLE_URL ||
-           (role_traits(part->role)->is_login_setting && key_for_role(own->keys, part->role));
+    const struct client *client = translation->client;
+    if (role_traits(part->role)->applies_to == FOR_LOCAL_SERVER || part->role == ROLE_REMARK ||
+        (part->role == ROLE_HEADERS && helper_for(translation)))
+        return false;
+    return client_speaks(client, translation->typed->transport) && client_takes_part(client, part);
 }
 
 bool defer_note_exposure(const struct translation *translation)

@@ -27,51 +27,69 @@ static void put_at(json_t *entry, struct text outer, struct text inner, json_t *
         json_put(json_member_or_new(entry, text_string(outer), json_object), inner, value);
 }
 
-static bool add_login_setting(const struct translation *translation, const struct part *part,
-                              json_t *entry)
+static bool is_clients_own(const struct client *client, const struct part *part)
+{
+    const struct text key = (part->parent ? part->parent : part->value)->key;
+    return part->dialect == &client->dialect && client->dialect.own_keys &&
+           is_one_of(text_label(key), client->dialect.own_keys);
+}
+
+bool client_takes_part(const struct client *client, const struct part *part)
 {
     enum { HIGHEST_PORT = 65535 };
-    const struct dialect_key *word = key_for_role(translation->client->dialect.keys, part->role);
-    const double port = part->role == ROLE_CALLBACK_PORT ? value_number(part->value) : 0;
-    if (!word || port > HIGHEST_PORT)
+    if (part->role == ROLE_OTHER)
+        return is_clients_own(client, part);
+    if (part->role == ROLE_CALLBACK_PORT && value_number(part->value) > HIGHEST_PORT)
         return false;
-    json_t *value = port > 0 ? json_integer((json_int_t)port)
-                             : value_print(part->value, translation->printing->policy);
+    return !role_traits(part->role)->is_login_setting ||
+           key_for_role(client->dialect.keys, part->role);
+}
+
+static void add_login_setting(const struct translation *translation, const struct part *part,
+                              json_t *entry)
+{
+    const struct dialect_key *key = key_for_role(translation->client->dialect.keys, part->role);
+    json_t *value = part->role == ROLE_CALLBACK_PORT
+                        ? json_integer((json_int_t)value_number(part->value))
+                        : value_print(part->value, translation->printing->policy);
     if (part->role == ROLE_SCOPES)
-        value = scopes_in_unit(value, word->unit);
-    struct text inner = text_of(word->path);
+        value = scopes_in_unit(value, key->unit);
+    struct text inner = text_of(key->path);
     const struct text outer = text_take_until(&inner, '/');
     const bool is_command = part->role == ROLE_HEADERS_HELPER;
     put_at(entry, outer, inner,
            escaped(value, is_command ? NULL : translation->client->format.escape));
-    return true;
 }
 
-static bool add_own_key(const struct translation *translation, const struct part *part,
+static void add_own_key(const struct translation *translation, const struct part *part,
                         json_t *entry)
 {
-    const struct client *client = translation->client;
-    const struct text key = (part->parent ? part->parent : part->value)->key;
-    if (part->dialect != &client->dialect || !client->dialect.own_keys ||
-        !is_one_of(text_label(key), client->dialect.own_keys))
-        return false;
-    put_at(entry, key, part->parent ? part->value->key : text_of(""),
-           escaped(value_print(part->value, translation->printing->policy), client->format.escape));
-    return true;
+    json_t *value = escaped(value_print(part->value, translation->printing->policy),
+                            translation->client->format.escape);
+    if (part->parent)
+        put_at(entry, part->parent->key, part->value->key, value);
+    else
+        json_put(entry, part->value->key, value);
+}
+
+/* A key under `clients` in mcpconf.yaml is no loss to the other clients. */
+static bool is_meant_for_one_client(const struct server *server, const struct part *part)
+{
+    return server->entry->dialect == &own_dialect && part->dialect && part->dialect != &own_dialect;
 }
 
 void own_keys_add(const struct translation *translation, json_t *entry)
 {
     string_list dropped = {0};
     FOR_EACH(part, &translation->typed->parts) {
-        const bool is_kept = part->role == ROLE_OTHER
-                                 ? add_own_key(translation, part, entry)
-                                 : !role_traits(part->role)->is_login_setting ||
-                                       add_login_setting(translation, part, entry);
-        const bool is_meant_for_another = translation->typed->entry->dialect == &own_dialect &&
-                                          part->dialect && part->dialect != &own_dialect;
-        if (!is_kept && !is_meant_for_another)
-            string_list_add(&dropped, part_label(part));
+        if (!client_takes_part(translation->client, part)) {
+            if (!is_meant_for_one_client(translation->typed, part))
+                string_list_add(&dropped, part_label(part));
+        } else if (part->role == ROLE_OTHER) {
+            add_own_key(translation, part, entry);
+        } else if (role_traits(part->role)->is_login_setting) {
+            add_login_setting(translation, part, entry);
+        }
     }
     if (dropped.count > 0)
         translation_note(

@@ -13,6 +13,9 @@ struct translation {
     json_t *file;     /* the top level, for a client that keeps something about a server there */
 };
 
+bool client_speaks(const struct client *client, enum transport transport);
+
+/* Tells the user of something that the client cannot express. */
 void translation_note(const struct translation *translation, const char *message, const char *cure);
 
 /* Sets the key unless the value is NULL. */

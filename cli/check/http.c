@@ -2,7 +2,7 @@
 #include "cli/check/transfer.h"
 #include "core/base/json.h"
 #include "core/base/url.h"
-#include "core/model/literals.h"
+#include "core/model/secret_name.h"
 #include "core/system/child.h"
 
 enum {
@@ -184,7 +184,7 @@ struct wire *wire_to_url(const struct printed_server *server, struct wire base)
         if (strpbrk(line, "\r\n"))
             wire_fail(&own->wire, format("its header %s has a line break", name), "remove that");
         string_list_add(&own->headers, line);
-        own->has_credentials |= name_suggests_secret(text_of(name));
+        own->has_credentials |= name_is_secret(text_of(name), SUSPECT_WIDELY);
     }
     if (!own->transfers.curl)
         wire_fail(&own->wire, "libcurl is not installed", "run: sudo apt install libcurl4");

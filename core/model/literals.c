@@ -25,44 +25,10 @@ void marked_text_add(struct marked_text *marked, struct text text, enum exposure
     memset(marked->states.data + marked->states.size - text.size, (int)exposure, text.size);
 }
 
-bool name_suggests_secret(struct text name)
-{
-    static const char *const parts[] = {"token",      "key",        "secret",        "passw",
-                                        "passphrase", "credential", "authorization", "cookie"};
-    static const char *const segments[] = {"pass", "pat", "pw", "pwd", "auth", "pin", "bearer"};
-    char word[256] = "";
-    memcpy(word, name.data, name.size < sizeof word ? name.size : sizeof word - 1);
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (strcasestr(word, parts[i]))
-            return true;
-    for (struct text rest = text_of(word); rest.size > 0;) {
-        const struct text segment = {rest.data, text_span(rest, ALPHANUMERIC)};
-        for (size_t i = 0; i < COUNT_OF(segments); i++)
-            if (text_is_any_case(segment, segments[i]))
-                return true;
-        rest = text_after(rest, segment.size ? segment.size : 1);
-    }
-    return false;
-}
-
-/* As TOKEN_FILE, AUTH_MODE and MAX_TOKENS are not. */
-static bool name_is_of_secret(struct text name)
-{
-    static const char *const about[] = {"file", "path",     "dir",    "url",      "uri",
-                                        "mode", "type",     "method", "name",     "user",
-                                        "host", "port",     "limit",  "tokens",   "env",
-                                        "var",  "keywords", "prefix", "endpoint", "provider"};
-    for (size_t i = 0; i < COUNT_OF(about); i++) {
-        const size_t size = strlen(about[i]);
-        if (name.size >= size && text_is_any_case(text_after(name, name.size - size), about[i]))
-            return false;
-    }
-    return name_suggests_secret(name);
-}
-
 enum exposure exposure_in_default_of(struct text name)
 {
-    return name.size > 0 && name_suggests_secret(name) ? EXPOSURE_HIDDEN : EXPOSURE_UNDECIDED;
+    return name.size > 0 && name_is_secret(name, SUSPECT_WIDELY) ? EXPOSURE_HIDDEN
+                                                                 : EXPOSURE_UNDECIDED;
 }
 
 /* The flag before this argument, if it is one that takes the argument as its value. */
@@ -84,11 +50,13 @@ static bool is_header_flag(struct text flag)
 static bool is_secret_place(const struct place *place, enum suspicion suspicion)
 {
     if (suspicion == SUSPECT_NARROWLY)
-        return name_is_of_secret(flag_before(place)) || name_is_of_secret(place_key(place));
-    if (name_suggests_secret(flag_before(place)))
+        return name_is_secret(flag_before(place), SUSPECT_NARROWLY) ||
+               name_is_secret(place_key(place), SUSPECT_NARROWLY);
+    if (name_is_secret(flag_before(place), SUSPECT_WIDELY))
         return true;
     for (; place; place = place->parent)
-        if (name_suggests_secret(place_key(place)) || text_ends_with(place_key(place), "headers"))
+        if (name_is_secret(place_key(place), SUSPECT_WIDELY) ||
+            text_ends_with(place_key(place), "headers"))
             return true;
     return false;
 }
@@ -96,11 +64,6 @@ static bool is_secret_place(const struct place *place, enum suspicion suspicion)
 bool place_suggests_secret(const struct place *place)
 {
     return is_secret_place(place, SUSPECT_WIDELY);
-}
-
-static bool suspects(const struct scan *scan, struct text name)
-{
-    return (scan->suspicion == SUSPECT_WIDELY ? name_suggests_secret : name_is_of_secret)(name);
 }
 
 static void hide(const struct scan *scan, struct text part)
@@ -148,7 +111,7 @@ static void hide_header_value(const struct scan *scan, struct text header)
     const size_t name_size = text_span(header, ASCII_WORD "-");
     const bool has_name = text_starts_with(text_after(header, name_size), ":");
     if (scan->suspicion == SUSPECT_WIDELY ||
-        name_is_of_secret((struct text){header.data, name_size}))
+        name_is_secret((struct text){header.data, name_size}, SUSPECT_NARROWLY))
         hide_value(scan, after_scheme(text_after(header, has_name ? name_size + 1 : 0)));
 }
 
@@ -173,7 +136,7 @@ static void hide_query(const struct scan *scan, struct text url)
         const struct text name = memchr(parameter.data, '=', parameter.size)
                                      ? text_take_until(&parameter, '=')
                                      : text_of("");
-        if (scan->suspicion == SUSPECT_WIDELY || name_is_of_secret(name))
+        if (scan->suspicion == SUSPECT_WIDELY || name_is_secret(name, SUSPECT_NARROWLY))
             hide_value(scan, parameter);
     }
 }
@@ -216,7 +179,7 @@ static void hide_after_names(const struct scan *scan)
             continue;
         if (is_header_flag(name) && is_first)
             hide_header_value(scan, value);
-        else if (suspects(scan, name) || is_header_flag(name))
+        else if (name_is_secret(name, scan->suspicion) || is_header_flag(name))
             rest = hide_next_value(scan, value, is_first && assigns);
     }
 }

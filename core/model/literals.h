@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "core/model/secret_name.h"
 #include "core/parse/node.h"
 
 /* Literal text mixed with parts that are shown as they are. A zeroed one is empty. */
@@ -16,13 +17,10 @@ enum exposure { EXPOSURE_UNDECIDED, EXPOSURE_SHOWN, EXPOSURE_HIDDEN };
 
 void marked_text_add(struct marked_text *marked, struct text text, enum exposure exposure);
 
-enum suspicion {
-    SUSPECT_WIDELY,   /* for showing, where a miss is worse than a false alarm */
-    SUSPECT_NARROWLY, /* for acting on: a header or a query value counts only by its name or shape
-                       */
-};
-
-/* Marks what is likely a secret in the undecided text as hidden. */
+/*
+ * Hides what is likely a secret in the undecided text. Judged widely, that is every header and
+ * query value. Judged narrowly, such a value counts only by its name or its shape.
+ */
 void literals_mark_secrets(struct marked_text *marked, const struct place *place,
                            enum suspicion suspicion);
 
@@ -35,5 +33,4 @@ struct text literals_mask(struct marked_text *marked, const struct place *place)
 /* Text that stands in for a secret is one. The name is empty for text outside any default. */
 enum exposure exposure_in_default_of(struct text name);
 
-bool name_suggests_secret(struct text name);
 bool place_suggests_secret(const struct place *place);

@@ -4,7 +4,7 @@
 #include "core/clients/table.h"
 #include "core/config/secret_file.h"
 #include "core/files/checkout.h"
-#include "core/model/literals.h"
+#include "core/model/secret_name.h"
 #include "core/system/io.h"
 
 enum { SHORTEST_TELLING_RUN = 6 };
@@ -35,7 +35,8 @@ static void add_variables(struct table *secrets, const struct variables *variabl
     const struct table *by_name = &variables->by_name;
     for (void *at = table_first(by_name); at; at = table_next(by_name, at)) {
         const struct variable *variable = table_value(at);
-        if (variable && (name_suggests_secret(table_key(at)) || table_get(used, table_key(at))))
+        if (variable &&
+            (name_is_secret(table_key(at), SUSPECT_WIDELY) || table_get(used, table_key(at))))
             add_secret(secrets, table_key(at), variable->value);
     }
 }
@@ -63,7 +64,8 @@ static struct table known_secrets(const struct result *result)
     const struct table *environment = &result->request->process.environment.values;
     for (void *at = table_first(environment); at; at = table_next(environment, at)) {
         const struct use *use = table_get(&used, text_of(text_label(table_key(at))));
-        if (use && use->origin == ORIGIN_ENVIRONMENT && name_suggests_secret(table_key(at)))
+        if (use && use->origin == ORIGIN_ENVIRONMENT &&
+            name_is_secret(table_key(at), SUSPECT_WIDELY))
             add_secret(&secrets, table_key(at), text_of(table_value(at)));
     }
     const char *home = result->inputs.profile.config_home;

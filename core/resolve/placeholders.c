@@ -49,32 +49,19 @@ static void check_address(struct hints *hints, const struct site *site, struct t
     }
 }
 
-/* Narrower than the guess that masks: KEY_PREFIX or AUTH_MODE may well be empty. */
-static bool ends_like_secret(struct text name)
-{
-    static const char *const ends[] = {"token",    "key", "apikey",       "secret",
-                                       "password", "pat", "authorization"};
-    size_t start = name.size;
-    while (start > 0 && name.data[start - 1] != '_' && name.data[start - 1] != '-')
-        start--;
-    for (size_t i = 0; i < COUNT_OF(ends); i++)
-        if (text_is_any_case(text_after(name, start), ends[i]))
-            return true;
-    return false;
-}
-
 static void check_blank(struct hints *hints, const struct site *site, struct text value,
                         const struct lookup *lookup)
 {
     value = text_trim(value);
     if (value.size > 0 && (lookup || !text_is(value, "Bearer")))
         return;
-    if (lookup && (name_suggests_secret(lookup->name) || place_suggests_secret(site->place)))
+    if (lookup &&
+        (name_is_secret(lookup->name, SUSPECT_WIDELY) || place_suggests_secret(site->place)))
         hint_strictly(hints, site, lookup->name,
                       hint_at(site, "blank-secret", format("%s is blank", text_label(lookup->name)),
                               format("give it its value in %s, or write ${%s:-} if it may be blank",
                                      lookup_location(lookup), text_label(lookup->name))));
-    else if (!lookup && ends_like_secret(place_key(site->place)))
+    else if (!lookup && name_is_secret(place_key(site->place), SUSPECT_SURELY))
         hint_strictly(hints, site, place_key(site->place),
                       hint_at(site, "blank-secret", "the secret is left blank",
                               "write ${NAME} with NAME in your .env, or remove the key"));

@@ -4,8 +4,8 @@
 
 #include "core/base/limits.h"
 #include "core/base/path.h"
-#include "core/model/literals.h"
 #include "core/model/redactor.h"
+#include "core/model/secret_name.h"
 #include "core/system/io.h"
 
 enum { SECONDS_WITH_TERMINAL = 60, SECONDS_WITHOUT = 10, STDERR_FD = 2 };
@@ -31,7 +31,7 @@ static bool may_see(const struct caller *caller, const struct secret *secret, st
     if (is_one_of(text_label(name), NAMES("HOME", "PATH", "USER", "SSH_AUTH_SOCK",
                                           "GNOME_KEYRING_CONTROL", "PASSWORD_STORE_DIR")))
         return true;
-    return !name_suggests_secret(name) && !table_get(&caller->secret_names, name);
+    return !name_is_secret(name, SUSPECT_WIDELY) && !table_get(&caller->secret_names, name);
 }
 
 static string_list environment_for(const struct caller *caller, const struct secret *secret)

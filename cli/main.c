@@ -7,7 +7,7 @@
 #include "core/base/path.h"
 #include "core/base/spelling.h"
 #include "core/clients/table.h"
-#include "core/system/io.h"
+#include "core/system/child.h"
 
 static void print_usage(FILE *stream, const struct command *command)
 {
@@ -124,7 +124,7 @@ static enum exit_status refuse_unknown(const char *word)
     const char *near = did_you_mean(word, &names);
     for (size_t i = 0; i < COUNT_OF(synonyms); i++)
         near = strcmp(word, synonyms[i][0]) == 0 ? did_you_mean(synonyms[i][1], &names) : near;
-    if (!near[0] && io_find_program(word))
+    if (!near[0] && program_find(word))
         return complain_of_usage(
             "there is no command \"%s\"; to start that program: mcpconf run -- %s", word, word);
     complain("there is no command \"%s\"%s", word, near);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "core/base/path.h"
+#include "core/system/child.h"
 #include "core/system/io.h"
 #include "core/system/mountpoint.h"
 
@@ -33,7 +34,8 @@ struct fault check_fuse_device(void)
 
 struct fault check_fusermount(void)
 {
-    const char *path = io_find_program("fusermount3");
+    const char *path = program_search(
+        "fusermount3", (struct program_search){getenv("PATH"), .takes_unexecutable = true});
     struct stat status;
     if (!path || stat(path, &status) < 0)
         return (struct fault){"there is no fusermount3 on the PATH", "run: sudo apt install fuse3"};

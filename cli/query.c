@@ -98,7 +98,8 @@ int query_view(struct query *query, const struct view *view, struct text *conten
     return io_read_file(path_join(query->folder, view_path(view)), LIMIT_OUTPUT_BYTES, content);
 }
 
-json_t *query_json(struct query *query, const struct view *view)
+/* NULL after a message. */
+static json_t *query_json(struct query *query, const struct view *view)
 {
     struct text printed;
     const int error = query_view(query, view, &printed);
@@ -109,6 +110,28 @@ json_t *query_json(struct query *query, const struct view *view)
                  query->folder ? path_join(query->folder, view_path(view)) : view->name,
                  strerror(error ? -error : EBADMSG));
     return answer;
+}
+
+/* Only a daemon that was replaced between two of our reads can send such a record. */
+static bool refuse_record(void)
+{
+    complain("another version of mcpconf has just taken over the mount; try again");
+    return false;
+}
+
+bool query_server_start(const struct invocation *invocation, const char *name,
+                        struct server_start *start)
+{
+    const struct view view = view_named(IN_EXEC, digest_of(text_of(name)));
+    struct query query;
+    json_t *record = query_open(invocation, &view, &query) ? query_json(&query, &view) : NULL;
+    return record && (server_start_decode(record, start) || refuse_record());
+}
+
+bool query_run_start(struct query *query, const struct view *view, struct run_start *start)
+{
+    json_t *record = query_json(query, view);
+    return record && (run_start_decode(record, start) || refuse_record());
 }
 
 json_t *query_explanation(struct query *query)

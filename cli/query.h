@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/places.h"
+#include "core/output/start_record.h"
 #include "core/output/views.h"
 
 struct query {
@@ -16,9 +17,13 @@ bool query_open(const struct invocation *invocation, const struct view *view, st
 /* The same inputs, resolved here, with no secret fetched. NULL after a message. */
 struct result *query_resolve(const struct invocation *invocation);
 
-/* Both give NULL after a message. */
+/* NULL after a message. */
 json_t *query_explanation(struct query *query);
-json_t *query_json(struct query *query, const struct view *view);
+
+/* The records for `exec` and `run`. False after a message. */
+bool query_server_start(const struct invocation *invocation, const char *name,
+                        struct server_start *start);
+bool query_run_start(struct query *query, const struct view *view, struct run_start *start);
 
 /* An explanation too, but cheaper: of the clients' notes it need only have those made so far. */
 json_t *query_problems(struct query *query);

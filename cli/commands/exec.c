@@ -36,52 +36,41 @@ static void follow_client(const struct invocation *invocation)
                        invocation->process.directory);
 }
 
-static enum exit_status refuse(const char *name, const json_t *start)
+static enum exit_status refuse(const char *name, const struct refusal *refusal)
 {
-    const string_list known = json_strings(json_object_get(start, "known"));
-    const char *near = did_you_mean(name, &known);
-    return complain("server \"%s\": %s%s", name, json_member_string(start, "error"),
-                    near[0] ? near : format("; %s", json_member_string(start, "cure")));
+    const char *near = did_you_mean(name, &refusal->known_names);
+    return complain("server \"%s\": %s%s", name, refusal->cause,
+                    near[0] ? near : format("; %s", refusal->cure));
 }
 
-static enum exit_status print_headers(const char *name, const json_t *start, const char *host_mark)
+static enum exit_status print_headers(const struct server_start *start, const char *host_mark)
 {
-    if (!text_is(json_text(json_object_get(start, "host")), host_mark))
+    if (start->kind != START_REMOTE || strcmp(start->remote.host_mark, host_mark) != 0)
         return complain("server \"%s\" has moved since the client started, and its old host gets "
                         "no secret; restart the client",
-                        name);
-    puts(json_line(json_object_get(start, "headers")));
+                        start->name);
+    puts(json_line(start->remote.headers));
     return STATUS_OK;
-}
-
-static enum exit_status become_server(const char *name, json_t *start)
-{
-    const struct fault fault = enter_server_surroundings(start);
-    if (fault.cause)
-        return complain("server \"%s\": %s; %s", name, fault.cause, fault.cure);
-    string_list argv = json_strings(json_object_get(start, "words"));
-    /* The command is not named, since it may have come from a secret. */
-    return become_program(argv.items[0], &argv, format("the command of server \"%s\"", name));
 }
 
 static enum exit_status command_exec(const struct invocation *invocation)
 {
     const char *name = invocation->arguments.items[0];
     follow_client(invocation);
-    const struct view view = view_named(IN_EXEC, digest_of(text_of(name)));
-    struct query query;
-    json_t *start = query_open(invocation, &view, &query) ? query_json(&query, &view) : NULL;
-    if (!start)
+    struct server_start start;
+    if (!query_server_start(invocation, name, &start))
         return STATUS_FAILED;
-    if (json_object_get(start, "error"))
-        return refuse(name, start);
+    if (start.refusal.cause)
+        return refuse(name, &start.refusal);
+    FOR_EACH(warning, &start.warnings)
+        complain("%s", *warning);
     if (options.headers_for)
-        return print_headers(name, start, options.headers_for);
-    if (!json_object_get(start, "words"))
+        return print_headers(&start, options.headers_for);
+    if (start.kind == START_REMOTE)
         return complain(
             "server \"%s\" is remote, so there is nothing to start; a client connects to its url",
             name);
-    return become_server(name, start);
+    return become_server(&start);
 }
 
 /* --with NAME=VALUE is for our own use: the server's environment stays as it is. */

@@ -14,7 +14,6 @@
 #include "cli/run/session.h"
 #include "cli/shims.h"
 #include "cli/supply.h"
-#include "core/base/json.h"
 #include "core/base/path.h"
 
 enum { SECONDS_TO_READ_WARNINGS = 2, DEEPEST_NESTING = 16 };
@@ -26,7 +25,7 @@ struct run {
     const char *mount_folder;
     struct query query; /* for the session's files: the mount's, or without one our own */
     struct launch launch;
-    const json_t *problems;
+    struct run_start start;
 };
 
 /* A path to one of the session's files: in the mount, or else to a snapshot in memory. */
@@ -53,7 +52,7 @@ static void put_shims_on_path(struct run *run)
     launch_set(&run->launch, "MCPCONF_AWAITS_CLIENT_IN", run->launch.directory);
 }
 
-static void make_plan(struct run *run, const json_t *start)
+static void make_plan(struct run *run)
 {
     const struct started_command *command = &run->command;
     struct launch *launch = &run->launch;
@@ -69,8 +68,8 @@ static void make_plan(struct run *run, const json_t *start)
     } else if (command->is_launched) {
         const struct view view = view_for_client(IN_LAUNCH, command->client->name);
         launch->mounted_file = run->query.folder ? path_to(run, &view) : NULL;
-        launch->file = json_object_get(start, "file");
-        launch->facts = json_object_get(start, "facts");
+        launch->file = run->start.launch_file;
+        launch->facts = run->start.launch_facts;
         command->client->launcher.plan(launch);
     } else if (!command->client) {
         put_shims_on_path(run);
@@ -83,9 +82,9 @@ static struct text tell_user(const struct run *run)
 {
     const char *client = run->command.client ? run->command.client->name : NULL;
     struct buffer said = {0};
-    buffer_add(&said, explain_problems(run->problems, NULL, colouring_for(stderr)));
+    buffer_add(&said, explain_problems(run->start.problems, NULL, colouring_for(stderr)));
     const bool has_warnings = said.size > 0;
-    report_problems(run->problems, client);
+    report_problems(run->start.problems, client);
     FOR_EACH(remark, &run->launch.plan.remarks) {
         complain("%s", *remark);
         buffer_add_string(&said, format("mcpconf: %s\n", printable(*remark)));
@@ -111,7 +110,7 @@ static enum exit_status start_holder(struct run *run, struct text exit_message)
     int error = needs_holder ? holder_start(&holding, &holder) : 0;
     if (error < 0)
         return complain("cannot start the session's keeper: %s", strerror(-error));
-    error = run_session_settle(&run->session, json_object_get(run->problems, "profile"), holder);
+    error = run_session_settle(&run->session, &run->start, holder);
     if (error < 0)
         return complain_of_session(&run->session.state, run->session.id, error);
     return carry_out_rest(plan, &holding, holder.pid);
@@ -131,40 +130,39 @@ static struct result *resolve_and_fetch(const struct run *run)
     return result;
 }
 
-/* NULL after a message. */
-static const json_t *read_start(struct run *run, const struct client *client, bool is_mounted)
+/* False after a message. */
+static bool read_start(struct run *run, const struct client *client, bool is_mounted)
 {
     const struct view view =
         client ? view_for_client(IN_RUN, client->name) : view_named(IN_RUN, "any");
     if (!is_mounted) {
         run->query.result = resolve_and_fetch(run);
-        return run->query.result ? query_json(&run->query, &view) : NULL;
+        return run->query.result && query_run_start(&run->query, &view, &run->start);
     }
     run->query.folder = session_folder(run->mount_folder, run->session.id);
     /* If the file needs a secret, it looks empty until it is read. */
     struct stat status;
     if (stat(path_to(run, &view), &status) == 0 && status.st_size > 0) {
-        const json_t *start = query_json(&run->query, &view);
-        if (!json_is_true(json_object_get(start, "uses_managers")))
-            return start;
+        if (!query_run_start(&run->query, &view, &run->start))
+            return false;
+        if (!run->start.uses_managers)
+            return true;
     }
-    return resolve_and_fetch(run) ? query_json(&run->query, &view) : NULL;
+    return resolve_and_fetch(run) && query_run_start(&run->query, &view, &run->start);
 }
 
 static enum exit_status prepare(struct run *run, const struct mount *mount)
 {
     const struct client *client = run->command.is_launched ? run->command.client : NULL;
-    const json_t *start = read_start(run, client, mount != NULL);
-    if (!start)
+    if (!read_start(run, client, mount != NULL))
         return STATUS_FAILED;
-    run->problems = json_object_get(start, "problems");
-    if (!json_is_true(json_object_get(run->problems, "readable"))) {
-        report_problems(run->problems, NULL);
+    if (!run->start.is_readable) {
+        report_problems(run->start.problems, NULL);
         return client ? complain("to start it without mcpconf: MCPCONF_OFF=1 %s",
                                  client->launcher.program)
                       : STATUS_FAILED;
     }
-    make_plan(run, start);
+    make_plan(run);
     return start_holder(run, tell_user(run));
 }
 

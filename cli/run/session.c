@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "core/base/digest.h"
-#include "core/base/json.h"
 
 /* A client in the background starts servers long after we are gone, so its session must stay. */
 static int create_lasting(struct run_session *run, struct session *session)
@@ -66,7 +65,7 @@ enum exit_status run_session_enter(const struct invocation *invocation,
 }
 
 struct settling {
-    const json_t *profile;
+    const struct run_start *start;
     struct process_id holder;
 };
 
@@ -74,17 +73,16 @@ static int settle(struct session *session, const void *context)
 {
     const struct settling *settling = context;
     session->holder = settling->holder;
-    const int error = settings_set(&session->settings, SETTING_PROFILE,
-                                   json_text(json_object_get(settling->profile, "name")));
-    session->settings.profile_is_implicit = !is_one_of(
-        json_member_string(settling->profile, "chosen_by"), NAMES("setting", "MCPCONF_PROFILE"));
+    const int error =
+        settings_set(&session->settings, SETTING_PROFILE, text_of(settling->start->profile));
+    session->settings.profile_is_implicit = settling->start->profile_is_implicit;
     return error;
 }
 
-int run_session_settle(const struct run_session *run, const json_t *profile,
+int run_session_settle(const struct run_session *run, const struct run_start *start,
                        struct process_id holder)
 {
     return run->is_own
-               ? session_update(&run->state, run->id, settle, &(struct settling){profile, holder})
+               ? session_update(&run->state, run->id, settle, &(struct settling){start, holder})
                : 0;
 }

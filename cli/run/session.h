@@ -3,6 +3,7 @@
 
 #include "cli/places.h"
 #include "cli/run/command.h"
+#include "core/output/start_record.h"
 
 struct run_session {
     struct state state;
@@ -16,5 +17,5 @@ enum exit_status run_session_enter(const struct invocation *invocation,
                                    const struct started_command *command, struct run_session *run);
 
 /* Fixes the profile that was chosen, and names the keeper. */
-int run_session_settle(const struct run_session *run, const json_t *profile,
+int run_session_settle(const struct run_session *run, const struct run_start *start,
                        struct process_id holder);

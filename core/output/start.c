@@ -6,6 +6,7 @@
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
+#include "core/model/literals.h"
 #include "core/output/explain_json.h"
 #include "core/output/views.h"
 
@@ -62,93 +63,222 @@ string_list exec_argv_for(const struct result *result)
     return argv;
 }
 
-static json_t *refusal(const char *error, const char *cure)
+const struct server *server_with_digest(const struct result *result, const char *name_digest)
 {
-    return json_pack("{so so}", "error", json_from_label(error), "cure", json_from_label(cure));
+    FOR_EACH(server, &result->servers)
+        if (strcmp(digest_of(server->entry->name), name_digest) == 0)
+            return server;
+    return NULL;
 }
 
-static json_t *refusal_from(const struct finding *finding)
+static struct refusal refusal_from(const struct finding *finding)
 {
-    return refusal(format("%s%s%s", finding->at.file ? position_label(finding->at) : "",
-                          finding->at.file ? ": " : "", finding->message),
-                   finding->cure);
+    return (struct refusal){format("%s%s%s", finding->at.file ? position_label(finding->at) : "",
+                                   finding->at.file ? ": " : "", finding->message),
+                            finding->cure};
 }
 
-static json_t *why_unknown(const struct result *result)
+static struct refusal why_unknown(const struct result *result)
 {
     FOR_EACH(error, &result->findings.listed[LEVEL_ERROR])
         return refusal_from(error);
     FOR_EACH(warning, &result->findings.listed[LEVEL_WARNING])
         if (strcmp(warning->code, "untrusted-project") == 0)
-            return refusal(format("there is no such server, unless in %s, and %s", warning->at.file,
-                                  warning->message),
-                           warning->cure);
-    json_t *answer = refusal("there is no such server", "`mcpconf ls` lists them");
+            return (struct refusal){format("there is no such server, unless in %s, and %s",
+                                           warning->at.file, warning->message),
+                                    warning->cure};
+    struct refusal refusal = {"there is no such server", "`mcpconf ls` lists them"};
     FOR_EACH(server, &result->servers)
-        json_array_append(json_member_or_new(answer, "known", json_array),
-                          json_from_text(server->entry->name));
-    return answer;
+        string_list_add(&refusal.known_names, text_string(server->entry->name));
+    return refusal;
 }
 
-static json_t *why_left_out(const struct result *result, const struct server *server)
+static struct refusal why_left_out(const struct result *result, const struct server *server)
 {
     if (server->status == SERVER_DISABLED)
-        return refusal("it is disabled",
-                       format("run: mcpconf enable %s", path_quoted(server->entry->label)));
-    const struct finding *last = NULL;
+        return (struct refusal){
+            "it is disabled", format("run: mcpconf enable %s", path_quoted(server->entry->label))};
+    struct refusal refusal = {"it is left out", "`mcpconf explain` says why"};
     FOR_EACH(warning, &result->findings.listed[LEVEL_WARNING])
         if (warning->server && strcmp(warning->server, server->entry->label) == 0)
-            last = warning;
-    return last ? refusal_from(last) : refusal("it is left out", "`mcpconf explain` says why");
+            refusal = refusal_from(warning);
+    return refusal;
 }
 
-/* What a server cannot do without, for a client that gives it an empty environment. */
-static json_t *default_variables(const struct result *result)
+static bool holds_nul(json_t *values)
 {
-    json_t *defaults = json_object();
-    for (const char *const *name = NAMES("HOME", "PATH"); *name; name++) {
-        const char *value = environment_setting(&result->request->process.environment, *name);
-        entry_set(defaults, *name, value ? json_string(value) : NULL);
+    bool found = strlen(json_text(values).data) < json_text(values).size;
+    for (size_t i = 0; i < json_array_size(values); i++)
+        found |= holds_nul(json_array_get(values, i));
+    for (void *at = json_object_iter(values); at; at = json_object_iter_next(values, at))
+        found |= holds_nul(json_object_iter_value(at));
+    return found;
+}
+
+/* The cause is NULL if a process can be given all of this. */
+static struct refusal why_unfit_for_process(const struct printed_server *server)
+{
+    if (holds_nul(
+            json_pack("[O* O* O* O*]", server->command, server->args, server->env, server->cwd)))
+        return (struct refusal){"a value holds a NUL, which no program can be given", "remove it"};
+    const char *name;
+    json_t *value;
+    json_object_foreach(server->env, name, value)
+        if (!name[0] || strchr(name, '='))
+            return (struct refusal){"a name in its env is empty or holds =", "correct the name"};
+    return (struct refusal){0};
+}
+
+static struct environment session_variables(const struct result *result, const char *const *names)
+{
+    struct environment chosen = {0};
+    for (; *names; names++) {
+        const char *value = environment_setting(&result->request->process.environment, *names);
+        if (value)
+            environment_set(&chosen, *names, value);
     }
-    return defaults;
+    return chosen;
 }
 
-json_t *start_of_server(const struct result *result, const char *name_digest)
+static struct local_server local_server_of(const struct result *result,
+                                           const struct printed_server *printed)
 {
-    const struct server *found = NULL;
-    FOR_EACH(server, &result->servers)
-        if (!found && strcmp(digest_of(server->entry->name), name_digest) == 0)
-            found = server;
-    if (!found || found->status != SERVER_SERVED)
-        return found ? why_left_out(result, found) : why_unknown(result);
+    return (struct local_server){
+        .argv = json_strings(server_argv(printed)),
+        .cwd = json_string_value(printed->cwd),
+        .env = environment_from_json(printed->env),
+        .defaults = session_variables(result, NAMES("HOME", "PATH")),
+    };
+}
+
+static struct remote_server remote_server_of(const struct result *result,
+                                             const struct server *server,
+                                             const struct printed_server *printed)
+{
+    static const char *const passed_on[] = {
+        // clang-format off
+        /* For HTTP. */
+        "http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY",
+        "no_proxy", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE",
+        "NODE_EXTRA_CA_CERTS",
+        /* For the store that holds a login. */
+        "HOME", "PATH", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME",
+        "XDG_DATA_HOME", "XDG_STATE_HOME", "PASSWORD_STORE_DIR", "GNUPGHOME", NULL
+        // clang-format on
+    };
+    const struct profile *profile = &result->inputs.profile;
+    return (struct remote_server){
+        .url = json_string_value(printed->url),
+        .transport = printed->transport,
+        .headers = printed->headers ? printed->headers : json_object(),
+        .host_mark = server_host_mark(server),
+        .variables = session_variables(result, passed_on),
+        .login = login_request_for(server, profile->config_home, profile->name,
+                                   &result->request->process.environment, result->files),
+    };
+}
+
+static void add_name(const struct piece *piece, void *names)
+{
+    table_put(names, piece->name, piece);
+}
+
+static string_list secret_names_of(const struct server *server)
+{
+    struct table seen = {0};
+    value_visit_secrets(server->fields, add_name, &seen);
+    string_list names = {0};
+    for (void *at = table_first(&seen); at; at = table_next(&seen, at))
+        string_list_add(&names, text_string(table_key(at)));
+    return names;
+}
+
+static void add_served(const struct result *result, const struct server *server,
+                       struct server_start *start)
+{
     const struct print_options printing = print_options_for(result, POLICY_REVEAL, NULL);
-    const struct printed_server server = server_print(found, &printing);
-    if (server.url)
-        return json_pack("{so ss}", "headers", server.headers ? server.headers : json_object(),
-                         "host", server_host_mark(found));
-    return json_pack("{so so* so so*}", "words", server_argv(&server), "env", server.env,
-                     "defaults", default_variables(result), "cwd", server.cwd);
+    const struct printed_server printed = server_print(server, &printing);
+    start->secret_names = secret_names_of(server);
+    start->filter =
+        (struct tool_filter){printed.only_tools != NULL, json_strings(printed.only_tools),
+                             json_strings(printed.without_tools)};
+    start->timeout_seconds = printed.timeout_seconds;
+    start->connect_timeout_seconds = printed.connect_timeout_seconds;
+    if (printed.url) {
+        start->kind = START_REMOTE;
+        start->remote = remote_server_of(result, server, &printed);
+        return;
+    }
+    start->refusal = why_unfit_for_process(&printed);
+    if (!start->refusal.cause) {
+        start->kind = START_LOCAL;
+        start->local = local_server_of(result, &printed);
+    }
 }
 
-json_t *start_of_run(const struct result *result, const struct client *client)
+struct server_start start_of_server(const struct result *result, const struct server *server)
 {
+    struct server_start start = {
+        .kind = START_REFUSED,
+        .name = server ? text_string(server->entry->name) : NULL,
+        .profile = result->inputs.profile.name,
+        .workspace = result->inputs.workspace.path,
+    };
+    if (server && server->status == SERVER_SERVED)
+        add_served(result, server, &start);
+    else
+        start.refusal = server ? why_left_out(result, server) : why_unknown(result);
+    if (server && server->status == SERVER_DISABLED)
+        start.kind = START_DISABLED;
+    if (!server && !findings_have_error(&result->findings))
+        start.kind = START_UNKNOWN;
+    return start;
+}
+
+static void add_launch_file(const struct result *result, const struct client *client,
+                            struct run_start *start, struct findings *shown)
+{
+    struct findings notes = {.unlisted = 0};
+    struct print_options printing = print_options_for(result, POLICY_REVEAL, &notes);
+    printing.exec_argv = exec_argv_for(result);
+    printing.facts = start->launch_facts = json_object();
+    start->launch_file = client_translate(client, &printing);
+    /* What cannot be helped is for `explain`, not for every start. */
+    FOR_EACH(note, &notes.listed[LEVEL_NOTE])
+        if (strcmp(note->code, "client-limit") == 0)
+            findings_add(shown, *note);
+}
+
+struct run_start start_of_run(const struct result *result, const struct client *client)
+{
+    const struct profile *profile = &result->inputs.profile;
+    struct run_start start = {
+        .is_readable = !findings_have_error(&result->findings),
+        .profile = profile->name,
+        .profile_is_implicit = !profile->chosen_by ||
+                               !is_one_of(profile->chosen_by, NAMES("setting", "MCPCONF_PROFILE")),
+        .uses_managers = table_first(&result->inputs.secrets) != NULL,
+    };
     struct result shown = *result;
     shown.findings = findings_copy(&result->findings);
-    json_t *start = json_object();
-    if (client && !findings_have_error(&result->findings)) {
-        struct findings notes = {.unlisted = 0};
-        struct print_options printing = print_options_for(result, POLICY_REVEAL, &notes);
-        printing.exec_argv = exec_argv_for(result);
-        printing.facts = json_object();
-        entry_set(start, "file", client_translate(client, &printing));
-        entry_set(start, "facts", printing.facts);
-        /* What cannot be helped is for `explain`, not for every start. */
-        FOR_EACH(note, &notes.listed[LEVEL_NOTE])
-            if (strcmp(note->code, "client-limit") == 0)
-                findings_add(&shown.findings, *note);
-    }
-    entry_set(start, "uses_managers", json_boolean(table_first(&result->inputs.secrets)));
     shown.servers.count = 0;
-    entry_set(start, "problems", explain_json(&shown));
+    if (client && start.is_readable)
+        add_launch_file(result, client, &start, &shown.findings);
+    start.problems = explain_json(&shown);
     return start;
+}
+
+struct child_plan server_process(const struct local_server *server)
+{
+    struct environment environment = {0};
+    const struct table inherited = environment_of_this_process().values;
+    for (void *at = table_first(&inherited); at; at = table_next(&inherited, at))
+        if (!server->inherits_no_secrets || !name_suggests_secret(table_key(at)))
+            table_put(&environment.values, table_key(at), table_value(at));
+    if (server->cwd && table_get(&inherited, text_of("PWD")))
+        environment_set(&environment, "PWD", server->cwd);
+    environment_add_missing(&environment, &server->defaults);
+    environment_add_all(&environment, &server->env);
+    return (struct child_plan){server->argv, environment_entries(&environment), server->cwd,
+                               .has_input = true};
 }

@@ -1,18 +1,25 @@
-/* What `exec` and `run` need of a result. Both are JSON, so that the mount can hand them over. */
+/* From a result to the start of a server, or of a client. */
 #pragma once
 
 #include "core/adapter/client.h"
+#include "core/output/start_record.h"
 #include "core/resolve/resolve.h"
+#include "core/system/child.h"
 
 /* The call of `exec`, up to the server's name, that finds this result again from anywhere. */
 string_list exec_argv_for(const struct result *result);
 
-/*
- * For the server whose name has this digest. Either "error" and "cure"; or "words", "env",
- * "defaults" and "cwd"; or "headers" and "host".
- */
-json_t *start_of_server(const struct result *result, const char *name_digest);
+/* Returns NULL if no server's name has this SHA-256. */
+const struct server *server_with_digest(const struct result *result, const char *name_digest);
 
-/* The "problems" as an explanation has them, and whether the profile "uses_managers". With a
- * client, its launch "file", and "facts". */
-json_t *start_of_run(const struct result *result, const struct client *client);
+/* The server's secrets must have been fetched. For NULL, this says why there is no such server. */
+struct server_start start_of_server(const struct result *result, const struct server *server);
+
+/* Takes NULL for a command that is no known client. */
+struct run_start start_of_run(const struct result *result, const struct client *client);
+
+/*
+ * A local server's process, with our own environment under the server's. Every start goes through
+ * this, and then through child_become() or child_start().
+ */
+struct child_plan server_process(const struct local_server *server);

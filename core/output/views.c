@@ -211,9 +211,12 @@ static int generate(const struct view *view, const struct result *result, struct
                     struct text *content)
 {
     if (view->folder == IN_RUN)
-        return json_print(start_of_run(result, view->client), 0, content);
+        return json_print(
+            run_start_encode((struct run_start[]){start_of_run(result, view->client)}), 0, content);
     if (view->folder == IN_EXEC)
-        return json_print(start_of_server(result, view->server), 0, content);
+        return json_print(server_start_encode((struct server_start[]){
+                              start_of_server(result, server_with_digest(result, view->server))}),
+                          0, content);
     return view->client ? generate_for_client(view, result, notes, content)
                         : view->generate(result, content);
 }

@@ -53,22 +53,40 @@ static void release_child(void *child)
     child_kill(child);
 }
 
+const char *program_search(const char *name, struct program_search search)
+{
+    if (strchr(name, '/'))
+        return name;
+    const char *unexecutable = NULL;
+    /* An empty folder, even the last, is the current one. */
+    struct text rest =
+        text_of(format("%s:", search.path ? search.path : "/usr/local/bin:/usr/bin:/bin"));
+    while (rest.size > 0) {
+        const struct text folder = text_take_until(&rest, ':');
+        const char *path = path_join(folder.size > 0 ? text_string(folder) : ".", name);
+        path = search.directory ? path_from(search.directory, path) : path;
+        struct stat status;
+        if (stat(path, &status) < 0 || (search.rejects && search.rejects(path)))
+            continue;
+        if (S_ISREG(status.st_mode) && access(path, X_OK) == 0)
+            return path;
+        unexecutable = path;
+    }
+    return search.takes_unexecutable ? unexecutable : NULL;
+}
+
+const char *program_find(const char *name)
+{
+    return program_search(name, (struct program_search){getenv("PATH")});
+}
+
 static const char *program_of(const struct child_plan *plan)
 {
-    const char *name = plan->argv.items[0];
-    struct text search = text_of("/usr/local/bin:/usr/bin:/bin");
+    struct program_search search = {.directory = plan->directory, .takes_unexecutable = true};
     FOR_EACH(variable, &plan->environment)
         if (text_starts_with(text_of(*variable), "PATH="))
-            search = text_of(*variable + strlen("PATH="));
-    while (!strchr(name, '/') && search.size > 0) {
-        const char *folder = text_string(text_take_until(&search, ':'));
-        const char *path =
-            path_join(plan->directory ? path_from(plan->directory, folder) : folder, name);
-        struct stat status;
-        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
-            return path;
-    }
-    return strchr(name, '/') ? name : NULL;
+            search.path = *variable + strlen("PATH=");
+    return program_search(plan->program ? plan->program : plan->argv.items[0], search);
 }
 
 static char *const *terminated(const string_list *list)
@@ -77,6 +95,17 @@ static char *const *terminated(const string_list *list)
     for (size_t i = 0; i < list->count; i++)
         copy[i] = list->items[i];
     return (char *const *)copy;
+}
+
+int child_become(const struct child_plan *plan)
+{
+    const char *program = program_of(plan);
+    if (!program)
+        return -ENOENT;
+    /* Unlike execve(), this hands a script with no #! line to the shell. */
+    if (!plan->directory || chdir(plan->directory) == 0)
+        execvpe(program, terminated(&plan->argv), terminated(&plan->environment));
+    return -errno;
 }
 
 void child_attributes_init(posix_spawnattr_t *attributes, short flags)

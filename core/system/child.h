@@ -6,12 +6,26 @@
 
 #include "core/base/text.h"
 
+struct program_search {
+    const char *path;                  /* the value of PATH; NULL for the usual folders */
+    const char *directory;             /* that its relative folders start from; NULL for ours */
+    bool (*rejects)(const char *path); /* may be NULL */
+    bool takes_unexecutable;           /* if nothing better is found, so that exec() says why */
+};
+
+/* The first executable file of that name, or NULL. A name with a slash is returned as it is. */
+const char *program_search(const char *name, struct program_search search);
+
+/* The same on our own PATH. */
+const char *program_find(const char *name);
+
 struct child_plan {
     string_list argv;
     string_list environment; /* NAME=value; its PATH is the one that is searched */
     const char *directory;   /* NULL for ours */
     bool shares_terminal;    /* else it has a session of its own, and cannot open one */
     bool has_input;          /* stdin is a socket; else the terminal if shared, or nothing */
+    const char *program;     /* NULL if argv[0] names it */
 };
 
 struct child {
@@ -24,6 +38,9 @@ struct child {
 
 /* For a program that inherits none of the signals that we block or ignore. */
 void child_attributes_init(posix_spawnattr_t *attributes, short flags);
+
+/* Replaces this process, which keeps its streams and its session. Returns only on failure. */
+int child_become(const struct child_plan *plan);
 
 /* It is killed with the arena at the latest, and so are the processes that it has started. */
 int child_start(const struct child_plan *plan, struct child **child);

@@ -4,6 +4,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "core/base/json.h"
 #include "core/base/path.h"
 
 enum { PASSWD_ENTRY_BYTES = 16384 };
@@ -30,6 +31,53 @@ struct environment environment_of_this_process(void)
     for (char **entry = environ; *entry; entry++)
         add_entry(&environment, *entry);
     return environment;
+}
+
+json_t *environment_to_json(const struct environment *environment)
+{
+    const struct table *values = &environment->values;
+    json_t *object = json_object();
+    for (void *at = table_first(values); at; at = table_next(values, at))
+        json_object_set(object, table_key(at).data, json_string(table_value(at)));
+    return object;
+}
+
+struct environment environment_from_json(json_t *object)
+{
+    struct environment environment = {0};
+    const char *name;
+    json_t *value;
+    json_object_foreach(object, name, value)
+        environment_set(&environment, name, json_text(value).data);
+    return environment;
+}
+
+string_list environment_entries(const struct environment *environment)
+{
+    const struct table *values = &environment->values;
+    string_list entries = {0};
+    for (void *at = table_first(values); at; at = table_next(values, at))
+        string_list_add(&entries,
+                        format("%s=%s", table_key(at).data, (const char *)table_value(at)));
+    return entries;
+}
+
+void environment_set(struct environment *environment, const char *name, const char *value)
+{
+    table_put(&environment->values, text_of(name), value);
+}
+
+void environment_add_all(struct environment *environment, const struct environment *more)
+{
+    for (void *at = table_first(&more->values); at; at = table_next(&more->values, at))
+        table_put(&environment->values, table_key(at), table_value(at));
+}
+
+void environment_add_missing(struct environment *environment, const struct environment *more)
+{
+    for (void *at = table_first(&more->values); at; at = table_next(&more->values, at))
+        if (!environment_get(environment, table_key(at)))
+            table_put(&environment->values, table_key(at), table_value(at));
 }
 
 const char *environment_get(const struct environment *environment, struct text name)

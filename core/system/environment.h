@@ -12,6 +12,17 @@ struct environment {
 struct environment environment_from_block(struct text block);
 struct environment environment_of_this_process(void);
 
+/* To and from an object of strings. A value that is not UTF-8 is left out. */
+json_t *environment_to_json(const struct environment *environment);
+struct environment environment_from_json(json_t *object);
+
+/* As NAME=value, for a new process. */
+string_list environment_entries(const struct environment *environment);
+
+void environment_set(struct environment *environment, const char *name, const char *value);
+void environment_add_all(struct environment *environment, const struct environment *more);
+void environment_add_missing(struct environment *environment, const struct environment *more);
+
 const char *environment_get(const struct environment *environment, struct text name);
 
 /* NULL for an empty value too. */

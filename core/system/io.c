@@ -187,14 +187,3 @@ string_list io_glob(const char *folder, const char *pattern)
         string_list_add(&paths, text_string(text_of(matches->gl_pathv[i])));
     return paths;
 }
-
-const char *io_find_program(const char *name)
-{
-    const char *search = getenv("PATH");
-    for (struct text rest = text_of(search ? search : "/usr/bin:/bin"); rest.size > 0;) {
-        const char *path = path_join(text_string(text_take_until(&rest, ':')), name);
-        if (access(path, F_OK) == 0)
-            return path;
-    }
-    return NULL;
-}

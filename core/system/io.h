@@ -32,6 +32,3 @@ int io_list_folder(const char *path, string_list *names);
 
 /* The paths in a folder that match a shell's pattern, braces and all. */
 string_list io_glob(const char *folder, const char *pattern);
-
-/* The first file of that name on the PATH, or NULL. */
-const char *io_find_program(const char *name);

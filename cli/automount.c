@@ -9,6 +9,7 @@
 
 #include "cli/mount_checks.h"
 #include "core/base/limits.h"
+#include "core/output/start_record.h"
 #include "core/system/child.h"
 #include "core/system/io.h"
 
@@ -115,10 +116,11 @@ bool automount_if_possible(const struct invocation *invocation, const char *fold
     *mount = find_or_start(invocation, folder, &said);
     if (*mount && !serves_all_sessions(*mount))
         return false;
-    if (*mount && !mount_is_outdated(*mount))
+    if (*mount && mount_protocol(*mount) == PROTOCOL_VERSION)
         return true;
+    struct fault fault =
+        *mount ? (struct fault){"another version of mcpconf has the mount"} : check_fuse_device();
     *mount = NULL;
-    struct fault fault = check_fuse_device();
     if (!fault.cause)
         fault = check_fusermount();
     text_skip(&said, "mcpconf: ");

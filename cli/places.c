@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "core/base/digest.h"
 #include "core/base/path.h"
+#include "core/output/start_record.h"
 #include "core/state/mount_record.h"
 #include "core/system/io.h"
 
@@ -126,16 +128,26 @@ void let_mount_forget(const char *mount_folder, const char *id)
     lstat(session_folder(mount_folder, id), &(struct stat){0});
 }
 
+int mount_protocol(const struct mount *mount)
+{
+    unsigned char version;
+    if (getxattr(path_join(mount->folder, ".keep"), PROTOCOL_ATTRIBUTE, &version, 1) == 1)
+        return version;
+    /* Version 0.1 has no such folder, and 0.2 no such attribute. */
+    return errno == ENOENT ? 1 : errno == ENODATA ? 2 : 0;
+}
+
 bool mount_is_outdated(const struct mount *mount)
 {
-    return access(path_join(mount->folder, ".keep"), F_OK) < 0 && errno == ENOENT;
+    const int version = mount_protocol(mount);
+    return version > 0 && version < PROTOCOL_VERSION;
 }
 
 bool mount_serves(const struct mount *mount, const struct state *state)
 {
     return mount && mount->owner == geteuid() && mount->state_folder &&
-           is_same_folder(mount->state_folder, state->folder) && mountpoint_answers(mount) &&
-           !mount_is_outdated(mount);
+           is_same_folder(mount->state_folder, state->folder) &&
+           mount_protocol(mount) == PROTOCOL_VERSION;
 }
 
 const struct mount *live_mount(const struct invocation *invocation, const struct state *state)

@@ -22,10 +22,16 @@ const char *former_mount_folder(const struct invocation *invocation);
 /* The store that the environment names. */
 const char *state_folder(const struct invocation *invocation);
 
-/* Whether a live mount of all sessions is served by version 0.1. */
+/* The PROTOCOL_VERSION of the daemon behind a mount of all sessions, or 0 if it does not answer. */
+int mount_protocol(const struct mount *mount);
+
+/* A later daemon is not outdated: two versions must not keep replacing each other. */
 bool mount_is_outdated(const struct mount *mount);
 
-/* Whether it is our own live mount of that store. Takes NULL. */
+/*
+ * Whether it is our own live mount of that state folder. Takes NULL. The daemon of another version
+ * does not count, since it would not apply this version's rules.
+ */
 bool mount_serves(const struct mount *mount, const struct state *state);
 
 /* MOUNT if it is live, else any other mount of the same sessions, else NULL. */

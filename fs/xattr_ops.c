@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "core/output/start_record.h"
 #include "fs/handlers.h"
 
 struct attribute {
@@ -26,6 +27,10 @@ static struct process_id split_name(const char *name, const char **key)
 static int get(void *context)
 {
     const struct attribute *attribute = context;
+    if (strcmp(attribute->name, PROTOCOL_ATTRIBUTE) == 0 && attribute->room > 0) {
+        fuse_reply_buf(attribute->request, &(char){PROTOCOL_VERSION}, 1);
+        return 0;
+    }
     struct secret_cache *secret_cache = &filesystem_of(attribute->request)->secrets.interface;
     const char *key;
     const struct process_id holder = split_name(attribute->name, &key);

@@ -137,8 +137,8 @@ static void take_last_flags(const struct invocation *invocation, struct mount_co
     config->fuse_options = last.fuse_options;
 }
 
-/* Its sessions are in the store, and its readers keep what they have open. Only its flags could be
- * lost. */
+/* Its sessions are in the state folder, and its readers keep what they have open. Only its flags
+ * could be lost, so they are recorded first. */
 static bool take_over_if_outdated(const struct invocation *invocation,
                                   const struct mount_config *config, const struct mount *mount)
 {
@@ -146,8 +146,13 @@ static bool take_over_if_outdated(const struct invocation *invocation,
         strcmp(mount->state_folder, config->state.folder) != 0 || !mount_is_outdated(mount))
         return false;
     struct mount_record record = {.user_home = environment_home(&invocation->process.environment)};
-    return outdated_mount_flags(mount, &record) &&
-           mount_record_save(&config->state, config->folder, &record) == 0;
+    if (mount_protocol(mount) > 1)
+        record = mount_record_load(&config->state, config->folder);
+    else if (!outdated_mount_flags(mount, &record))
+        return false;
+    /* A daemon that ends removes the record that names it. */
+    record.daemon = (struct process_id){0};
+    return !record.user_home || mount_record_save(&config->state, config->folder, &record) == 0;
 }
 
 /* /tmp is everybody's, so the folder in it must be this user's alone. */

@@ -1,26 +1,90 @@
-"""Beside version 0.1.0, which tests/run builds from the repository's history."""
+"""Beside versions 0.1.0 and 0.2.0, which tests/run builds from the repository's history."""
+
+import errno
+import json
+import os
 
 import pytest
 
-from world import PROGRAM, REPOSITORY, mounts, probe, probe_in, servers
+from world import PROGRAM, REPOSITORY, fails_with, mounts, probe, probe_in, servers
 
-RELEASED = REPOSITORY / "build/released/0.1.0/mcpconf"
+VERSIONS = {name: REPOSITORY / "build/released" / name / "mcpconf" for name in ["0.1.0", "0.2.0"]}
+RELEASED, LAST = VERSIONS.values()
 
-pytestmark = pytest.mark.skipif(not RELEASED.exists(), reason="version 0.1.0 is not built")
+pytestmark = pytest.mark.skipif(not LAST.exists(), reason="the released versions are not built")
+
+SERVERS = """
+mcp_servers:
+  local: {command: sh, args: [-c, 'echo "$T in $PWD"'], env: {T: "${TOKEN}"}}
+  remote: {url: "https://mcp.example/", headers: {Authorization: "Bearer ${TOKEN}"}}
+"""
+
+
+def protocol(world):
+    return os.getxattr(world.point / ".keep", "user.protocol")[0]
+
+
+def claude_entries(world, program):
+    """The entries that `program run claude` hands over, whose session lasts for the test."""
+    world.write(world.hermes / "config.yaml", SERVERS)
+    world.program("claude", 'tr -d "\\n" <"${1#--mcp-config=}"; echo; read _')
+    live = world.start_piped(program, "run", "--profile", "work", "claude")
+    return json.loads(live.stdout.readline())["mcpServers"]
+
+
+def call_entries(world, entries, program):
+    """What the entries give once `program` is in the place of the one that they name."""
+    local = world.execute(program, *entries["local"]["args"]).stdout
+    assert local == f"work-secret in {world.root}\n"
+    words = entries["remote"]["headersHelper"].split(" ", 1)[1]
+    headers = world.execute("sh", "-c", f"{program} {words}").stdout
+    assert json.loads(headers) == {"Authorization": "Bearer work-secret"}
 
 
 @pytest.mark.mounts
-def test_a_command_replaces_the_released_daemon_and_loses_no_session(world):
-    world.write_home()
-    world.execute(
-        RELEASED, "mount", "--profile", "work", "--env-file", world.write("e", "OUTSIDE=file")
+def test_an_upgrade_under_a_running_client_replaces_the_daemon(unmounted):
+    call_entries(unmounted, claude_entries(unmounted, LAST), PROGRAM)
+    assert protocol(unmounted) > 2
+    assert [path for path, _ in mounts()].count(unmounted.point) == 1
+
+
+@pytest.mark.mounts
+def test_an_old_daemon_that_cannot_be_replaced_is_passed_by(unmounted):
+    entries = claude_entries(unmounted, LAST)
+    # As in a sandbox, where nothing can be mounted.
+    lock = unmounted.state / "mount-lock"
+    lock.unlink()
+    lock.mkdir()
+    call_entries(unmounted, entries, PROGRAM)
+    said = unmounted.mcpconf("run", "cat", "{mcp}")
+    assert "another version of mcpconf has the mount" in said.stderr
+    assert "default-secret" in said.stdout
+    with fails_with(errno.ENODATA):
+        protocol(unmounted)
+
+
+@pytest.mark.mounts
+def test_the_last_version_still_works_with_this_daemon(mounted):
+    call_entries(mounted, claude_entries(mounted, LAST), LAST)
+    assert (
+        'did you mean "local"'
+        in mounted.execute(LAST, "run", LAST, "exec", "locl", status=1).stderr
     )
+    assert mounted.daemon.poll() is None
+
+
+@pytest.mark.mounts
+@pytest.mark.parametrize("old", VERSIONS.values(), ids=VERSIONS)
+def test_a_command_replaces_the_released_daemon_and_loses_no_session(world, old):
+    world.write_home()
+    world.execute(old, "mount", "--profile", "work", "--env-file", world.write("e", "OUTSIDE=file"))
     session = world.session("named", cwd="/named")
-    live = world.start_piped(RELEASED, "run", "sh", "-c", 'echo; read _; cat "$MCPCONF_FILE"')
+    live = world.start_piped(old, "run", "sh", "-c", 'echo; read _; cat "$MCPCONF_FILE"')
     live.stdout.readline()
     assert probe_in(world.mcpconf("run", "cat", "{mcp}").stdout)[1:] == ("work-secret", "file")
     assert probe(session) == ("/named", "work-secret", "file")
     assert servers(session / "launch/claude.json")
+    assert protocol(world) > 2
     assert probe_in(live.communicate("\n")[0])[1] == "work-secret"
     assert [path for path, _ in mounts()].count(world.point) == 1
 

@@ -6,7 +6,7 @@
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/model/literals.h"
+#include "core/model/secret_name.h"
 #include "core/output/explain_json.h"
 #include "core/output/views.h"
 
@@ -273,7 +273,7 @@ struct child_plan server_process(const struct local_server *server)
     struct environment environment = {0};
     const struct table inherited = environment_of_this_process().values;
     for (void *at = table_first(&inherited); at; at = table_next(&inherited, at))
-        if (!server->inherits_no_secrets || !name_suggests_secret(table_key(at)))
+        if (!server->inherits_no_secrets || !name_is_secret(table_key(at), SUSPECT_NARROWLY))
             table_put(&environment.values, table_key(at), table_value(at));
     if (server->cwd && table_get(&inherited, text_of("PWD")))
         environment_set(&environment, "PWD", server->cwd);

@@ -156,14 +156,18 @@ static bool install(struct rendering *rendering, struct render *render)
 
 static struct version *new_version(const struct rendering *rendering, struct text content)
 {
-    return version_new(&rendering->filesystem->inodes,
-                       (struct inode){INODE_GENERATED, rendering->dir}, rendering->view->number,
-                       content);
+    const struct view *view = rendering->view;
+    struct version *version =
+        version_new(&rendering->filesystem->inodes, (struct inode){INODE_GENERATED, rendering->dir},
+                    view->number, content);
+    if (version)
+        memcpy(version->server, view->server, sizeof version->server);
+    return version;
 }
 
 static int give_pending_version(struct rendering *rendering)
 {
-    rendering->version = new_version(rendering, text_of(rendering->view->server));
+    rendering->version = new_version(rendering, text_of(""));
     if (!rendering->version)
         return -ENOMEM;
     rendering->version->is_pending = true;
@@ -266,7 +270,7 @@ static bool process_is_as_it_was(struct rendering *rendering, const struct rende
 
 bool cache_refresh(struct filesystem *filesystem, const struct render *render, struct guard *guard)
 {
-    const struct view view = view_numbered(render->version->index);
+    const struct view view = version_view(render->version);
     struct rendering rendering = {filesystem, render->version->inode.dir, &view, guard};
     const int error = render_when_saved(&rendering);
     const bool is_known = error == 0 && !rendering.version->is_pending;

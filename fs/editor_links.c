@@ -45,7 +45,7 @@ static int renew_in_arena(void *context)
 void editor_link_renew(struct filesystem *filesystem, const struct version *replaced,
                        struct guard *guard)
 {
-    const struct view view = view_numbered(replaced->index);
+    const struct view view = version_view(replaced);
     const char *id = replaced->inode.dir->name;
     if (view.folder == IN_LAUNCH && text_starts_with(text_of(id), LINK_SESSION_PREFIX))
         arena_run(renew_in_arena, &(struct renewal){filesystem->config, id, view.client, guard});

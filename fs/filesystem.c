@@ -83,7 +83,7 @@ struct stat inode_status(const struct filesystem *filesystem, struct inode *inod
         const struct version *version = version_of(inode);
         status.st_ino = block + version->index +
                         (inode->kind == INODE_SETTING ? FIRST_SETTING_NUMBER : FIRST_VIEW_NUMBER);
-        status.st_size = version->is_pending ? 0 : (off_t)version->size;
+        status.st_size = (off_t)version->size;
         status.st_blocks = (status.st_size + S_BLKSIZE - 1) / S_BLKSIZE;
         status.st_mtim = version->modified;
     } else if (dir && (dir->kind == DIR_OF_PROCESS || inode == filesystem->root)) {

@@ -9,18 +9,10 @@ extern const struct fuse_lowlevel_ops filesystem_operations;
 void handle_lookup(fuse_req_t request, fuse_ino_t parent, const char *name);
 void handle_readlink(fuse_req_t request, fuse_ino_t id);
 
-/* generated.c */
-void lookup_generated(fuse_req_t request, struct session_dir *dir, const struct view *view);
-
-/* pending.c: calls answer() at once, or from another thread when the version's secrets are there.
- */
-struct read_range {
-    size_t size;
-    off_t offset;
-};
-void answer_once_settled(fuse_req_t request, struct version *version, struct read_range part,
-                         void (*answer)(fuse_req_t request, struct version *version,
-                                        struct read_range part));
+/* read.c */
+void handle_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
+                 struct fuse_file_info *file);
+void reply_file_status(fuse_req_t request, struct version *version, bool is_about_to_read);
 
 /* xattr_ops.c */
 void handle_getxattr(fuse_req_t request, fuse_ino_t id, const char *name, size_t size);

@@ -105,7 +105,7 @@ void version_release(struct inode_table *inodes, struct version *version, uint64
     pthread_mutex_lock(&inodes->lock);
     LIST_REMOVE(version, link);
     pthread_mutex_unlock(&inodes->lock);
-    version_release(inodes, version->settled, 1);
+    version_release(inodes, version->fetched, 1);
     session_dir_release(inodes, version->inode.dir, 1);
     free(version);
 }

@@ -51,13 +51,14 @@ struct version {
     struct inode inode;
     LIST_ENTRY(version) link;
     atomic_uint_fast64_t references;
-    unsigned index; /* of its view or setting */
+    unsigned index;                 /* It is the number of the view or setting. */
+    char server[SHA256_DIGITS + 1]; /* It is that of the view, if the view is of one server. */
     struct timespec modified;
-    bool is_pending; /* it needs a fetch; then the bytes are only its view's server */
-    struct version *_Atomic settled; /* what a pending one shows, once it has been read */
-    bool has_failed;                 /* then the bytes are the reason, and reading fails */
-    atomic_bool was_written;         /* the kernel's pages may differ from the bytes */
-    atomic_bool ends_mid_line;       /* the last write to this setting did */
+    bool is_pending;                 /* It is empty, because a secret must first be fetched. */
+    struct version *_Atomic fetched; /* A pending version shows this one, once it has been read. */
+    bool has_failed;                 /* The bytes are the reason, and reading fails. */
+    atomic_bool was_written;         /* The kernel's pages may differ from the bytes. */
+    atomic_bool ends_mid_line;       /* The last write to this setting had no final newline. */
     size_t size;
     char bytes[];
 };

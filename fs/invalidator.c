@@ -36,10 +36,16 @@ void invalidator_init(struct invalidator *invalidator, const char *mount_folder,
     STAILQ_INIT(&invalidator->announced);
 }
 
+struct view version_view(const struct version *version)
+{
+    struct view view = view_numbered(version->index);
+    memcpy(view.server, version->server, sizeof view.server);
+    return view;
+}
+
 bool version_can_be_watched(const struct version *version)
 {
-    return version->inode.dir->kind == DIR_OF_SESSION &&
-           view_numbered(version->index).folder <= IN_LAUNCH;
+    return version->inode.dir->kind == DIR_OF_SESSION && version_view(version).folder <= IN_LAUNCH;
 }
 
 void invalidator_announce(struct invalidator *invalidator, struct version *replaced)
@@ -94,7 +100,7 @@ void invalidator_look_at(struct invalidator *invalidator, const string_list *fol
 static const char *path_of(const struct invalidator *invalidator, const struct version *version)
 {
     const struct session_dir *dir = version->inode.dir;
-    const struct view view = view_numbered(version->index);
+    const struct view view = version_view(version);
     return invalidator->is_per_session
                ? format("%s/%s", invalidator->mount_folder, view_path(&view))
                : format("%s/%s/%s/%s", invalidator->mount_folder, session_dir_parent_name(dir),

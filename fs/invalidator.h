@@ -36,6 +36,9 @@ struct invalidator {
 void invalidator_init(struct invalidator *invalidator, const char *mount_folder,
                       bool is_per_session);
 
+/* Gives the view that a generated version shows. */
+struct view version_view(const struct version *version);
+
 /* Watchers are promised only for the listed files of stored sessions. */
 bool version_can_be_watched(const struct version *version);
 

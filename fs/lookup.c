@@ -1,9 +1,12 @@
 /* Names to inodes. */
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 
 #include "core/config/reader.h"
+#include "fs/cache.h"
 #include "fs/handlers.h"
+#include "fs/threads.h"
 
 static void lookup_in_root(fuse_req_t request, const char *name)
 {
@@ -54,6 +57,50 @@ static int find_in_session_dir(struct filesystem *filesystem, struct inode *fold
             return error;
         }
     return -ENOENT;
+}
+
+struct lookup {
+    fuse_req_t request;
+    struct session_dir *dir;
+    struct view view;
+};
+
+static void lookup_generated(fuse_req_t request, struct session_dir *dir, const struct view *view);
+
+static void *look_up_again(void *context)
+{
+    const struct lookup lookup = *(struct lookup *)context;
+    free(context);
+    lookup_generated(lookup.request, lookup.dir, &lookup.view);
+    return NULL;
+}
+
+/* The second attempt fails at once on the stuck path, and so can name it. */
+static bool hand_over(void *context)
+{
+    return thread_start_detached(look_up_again, context, sizeof(struct lookup));
+}
+
+/* This is the one request that touches the user's files, so it runs under the watchdog. */
+static void lookup_generated(fuse_req_t request, struct session_dir *dir, const struct view *view)
+{
+    struct filesystem *filesystem = filesystem_of(request);
+    /* Once another thread has answered, the kernel no longer holds the folder for us. */
+    session_dir_hold(&filesystem->inodes, dir);
+
+    struct lookup lookup = {request, dir, *view};
+    struct guarded_work work;
+    struct version *version = NULL;
+    watchdog_begin(&work, &filesystem->watchdog, hand_over, &lookup);
+    const int error = cache_current_version(filesystem, dir, view, &work.guard, &version);
+    if (!watchdog_end(&work))
+        version_release(&filesystem->inodes, version, 1);
+    else if (error < 0)
+        reply_result(request, error);
+    else
+        reply_entry(request, &version->inode);
+
+    session_dir_release(&filesystem->inodes, dir, 1);
 }
 
 static void lookup_for_invalidator(fuse_req_t request, const struct session_dir *dir,

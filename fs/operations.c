@@ -39,26 +39,6 @@ static int check_folder(struct filesystem *filesystem, struct inode *inode)
     return error == -ENOENT ? -ESTALE : error;
 }
 
-/* A reference to what the version shows: whoever wrote a setting reads back its new value. */
-static struct version *shown_version(struct filesystem *filesystem, struct version *opened)
-{
-    struct version *now = NULL;
-    if (opened->inode.kind == INODE_SETTING && opened->was_written)
-        setting_snapshot(filesystem, opened->inode.dir, opened->index, &now);
-    struct version *settled = opened->settled;
-    return now ? now : version_hold(settled ? settled : opened);
-}
-
-static void answer_with_status(fuse_req_t request, struct version *opened, struct read_range part)
-{
-    (void)part;
-    struct filesystem *filesystem = filesystem_of(request);
-    struct version *shown = shown_version(filesystem, opened);
-    const struct stat status = inode_status(filesystem, &shown->inode);
-    version_release(&filesystem->inodes, shown, 1);
-    fuse_reply_attr(request, &status, inode_status_lifetime(&opened->inode));
-}
-
 static void handle_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
     struct filesystem *filesystem = filesystem_of(request);
@@ -69,11 +49,9 @@ static void handle_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_i
     } else if (!inode_is_file(inode)) {
         const struct stat status = inode_status(filesystem, inode);
         fuse_reply_attr(request, &status, inode_status_lifetime(inode));
-    } else if (file) {
-        /* The kernel names the open file only when it is about to read. */
-        answer_once_settled(request, version_of(inode), (struct read_range){0}, answer_with_status);
     } else {
-        answer_with_status(request, version_of(inode), (struct read_range){0});
+        /* The kernel names the open file only when it is about to read. */
+        reply_file_status(request, version_of(inode), file != NULL);
     }
 }
 
@@ -85,26 +63,6 @@ static void handle_access(fuse_req_t request, fuse_ino_t id, int wanted)
                            ((wanted & X_OK) && !(mode & S_IXUSR));
     const int error = check_folder(filesystem_of(request), inode);
     reply_result(request, error == 0 && is_denied ? -EACCES : error);
-}
-
-static void answer_with_bytes(fuse_req_t request, struct version *opened, struct read_range part)
-{
-    struct filesystem *filesystem = filesystem_of(request);
-    struct version *shown = shown_version(filesystem, opened);
-    const struct text slice = requested_slice(version_text(shown), part.size, part.offset);
-    if (shown->has_failed)
-        reply_result(request, -EIO);
-    else
-        fuse_reply_buf(request, slice.data, slice.size);
-    version_release(&filesystem->inodes, shown, 1);
-}
-
-static void handle_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
-                        struct fuse_file_info *file)
-{
-    (void)file;
-    answer_once_settled(request, version_of(inode_from_id(request, id)),
-                        (struct read_range){size, offset}, answer_with_bytes);
 }
 
 static bool may_write(fuse_req_t request, const struct inode *inode)

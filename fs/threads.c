@@ -1,6 +1,8 @@
 #include "fs/threads.h"
 
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 int thread_start(pthread_t *thread, void *(*work)(void *context), void *context)
@@ -12,6 +14,18 @@ int thread_start(pthread_t *thread, void *(*work)(void *context), void *context)
     const int error = pthread_create(thread, NULL, work, context);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return -error;
+}
+
+bool thread_start_detached(void *(*work)(void *context), const void *context, size_t size)
+{
+    void *copy = malloc(size);
+    pthread_t thread;
+    if (!copy || thread_start(&thread, work, memcpy(copy, context, size)) < 0) {
+        free(copy);
+        return false;
+    }
+    pthread_detach(thread);
+    return true;
 }
 
 void thread_wait(pthread_cond_t *condition, pthread_mutex_t *lock, double seconds)

@@ -30,8 +30,6 @@ void forbid_core_dumps(void)
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) &&                             \
     !__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer)
 
-/* These replace libc's for the whole program, so that libyaml's buffers are wiped too. */
-
 void free(void *memory)
 {
     static void (*_Atomic next_free)(void *memory);

@@ -15,9 +15,9 @@ struct rendering {
     const struct view *view;
     struct guard *guard;
     bool may_fetch;
-    const char *known_surroundings;
-    unsigned tries;          /* so far, while an input was being saved */
-    struct version *version; /* the outcome */
+    const char *known_process_digest;
+    unsigned tries;          /* It counts those that met an input in mid-save. */
+    struct version *version; /* It is the outcome. */
 };
 
 static struct render *latest_render(const struct rendering *rendering)
@@ -45,13 +45,13 @@ static bool inputs_are_unchanged(struct input_watch *watch, struct render *rende
     /* The epoch comes first, then the watches, then the check, so that no change falls between. */
     const bool is_busy = ++render->full_checks % FULL_CHECKS_UNTIL_WATCHED == 0;
     const uint64_t epoch = is_busy ? input_watch_epoch(watch) : 0;
-    const bool is_covered = epoch && input_watch_add(watch, stamps, WATCH_TO_PROVE, guard);
+    const bool is_covered = epoch && input_watch_add(watch, stamps, WATCH_FOR_LOOKUPS, guard);
     const bool hold = stamps_hold(stamps, STAMPS_ALL, guard);
     render->quiet_epoch = is_covered && hold ? epoch : 0;
     return hold;
 }
 
-bool cache_still_holds(struct filesystem *filesystem, struct render *render, struct guard *guard)
+bool cache_is_fresh(struct filesystem *filesystem, struct render *render, struct guard *guard)
 {
     return render && !render->is_volatile && !render->version->was_written &&
            (!render->secrets_generation ||
@@ -60,7 +60,7 @@ bool cache_still_holds(struct filesystem *filesystem, struct render *render, str
            (!render->process.pid || process_is_running(render->process));
 }
 
-static const char *digest_of_surroundings(const struct process_env *process)
+static const char *digest_of_process(const struct process_env *process)
 {
     struct buffer both = {0};
     buffer_add(&both, (struct text){process->directory, strlen(process->directory) + 1});
@@ -104,7 +104,7 @@ static struct text failure_text(const struct findings *findings)
     return text_of(printable(join(&reasons, "; ")));
 }
 
-/* Later than the previous version's even if the clock was set back. */
+/* Gives a time later than the previous version's, even if the clock was set back. */
 static struct timespec next_modification(const struct version *previous)
 {
     struct timespec now;
@@ -118,7 +118,8 @@ static struct timespec next_modification(const struct version *previous)
                              nanoseconds % second_ns};
 }
 
-/* Makes the render the latest, unless a later one got there first. True if it is news. */
+/* Makes the render the latest, unless a later one got there first. Returns whether
+ * the file has new content. */
 static bool install(struct rendering *rendering, struct render *render)
 {
     struct inode_table *inodes = &rendering->filesystem->inodes;
@@ -126,9 +127,9 @@ static bool install(struct rendering *rendering, struct render *render)
     struct version *unneeded = NULL;
 
     pthread_mutex_lock(&inodes->lock);
-    struct render *loser = *session_dir_slot(rendering->dir, rendering->view->number);
-    struct version *previous = loser ? loser->version : NULL;
-    const bool is_overtaken = loser && loser->ticket > render->ticket;
+    struct render *dropped = *session_dir_slot(rendering->dir, rendering->view->number);
+    struct version *previous = dropped ? dropped->version : NULL;
+    const bool is_overtaken = dropped && dropped->sequence > render->sequence;
     const bool is_same = previous && previous->has_failed == fresh->has_failed &&
                          text_equals(version_text(previous), version_text(fresh));
     fresh->modified = is_same ? previous->modified : next_modification(previous);
@@ -138,10 +139,10 @@ static bool install(struct rendering *rendering, struct render *render)
     }
     rendering->version = version_hold(is_overtaken ? previous : render->version);
     if (is_overtaken) {
-        loser = render;
+        dropped = render;
     } else {
-        if (loser)
-            render_unlist(inodes, loser);
+        if (dropped)
+            render_unlist(inodes, dropped);
         render_list(inodes, render);
     }
     pthread_mutex_unlock(&inodes->lock);
@@ -150,7 +151,7 @@ static bool install(struct rendering *rendering, struct render *render)
         invalidator_announce(&rendering->filesystem->invalidator, previous);
     request_maintenance(rendering->filesystem, inodes->cached_bytes > MOST_CACHED_BYTES);
     version_release(inodes, unneeded, 1);
-    render_release(inodes, loser);
+    render_release(inodes, dropped);
     return !is_same && !is_overtaken;
 }
 
@@ -191,7 +192,7 @@ static int store_render(struct rendering *rendering, struct render draft,
     *render = draft;
     memcpy(render->stamps, buffer_text(&stamps->paths).data, stamps->paths.size);
     if (rendering->view->folder == IN_EXEC) {
-        /* A server starts once, so there is no use in keeping its secrets. */
+        /* A server starts once, so there is no use in caching its secrets. */
         rendering->version = version_hold(render->version);
         render_release(&rendering->filesystem->inodes, render);
     } else if (install(rendering, render) && has_failed) {
@@ -205,7 +206,7 @@ static int render_anew(void *context)
     struct rendering *rendering = context;
     struct filesystem *filesystem = rendering->filesystem;
     struct render draft = {.references = 1,
-                           .ticket = filesystem->next_ticket++,
+                           .sequence = filesystem->next_sequence++,
                            .secrets_generation = secret_cache_generation(&filesystem->secrets)};
     struct files files = {.guard = rendering->guard, .saves = &filesystem->saves};
     struct request request;
@@ -214,7 +215,7 @@ static int render_anew(void *context)
         return error;
 
     if (rendering->dir->kind == DIR_OF_PROCESS)
-        memcpy(draft.process_digest, digest_of_surroundings(&request.process), SHA256_DIGITS);
+        memcpy(draft.process_digest, digest_of_process(&request.process), SHA256_DIGITS);
     struct result *result = resolve_request(&request, &files);
     if (files.met_a_save && saves_wait(&rendering->tries))
         return -EAGAIN;
@@ -253,19 +254,19 @@ int cache_fetch_version(struct filesystem *filesystem, struct session_dir *dir,
     return error;
 }
 
-static int check_surroundings(void *context)
+static int check_process(void *context)
 {
     const struct rendering *rendering = context;
     struct process_env now;
     return process_inspect((pid_t)strtol(rendering->dir->name, NULL, 10), &now) == 0 &&
-           strcmp(digest_of_surroundings(&now), rendering->known_surroundings) == 0;
+           strcmp(digest_of_process(&now), rendering->known_process_digest) == 0;
 }
 
-/* Nothing tells of a chdir() or an exec(), so a process is looked at each time. */
-static bool process_is_as_it_was(struct rendering *rendering, const struct render *render)
+/* No event reports a chdir() or an exec(), so a process is looked at each time. */
+static bool process_is_unchanged(struct rendering *rendering, const struct render *render)
 {
-    rendering->known_surroundings = render->process_digest;
-    return rendering->dir->kind != DIR_OF_PROCESS || arena_run(check_surroundings, rendering) == 1;
+    rendering->known_process_digest = render->process_digest;
+    return rendering->dir->kind != DIR_OF_PROCESS || arena_run(check_process, rendering) == 1;
 }
 
 bool cache_refresh(struct filesystem *filesystem, const struct render *render, struct guard *guard)
@@ -285,7 +286,7 @@ int cache_current_version(struct filesystem *filesystem, struct session_dir *dir
     struct render *render = latest_render(&rendering);
     if (render)
         render->readers++;
-    if (cache_still_holds(filesystem, render, guard) && process_is_as_it_was(&rendering, render))
+    if (cache_is_fresh(filesystem, render, guard) && process_is_unchanged(&rendering, render))
         rendering.version = version_hold(render->version);
     const int error = rendering.version ? 0 : render_when_saved(&rendering);
     if (render)

@@ -20,7 +20,7 @@ enum { MOST_THREADS = 1024, THREAD_STACK_BYTES = MEBIBYTE };
 
 enum { FETCH_POLL_MICROSECONDS = 10000 };
 
-/* The source names the state folder, so that commands find the store that this mount uses. */
+/* The source names the state folder, so that commands find the sessions that this mount uses. */
 static struct fuse_session *new_session(struct filesystem *filesystem)
 {
     const struct mount_config *config = filesystem->config;
@@ -87,7 +87,7 @@ struct filesystem *daemon_mount(const struct mount_config *config)
 }
 
 /* Under a limit, locking everything would make allocations fail; versions lock themselves. */
-static void keep_out_of_swap(void)
+static void lock_memory(void)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     if (setrlimit(RLIMIT_MEMLOCK, &limit) == 0) {
@@ -99,7 +99,7 @@ static void keep_out_of_swap(void)
 }
 
 /* By default each thread reserves 8 MiB of stack and a 64 MiB heap, too much under `ulimit -v`. */
-static void keep_threads_small(void)
+static void limit_thread_memory(void)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -109,8 +109,8 @@ static void keep_threads_small(void)
     mallopt(M_ARENA_MAX, 1);
 }
 
-/* libfuse's loop would wait for the stuck thread for ever. */
-static void exit_if_told_to(void *context)
+/* The watchdog calls this while a thread is stuck, since libfuse's loop would wait for ever. */
+static void exit_if_stopping(void *context)
 {
     struct filesystem *filesystem = context;
     if (!fuse_session_exited(filesystem->fuse))
@@ -127,7 +127,7 @@ static int run_loop(struct fuse_session *session)
     fuse_loop_cfg_set_max_threads(config, MOST_THREADS);
     const int result = fuse_session_loop_mt(session, config);
     fuse_loop_cfg_destroy(config);
-    return result < 0 ? result : 0; /* above zero is the signal that ended it */
+    return result < 0 ? result : 0; /* A positive result is the signal that ended it. */
 }
 
 /* The daemon is ending anyway, and a signal would only cut short the wiping and tidying. */
@@ -143,9 +143,9 @@ static void block_signals(void)
 
 int daemon_serve(struct filesystem *filesystem)
 {
-    keep_out_of_swap();
-    keep_threads_small();
-    int error = watchdog_start(&filesystem->watchdog, exit_if_told_to, filesystem);
+    lock_memory();
+    limit_thread_memory();
+    int error = watchdog_start(&filesystem->watchdog, exit_if_stopping, filesystem);
     if (error < 0) {
         fuse_session_unmount(filesystem->fuse);
         return error;
@@ -156,7 +156,7 @@ int daemon_serve(struct filesystem *filesystem)
     const bool has_maintenance = error == 0;
     if (has_maintenance)
         error = run_loop(filesystem->fuse);
-    /* The loop resets the flag, which a handed-over lookup that is stuck in turn still needs. */
+    /* The loop has reset the flag, but exit_if_stopping() needs it if another thread gets stuck. */
     fuse_session_exit(filesystem->fuse);
     while (filesystem->fetching > 0)
         usleep(FETCH_POLL_MICROSECONDS);

@@ -3,7 +3,8 @@
 
 #include "fs/filesystem.h"
 
-/* NULL on failure. The config must outlive the filesystem, which lives in the caller's arena. */
+/* Returns NULL on failure. The config must outlive the filesystem, which lives in the caller's
+ * arena. */
 struct filesystem *daemon_mount(const struct mount_config *config);
 
 /* Returns after an unmount, SIGTERM, SIGINT or SIGHUP, with the mount gone. */

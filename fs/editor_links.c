@@ -6,7 +6,7 @@
 
 struct renewal {
     const struct mount_config *config;
-    const char *id; /* NULL for all */
+    const char *id; /* NULL stands for all sessions and clients. */
     const struct client *client;
     struct guard *guard;
 };
@@ -51,7 +51,7 @@ void editor_link_renew(struct filesystem *filesystem, const struct version *repl
         arena_run(renew_in_arena, &(struct renewal){filesystem->config, id, view.client, guard});
 }
 
-void editor_links_revive(struct filesystem *filesystem, struct guard *guard)
+void editor_links_renew_all(struct filesystem *filesystem, struct guard *guard)
 {
     if (!filesystem->config->only_session)
         arena_run(renew_in_arena, &(struct renewal){filesystem->config, .guard = guard});

@@ -7,5 +7,5 @@
 void editor_link_renew(struct filesystem *filesystem, const struct version *replaced,
                        struct guard *guard);
 
-/* At the start: an editor that met no mount will not read its link again by itself. */
-void editor_links_revive(struct filesystem *filesystem, struct guard *guard);
+/* Renews all links at the start, since an editor that found no mount does not try again. */
+void editor_links_renew_all(struct filesystem *filesystem, struct guard *guard);

@@ -1,10 +1,10 @@
-/* The daemon's log is its stderr. */
+/* Why the daemon could not serve a file. It goes to the daemon's stderr. */
 #pragma once
 
 #include "core/output/views.h"
 #include "fs/inodes.h"
 
-/* The reason must be printable already. Does not allocate. */
+/* The reason must be printable already. It does not allocate. */
 void error_log_add(const struct session_dir *dir, const struct view *view, const char *reason);
 
 /* For a daemon in the background: makes stderr the log file in the state folder. */

@@ -8,7 +8,7 @@
 
 static const double for_ever = 1e9;
 
-/* Each subject has a block of inode numbers. A file keeps its number from version to version. */
+/* Each session_dir has a block of inode numbers. All versions of a file have the same number. */
 enum {
     FIRST_FOLDER_NUMBER = INODE_SETTING + 1,
     FIRST_SETTING_NUMBER = FIRST_FOLDER_NUMBER + VIEW_FOLDER_COUNT,
@@ -17,15 +17,15 @@ enum {
 
 static const struct {
     mode_t mode;
-    bool keeps_entry;  /* the kernel need not ask for its name again */
-    bool keeps_status; /* nor for its attributes */
+    bool caches_entry;  /* The kernel need not look its name up again. */
+    bool caches_status; /* The kernel need not ask for its attributes again. */
 } kinds[] = {
     [INODE_ROOT] = {S_IFDIR | 0500, true, true},
     [INODE_SESSIONS] = {S_IFDIR | 0700, true, true},
     [INODE_PROCS] = {S_IFDIR | 0500, true, true},
     [INODE_SELF] = {S_IFLNK | 0777, true, true},
     [INODE_XATTRS] = {S_IFDIR | 0700, true, true},
-    /* Paths through a session's folder are free; stat() asks, and so learns of its end. */
+    /* A path through a session's folder costs no request. stat() does, and so sees it end. */
     [INODE_SESSION_DIR] = {S_IFDIR | 0700, true, false},
     [INODE_VIEWS] = {S_IFDIR | 0500, true, false},
     [INODE_GENERATED] = {S_IFREG | 0400, false, true},
@@ -97,7 +97,7 @@ double inode_status_lifetime(const struct inode *inode)
 {
     const bool is_pending =
         inode->kind == INODE_GENERATED && ((const struct version *)inode)->is_pending;
-    return kinds[inode->kind].keeps_status && !is_pending ? for_ever : 0;
+    return kinds[inode->kind].caches_status && !is_pending ? for_ever : 0;
 }
 
 void inode_release(struct filesystem *filesystem, struct inode *inode, uint64_t count)
@@ -119,7 +119,7 @@ void reply_entry(fuse_req_t request, struct inode *inode)
         .ino = (uintptr_t)inode,
         .attr = inode_status(filesystem, inode),
         .attr_timeout = inode_status_lifetime(inode),
-        .entry_timeout = kinds[inode->kind].keeps_entry ? for_ever : 0,
+        .entry_timeout = kinds[inode->kind].caches_entry ? for_ever : 0,
     };
     if (fuse_reply_entry(request, &entry) != 0)
         inode_release(filesystem, inode, 1);

@@ -10,13 +10,13 @@
 #include "fs/secret_cache.h"
 #include "fs/watchdog.h"
 
-/* Fixed for the life of a mount. */
+/* It is fixed for the life of a mount. */
 struct mount_config {
     const char *folder;
     const char *program;
-    const char *only_session; /* of a per-session mount; else NULL */
+    const char *only_session; /* It is NULL unless this is a per-session mount. */
     struct state state;
-    struct settings settings; /* from its flags */
+    struct settings settings; /* They come from the flags of `mount`. */
     struct process_env process;
     string_list fuse_options;
 };
@@ -35,19 +35,19 @@ struct filesystem {
     uid_t owner;
     gid_t group;
     struct timespec mounted;
-    struct inode *root; /* `top`, or the only session's folder */
+    struct inode *root; /* It is `top`, or the only session's folder. */
     struct inode top, sessions, procs, self, xattr_folder;
     struct daemon_secret_cache secrets;
     struct saves saves;
     struct input_watch inputs;
     struct maintenance_wakeup wakeup;
     struct invalidator invalidator;
-    atomic_uint fetching; /* threads that are about to answer a read */
+    atomic_uint fetching; /* It counts the threads that fetch secrets for a read. */
     struct inode_table inodes;
     pthread_mutex_t listings_lock;
-    LIST_HEAD(, listing) listings; /* the open ones, which an unmount does not release */
+    LIST_HEAD(, listing) listings; /* These are open. An unmount releases none of them. */
     struct watchdog watchdog;
-    atomic_uint_fast64_t next_ticket;
+    atomic_uint_fast64_t next_sequence;
 };
 
 struct filesystem *filesystem_of(fuse_req_t request);
@@ -55,7 +55,7 @@ struct inode *inode_from_id(fuse_req_t request, fuse_ino_t id);
 bool is_from_owner(fuse_req_t request);
 bool is_from_invalidator(fuse_req_t request);
 
-/* Whether a subject's folder has that folder in it. */
+/* Returns whether a session's folder has this subfolder. */
 bool has_view_folder(const struct filesystem *filesystem, enum view_folder folder);
 
 /* Asks for a round of maintenance soon. If it is urgent, the cache is trimmed at once. */
@@ -63,7 +63,7 @@ void request_maintenance(struct filesystem *filesystem, bool is_urgent);
 
 struct stat inode_status(const struct filesystem *filesystem, struct inode *inode);
 
-/* How long the kernel may trust that status, in seconds. */
+/* Gives the seconds for which the kernel may cache that status. */
 double inode_status_lifetime(const struct inode *inode);
 
 /* Gives up references that the kernel, or a handler, had to an inode. */
@@ -72,10 +72,11 @@ void inode_release(struct filesystem *filesystem, struct inode *inode, uint64_t 
 /* Answers a lookup, passing one reference on to the kernel. A NULL inode means ENOMEM. */
 void reply_entry(fuse_req_t request, struct inode *inode);
 
-/* The part of the content that a read asks for. */
+/* Gives the part of the content that a read asks for. */
 struct text requested_slice(struct text content, size_t size, off_t offset);
+
 /* Takes 0 or a negative errno. */
 void reply_result(fuse_req_t request, int result);
 
-/* 0, or -ENOENT if the session or process is gone. */
+/* Returns 0, or -ENOENT if the session or process is gone. */
 int session_dir_check(struct filesystem *filesystem, enum dir_kind kind, const char *name);

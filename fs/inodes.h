@@ -22,29 +22,29 @@ enum inode_kind {
     INODE_SELF,
     INODE_XATTRS,
     INODE_SESSION_DIR,
-    INODE_VIEWS, /* a folder in a subject's */
+    INODE_VIEWS, /* It is a subfolder of a session's folder, such as clients/. */
     INODE_GENERATED,
     INODE_SETTING,
 };
 
 struct inode {
     enum inode_kind kind;
-    struct session_dir *dir; /* NULL above the subjects' folders */
-    enum view_folder holds;  /* of a subject's folders */
+    struct session_dir *dir; /* It is NULL above the sessions' folders. */
+    enum view_folder holds;  /* It tells a session's folder and its subfolders apart. */
 };
 
 enum dir_kind { DIR_OF_SESSION, DIR_OF_PROCESS };
 
-/* A session or a process: something that has a folder of generated files. */
+/* The folder sessions/ID or procs/PID. */
 struct session_dir {
     enum dir_kind kind;
     const char *name;
     LIST_ENTRY(session_dir) link;
     uint64_t serial;
-    uint64_t references;    /* the kernel's, its versions' and the handlers' */
-    atomic_bool is_retired; /* its name no longer leads to it */
+    uint64_t references;    /* The kernel, its versions and the handlers hold them. */
+    atomic_bool is_retired; /* Its name no longer leads to it. */
     struct inode folders[VIEW_FOLDER_COUNT];
-    struct render *latest; /* a list, with one for each view that has been read */
+    struct render *latest; /* This list has one for each view that has been read. */
 };
 
 struct version {
@@ -66,31 +66,31 @@ struct version {
 /* A version, and the evidence that it is still current. */
 struct render {
     struct render *next;
-    TAILQ_ENTRY(render) by_use; /* while it is its subject's latest */
+    TAILQ_ENTRY(render) by_use; /* It is linked while it is the view's latest. */
     atomic_bool is_watched;
-    atomic_uint readers; /* that are checking it, or making its successor */
+    atomic_uint readers; /* So many lookups are checking it, or making its successor. */
     atomic_uint full_checks;
-    atomic_uint_fast64_t quiet_epoch; /* in which its stamps last held, or 0 */
-    /* Of a process: the digest of its directory and environment. */
+    atomic_uint_fast64_t quiet_epoch; /* Its stamps all held in this epoch of the input watch. */
+    /* Under procs/, this covers the process's directory and environment. */
     char process_digest[SHA256_DIGITS + 1];
     atomic_uint references;
-    uint64_t ticket; /* orders renders by their start */
+    uint64_t sequence; /* It orders renders by their start. */
     struct version *version;
     struct process_id process;
     bool is_volatile;
-    uint64_t secrets_generation; /* 0 if it uses no manager */
+    uint64_t secrets_generation; /* It is 0 if the render uses no manager. */
     size_t stamps_size;
     char stamps[];
 };
 
 struct inode_table {
-    pthread_mutex_t lock; /* for these, and each subject's references and latest */
+    pthread_mutex_t lock; /* It guards these, and each folder's `references` and `latest`. */
     void *by_name;
     /* Every one is listed, since the kernel forgets none when it unmounts. */
     LIST_HEAD(, session_dir) all;
     LIST_HEAD(, version) versions;
-    TAILQ_HEAD(render_queue, render) by_use; /* the most recently read first */
-    atomic_size_t cached_bytes;              /* of those */
+    TAILQ_HEAD(render_queue, render) by_use; /* The most recently read comes first. */
+    atomic_size_t cached_bytes;              /* It counts the renders in `by_use`. */
     atomic_size_t dir_count;
     uint64_t next_serial;
 };
@@ -107,7 +107,7 @@ struct version *version_hold(struct version *version);
 void version_release(struct inode_table *inodes, struct version *version, uint64_t count);
 void render_release(struct inode_table *inodes, struct render *render);
 
-/* For a subject that is gone: drops its renders, which otherwise keep it for the mount's life. */
+/* Drops the renders of an ended session, which would otherwise hold its folder for ever. */
 void session_dir_forget_renders(struct inode_table *inodes, struct session_dir *dir);
 
 /* These need the lock. A render that is unlisted is the caller's to release. */
@@ -127,10 +127,10 @@ void render_drop(struct inode_table *inodes, struct render *render);
  */
 void session_dir_retire(struct inode_table *inodes, enum dir_kind kind, const char *name);
 
-/* A reference to every subject, in an array to free(); NULL if there is none, or no memory. */
+/* Gives a reference to every folder, in an array to free(). It is NULL if empty or on ENOMEM. */
 struct session_dir **session_dirs_snapshot(struct inode_table *inodes, size_t *count);
 
-/* Only once no other thread runs. */
+/* Call it only once no other thread runs. */
 void inode_table_destroy(struct inode_table *inodes);
 
 static inline struct version *version_of(struct inode *inode)

@@ -55,7 +55,7 @@ static bool watch_folder(struct input_watch *watch, const char *path, enum watch
     struct stat status;
     const bool is_shared =
         status_of(path, STATUS_AS_CACHED, &status) == 0 && (status.st_mode & S_ISVTX);
-    if (purpose == WATCH_TO_WAKE)
+    if (purpose == WATCH_FOR_WAKEUPS)
         return !is_shared && add_watch(watch, path, OF_FOLDER);
     return status_is_local(path) &&
            add_watch(watch, path, OF_FOLDER | (is_shared ? IN_ONESHOT : 0));
@@ -88,9 +88,9 @@ bool input_watch_add(struct input_watch *watch, struct text stamps, enum watch_p
     for (const char *previous = ""; stamps.size > 0;) {
         bool is_file;
         const char *path = stamps_take_path(&stamps, &is_file);
-        if (!watch_ancestors(watch, path, previous, purpose, guard) && purpose == WATCH_TO_PROVE)
+        if (!watch_ancestors(watch, path, previous, purpose, guard) && purpose == WATCH_FOR_LOOKUPS)
             return false;
-        if (is_file && purpose == WATCH_TO_WAKE && guard_enter(guard, path) == 0) {
+        if (is_file && purpose == WATCH_FOR_WAKEUPS && guard_enter(guard, path) == 0) {
             add_watch(watch, path, OF_FILE);
             guard_leave(guard);
         }

@@ -33,14 +33,13 @@ void input_watch_init(struct input_watch *watch);
 void input_watch_close(struct input_watch *watch);
 
 enum watch_purpose {
-    WATCH_TO_WAKE,  /* This leaves out shared folders such as /tmp, where others' files come and go.
-                     */
-    WATCH_TO_PROVE, /* This includes them until their next event. */
+    WATCH_FOR_WAKEUPS, /* This leaves out shared folders such as /tmp, which change all the time. */
+    WATCH_FOR_LOOKUPS, /* This includes them until their next event. */
 };
 
 /*
- * Watches each stamped file, and each folder from / to each stamped path. With WATCH_TO_PROVE, it
- * returns whether the epoch now covers all of those names. Any thread may call it.
+ * Watches each stamped file, and each folder from / to each stamped path. With WATCH_FOR_LOOKUPS,
+ * it returns whether the epoch now covers all of those names. Any thread may call it.
  */
 bool input_watch_add(struct input_watch *watch, struct text stamps, enum watch_purpose purpose,
                      struct guard *guard);

@@ -14,7 +14,7 @@ struct opening {
     fuse_req_t request;
     struct inode *folder;
     struct buffer entries;
-    struct listing *listing; /* the outcome */
+    struct listing *listing; /* It is the outcome. */
 };
 
 static void add(struct opening *opening, const char *name, mode_t type)
@@ -122,8 +122,8 @@ void handle_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset
 {
     (void)id;
     const struct listing *listing = listing_of(file);
-    /* A copy, because the answer lets another thread free the listing. A cut entry is asked for
-     * again. */
+    /* The reply lets another thread free the listing, so it is sent from a copy. The kernel asks
+     * again for an entry that is cut short. */
     char page[4096];
     const struct text slice = requested_slice((struct text){listing->entries, listing->size},
                                               size < sizeof page ? size : sizeof page, offset);

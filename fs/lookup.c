@@ -1,4 +1,4 @@
-/* Names to inodes. */
+/* Looking up a name, and reading the link `self`. */
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -36,7 +36,7 @@ static void lookup_session_dir(fuse_req_t request, enum dir_kind kind, const cha
     request_maintenance(filesystem, false);
 }
 
-/* Anything in a subject's folder that is not a generated file. */
+/* Finds a subfolder or a setting. */
 static int find_in_session_dir(struct filesystem *filesystem, struct inode *folder,
                                const char *name, struct inode **found)
 {
@@ -135,7 +135,7 @@ static void lookup_in_session_dir(fuse_req_t request, struct inode *folder, cons
         reply_entry(request, found);
 }
 
-/* Only if a link was turned towards the mount between a render and the check of its stamps. */
+/* This happens if a link is pointed at the mount between a render and the check of its stamps. */
 static bool is_from_own_thread(fuse_req_t request)
 {
     const pid_t caller = fuse_req_ctx(request)->pid;
@@ -177,7 +177,7 @@ static int reply_with_self(void *context)
 
 void handle_readlink(fuse_req_t request, fuse_ino_t id)
 {
-    (void)id; /* self is the only link */
+    (void)id; /* `self` is the only link. */
     const int error = is_from_own_thread(request) ? -EDEADLK : arena_run(reply_with_self, request);
     if (error < 0)
         reply_result(request, error);

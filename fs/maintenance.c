@@ -26,7 +26,7 @@ static void release_renders(void *resource)
         render_release(held->inodes, held->items[i]);
 }
 
-/* These are the watchable ones that were read last, and if asked all that rest on a manager. */
+/* Holds the watchable renders that were read last and, if asked, all that use a manager. */
 static const struct held_renders *renders_to_follow(struct inode_table *inodes, bool with_secrets)
 {
     const size_t most =
@@ -52,7 +52,7 @@ static bool bring_up_to_date(const struct maintenance *maintenance, struct rende
                              double deadline)
 {
     struct filesystem *filesystem = maintenance->filesystem;
-    if (cache_still_holds(filesystem, render, maintenance->guard))
+    if (cache_is_fresh(filesystem, render, maintenance->guard))
         return true;
     if (render->readers > 0) {
         /* That reader will likely do the work. If not, the next round does. */
@@ -84,7 +84,7 @@ static int follow_inputs(void *context)
         /* A new render is checked once its watches are in place, so that no change is missed. */
         const bool is_new = is_watchable && !atomic_exchange(&render->is_watched, true);
         if (is_new)
-            input_watch_add(&filesystem->inputs, render_stamps(render), WATCH_TO_WAKE,
+            input_watch_add(&filesystem->inputs, render_stamps(render), WATCH_FOR_WAKEUPS,
                             maintenance->guard);
         const bool is_in_doubt = is_new || maintenance->has_input_event ||
                                  (has_new_secrets && render->secrets_generation);
@@ -196,7 +196,7 @@ static void *maintain_until_stopped(void *context)
         watchdog_begin(&work, &filesystem->watchdog, NULL, NULL);
         maintenance->guard = &work.guard;
         if (is_first)
-            editor_links_revive(filesystem, maintenance->guard);
+            editor_links_renew_all(filesystem, maintenance->guard);
         evict(filesystem);
         arena_run(follow_inputs, maintenance);
         wake_watchers(maintenance);

@@ -28,7 +28,7 @@ static void handle_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info
     reply_result(request, -ENOSYS);
 }
 
-/* For an ended subject's folder: ESTALE makes the kernel drop its entry and look it up again. */
+/* For an ended session's folder, ESTALE makes the kernel drop its entry and look it up again. */
 static int check_folder(struct filesystem *filesystem, struct inode *inode)
 {
     if (!inode->dir || inode == filesystem->root || inode_is_file(inode))

@@ -6,7 +6,7 @@
 #include "core/secrets/call.h"
 #include "fs/threads.h"
 
-/* A held value is looked at again this often, to see if its runs have ended. */
+/* A value can last as long as the runs that use it, its holders. They are checked this often. */
 enum { MOST_HOLDERS = 32, HELD_SECONDS = 60 };
 
 struct cache_entry {
@@ -40,8 +40,8 @@ static bool is_held(const struct cache_entry *entry)
     return false;
 }
 
-/* Drops the expired, and those whose key starts so, if that is given. Needs the lock. */
-static bool prune(struct daemon_secret_cache *cache, const char *key_start)
+/* Drops the expired entries, and those with the prefix if one is given. It needs the lock. */
+static bool prune(struct daemon_secret_cache *cache, const char *key_prefix)
 {
     const double now = clock_seconds();
     double first = 0;
@@ -51,7 +51,7 @@ static bool prune(struct daemon_secret_cache *cache, const char *key_start)
         if (entry->expires <= now && is_held(entry))
             entry->expires = now + HELD_SECONDS;
         if (entry->expires > now &&
-            !(key_start && text_starts_with(text_of(entry->key), key_start))) {
+            !(key_prefix && text_starts_with(text_of(entry->key), key_prefix))) {
             first = first == 0 || entry->expires < first ? entry->expires : first;
             continue;
         }
@@ -64,10 +64,10 @@ static bool prune(struct daemon_secret_cache *cache, const char *key_start)
     return has_changed;
 }
 
-void secret_cache_forget(struct daemon_secret_cache *cache, const char *key_start)
+void secret_cache_forget(struct daemon_secret_cache *cache, const char *key_prefix)
 {
     pthread_mutex_lock(&cache->lock);
-    const bool has_changed = prune(cache, key_start);
+    const bool has_changed = prune(cache, key_prefix);
     pthread_mutex_unlock(&cache->lock);
     if (has_changed)
         cache->on_change(cache->context);

@@ -14,7 +14,7 @@ struct operation {
     bool continues_line;
 };
 
-static const struct state *store_of(const struct operation *operation)
+static const struct state *state_of(const struct operation *operation)
 {
     return &operation->filesystem->config->state;
 }
@@ -22,13 +22,13 @@ static const struct state *store_of(const struct operation *operation)
 static int create_session(void *context)
 {
     const struct operation *operation = context;
-    return session_create(store_of(operation), operation->id, &(struct session){0});
+    return session_create(state_of(operation), operation->id, &(struct session){0});
 }
 
 static int remove_session(void *context)
 {
     const struct operation *operation = context;
-    return session_remove(store_of(operation), operation->id);
+    return session_remove(state_of(operation), operation->id);
 }
 
 static int change_sessions(fuse_req_t request, fuse_ino_t parent, const char *id,
@@ -72,11 +72,11 @@ static int take_snapshot(void *context)
 {
     struct operation *operation = context;
     struct session session;
-    const int error = session_load(store_of(operation), operation->id, &session);
+    const int error = session_load(state_of(operation), operation->id, &session);
     if (error < 0 && error != -EUCLEAN)
         return error;
     struct stat record = {0};
-    stat(session_record_path(store_of(operation), operation->id), &record);
+    stat(session_record_path(state_of(operation), operation->id), &record);
     const char *content =
         error < 0 ? "damaged" : settings_file_content(&session.settings, operation->setting);
     struct version *version =
@@ -112,7 +112,7 @@ static int apply_write(struct session *session, const void *context)
 static int write_setting(void *context)
 {
     const struct operation *operation = context;
-    return session_update(store_of(operation), operation->id, apply_write, operation);
+    return session_update(state_of(operation), operation->id, apply_write, operation);
 }
 
 int setting_write(struct filesystem *filesystem, struct version *opened, struct text written,

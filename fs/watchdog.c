@@ -6,7 +6,7 @@
 
 #include "fs/threads.h"
 
-/* Ticks, not a clock: time in which the whole machine slept must not count. */
+/* It counts ticks and reads no clock, since time in which the machine slept must not count. */
 enum { TICK_NS = 250000000, TICKS_UNTIL_STUCK = 7 };
 
 static bool is_stuck(const struct guarded_work *work)
@@ -92,7 +92,7 @@ static void tick(struct watchdog *watchdog)
         watchdog->while_stuck(watchdog->context);
 }
 
-/* Sleeps for good once a tick finds nothing under way: an idle daemon does not wake. */
+/* It stops ticking while nothing is under way, so that an idle daemon does not wake. */
 static void *tick_until_stopped(void *context)
 {
     struct watchdog *watchdog = context;

@@ -17,13 +17,12 @@ struct guarded_work {
     struct guard guard;
     struct watchdog *watchdog;
     LIST_ENTRY(guarded_work) link;
-    /* Called on the watchdog's thread. True if someone else now answers the request. May be NULL.
-     */
+    /* The watchdog calls it, unless NULL. It returns whether another thread will now answer. */
     bool (*hand_over)(void *context);
     void *context;
     bool is_in_call;
     bool is_handed_over;
-    unsigned ticks; /* spent in the current call */
+    unsigned ticks; /* So many have passed in the current call. */
     char path[PATH_MAX];
 };
 
@@ -35,7 +34,7 @@ struct watchdog {
     unsigned stuck_count;
     bool is_asleep;
     bool must_stop;
-    /* Called at each tick while a call is stuck, since nothing can wait for that thread. */
+    /* It is called at each tick while a call is stuck, since nothing can wait for that thread. */
     void (*while_stuck)(void *context);
     void *context;
 };
@@ -46,5 +45,5 @@ void watchdog_stop(struct watchdog *watchdog);
 void watchdog_begin(struct guarded_work *work, struct watchdog *watchdog,
                     bool (*hand_over)(void *context), void *context);
 
-/* True if the request is still the caller's to answer. */
+/* Returns whether the request is still the caller's to answer. */
 bool watchdog_end(struct guarded_work *work);

@@ -1,5 +1,5 @@
 /*
- * Commands reach the kept secrets as extended attributes of the root's ".keep". Those pass through
+ * Commands reach the secret cache as extended attributes of the root's ".keep". Those pass through
  * no page cache, and since none is listed, no backup finds them.
  */
 #include <errno.h>
@@ -10,7 +10,7 @@
 
 struct attribute {
     fuse_req_t request;
-    const char *name; /* user.KEY.PID.START */
+    const char *name; /* It is user.KEY.PID.START, where the last two name a run. */
     struct text value;
     size_t room;
 };
@@ -44,7 +44,7 @@ static int get(void *context)
     return 0;
 }
 
-/* An empty value forgets all keys that start so. */
+/* An empty value forgets all keys with this prefix. */
 static int set(void *context)
 {
     const struct attribute *attribute = context;
@@ -52,9 +52,9 @@ static int set(void *context)
     const char *key;
     const struct process_id holder = split_name(attribute->name, &key);
     struct cached_secret outcome;
-    if (cached_secret_decode(attribute->value, &outcome))
+    if (cached_secret_decode(attribute->value, &outcome)) {
         secrets->interface.put(&secrets->interface, key, holder, &outcome);
-    else {
+    } else {
         filesystem_of(attribute->request)->wakeup.has_forgotten_secret = true;
         secret_cache_forget(secrets, key);
     }

@@ -30,7 +30,7 @@ struct arena {
     jmp_buf abandon;
 };
 
-/* Per thread rather than a parameter, because jansson's allocator hooks carry no context. */
+/* It is per thread and not a parameter, because jansson's allocator hooks carry no context. */
 static _Thread_local struct arena *current;
 
 void arena_exhausted(void)
@@ -101,7 +101,7 @@ void arena_rewind(struct arena_mark mark)
     *held = mark;
 }
 
-/* A function of its own, so that no local that longjmp() could spoil is in reach. */
+/* This is a function of its own, so that it has no local variable for longjmp() to clobber. */
 static __attribute__((noinline)) int attempt(int (*work)(void *context), void *context)
 {
     if (setjmp(current->abandon) != 0)

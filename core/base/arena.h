@@ -1,11 +1,17 @@
 /*
  * Memory for one piece of work: a render, a request or a command.
  *
- * Everything that core/ returns, jansson's values included, lives in the calling thread's
- * innermost arena and goes away with it, so nothing is freed or reference-counted by hand.
- * An allocation never returns NULL: when memory runs out, the work is abandoned and arena_run()
- * returns -ENOMEM. Hence two rules: hold no mutex across an allocation, and keep any other
- * resource in arena_resource(), or a descriptor in arena_fd() of core/system/io.h.
+ * Everything that core/ returns lives in the calling thread's innermost arena and goes away with
+ * it, so nothing is freed or reference-counted by hand. So do jansson's values: a constructor makes
+ * the arena its allocator, so json_decref() frees nothing, and jansson works only inside an arena.
+ * A process that runs for long must give each message or round an arena of its own.
+ *
+ * An allocation never returns NULL. When memory runs out, longjmp() abandons the work, and
+ * arena_run() returns -ENOMEM. Hence three rules:
+ *
+ * - Hold no mutex across an allocation.
+ * - Put any other resource in arena_resource(), or a descriptor in arena_fd() of system/io.h.
+ * - In a callback from libcurl or libfuse, allocate only under an arena_run() of that callback.
  */
 #pragma once
 
@@ -14,11 +20,11 @@
 /* Calls work(context) in a new arena and returns its result, or -ENOMEM. Arenas nest. */
 int arena_run(int (*work)(void *context), void *context);
 
-/* Zeroed memory. */
+/* Gives zeroed memory. */
 void *arena_alloc(size_t size) __attribute__((returns_nonnull));
 void *arena_copy(const void *data, size_t size) __attribute__((returns_nonnull));
 
-/* Zeroed memory that is handed to release() when the arena ends. */
+/* Gives zeroed memory that is handed to release() when the arena ends. */
 void *arena_resource(size_t size, void (*release)(void *resource));
 
 /* All that an arena holds at one moment. */

@@ -1,4 +1,9 @@
-/* A map from text to pointers that keeps the order of insertion, on jansson's hash table. */
+/*
+ * A map from text to pointers that keeps the order of insertion, and lives in the arena.
+ *
+ * It is a jansson object whose integers are the pointers. That gives a seeded hash, which a hostile
+ * file cannot flood, with no hash table of our own. The object must never be printed as JSON.
+ */
 #pragma once
 
 #include <jansson.h>

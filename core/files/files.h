@@ -7,7 +7,7 @@
  *   -EXDEV      a link leads out of the jail
  *   -ENXIO      a FIFO, socket or device
  *   -EFBIG      past the size limit
- *   -ETIMEDOUT  the guard's veto
+ *   -ETIMEDOUT  the guard refused the call
  */
 #pragma once
 
@@ -19,9 +19,9 @@
 /* A zeroed one is ready for use. */
 struct files {
     struct guard *guard;
-    const char *jail;    /* a canonical folder whose links may not lead out of it */
-    struct saves *saves; /* NULL outside the daemon */
-    bool met_a_save;     /* so the result is not to be trusted yet */
+    const char *jail;    /* Links in this canonical folder may not lead out of it. */
+    struct saves *saves; /* It is NULL outside the daemon. */
+    bool met_a_save;     /* An input was in mid-save, so the render should be repeated. */
     struct stamps stamps;
     struct table seen;
     mount_list mounts;
@@ -29,7 +29,7 @@ struct files {
 };
 
 struct file {
-    const char *path; /* canonical */
+    const char *path; /* It is canonical. */
     mode_t mode;
     struct text content;
 };
@@ -41,7 +41,8 @@ int files_read(struct files *files, const char *path, struct file *file);
 bool files_is_folder(struct files *files, const char *path);
 bool files_is_jailed(const struct files *files, const struct file *file);
 
-/* True if the error only says that nothing is there. */
+/* Returns whether the error only says that nothing is there. */
 bool file_is_absent(int error);
 
+/* Words an error of the functions above, with its cure. */
 struct fault file_fault(int error);

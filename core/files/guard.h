@@ -1,8 +1,8 @@
-/* Lets a caller watch, or veto, each system call on a user's path: any of them may never return. */
+/* Lets a caller watch or refuse each system call on a user's path: any of them may never return. */
 #pragma once
 
 struct guard {
-    /* A negative errno vetoes the call. */
+    /* A negative errno refuses the call. */
     int (*enter)(struct guard *guard, const char *path);
     void (*leave)(struct guard *guard);
 };

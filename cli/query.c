@@ -76,11 +76,11 @@ bool query_open(const struct invocation *invocation, const struct view *view, st
         automount_revive(invocation);
         mount = live_mount(invocation, state);
     }
-    const struct fetch_options options =
-        fetch_options_for(invocation, state, view->folder == IN_EXEC ? NEVER_PROMPTS : MAY_PROMPT);
+    const struct fetch_options options = fetch_options_for(
+        invocation, state, view->kind->secrets == SHOWS_ONE_SERVER ? NEVER_PROMPTS : MAY_PROMPT);
     /* The daemon cannot prompt, so with a terminal we fetch for it. */
     struct result *result = NULL;
-    if (!mount || (options.has_terminal && !view->explains)) {
+    if (!mount || (options.has_terminal && !view->kind->reports_errors)) {
         result = resolve_in(invocation, state);
         if (!result)
             return false;

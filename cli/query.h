@@ -4,6 +4,7 @@
 #include "cli/places.h"
 #include "core/output/start_record.h"
 #include "core/output/views.h"
+#include "core/resolve/resolve.h"
 
 struct query {
     const char *folder; /* a session's, in a live mount; or else: */

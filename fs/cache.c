@@ -191,7 +191,7 @@ static int store_render(struct rendering *rendering, struct render draft,
     draft.version->has_failed = has_failed;
     *render = draft;
     memcpy(render->stamps, buffer_text(&stamps->paths).data, stamps->paths.size);
-    if (rendering->view->folder == IN_EXEC) {
+    if (rendering->view->kind->secrets == SHOWS_ONE_SERVER) {
         /* A server starts once, so there is no use in caching its secrets. */
         rendering->version = version_hold(render->version);
         render_release(&rendering->filesystem->inodes, render);

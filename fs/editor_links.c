@@ -47,7 +47,8 @@ void editor_link_renew(struct filesystem *filesystem, const struct version *repl
 {
     const struct view view = version_view(replaced);
     const char *id = replaced->inode.dir->name;
-    if (view.folder == IN_LAUNCH && text_starts_with(text_of(id), LINK_SESSION_PREFIX))
+    if (view.kind->is_launch_file && view.kind->is_public &&
+        text_starts_with(text_of(id), LINK_SESSION_PREFIX))
         arena_run(renew_in_arena, &(struct renewal){filesystem->config, id, view.client, guard});
 }
 

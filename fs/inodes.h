@@ -12,7 +12,9 @@
 #include <sys/queue.h>
 
 #include "core/base/digest.h"
-#include "core/output/view_folder.h"
+#include "core/files/files.h"
+#include "core/output/views.h"
+#include "core/state/sessions.h"
 #include "core/system/process.h"
 
 enum inode_kind {

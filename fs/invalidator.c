@@ -45,7 +45,7 @@ struct view version_view(const struct version *version)
 
 bool version_can_be_watched(const struct version *version)
 {
-    return version->inode.dir->kind == DIR_OF_SESSION && version_view(version).folder <= IN_LAUNCH;
+    return version->inode.dir->kind == DIR_OF_SESSION && version_view(version).kind->is_public;
 }
 
 void invalidator_announce(struct invalidator *invalidator, struct version *replaced)

@@ -47,7 +47,7 @@ static int add_session_files(struct opening *opening)
         return error;
     for (unsigned number = 0; number < view_limit(); number++) {
         const struct view view = view_numbered(number);
-        if (view_is_listed(&view) && view.folder == folder->holds)
+        if (view_is_listed_in(&view, folder->holds))
             add(opening, view.name, S_IFREG);
     }
     for (enum view_folder holds = 0; folder->kind == INODE_SESSION_DIR && holds < VIEW_FOLDER_COUNT;

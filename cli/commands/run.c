@@ -63,8 +63,9 @@ static void make_plan(struct run *run)
     if (command->has_placeholder) {
         const struct view own =
             view_for_client(IN_CLIENTS, command->client ? command->client->name : "");
-        command_fill_placeholders(&launch->plan.argv,
-                                  view_is_listed(&own) ? path_to(run, &own) : config_path);
+        command_fill_placeholders(&launch->plan.argv, view_is_listed_in(&own, IN_CLIENTS)
+                                                          ? path_to(run, &own)
+                                                          : config_path);
     } else if (command->is_launched) {
         const struct view view = view_for_client(IN_LAUNCH, command->client->name);
         launch->mounted_file = run->query.folder ? path_to(run, &view) : NULL;

@@ -4,6 +4,7 @@
 
 #include "core/adapter/client_file.h"
 #include "core/adapter/defer.h"
+#include "core/adapter/translation.h"
 #include "core/base/json.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
@@ -30,17 +31,25 @@ static json_t *config_of(const struct result *result, enum policy policy)
     return json_pack("{so}", "mcpServers", servers);
 }
 
-static int generate_config(const struct result *result, struct text *content)
+static enum policy policy_of(const struct view *view)
 {
-    return json_print(config_of(result, POLICY_REVEAL), 0, content);
+    return view->kind->secrets == SHOWS_NO_SECRETS ? POLICY_MASK : POLICY_REVEAL;
 }
 
-static int generate_redacted(const struct result *result, struct text *content)
+/* A view with no secrets is for people, who read it on a terminal. Passes the error on. */
+static int made_printable(const struct view *view, int error, struct text *content)
 {
-    const int error = json_print(config_of(result, POLICY_MASK), 0, content);
-    if (error == 0)
+    if (error == 0 && policy_of(view) == POLICY_MASK)
         *content = json_printable(*content);
     return error;
+}
+
+static int generate_config(const struct view *view, const struct result *result,
+                           struct findings *notes, struct text *content)
+{
+    (void)notes;
+    return made_printable(view, json_print(config_of(result, policy_of(view)), 0, content),
+                          content);
 }
 
 /* In an arena of its own, since the config may be large and is not needed afterwards. */
@@ -84,78 +93,94 @@ json_t *view_explanation(const struct result *result)
     return explain_json(&shown);
 }
 
-static int generate_explain_text(const struct result *result, struct text *content)
+static int generate_explain_text(const struct view *view, const struct result *result,
+                                 struct findings *notes, struct text *content)
 {
+    (void)view, (void)notes;
     *content = explain_text(view_explanation(result), WITHOUT_COLOUR);
     return content->size > LIMIT_OUTPUT_BYTES ? -EFBIG : 0;
 }
 
-static int generate_explain_json(const struct result *result, struct text *content)
+static int generate_explain_json(const struct view *view, const struct result *result,
+                                 struct findings *notes, struct text *content)
 {
+    (void)notes;
     /* ASCII, so that `cat` cannot send a C1 control to the terminal. */
     const int error = json_print(view_explanation(result), JSON_ENSURE_ASCII, content);
-    if (error == 0)
-        *content = json_printable(*content);
-    return error;
+    return made_printable(view, error, content);
 }
 
 static int generate_for_client(const struct view *view, const struct result *result,
                                struct findings *notes, struct text *content)
 {
-    const enum policy policy =
-        view->folder == IN_CLIENTS || view->folder == IN_LAUNCH ? POLICY_REVEAL : POLICY_MASK;
-    struct print_options printing = print_options_for(result, policy, notes);
-    if (view->folder == IN_LAUNCH || view->folder == IN_REDACTED_LAUNCH)
+    struct print_options printing = print_options_for(result, policy_of(view), notes);
+    if (view->kind->is_launch_file)
         printing.exec_argv = exec_argv_for(result);
-    const int error =
-        client_print(view->client, client_translate(view->client, &printing), content);
-    if (error == 0 && policy == POLICY_MASK)
-        *content = json_printable(*content);
-    return error;
+    json_t *file = client_translate(view->client, &printing);
+    return made_printable(view, client_print(view->client, file, content), content);
 }
 
-/* These come first. Then each client has one number in each of the clients' folders. */
-static const struct view fixed_views[] = {
-    {"mcp.json", IN_SESSION, .generate = generate_config, .reveals = true},
-    {"redacted.json", IN_SESSION, .generate = generate_redacted},
-    {"explain.txt", IN_SESSION, .generate = generate_explain_text, .explains = true},
-    {"explain.json", IN_SESSION, .generate = generate_explain_json, .explains = true},
-    {"any", IN_RUN, .explains = true},
-    {"server", IN_EXEC, .explains = true},
+static int generate_for_run(const struct view *view, const struct result *result,
+                            struct findings *notes, struct text *content)
+{
+    (void)notes;
+    const struct run_start start = start_of_run(result, view->client);
+    return json_print(run_start_encode(&start), 0, content);
+}
+
+static int generate_for_exec(const struct view *view, const struct result *result,
+                             struct findings *notes, struct text *content)
+{
+    (void)notes;
+    const struct server_start start =
+        start_of_server(result, server_with_digest(result, view->server));
+    return json_print(server_start_encode(&start), 0, content);
+}
+
+/* Each has one view. These are numbered first. */
+static const struct view_kind single_kinds[] = {
+    {IN_SESSION, "mcp.json", generate_config, SHOWS_ALL_SECRETS, .is_public = true},
+    {IN_SESSION, "redacted.json", generate_config, .is_public = true},
+    {IN_SESSION, "explain.txt", generate_explain_text, .is_public = true, .reports_errors = true},
+    {IN_SESSION, "explain.json", generate_explain_json, .is_public = true, .reports_errors = true},
+    {IN_RUN, "any", generate_for_run, .reports_errors = true},
+    {IN_EXEC, "server", generate_for_exec, SHOWS_ONE_SERVER, .reports_errors = true},
 };
 
-static const enum view_folder client_folders[] = {IN_CLIENTS, IN_LAUNCH, IN_REDACTED,
-                                                  IN_REDACTED_LAUNCH, IN_RUN};
+/* Each has one view for each client. */
+static const struct view_kind client_kinds[] = {
+    {IN_CLIENTS, NULL, generate_for_client, SHOWS_ALL_SECRETS, .is_public = true},
+    {IN_LAUNCH, NULL, generate_for_client, SHOWS_UNDEFERRED_SECRETS, .is_public = true,
+     .is_launch_file = true},
+    {IN_REDACTED, NULL, generate_for_client},
+    {IN_REDACTED_LAUNCH, NULL, generate_for_client, .is_launch_file = true},
+    {IN_RUN, NULL, generate_for_run, SHOWS_UNDEFERRED_SECRETS, .reports_errors = true},
+};
 
 unsigned view_limit(void)
 {
-    return (unsigned)(COUNT_OF(fixed_views) + COUNT_OF(client_folders) * CLIENT_COUNT);
+    return (unsigned)(COUNT_OF(single_kinds) + COUNT_OF(client_kinds) * CLIENT_COUNT);
 }
 
 struct view view_numbered(unsigned number)
 {
-    struct view view = {0};
-    if (number < COUNT_OF(fixed_views)) {
-        view = fixed_views[number];
-    } else if (number < view_limit()) {
-        const size_t index = number - COUNT_OF(fixed_views);
-        view.client = clients[index % CLIENT_COUNT];
-        view.folder = client_folders[index / CLIENT_COUNT];
-        view.name = view.client->format.file_name;
-        view.reveals = view.folder == IN_CLIENTS;
-        view.explains = view.folder == IN_RUN;
-    }
-    view.number = number;
-    return view;
+    if (number < COUNT_OF(single_kinds))
+        return (struct view){single_kinds[number].name, &single_kinds[number], .number = number};
+    if (number >= view_limit())
+        return (struct view){.number = number};
+    const size_t index = number - COUNT_OF(single_kinds);
+    const struct client *client = clients[index % CLIENT_COUNT];
+    return (struct view){client->format.file_name, &client_kinds[index / CLIENT_COUNT], client,
+                         number};
 }
 
 struct view view_named(enum view_folder folder, const char *name)
 {
     for (unsigned number = 0; number < view_limit(); number++) {
         struct view view = view_numbered(number);
-        if (!view.name || view.folder != folder)
+        if (!view.name || view.kind->folder != folder)
             continue;
-        if (folder == IN_EXEC && strlen(name) == SHA256_DIGITS)
+        if (view.kind->secrets == SHOWS_ONE_SERVER && strlen(name) == SHA256_DIGITS)
             memcpy(view.server, name, SHA256_DIGITS);
         if (view.server[0] || strcmp(view.name, name) == 0)
             return view;
@@ -175,12 +200,12 @@ bool view_folder_suits_sandbox(enum view_folder folder)
     return folder == IN_SESSION || folder == IN_CLIENTS;
 }
 
-bool view_is_listed(const struct view *view)
+bool view_is_listed_in(const struct view *view, enum view_folder folder)
 {
-    if (!view->name || !view->client)
-        return view->name && view->folder == IN_SESSION;
-    return (view->folder == IN_CLIENTS && view->client->format.listing == LISTED_IN_BOTH) ||
-           (view->folder == IN_LAUNCH && view->client->format.listing != LISTED_NOWHERE);
+    if (!view->name || !view->kind->is_public || view->kind->folder != folder)
+        return false;
+    return !view->client || view->client->format.listing == LISTED_IN_BOTH ||
+           (view->client->format.listing == LISTED_IN_LAUNCH && view->kind->is_launch_file);
 }
 
 string_list view_client_names(void)
@@ -203,30 +228,16 @@ const char *view_folder_name(enum view_folder folder)
 
 const char *view_path(const struct view *view)
 {
-    const char *folder = view_folder_name(view->folder);
+    const char *folder = view_folder_name(view->kind->folder);
     return folder ? path_join(folder, view->server[0] ? view->server : view->name) : view->name;
-}
-
-static int generate(const struct view *view, const struct result *result, struct findings *notes,
-                    struct text *content)
-{
-    if (view->folder == IN_RUN)
-        return json_print(
-            run_start_encode((struct run_start[]){start_of_run(result, view->client)}), 0, content);
-    if (view->folder == IN_EXEC)
-        return json_print(server_start_encode((struct server_start[]){
-                              start_of_server(result, server_with_digest(result, view->server))}),
-                          0, content);
-    return view->client ? generate_for_client(view, result, notes, content)
-                        : view->generate(result, content);
 }
 
 int view_generate(const struct view *view, const struct result *result, struct findings *notes,
                   struct text *content)
 {
-    if (!view->explains && findings_have_error(&result->findings))
+    if (!view->kind->reports_errors && findings_have_error(&result->findings))
         return -EIO;
-    const int error = generate(view, result, notes, content);
+    const int error = view->kind->generate(view, result, notes, content);
     if (error == -EFBIG)
         report_too_large(notes, (struct position){0});
     return error < 0 ? -EIO : 0;

@@ -1,23 +1,53 @@
-/* The last stage: the generated files, each a function of a result. The mount and `render` share
- * it. */
+/* The generated files, each a function of a result. The mount and the commands share them. */
 #pragma once
 
-#include "core/adapter/translation.h"
 #include "core/base/digest.h"
-#include "core/output/view_folder.h"
-#include "core/resolve/resolve.h"
+#include "core/base/findings.h"
+#include "core/model/value.h"
+
+struct client;
+struct result;
+
+/* The folders of a session. Those from IN_REDACTED on are for our own commands, and not listed. */
+enum view_folder {
+    IN_SESSION,
+    IN_CLIENTS,
+    IN_LAUNCH,
+    IN_REDACTED, /* the clients' files with secrets masked */
+    IN_REDACTED_LAUNCH,
+    IN_RUN,  /* what `run` needs, for each client and for any other command */
+    IN_EXEC, /* what `exec` needs, under the digest of a server's name */
+    VIEW_FOLDER_COUNT,
+};
+
+/* Which secrets a view shows, and so which must be fetched before it is made. */
+enum shown_secrets {
+    SHOWS_NO_SECRETS,
+    SHOWS_ALL_SECRETS,
+    SHOWS_UNDEFERRED_SECRETS, /* those that its client's launch file cannot leave to `exec` */
+    SHOWS_ONE_SERVER,         /* it is read once, by `exec`, so it is not cached */
+};
+
+struct view;
+
+struct view_kind {
+    enum view_folder folder;
+    const char *name; /* NULL where each client has a view of this kind */
+    int (*generate)(const struct view *view, const struct result *result, struct findings *notes,
+                    struct text *content);
+    enum shown_secrets secrets;
+    bool is_public;      /* users' programs read it, and may watch it for changes */
+    bool is_launch_file; /* its entries call `exec` */
+    bool reports_errors; /* it can be read when the config has errors */
+};
 
 /* A generated file. Nothing here allocates to find or list one. */
 struct view {
     const char *name;
-    enum view_folder folder;
-    bool reveals;  /* all that a server has */
-    bool explains; /* works precisely when the others do not */
-    int (*generate)(const struct result *result,
-                    struct text *content); /* unless the folder or client tells */
+    const struct view_kind *kind;
     const struct client *client;
     unsigned number;                /* below view_limit() */
-    char server[SHA256_DIGITS + 1]; /* in IN_EXEC, where all views have one number */
+    char server[SHA256_DIGITS + 1]; /* for SHOWS_ONE_SERVER, whose views all have one number */
 };
 
 unsigned view_limit(void);
@@ -30,7 +60,7 @@ struct view view_for_client(enum view_folder folder, const char *client);
 /* A per-session mount has only these: a sandbox cannot run `exec`. */
 bool view_folder_suits_sandbox(enum view_folder folder);
 
-bool view_is_listed(const struct view *view);
+bool view_is_listed_in(const struct view *view, enum view_folder folder);
 string_list view_client_names(void);
 
 /* NULL for the session's own folder. */

@@ -18,13 +18,15 @@ static void need_piece(const struct piece *piece, void *context)
 static void need_for_server(struct needs *needs, const struct view *view,
                             const struct server *server)
 {
-    if (view->folder == IN_LAUNCH || view->folder == IN_RUN) {
+    const enum shown_secrets shown = view->kind->secrets;
+    if (shown == SHOWS_UNDEFERRED_SECRETS) {
         const struct translation translation = {view->client, .typed = server};
         FOR_EACH(part, &server->parts)
-            if (view->client && defer_leaves_in_entry(&translation, part))
+            if (defer_leaves_in_entry(&translation, part))
                 value_visit_secrets(part->value, need_piece, needs);
-    } else if (view->folder == IN_EXEC ? strcmp(digest_of(server->entry->name), view->server) == 0
-                                       : view->reveals) {
+    } else if (shown == SHOWS_ALL_SECRETS ||
+               (shown == SHOWS_ONE_SERVER &&
+                strcmp(digest_of(server->entry->name), view->server) == 0)) {
         FOR_EACH(secret, &server->unfetched)
             table_put(&needs->by_name, text_of((*secret)->name), *secret);
     }
@@ -77,7 +79,7 @@ bool view_fetch_secrets(const struct view *view, struct result *result,
     /* Every view tells of a failure that is known, and none asks for more than it needs. */
     const struct view all = view_named(IN_SESSION, "mcp.json");
     const secret_list others = needed_by(&all, result);
-    if (view->folder != IN_EXEC)
+    if (view->kind->secrets != SHOWS_ONE_SERVER)
         result_fetch_secrets(result, &others, &(struct fetch_options){options->cache});
     return needed_by(view, result).count == 0;
 }

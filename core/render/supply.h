@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/output/views.h"
+#include "core/resolve/resolve.h"
 #include "core/secrets/fetch.h"
 
 /* Settles what the view needs, and resolves again. False if some of it is still to be fetched. */

@@ -4,6 +4,7 @@
 
 #include "core/output/review.h"
 #include "core/output/views.h"
+#include "core/resolve/resolve.h"
 #include "core/servers/layers.h"
 
 enum { SHARES = 7 };
@@ -17,11 +18,7 @@ static void check_view(const struct view *view, const struct result *result)
         return;
     }
     REQUIRE(content.size > 0 && text_is_utf8(content));
-    const bool may_hold_secrets =
-        view->folder == IN_SESSION
-            ? strcmp(view->name, "mcp.json") == 0
-            : view->folder != IN_REDACTED && view->folder != IN_REDACTED_LAUNCH;
-    REQUIRE(may_hold_secrets || !text_contains(content, "\u2603"));
+    REQUIRE(view->kind->secrets != SHOWS_NO_SECRETS || !text_contains(content, "\u2603"));
     REQUIRE(!text_contains(content, "\033"));
 }
 

@@ -10,6 +10,7 @@
 
 #include "core/base/json.h"
 #include "core/output/views.h"
+#include "core/resolve/resolve.h"
 
 /* A test that runs in an arena, with an empty scratch folder. */
 #define TEST(function)                                                                             \

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "cli/mount_checks.h"
+#include "cli/versions.h"
 #include "core/base/limits.h"
-#include "core/output/start_record.h"
 #include "core/system/child.h"
 #include "core/system/io.h"
 

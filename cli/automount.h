@@ -1,3 +1,4 @@
+/* Starting the mount when a command needs it. */
 #pragma once
 
 #include "cli/places.h"

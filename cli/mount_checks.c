@@ -11,7 +11,7 @@
 #include "core/base/path.h"
 #include "core/system/child.h"
 #include "core/system/io.h"
-#include "core/system/mountpoint.h"
+#include "core/system/mounts.h"
 
 static const struct fault none = {0};
 static const char choose_another[] = "name another folder, or set MCPCONF_MOUNT to one";

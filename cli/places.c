@@ -2,12 +2,11 @@
 
 #include <errno.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
+#include "cli/versions.h"
 #include "core/base/digest.h"
 #include "core/base/path.h"
-#include "core/output/start_record.h"
 #include "core/state/mount_record.h"
 #include "core/system/io.h"
 
@@ -126,21 +125,6 @@ bool inherit_settings(const struct invocation *invocation, const struct state *s
 void let_mount_forget(const char *mount_folder, const char *id)
 {
     lstat(session_folder(mount_folder, id), &(struct stat){0});
-}
-
-int mount_protocol(const struct mount *mount)
-{
-    unsigned char version;
-    if (getxattr(path_join(mount->folder, ".keep"), PROTOCOL_ATTRIBUTE, &version, 1) == 1)
-        return version;
-    /* Version 0.1 has no such folder, and 0.2 no such attribute. */
-    return errno == ENOENT ? 1 : errno == ENODATA ? 2 : 0;
-}
-
-bool mount_is_outdated(const struct mount *mount)
-{
-    const int version = mount_protocol(mount);
-    return version > 0 && version < PROTOCOL_VERSION;
 }
 
 bool mount_serves(const struct mount *mount, const struct state *state)

@@ -1,10 +1,10 @@
-/* Which mount and which store a command works with. */
+/* Which mount and which state folder a command works with. */
 #pragma once
 
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "core/state/sessions.h"
-#include "core/system/mountpoint.h"
+#include "core/system/mounts.h"
 
 /* MOUNT where no argument names it. */
 const char *default_mount_folder(const struct invocation *invocation);
@@ -14,19 +14,14 @@ const char *chosen_mount_folder(const struct invocation *invocation);
 
 const char *session_folder(const char *mount_folder, const char *id);
 
-/* With no XDG_RUNTIME_DIR: outside the home, where no backup walks into it; and the link to that.
- */
+/* MOUNT where XDG_RUNTIME_DIR is unset. It is outside the home, so that no backup walks into it. */
 const char *fallback_mount_folder(const struct invocation *invocation);
+
+/* Where version 0.1 mounted in that case. It is now a link to the fallback. */
 const char *former_mount_folder(const struct invocation *invocation);
 
-/* The store that the environment names. */
+/* The state folder that the environment names. */
 const char *state_folder(const struct invocation *invocation);
-
-/* The PROTOCOL_VERSION of the daemon behind a mount of all sessions, or 0 if it does not answer. */
-int mount_protocol(const struct mount *mount);
-
-/* A later daemon is not outdated: two versions must not keep replacing each other. */
-bool mount_is_outdated(const struct mount *mount);
 
 /*
  * Whether it is our own live mount of that state folder. Takes NULL. The daemon of another version
@@ -40,7 +35,7 @@ const struct mount *live_mount(const struct invocation *invocation, const struct
 /* False after a message. */
 bool open_state(const char *folder, struct state *state);
 
-/* Words an error from the store about one session. Returns STATUS_FAILED. */
+/* Words an error from core/state about one session. Returns STATUS_FAILED. */
 enum exit_status complain_of_session(const struct state *state, const char *id, int error);
 
 /*

@@ -1,6 +1,7 @@
-/* Where `render`, `explain` and `run` get a generated file: from the live mount, or locally. */
+/* What commands ask about a config, answered by the live mount or in this process. */
 #pragma once
 
+#include "cli/messages.h"
 #include "cli/places.h"
 #include "core/output/start_record.h"
 #include "core/output/views.h"
@@ -34,3 +35,8 @@ int query_view(struct query *query, const struct view *view, struct text *conten
 
 /* Prints an explanation's problems on stderr, and returns whether the configs can be read. */
 bool report_problems(const json_t *explanation, const char *client);
+
+string_list server_names(const struct result *result);
+
+/* NULL after a message with a "did you mean". */
+const struct server *server_named(const struct result *result, const char *name);

@@ -1,11 +1,58 @@
 #include "cli/shims.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 
-#include "cli/programs.h"
 #include "core/base/path.h"
 #include "core/clients/table.h"
+#include "core/system/child.h"
 #include "core/system/io.h"
+
+enum { LARGEST_HAND_MADE_SHIM = 4096 };
+
+/* By the name too, since another installation's shim would lead back here. */
+static bool is_shim(const char *path)
+{
+    struct stat own, status;
+    const char *target = "";
+    io_read_link(path, &target);
+    return text_is(path_basename(target), "mcpconf") ||
+           (stat("/proc/self/exe", &own) == 0 && stat(path, &status) == 0 &&
+            own.st_dev == status.st_dev && own.st_ino == status.st_ino);
+}
+
+/* A short script that calls `mcpconf run`. */
+static bool is_hand_made_shim(const char *path)
+{
+    struct stat status;
+    struct text script;
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
+        status.st_size > LARGEST_HAND_MADE_SHIM ||
+        io_read_file(path, LARGEST_HAND_MADE_SHIM, &script) < 0)
+        return false;
+    for (const char *at = script.data; (at = strstr(at, "mcpconf")); at++) {
+        struct text rest = text_of(at + strlen("mcpconf"));
+        if (text_starts_with(text_after(rest, text_span(rest, "\"' \t")), "run "))
+            return true;
+    }
+    return false;
+}
+
+static bool is_any_shim(const char *path)
+{
+    return is_shim(path) || is_hand_made_shim(path);
+}
+
+const char *find_real_client(const char *name)
+{
+    return program_search(name, (struct program_search){getenv("PATH"), .rejects = is_any_shim});
+}
+
+const char *find_other_than_shim(const char *name)
+{
+    return program_search(name, (struct program_search){getenv("PATH"), .rejects = is_shim});
+}
 
 const char *shims_folder(const struct invocation *invocation)
 {

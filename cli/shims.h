@@ -1,7 +1,13 @@
-/* Links to this program under the clients' names. */
+/* Shims: links to this program under the clients' names, which start a client through `run`. */
 #pragma once
 
 #include "cli/options.h"
+
+/* The first client of that name on the PATH that is no shim, ours or hand-made. NULL if none is. */
+const char *find_real_client(const char *name);
+
+/* The same, but takes a hand-made shim too. */
+const char *find_other_than_shim(const char *name);
 
 /* The folder that `mcpconf shims` fills. */
 const char *shims_folder(const struct invocation *invocation);

@@ -12,7 +12,6 @@
 #include "cli/check/examine.h"
 #include "cli/columns.h"
 #include "cli/commands/table.h"
-#include "cli/edit/names.h"
 #include "cli/query.h"
 #include "cli/supply.h"
 #include "core/base/json.h"

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "cli/commands/table.h"
-#include "cli/edit/names.h"
 #include "cli/places.h"
+#include "cli/query.h"
 #include "core/base/path.h"
 #include "core/config/profile.h"
 #include "core/state/sessions.h"

@@ -6,7 +6,7 @@
 
 #include "cli/commands/table.h"
 #include "cli/mount_checks.h"
-#include "cli/outdated.h"
+#include "cli/versions.h"
 #include "core/base/path.h"
 #include "core/state/mount_record.h"
 #include "core/system/io.h"
@@ -137,22 +137,12 @@ static void take_last_flags(const struct invocation *invocation, struct mount_co
     config->fuse_options = last.fuse_options;
 }
 
-/* Its sessions are in the state folder, and its readers keep what they have open. Only its flags
- * could be lost, so they are recorded first. */
-static bool take_over_if_outdated(const struct invocation *invocation,
-                                  const struct mount_config *config, const struct mount *mount)
+static bool take_over_if_outdated(const struct mount_config *config, const struct mount *mount)
 {
-    if (config->only_session || !mount->state_folder ||
-        strcmp(mount->state_folder, config->state.folder) != 0 || !mount_is_outdated(mount))
-        return false;
-    struct mount_record record = {.user_home = environment_home(&invocation->process.environment)};
-    if (mount_protocol(mount) > 1)
-        record = mount_record_load(&config->state, config->folder);
-    else if (!outdated_mount_flags(mount, &record))
-        return false;
-    /* A daemon that ends removes the record that names it. */
-    record.daemon = (struct process_id){0};
-    return !record.user_home || mount_record_save(&config->state, config->folder, &record) == 0;
+    return !config->only_session && mount->state_folder &&
+           strcmp(mount->state_folder, config->state.folder) == 0 && mount_is_outdated(mount) &&
+           mount_prepare_takeover(&config->state, mount,
+                                  environment_home(&config->process.environment));
 }
 
 /* /tmp is everybody's, so the folder in it must be this user's alone. */
@@ -179,7 +169,7 @@ static enum exit_status mount_locked(const struct invocation *invocation,
         const struct fault foreign = check_mount_owner(mount);
         if (foreign.cause)
             return refuse(foreign);
-        if (mountpoint_answers(mount) && !take_over_if_outdated(invocation, config, mount))
+        if (mountpoint_answers(mount) && !take_over_if_outdated(config, mount))
             return report_live_mount(invocation, mount);
         const int error = mountpoint_unmount(mount);
         if (error < 0)

@@ -2,7 +2,7 @@
 
 #include "cli/commands/table.h"
 #include "core/base/path.h"
-#include "core/system/mountpoint.h"
+#include "core/system/mounts.h"
 
 static enum exit_status command_path(const struct invocation *invocation)
 {

@@ -1,6 +1,6 @@
 #include "cli/commands/table.h"
 #include "cli/edit/config_edit.h"
-#include "cli/edit/names.h"
+#include "cli/query.h"
 #include "core/base/path.h"
 
 static struct {

@@ -1,6 +1,6 @@
 /*
  * `run` becomes its command, by exec. That is why signals, job control, the terminal and the exit
- * status are exactly as without it. A keeper process stays behind for the session (keeper.h).
+ * status are exactly as without it. A session holder stays behind (cli/run/holder.h).
  */
 #include <stdlib.h>
 #include <unistd.h>
@@ -9,8 +9,7 @@
 #include "cli/commands/table.h"
 #include "cli/programs.h"
 #include "cli/query.h"
-#include "cli/run/carry_out.h"
-#include "cli/run/leftovers.h"
+#include "cli/run/holder.h"
 #include "cli/run/session.h"
 #include "cli/shims.h"
 #include "cli/supply.h"

@@ -1,7 +1,7 @@
 /* `enable` and `disable`. */
 #include "cli/commands/table.h"
 #include "cli/edit/config_edit.h"
-#include "cli/edit/names.h"
+#include "cli/query.h"
 #include "core/servers/layers.h"
 
 static struct {

@@ -8,7 +8,7 @@
 #include "core/output/review.h"
 #include "core/parse/document.h"
 #include "core/servers/layers.h"
-#include "core/state/reviews.h"
+#include "core/state/approvals.h"
 
 static struct {
     bool revoke, show, list;

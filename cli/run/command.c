@@ -1,6 +1,6 @@
 #include "cli/run/command.h"
 
-#include "cli/programs.h"
+#include "cli/shims.h"
 #include "core/base/path.h"
 #include "core/clients/table.h"
 

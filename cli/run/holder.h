@@ -5,7 +5,19 @@
  */
 #pragma once
 
+#include "cli/messages.h"
+#include "core/adapter/launch.h"
 #include "core/state/sessions.h"
+#include "core/state/state.h"
+
+/* The folder holds only links. The files that they lead to are in memory. */
+const char *run_folder(const struct state *state, const char *tag);
+
+/* Takes NULL for the link. */
+void leftovers_remove(const char *folder, const char *link);
+
+/* Removes those of runs that have ended without clearing up, as after a power cut. */
+void leftovers_sweep(const struct state *state, const struct launch *launch);
 
 struct holder_plan {
     const struct state *state;
@@ -18,3 +30,10 @@ struct holder_plan {
 };
 
 int holder_start(const struct holder_plan *holding, struct process_id *holder);
+
+/* Before the keeper starts: puts the plan's files in memory, for it to hold. */
+enum exit_status carry_out_files(const struct launch_plan *plan, struct holder_plan *holding);
+
+/* After: the links to those files, the client's link, and the variables. */
+enum exit_status carry_out_rest(const struct launch_plan *plan, const struct holder_plan *holding,
+                                pid_t holder);

@@ -13,7 +13,7 @@ static int create_lasting(struct run_session *run, struct session *session)
     if (!session->settings.value[SETTING_PROFILE] && getenv("MCPCONF_PROFILE"))
         settings_set(&session->settings, SETTING_PROFILE, text_of(getenv("MCPCONF_PROFILE")));
     const struct process_id own = session->follows_client ? run->self : (struct process_id){0};
-    const char *mark = format("%s %d", digest_of(record_encode(session)), own.pid);
+    const char *mark = format("%s %d", digest_of(session_encode(session)), own.pid);
     run->id = format("background-%.*s", ID_DIGITS, digest_of(text_of(mark)));
     const int error = session_create(&run->state, run->id, session);
     return error == -EEXIST ? 0 : error;

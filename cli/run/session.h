@@ -12,10 +12,10 @@ struct run_session {
     bool is_own; /* this run made it, and it ends with this process */
 };
 
-/* Fills in the id. Until the keeper starts, this process shows the session's environment itself. */
+/* Fills in the id. Until the holder starts, this process shows the session's environment itself. */
 enum exit_status run_session_enter(const struct invocation *invocation,
                                    const struct started_command *command, struct run_session *run);
 
-/* Fixes the profile that was chosen, and names the keeper. */
+/* Fixes the profile that was chosen, and names the session holder. */
 int run_session_settle(const struct run_session *run, const struct run_start *start,
                        struct process_id holder);

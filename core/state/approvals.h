@@ -1,6 +1,8 @@
 /* Which project files the user trusts. Only digests are stored: a file may hold a secret. */
 #pragma once
 
+#include <jansson.h>
+
 #include "core/state/state.h"
 
 struct approval_key {
@@ -20,3 +22,22 @@ int approval_grant(const struct state *state, struct approval_key key, struct te
 
 /* For every worktree. Fails with -ENOENT if there was none. */
 int approval_revoke(const struct state *state, struct approval_key key);
+
+/*
+ * What `trust` last showed for a project file: its path, and a fingerprint with no text in it. It
+ * only serves `trust --show` and `--list`, and approves nothing.
+ */
+struct review_record {
+    const char *path;
+    json_t *fingerprint;
+};
+
+typedef VECTOR(struct review_record) review_list;
+
+int review_save(const struct state *state, struct approval_key key, json_t *fingerprint);
+
+/* That of this checkout, else that of the main one. NULL if there is neither. */
+json_t *review_load(const struct state *state, struct approval_key key);
+
+/* Those whose approvals stand. `unnamed` counts the approvals that have no review. */
+review_list reviews_list(const struct state *state, size_t *unnamed);

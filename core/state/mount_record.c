@@ -2,7 +2,7 @@
 
 #include "core/base/digest.h"
 #include "core/base/limits.h"
-#include "core/state/record.h"
+#include "core/state/sessions.h"
 #include "core/system/io.h"
 
 /* The FUSE options and the home, each ending in NUL, and then a session's record whose owner is the
@@ -21,7 +21,7 @@ struct mount_record mount_record_load(const struct state *state, const char *fol
     const struct text options = text_take_until(&content, '\0');
     const struct text user_home = text_take_until(&content, '\0');
     struct session session;
-    if (record_decode(content, &session) < 0)
+    if (session_decode(content, &session) < 0)
         return record;
     if (options.size > 0)
         string_list_add(&record.fuse_options, text_string(options));
@@ -31,18 +31,6 @@ struct mount_record mount_record_load(const struct state *state, const char *fol
     return record;
 }
 
-struct job {
-    const struct state *state;
-    const char *path;
-    struct text content;
-};
-
-static int save(void *context)
-{
-    const struct job *job = context;
-    return state_replace(job->state, job->path, job->content, SURVIVES_CRASH);
-}
-
 int mount_record_save(const struct state *state, const char *folder,
                       const struct mount_record *record)
 {
@@ -50,10 +38,9 @@ int mount_record_save(const struct state *state, const char *folder,
     for (const char *const *field = NAMES(join(&record->fuse_options, ","), record->user_home);
          *field; field++)
         buffer_add(&content, (struct text){*field, strlen(*field) + 1});
-    buffer_add(&content, record_encode(&(struct session){record->settings, record->daemon,
-                                                         .pid_scope = state->pid_scope}));
-    return state_write_locked(
-        state, save, &(struct job){state, record_path(state, folder), buffer_text(&content)});
+    buffer_add(&content, session_encode(&(struct session){record->settings, record->daemon,
+                                                          .pid_scope = state->pid_scope}));
+    return state_save(state, record_path(state, folder), buffer_text(&content));
 }
 
 void mount_record_remove(const struct state *state, const char *folder)

@@ -1,16 +1,96 @@
 #include "core/state/sessions.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/system/io.h"
 
+/* A record has NAME=value entries that end in NUL, like an environment: a path need not be UTF-8.
+ */
+static const char first_entry[] = "mcpconf-session=1";
+static const char last_entry[] = "end=1";
+
+static void put_process(struct buffer *record, const char *name, struct process_id id)
+{
+    environment_block_add(record, name, id.pid ? format("%d %llu", id.pid, id.started) : NULL);
+}
+
+struct text session_encode(const struct session *session)
+{
+    struct buffer record = {0};
+    buffer_add(&record, (struct text){first_entry, sizeof first_entry});
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+        environment_block_add(&record, setting_name(setting), session->settings.value[setting]);
+    environment_block_add(&record, "no-env", session->settings.no_env ? "1" : NULL);
+    environment_block_add(&record, "profile-is-unasked",
+                          session->settings.profile_is_implicit ? "1" : NULL);
+    environment_block_add(&record, "inherited-profile", session->settings.inherited_profile);
+    environment_block_add(&record, "made-by-hook", session->made_by_hook ? "1" : NULL);
+    put_process(&record, "owner", session->owner);
+    put_process(&record, "keeper", session->holder);
+    environment_block_add(&record, "boot", session->pid_scope.boot);
+    environment_block_add(&record, "pid-namespace", session->pid_scope.pid_namespace);
+    environment_block_add(&record, "follows-client", session->follows_client ? "1" : NULL);
+    buffer_add(&record, (struct text){last_entry, sizeof last_entry});
+    return buffer_text(&record);
+}
+
+static bool get_process(const struct environment *fields, const char *name, struct process_id *id)
+{
+    const char *value = environment_setting(fields, name);
+    if (!value)
+        return true;
+    char *end = NULL;
+    const long pid = strtol(value, &end, 10);
+    *id = (struct process_id){(pid_t)pid, strtoull(end, &end, 10)};
+    return pid > 0 && pid <= INT_MAX && *end == '\0';
+}
+
+/* A run of zeroes is what a lost disk block reads as. */
+static bool is_whole(struct text record)
+{
+    return record.size >= sizeof first_entry + sizeof last_entry &&
+           memcmp(record.data, first_entry, sizeof first_entry) == 0 &&
+           memcmp(text_end(record) - sizeof last_entry, last_entry, sizeof last_entry) == 0 &&
+           !memmem(record.data, record.size, "\0\0", 2);
+}
+
+int session_decode(struct text record, struct session *session)
+{
+    if (!is_whole(record))
+        return -EUCLEAN;
+    const struct environment fields = environment_from_block(record);
+    struct session decoded = {
+        .settings.no_env = environment_setting(&fields, "no-env") != NULL,
+        .settings.inherited_profile = environment_setting(&fields, "inherited-profile"),
+        .made_by_hook = environment_setting(&fields, "made-by-hook") != NULL,
+        .pid_scope.boot = environment_setting(&fields, "boot"),
+        .pid_scope.pid_namespace = environment_setting(&fields, "pid-namespace"),
+        .follows_client = environment_setting(&fields, "follows-client") != NULL,
+    };
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        const char *value = environment_setting(&fields, setting_name(setting));
+        if (value && settings_set(&decoded.settings, setting, text_of(value)) < 0)
+            return -EUCLEAN;
+    }
+    decoded.settings.profile_is_implicit =
+        environment_setting(&fields, "profile-is-unasked") != NULL;
+    if (!get_process(&fields, "owner", &decoded.owner) ||
+        !get_process(&fields, "keeper", &decoded.holder) ||
+        (decoded.owner.pid && !(decoded.pid_scope.boot && decoded.pid_scope.pid_namespace)))
+        return -EUCLEAN;
+    *session = decoded;
+    return 0;
+}
+
 enum { LONGEST_ID = 200 };
 
-/* What a store operation needs, for passing through arena_run() and state_write_locked(). */
-struct job {
+/* An operation's arguments, for passing through arena_run() and state_write_locked(). */
+struct operation {
     const struct state *state;
     const char *id;
     const struct session *session;
@@ -64,7 +144,7 @@ static int load(const struct state *state, const char *id, struct session *sessi
     if (error == -EISDIR || error == -EFBIG || error == -EIO)
         return -EUCLEAN;
     if (error == 0)
-        error = record_decode(record, session);
+        error = session_decode(record, session);
     return error < 0 ? error : check_life(state, session);
 }
 
@@ -79,14 +159,14 @@ int session_load(const struct state *state, const char *id, struct session *sess
 
 static int probe_in_arena(void *context)
 {
-    const struct job *job = context;
-    return load(job->state, job->id, &(struct session){0});
+    const struct operation *operation = context;
+    return load(operation->state, operation->id, &(struct session){0});
 }
 
 /* In an arena of its own, so that a loop over every session stays small. */
 static int probe(const struct state *state, const char *id)
 {
-    return arena_run(probe_in_arena, &(struct job){state, id});
+    return arena_run(probe_in_arena, &(struct operation){state, id});
 }
 
 static bool means_present(int probed)
@@ -103,16 +183,16 @@ static int save(const struct state *state, const char *id, struct session sessio
 {
     if (session.owner.pid)
         session.pid_scope = state->pid_scope;
-    return state_replace(state, session_record_path(state, id), record_encode(&session),
+    return state_replace(state, session_record_path(state, id), session_encode(&session),
                          session.owner.pid ? SURVIVES_CRASH : SURVIVES_POWER_LOSS);
 }
 
 static int reap(void *context)
 {
-    const struct job *job = context;
-    if (probe(job->state, job->id) != -ESRCH)
+    const struct operation *operation = context;
+    if (probe(operation->state, operation->id) != -ESRCH)
         return -EBUSY;
-    return io_remove(session_record_path(job->state, job->id));
+    return io_remove(session_record_path(operation->state, operation->id));
 }
 
 /* Counts the sessions, and clears away those that have ended. */
@@ -122,7 +202,7 @@ static uint32_t take_census(const struct state *state)
     uint32_t count = 0;
     io_list_folder(sessions_folder(state), &ids);
     FOR_EACH(id, &ids)
-        count += reap(&(struct job){state, *id}) < 0;
+        count += reap(&(struct operation){state, *id}) < 0;
     return count;
 }
 
@@ -152,59 +232,60 @@ static int admit_one_more(const struct state *state)
 
 static int create(void *context)
 {
-    const struct job *job = context;
-    const int probed = probe(job->state, job->id);
+    const struct operation *operation = context;
+    const int probed = probe(operation->state, operation->id);
     if (probed != -ENOENT && probed != -ESRCH)
         return probed == 0 || probed == -EUCLEAN || probed == -EREMOTE ? -EEXIST : probed;
-    const int error = admit_one_more(job->state);
-    return error < 0 ? error : save(job->state, job->id, *job->session);
+    const int error = admit_one_more(operation->state);
+    return error < 0 ? error : save(operation->state, operation->id, *operation->session);
 }
 
 int session_create(const struct state *state, const char *id, const struct session *session)
 {
     if (!session_id_is_valid(id))
         return -EINVAL;
-    return state_write_locked(state, create, &(struct job){state, id, session});
+    return state_write_locked(state, create, &(struct operation){state, id, session});
 }
 
 static int update(void *context)
 {
-    const struct job *job = context;
+    const struct operation *operation = context;
     struct session session;
-    int error = session_load(job->state, job->id, &session);
+    int error = session_load(operation->state, operation->id, &session);
     if (error < 0)
         return error;
-    const struct text before = record_encode(&session);
-    error = job->change(&session, job->context);
-    if (error < 0 || text_equals(before, record_encode(&session)))
+    const struct text before = session_encode(&session);
+    error = operation->change(&session, operation->context);
+    if (error < 0 || text_equals(before, session_encode(&session)))
         return error;
-    return save(job->state, job->id, session);
+    return save(operation->state, operation->id, session);
 }
 
 int session_update(const struct state *state, const char *id,
                    int (*change)(struct session *session, const void *context), const void *context)
 {
-    return state_write_locked(state, update, &(struct job){state, id, NULL, change, context});
+    return state_write_locked(state, update, &(struct operation){state, id, NULL, change, context});
 }
 
 static int remove_present(void *context)
 {
-    const struct job *job = context;
-    if (!session_exists(job->state, job->id))
+    const struct operation *operation = context;
+    if (!session_exists(operation->state, operation->id))
         return -ENOENT;
-    return io_remove(session_record_path(job->state, job->id));
+    return io_remove(session_record_path(operation->state, operation->id));
 }
 
 int session_remove(const struct state *state, const char *id)
 {
-    return state_write_locked(state, remove_present, &(struct job){state, id});
+    return state_write_locked(state, remove_present, &(struct operation){state, id});
 }
 
 int session_reap(const struct state *state, const char *id)
 {
     const int probed = probe(state, id);
     /* Asked first without the lock, which would bring back a state folder that was deleted. */
-    return probed == -ESRCH ? state_write_locked(state, reap, &(struct job){state, id}) : probed;
+    return probed == -ESRCH ? state_write_locked(state, reap, &(struct operation){state, id})
+                            : probed;
 }
 
 int sessions_list(const struct state *state, string_list *ids)

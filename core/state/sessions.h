@@ -4,8 +4,24 @@
  */
 #pragma once
 
-#include "core/state/record.h"
+#include "core/state/settings.h"
 #include "core/state/state.h"
+#include "core/system/process.h"
+
+struct session {
+    struct settings settings;
+    struct process_id owner;    /* the session ends with this process, if any */
+    struct process_id holder;   /* has the session's environment and directory, if any */
+    struct pid_scope pid_scope; /* of those two */
+    bool made_by_hook;
+    bool follows_client; /* its client picks a worktree, which only a starting server can tell */
+};
+
+/* The bytes that a session is stored as. */
+struct text session_encode(const struct session *session);
+
+/* Fails with -EUCLEAN unless the record is whole and valid. */
+int session_decode(struct text record, struct session *session);
 
 /* How the ids of the sessions that `link` makes start. */
 #define LINK_SESSION_PREFIX "link-"

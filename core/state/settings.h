@@ -16,7 +16,7 @@ struct settings {
     const char *value[SETTING_COUNT]; /* NULL where unset; a list has one path a line */
     bool no_env;
     bool profile_is_implicit;      /* `run` fixed the one that was in force */
-    const char *inherited_profile; /* an outer session's unasked one, which a folder rule beats */
+    const char *inherited_profile; /* an outer session's implicit one, which a folder rule beats */
 };
 
 const char *setting_name(enum setting setting);

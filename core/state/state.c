@@ -31,7 +31,7 @@ int state_open(const char *folder, struct state *state)
 {
     struct pid_scope pid_scope;
     int error = check_format(folder);
-    /* An unreachable store matters only to those who go on to use it. */
+    /* An unreachable folder matters only to those who go on to use it. */
     if (error != -EPROTO)
         error = process_pid_scope(&pid_scope);
     if (error == 0)
@@ -47,8 +47,8 @@ struct locked_work {
 
 static int lock_and_work(void *context)
 {
-    const struct locked_work *job = context;
-    const char *folder = job->state->folder;
+    const struct locked_work *locked = context;
+    const char *folder = locked->state->folder;
     int error = check_format(folder) == -EPROTO ? -EPROTO : private_folder(folder);
     if (error == 0)
         error = private_lock(path_join(folder, "lock"));
@@ -56,9 +56,9 @@ static int lock_and_work(void *context)
         return error;
     error = check_format(folder);
     if (error == -ENOENT)
-        error = state_replace(job->state, path_join(folder, "format"), text_of(FORMAT_VERSION "\n"),
-                              SURVIVES_POWER_LOSS);
-    return error == 0 && job->work ? job->work(job->context) : error;
+        error = state_replace(locked->state, path_join(folder, "format"),
+                              text_of(FORMAT_VERSION "\n"), SURVIVES_POWER_LOSS);
+    return error == 0 && locked->work ? locked->work(locked->context) : error;
 }
 
 int state_write_locked(const struct state *state, int (*work)(void *context), void *context)
@@ -77,6 +77,23 @@ int state_replace(const struct state *state, const char *path, struct text conte
     const char *draft = path_join(state->folder, "draft");
     const int error = io_make_folders(path_parent(path));
     return error < 0 ? error : private_replace(path, draft, content, durability);
+}
+
+struct saving {
+    const struct state *state;
+    const char *path;
+    struct text content;
+};
+
+static int save(void *context)
+{
+    const struct saving *saving = context;
+    return state_replace(saving->state, saving->path, saving->content, SURVIVES_CRASH);
+}
+
+int state_save(const struct state *state, const char *path, struct text content)
+{
+    return state_write_locked(state, save, &(struct saving){state, path, content});
 }
 
 const char *state_fetch_locks(const struct state *state)

@@ -27,8 +27,11 @@ int state_write_locked(const struct state *state, int (*work)(void *context), vo
 int state_replace(const struct state *state, const char *path, struct text content,
                   enum durability durability);
 
+/* Takes the lock, and replaces a file that need not survive a power cut. */
+int state_save(const struct state *state, const char *path, struct text content);
+
 /* Where those who fetch a secret wait for each other. */
 const char *state_fetch_locks(const struct state *state);
 
-/* Words an error from any of the store's modules, with its cure. */
+/* Words an error from any module in core/state, with its cure. */
 const char *state_describe_error(const char *folder, int error);

@@ -33,6 +33,14 @@ struct environment environment_of_this_process(void)
     return environment;
 }
 
+void environment_block_add(struct buffer *block, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    buffer_add_string(block, format("%s=%s", name, value));
+    buffer_add_char(block, '\0');
+}
+
 json_t *environment_to_json(const struct environment *environment)
 {
     const struct table *values = &environment->values;

@@ -12,6 +12,9 @@ struct environment {
 struct environment environment_from_block(struct text block);
 struct environment environment_of_this_process(void);
 
+/* Appends such an entry to a block, unless the value is NULL. */
+void environment_block_add(struct buffer *block, const char *name, const char *value);
+
 /* To and from an object of strings. A value that is not UTF-8 is left out. */
 json_t *environment_to_json(const struct environment *environment);
 struct environment environment_from_json(json_t *object);

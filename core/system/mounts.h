@@ -1,6 +1,7 @@
-/* The mcpconf mounts that this process can see, read without touching any of them. */
+/* The mcpconf mounts that this process can see, from outside their daemons. */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "core/base/vector.h"
@@ -15,4 +16,17 @@ struct mount {
 
 typedef VECTOR(struct mount) mount_list;
 
+/* Touches none of them. */
 int mounts_list(mount_list *mounts);
+
+/* With links resolved, as the kernel lists it. Works on a dead mount and a missing folder too. */
+const char *mountpoint_canonical(const char *folder);
+
+/* The mcpconf mount on that folder, alive or dead, or NULL. Never waits for a daemon. */
+const struct mount *mountpoint_find(const char *folder);
+
+/* Asks the daemon. The kernel's cache would answer anything else even for a dead one. */
+bool mountpoint_answers(const struct mount *mount);
+
+/* Detaches the mount, busy or not. Fails with -ENOENT if there is no fusermount3. */
+int mountpoint_unmount(const struct mount *mount);

@@ -10,5 +10,5 @@ void fuzz(struct text input)
     REQUIRE(session_id_is_valid(event.session_id));
     struct session session = {.settings = event.directories};
     session.settings.value[SETTING_PROFILE] = event.profile;
-    REQUIRE(record_decode(record_encode(&session), &session) == 0);
+    REQUIRE(session_decode(session_encode(&session), &session) == 0);
 }

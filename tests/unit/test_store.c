@@ -13,12 +13,12 @@ static void a_format_1_record_is_read_whole_and_written_alike(void)
 {
     const struct text record = {format_1_record, sizeof format_1_record};
     struct session session;
-    assert_int_equal(record_decode(record, &session), 0);
+    assert_int_equal(session_decode(record, &session), 0);
     assert_string_equal(session.settings.value[SETTING_CWD], "/a \xff");
     assert_int_equal(settings_paths(&session.settings, SETTING_SOURCES).count, 2);
-    assert_true(text_equals(record_encode(&session), record));
+    assert_true(text_equals(session_encode(&session), record));
     for (size_t size = 0; size < record.size; size++)
-        assert_int_equal(record_decode((struct text){record.data, size}, &session), -EUCLEAN);
+        assert_int_equal(session_decode((struct text){record.data, size}, &session), -EUCLEAN);
 }
 
 static void a_format_1_approval_is_found_and_read(void)

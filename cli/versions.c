@@ -1,12 +1,29 @@
-#include "cli/outdated.h"
+#include "cli/versions.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "core/base/json.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/system/io.h"
+
+int mount_protocol(const struct mount *mount)
+{
+    unsigned char version;
+    if (getxattr(path_join(mount->folder, ".keep"), PROTOCOL_ATTRIBUTE, &version, 1) == 1)
+        return version;
+    /* Version 0.1 has no such folder, and 0.2 no such attribute. */
+    return errno == ENOENT ? 1 : errno == ENODATA ? 2 : 0;
+}
+
+bool mount_is_outdated(const struct mount *mount)
+{
+    const int version = mount_protocol(mount);
+    return version > 0 && version < PROTOCOL_VERSION;
+}
 
 /* Those of the paths with that role that the mount would not have read without a flag. */
 static struct text named_paths(const json_t *explanation, const char *role,
@@ -51,7 +68,8 @@ static bool some_mount_has_no_env(void)
     return false;
 }
 
-bool outdated_mount_flags(const struct mount *mount, struct mount_record *record)
+/* Version 0.1 kept no record of its flags. Returns false if they cannot be told. */
+static bool read_flags_off_mount(const struct mount *mount, struct mount_record *record)
 {
     /* A session with no settings, and no project, shows the mount's own. */
     const char *probe = format("%s/sessions/upgrade-%d", mount->folder, getpid());
@@ -73,4 +91,18 @@ bool outdated_mount_flags(const struct mount *mount, struct mount_record *record
         if (strstr(mount->options, *option))
             string_list_add(&record->fuse_options, *option);
     return explanation != NULL;
+}
+
+bool mount_prepare_takeover(const struct state *state, const struct mount *mount,
+                            const char *user_home)
+{
+    struct mount_record record = mount_record_load(state, mount->folder);
+    if (mount_protocol(mount) == 1) {
+        record = (struct mount_record){.user_home = user_home};
+        if (!read_flags_off_mount(mount, &record))
+            return false;
+    }
+    /* A daemon that ends removes the record that names it. */
+    record.daemon = (struct process_id){0};
+    return !record.user_home || mount_record_save(state, mount->folder, &record) == 0;
 }

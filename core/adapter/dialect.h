@@ -1,7 +1,7 @@
 /* How one client's config reads. Each client's file has one; a zeroed member asks for nothing. */
 #pragma once
 
-#include "core/input/inputs.h"
+#include "core/config/workspace.h"
 #include "core/model/server.h"
 #include "core/parse/reference.h"
 

@@ -16,7 +16,7 @@ struct gathering {
     struct inputs *inputs;
 };
 
-void inputs_list_file(struct inputs *inputs, const char *role, const char *path,
+static void list_file(struct inputs *inputs, const char *role, const char *path,
                       const char *unused_because)
 {
     *VECTOR_ADD(&inputs->files) = (struct file_use){role, path, unused_because};
@@ -27,7 +27,7 @@ static void refuse(const struct gathering *gathering, const char *role, const ch
     const struct fault fault = file_fault(error);
     findings_error(gathering->findings, "unusable-file", (struct position){path},
                    format("cannot use this %s: %s", role, fault.cause), fault.cure);
-    inputs_list_file(gathering->inputs, role, path, fault.cause);
+    list_file(gathering->inputs, role, path, fault.cause);
 }
 
 static void report_syntax(struct findings *findings, const char *path, struct fault error)
@@ -48,8 +48,8 @@ void inputs_add_source(struct inputs *inputs, struct source source, struct text 
         *VECTOR_ADD(&inputs->sources) = source;
     else
         report_syntax(findings, source.path, error);
-    inputs_list_file(inputs, source.is_project ? "project" : "source", source.path,
-                     is_parsed ? NULL : "it cannot be parsed");
+    list_file(inputs, source.is_project ? "project" : "source", source.path,
+              is_parsed ? NULL : "it cannot be parsed");
 }
 
 static void load_source(const struct gathering *gathering, const char *path)
@@ -75,18 +75,18 @@ static struct variables load_secrets(const struct gathering *gathering, const ch
     const int error = secret_file_load(path, path, gathering->request, gathering->files, &variables,
                                        gathering->findings, &syntax);
     if (error == 0) {
-        inputs_list_file(gathering->inputs, "env-file", path, NULL);
+        list_file(gathering->inputs, "env-file", path, NULL);
     } else if (need == OPTIONAL && file_is_absent(error)) {
-        inputs_list_file(gathering->inputs, "env-file", path, "it is optional, and not there");
+        list_file(gathering->inputs, "env-file", path, "it is optional, and not there");
     } else if (need == OPTIONAL && error == -ENXIO) {
         /* A password manager may serve a .env as a pipe, where reading would block or prompt. */
         const struct fault fault = file_fault(error);
         findings_warn(gathering->findings, "unusable-env-file", (struct position){path},
                       format("this secret file is not read: %s", fault.cause), fault.cure);
-        inputs_list_file(gathering->inputs, "env-file", path, fault.cause);
+        list_file(gathering->inputs, "env-file", path, fault.cause);
     } else if (syntax.cause) {
         report_syntax(gathering->findings, path, syntax);
-        inputs_list_file(gathering->inputs, "env-file", path, "it cannot be parsed");
+        list_file(gathering->inputs, "env-file", path, "it cannot be parsed");
     } else {
         refuse(gathering, "env-file", path, error);
     }
@@ -112,7 +112,7 @@ static void load_project_secrets(const struct gathering *gathering, const struct
     /* Python users often keep a virtual environment in a folder named .env. */
     if (error == -EXDEV || S_ISDIR(file.mode)) {
         const struct fault fault = file_fault(error < 0 ? error : -EISDIR);
-        inputs_list_file(gathering->inputs, "env-file", path, fault.cause);
+        list_file(gathering->inputs, "env-file", path, fault.cause);
         return;
     }
     gathering->inputs->project_scope = load_secrets(gathering, path, OPTIONAL);
@@ -126,7 +126,7 @@ static void leave_out_project(const struct gathering *gathering, const struct pr
     findings_warn(gathering->findings, "untrusted-project", (struct position){project->file.path},
                   format("this project file is left out: %s", reason),
                   format("read it, then run: mcpconf trust %s", path_quoted(project->folder)));
-    inputs_list_file(gathering->inputs, "project", project->file.path, reason);
+    list_file(gathering->inputs, "project", project->file.path, reason);
 }
 
 /* Returns whether there is a project file, trusted or not. */
@@ -141,7 +141,7 @@ static bool load_project(const struct gathering *gathering)
         return false;
     }
     FOR_EACH(path, &project.passed_over)
-        inputs_list_file(gathering->inputs, "project", *path, "it has no servers");
+        list_file(gathering->inputs, "project", *path, "it has no servers");
     if (!project.has_servers)
         return false;
     struct file file;
@@ -165,7 +165,21 @@ static void load_plain_source(const struct gathering *gathering, const char *fol
     load_source(gathering, path);
     const char *json = path_join(folder, "mcp.json");
     if (strcmp(json, path) != 0 && files_locate(gathering->files, json, &(struct file){0}) == 0)
-        inputs_list_file(gathering->inputs, "source", json, "config.yaml beside it comes first");
+        list_file(gathering->inputs, "source", json, "config.yaml beside it comes first");
+}
+
+static void load_own_source(const struct gathering *gathering, const struct own_file *file)
+{
+    struct inputs *inputs = gathering->inputs;
+    if (!file->root)
+        return;
+    own_sources_add_file(&inputs->sources, &inputs->profile, file, gathering->findings);
+    if (file->root != inputs->profile.main_file.root && inputs->files.count == 0 &&
+        !node_get(file->root, "mcp_servers"))
+        findings_warn(gathering->findings, "no-servers", (struct position){file->path},
+                      "this profile has no servers",
+                      "to use the default profile's, add the line: extends: default");
+    list_file(inputs, "source", file->path, NULL);
 }
 
 static void load_default_sources(const struct gathering *gathering, const struct own_file *own)
@@ -175,9 +189,9 @@ static void load_default_sources(const struct gathering *gathering, const struct
         own_sources_chain(&inputs->profile, own, gathering->files, gathering->findings);
     for (size_t i = chain.count; i-- > 0;) {
         load_plain_source(gathering, path_parent(chain.items[i].path));
-        own_sources_add_file(inputs, &chain.items[i], gathering->findings);
+        load_own_source(gathering, &chain.items[i]);
     }
-    own_sources_add_rules(inputs, gathering->findings);
+    own_sources_add_rules(&inputs->sources, &inputs->profile, gathering->findings);
     const bool has_source = inputs->files.count > 0;
     if (!load_project(gathering) && !has_source)
         findings_warn(gathering->findings, "no-source", (struct position){0},
@@ -232,7 +246,7 @@ struct inputs inputs_gather(const struct request *request, struct files *files,
         load_source(&gathering, *path);
     if (sources.count == 0)
         load_default_sources(&gathering, &own);
-    own_sources_add_switches(&inputs);
+    own_sources_add_switches(&inputs.sources, &inputs.profile);
     inputs.secrets =
         secrets_declared_in(&own, environment_home(&request->process.environment), findings);
 

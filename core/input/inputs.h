@@ -3,20 +3,8 @@
 
 #include "core/config/profile.h"
 #include "core/config/workspace.h"
+#include "core/model/entry.h"
 #include "core/parse/dotenv.h"
-#include "core/parse/node.h"
-
-struct source {
-    const char *path;
-    const char *real_path; /* with links resolved, if known */
-    const struct node *root;
-    bool is_blank; /* it has not even a comment, as after a failed save */
-    bool is_project;
-    bool is_own; /* a part of an mcpconf.yaml, whose root is the map of servers */
-    bool is_of_rule;
-    bool is_switches; /* a folder rule's enable and disable, as entries */
-    bool is_jailed;   /* a sandbox can rewrite it */
-};
 
 /* A line of the explanation's list of files. */
 struct file_use {
@@ -28,7 +16,7 @@ struct file_use {
 struct inputs {
     struct workspace workspace;
     struct profile profile;
-    VECTOR(struct source) sources;  /* later ones win */
+    source_list sources;            /* later ones win */
     VECTOR(struct variables) scope; /* likewise */
     struct table secrets;           /* name -> struct secret; they beat the first of the scope */
     struct variables project_scope; /* below those, for the project file's servers only */
@@ -41,10 +29,6 @@ struct inputs {
 /* What cannot be used is an error among the findings. */
 struct inputs inputs_gather(const struct request *request, struct files *files,
                             struct findings *findings);
-
-/* Adds a line to the explanation's list of files. */
-void inputs_list_file(struct inputs *inputs, const char *role, const char *path,
-                      const char *unused_because);
 
 /* Parses a file as a source and adds it. */
 void inputs_add_source(struct inputs *inputs, struct source source, struct text content,

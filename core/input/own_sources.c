@@ -49,38 +49,32 @@ own_file_list own_sources_chain(const struct profile *profile, const struct own_
     return chain;
 }
 
-static void add_servers(struct inputs *inputs, const char *path, const struct node *holder,
+static void add_servers(source_list *sources, const char *path, const struct node *holder,
                         bool is_of_rule, struct findings *findings)
 {
     const struct node *servers = own_file_member(path, holder, "mcp_servers", NODE_MAP, findings);
     if (servers)
-        *VECTOR_ADD(&inputs->sources) =
+        *VECTOR_ADD(sources) =
             (struct source){path, .root = servers, .is_own = true, .is_of_rule = is_of_rule};
 }
 
-void own_sources_add_file(struct inputs *inputs, const struct own_file *file,
-                          struct findings *findings)
+void own_sources_add_file(source_list *sources, const struct profile *profile,
+                          const struct own_file *file, struct findings *findings)
 {
-    if (!file->root)
-        return;
-    const bool is_homes = file->root == inputs->profile.main_file.root;
-    if (!is_homes && node_get(file->root, "folders"))
+    const bool is_main = file->root == profile->main_file.root;
+    if (!is_main && node_get(file->root, "folders"))
         own_file_warn(findings, "unknown-key",
                       (struct position){file->path, node_get(file->root, "folders")->line},
                       "folder rules count only in the home folder's file",
-                      format("move them to %s", inputs->profile.main_file.path));
-    if (!is_homes && inputs->files.count == 0 && !node_get(file->root, "mcp_servers"))
-        findings_warn(findings, "no-servers", (struct position){file->path},
-                      "this profile has no servers",
-                      "to use the default profile's, add the line: extends: default");
-    add_servers(inputs, file->path, file->root, false, findings);
-    inputs_list_file(inputs, "source", file->path, NULL);
+                      format("move them to %s", profile->main_file.path));
+    add_servers(sources, file->path, file->root, false, findings);
 }
 
-void own_sources_add_rules(struct inputs *inputs, struct findings *findings)
+void own_sources_add_rules(source_list *sources, const struct profile *profile,
+                           struct findings *findings)
 {
-    FOR_EACH(rule, &inputs->profile.rules)
-        add_servers(inputs, inputs->profile.main_file.path, rule->written->value, true, findings);
+    FOR_EACH(rule, &profile->rules)
+        add_servers(sources, profile->main_file.path, rule->written->value, true, findings);
 }
 
 static void add_switch(struct node *entries, const struct node *name, bool is_on)
@@ -102,14 +96,14 @@ static void add_switches(struct node *entries, const struct node *names, bool is
             add_switch(entries, name->value, is_on);
 }
 
-void own_sources_add_switches(struct inputs *inputs)
+void own_sources_add_switches(source_list *sources, const struct profile *profile)
 {
     struct node *entries = node_new(NODE_MAP, 0, text_of(""));
-    FOR_EACH(rule, &inputs->profile.rules) {
+    FOR_EACH(rule, &profile->rules) {
         add_switches(entries, node_get(rule->written->value, "enable"), true);
         add_switches(entries, node_get(rule->written->value, "disable"), false);
     }
     if (entries->members.count > 0)
-        *VECTOR_ADD(&inputs->sources) = (struct source){
-            inputs->profile.main_file.path, .root = entries, .is_own = true, .is_switches = true};
+        *VECTOR_ADD(sources) = (struct source){profile->main_file.path, .root = entries,
+                                               .is_own = true, .is_switches = true};
 }

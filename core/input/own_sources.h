@@ -1,7 +1,8 @@
 /* The sources that mcpconf.yaml files make. */
 #pragma once
 
-#include "core/input/inputs.h"
+#include "core/config/profile.h"
+#include "core/model/entry.h"
 
 typedef VECTOR(struct own_file) own_file_list;
 
@@ -9,9 +10,13 @@ typedef VECTOR(struct own_file) own_file_list;
 own_file_list own_sources_chain(const struct profile *profile, const struct own_file *own,
                                 struct files *files, struct findings *findings);
 
-void own_sources_add_file(struct inputs *inputs, const struct own_file *file,
-                          struct findings *findings);
+/* Adds the servers of a file that is there. */
+void own_sources_add_file(source_list *sources, const struct profile *profile,
+                          const struct own_file *file, struct findings *findings);
 
-/* The servers of the folder rules, and what those enable and disable. */
-void own_sources_add_rules(struct inputs *inputs, struct findings *findings);
-void own_sources_add_switches(struct inputs *inputs);
+/* Adds the servers of the folder rules that hold. */
+void own_sources_add_rules(source_list *sources, const struct profile *profile,
+                           struct findings *findings);
+
+/* Adds what those rules enable and disable. It goes last, so that it covers a project's servers. */
+void own_sources_add_switches(source_list *sources, const struct profile *profile);

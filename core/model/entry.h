@@ -4,6 +4,21 @@
 #include "core/base/findings.h"
 #include "core/parse/node.h"
 
+/* A parsed file that has servers. */
+struct source {
+    const char *path;
+    const char *real_path; /* with links resolved, if known */
+    const struct node *root;
+    bool is_blank; /* It has not even a comment, as after a failed save. */
+    bool is_project;
+    bool is_own;      /* It is part of an mcpconf.yaml, and its root is the map of servers. */
+    bool is_of_rule;  /* That part is under a folder rule. */
+    bool is_switches; /* Its entries stand for a folder rule's `enable` and `disable`. */
+    bool is_jailed;   /* A sandbox can rewrite it. */
+};
+
+typedef VECTOR(struct source) source_list;
+
 enum server_status {
     SERVER_SERVED,
     SERVER_DISABLED,

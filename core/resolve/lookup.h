@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/adapter/dialect.h"
+#include "core/input/inputs.h"
 
 struct lookup {
     enum origin origin;

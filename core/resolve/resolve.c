@@ -185,7 +185,8 @@ void resolve_servers(struct result *result)
 {
     result->inputs_findings = findings_copy(&result->findings);
     struct resolver resolver = {result, .expander.hints.findings = &result->findings};
-    const entry_list entries = entries_collect(&result->inputs, result->files, &result->findings);
+    const entry_list entries = entries_collect(&result->inputs.sources, &result->inputs.workspace,
+                                               result->files, &result->findings);
     FOR_EACH(entry, &entries) {
         struct server *server = VECTOR_ADD(&result->servers);
         *server = (struct server){*entry, (*entry)->status};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/adapter/dialect.h"
+#include "core/input/inputs.h"
 
 /* All that is known about one request. Every generated file is printed from this. */
 struct result {

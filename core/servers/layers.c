@@ -94,15 +94,13 @@ static void judge(struct entry *entry, enum shape shape, struct findings *findin
     }
 }
 
-entry_list entries_collect(const struct inputs *inputs, struct files *files,
-                           struct findings *findings)
+entry_list entries_collect(const source_list *sources, const struct workspace *workspace,
+                           struct files *files, struct findings *findings)
 {
     struct table by_name = {0};
-    FOR_EACH(source, &inputs->sources) {
-        struct source_reader reader = {.source = source,
-                                       .workspace = &inputs->workspace,
-                                       .files = files,
-                                       .findings = findings};
+    FOR_EACH(source, sources) {
+        struct source_reader reader = {
+            .source = source, .workspace = workspace, .files = files, .findings = findings};
         find_entries(&reader);
         FOR_EACH(entry, &reader.entries)
             lay_over(&by_name, *entry, findings);

@@ -4,8 +4,8 @@
 #include "core/adapter/dialect.h"
 
 /* In the order in which their names first appear. */
-entry_list entries_collect(const struct inputs *inputs, struct files *files,
-                           struct findings *findings);
+entry_list entries_collect(const source_list *sources, const struct workspace *workspace,
+                           struct files *files, struct findings *findings);
 
 /* The entry or change whose "enabled" or "disabled" decides, or NULL if none has either. */
 const struct entry *entry_deciding_switch(const struct entry *entry);

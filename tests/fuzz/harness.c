@@ -36,7 +36,8 @@ void fuzz_source(const char *name, struct text input)
     result.inputs =
         (struct inputs){.workspace = workspace_choose(&request), .last_env_path = "/.env"};
     inputs_add_source(&result.inputs, (struct source){name}, input, &result.findings);
-    const entry_list servers = entries_collect(&result.inputs, result.files, &(struct findings){0});
+    const entry_list servers = entries_collect(&result.inputs.sources, &result.inputs.workspace,
+                                               result.files, &(struct findings){0});
     REQUIRE(!text_contains(review_servers(&servers), "\033"));
     resolve_servers(&result);
     /* The inputs share the views out, since making them all for each would be too slow. */

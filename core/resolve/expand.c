@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "core/base/limits.h"
-#include "core/resolve/lookalikes.h"
 
 enum { MOST_LISTED_USES = 50000 };
 
@@ -108,7 +107,7 @@ static struct value expand_string(struct walk *walk, const struct node *string,
     }
     expand(walk, text, (struct text){0});
     if (walk->server && walk->expander->error == 0)
-        lookalikes_check(&walk->expander->hints, &walk->site);
+        hints_check_text(&walk->expander->hints, &walk->site);
     return value_of_pieces(&walk->pieces, place);
 }
 

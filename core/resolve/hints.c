@@ -3,18 +3,19 @@
 #include <sys/stat.h>
 
 #include "core/base/path.h"
+#include "core/base/spelling.h"
+#include "core/model/literals.h"
 #include "core/parse/decode.h"
-#include "core/resolve/placeholders.h"
-#include "core/resolve/typos.h"
 
-struct finding hint_at(const struct site *site, const char *code, const char *message,
-                       const char *cure)
+static struct finding hint_at(const struct site *site, const char *code, const char *message,
+                              const char *cure)
 {
     return entry_finding(site->scope->entry, site->string->line, code,
                          format("in %s, %s", place_label(site->place), message), cure);
 }
 
-bool hint_is_new(struct hints *hints, const struct site *site, const char *kind, struct text name)
+static bool hint_is_new(struct hints *hints, const struct site *site, const char *kind,
+                        struct text name)
 {
     if (findings_are_full(hints->findings, LEVEL_WARNING)) {
         hints->findings->unlisted++;
@@ -28,7 +29,48 @@ bool hint_is_new(struct hints *hints, const struct site *site, const char *kind,
     return true;
 }
 
-/* Empty unless the workspace has a .env that the user may believe to be read. */
+/* Adds a warning that fails `explain --strict`, if it is new. */
+static void hint_strictly(struct hints *hints, const struct site *site, struct text name,
+                          struct finding finding)
+{
+    hints->findings->fails_strict = true;
+    if (hint_is_new(hints, site, finding.code, name))
+        findings_add(hints->findings, finding);
+}
+
+static const char *lookup_location(const struct lookup *lookup)
+{
+    return lookup->at.file ? position_label(lookup->at) : "the environment";
+}
+
+enum { MOST_NAMES_COMPARED = 2000000 };
+
+struct typo_search {
+    size_t *names_compared;
+    struct text typed;
+    struct text meant;
+};
+
+static bool consider(struct text name, void *context)
+{
+    struct typo_search *search = context;
+    if (is_one_typo_away(search->typed, name))
+        search->meant = name;
+    return search->meant.data || ++*search->names_compared > MOST_NAMES_COMPARED;
+}
+
+static struct text name_meant_by(const struct scope *scope, struct text typed,
+                                 size_t *names_compared)
+{
+    /* As in ${process.env.TOKEN} and ${secrets.TOKEN}. */
+    const char *dot = memrchr(typed.data, '.', typed.size);
+    struct typo_search search = {.typed = dot ? text_between(dot + 1, text_end(typed)) : typed};
+    search.names_compared = names_compared;
+    scope_find_name(scope, consider, &search);
+    return search.meant;
+}
+
+/* The result is empty unless the workspace has a .env that the user may believe to be read. */
 static const char *about_unread_secrets(const struct scope *scope)
 {
     const struct inputs *inputs = scope->inputs;
@@ -52,7 +94,7 @@ static const char *cure_for_unset(struct hints *hints, const struct scope *scope
         return format("the project's .env serves only the project file's servers: add %s=... to %s",
                       name, scope->inputs->last_env_path);
 
-    const struct text meant = typo_find_meant(scope, typed, &hints->names_compared);
+    const struct text meant = name_meant_by(scope, typed, &hints->names_compared);
     const char *add = format("add %s=... to %s%s", name, scope->inputs->last_env_path,
                              about_unread_secrets(scope));
     return meant.data ? format("did you mean ${%s}? If not, %s", text_label(meant), add) : add;
@@ -79,14 +121,6 @@ bool site_starts_at_home(const struct site *site)
     return text_is(key, "cwd") || text_is(key, "envFile") ||
            ((site->scope->entry->dialect->syntax & SYNTAX_TILDE) &&
             (text_is(key, "command") || text_is(key, "args")));
-}
-
-void hint_strictly(struct hints *hints, const struct site *site, struct text name,
-                   struct finding finding)
-{
-    hints->findings->fails_strict = true;
-    if (hint_is_new(hints, site, finding.code, name))
-        findings_add(hints->findings, finding);
 }
 
 static void report_unset(struct hints *hints, const struct site *site,
@@ -119,9 +153,76 @@ static void report_editor(struct hints *hints, const struct site *site,
                           "write the value, or ${NAME} with NAME in your .env"));
 }
 
-const char *lookup_location(const struct lookup *lookup)
+static const struct scheme {
+    const char *prefix;
+    const char *program; /* which would resolve it, were it the server's command */
+} schemes[] = {
+    {"op://", "op"},
+    {"pass://", "pass-cli"},
+    {"keyring://", ""},
+    {"sops://", ""},
+    {"bw://", ""},
+    {"bws://", "bws"},
+    {"keeper://", "ksm"},
+    {"vault://", ""},
+    {"ref+vault://", "vals"},
+    {"doppler://", ""},
+    {"infisical://", ""},
+    {"dl://", "dcli"},
+    {"encrypted:", "dotenvx"},
+    {"ENC[AES256_GCM,", "sops"},
+};
+
+static bool is_started_through(const struct entry *entry, const char *program)
 {
-    return lookup->at.file ? position_label(lookup->at) : "the environment";
+    const char *command = text_string(node_text(node_get(entry->node, "command")));
+    return program[0] && (text_is(path_basename(command), program) ||
+                          node_lists(node_get(entry->node, "args"), text_of(program)));
+}
+
+static void check_address(struct hints *hints, const struct site *site, struct text value,
+                          const struct lookup *lookup)
+{
+    value = text_trim(value);
+    text_skip(&value, "Bearer ");
+    for (const struct scheme *scheme = schemes; scheme < schemes + COUNT_OF(schemes); scheme++) {
+        if (!text_starts_with(value, scheme->prefix) ||
+            is_started_through(site->scope->entry, scheme->program))
+            continue;
+        const char *what = lookup ? format("the value of %s", text_label(lookup->name)) : "this";
+        hint_strictly(
+            hints, site, lookup ? lookup->name : place_key(site->place),
+            hint_at(site, "manager-address",
+                    format("%s starts with %s, and would be served in place of the secret", what,
+                           scheme->prefix),
+                    "use a reference, and give it the address: mcpconf secret link NAME ADDRESS"));
+    }
+}
+
+static void check_blank(struct hints *hints, const struct site *site, struct text value,
+                        const struct lookup *lookup)
+{
+    value = text_trim(value);
+    if (value.size > 0 && (lookup || !text_is(value, "Bearer")))
+        return;
+    if (lookup &&
+        (name_is_secret(lookup->name, SUSPECT_WIDELY) || place_suggests_secret(site->place)))
+        hint_strictly(hints, site, lookup->name,
+                      hint_at(site, "blank-secret", format("%s is blank", text_label(lookup->name)),
+                              format("give it its value in %s, or write ${%s:-} if it may be blank",
+                                     lookup_location(lookup), text_label(lookup->name))));
+    else if (!lookup && name_is_secret(place_key(site->place), SUSPECT_SURELY))
+        hint_strictly(hints, site, place_key(site->place),
+                      hint_at(site, "blank-secret", "the secret is left blank",
+                              "write ${NAME} with NAME in your .env, or remove the key"));
+}
+
+/* The value is a reference's, or with no lookup the string's own text. */
+static void check_stand_in(struct hints *hints, const struct site *site, struct text value,
+                           const struct lookup *lookup)
+{
+    check_address(hints, site, value, lookup);
+    check_blank(hints, site, value, lookup);
 }
 
 static bool is_padded(struct text value)
@@ -133,7 +234,7 @@ static bool is_padded(struct text value)
 static void check_secret(struct hints *hints, const struct site *site, const struct lookup *lookup)
 {
     const struct text value = lookup->value;
-    placeholders_check(hints, site, value, lookup);
+    check_stand_in(hints, site, value, lookup);
     if (lookup->at.file && text_starts_with(value, "# ") &&
         hint_is_new(hints, site, "#", lookup->name))
         findings_add(
@@ -188,4 +289,119 @@ void hints_check_reference(struct hints *hints, const struct site *site,
                                     reference_label(reference)),
                              lookup->at.file ? format("save %s as UTF-8", lookup_location(lookup))
                                              : "give it a UTF-8 value"));
+}
+
+/* Other programs' ways to write a reference. */
+static const struct lookalike {
+    const char *open;
+    const char *close;
+    bool is_unmistakable; /* even where it names nothing that is set */
+} lookalikes[] = {
+    {"${{", "}}", true}, {"${ENV:", "}", true}, {"{env:", "}", true},
+    {"$env:", "", true}, {"{{", "}}", false},   {"{", "}", false},
+    {"%", "%", false},   {"${", NULL, false},   {"$", "", false},
+};
+
+static bool is_set(const struct scope *scope, struct text name)
+{
+    return lookup_reference(scope, &(struct token){TOKEN_NAME, .name = name}).origin !=
+           ORIGIN_UNSET;
+}
+
+/* A name is quoted only if it is set, since "$word" may as well be part of a password. */
+static bool check_lookalike(struct hints *hints, const struct site *site, struct text text,
+                            const struct lookalike *form)
+{
+    const bool is_whole = text.data == site->string->text.data;
+    if (!text_skip(&text, form->open))
+        return false;
+    const struct text name = {text.data, text_span(text, ASCII_WORD)};
+    text = text_after(text, name.size);
+    const bool is_closed = form->close ? text_skip(&text, form->close) : text.size == 0;
+    if (name.size == 0 || !is_closed || site_leaves_to_server(site, name))
+        return false;
+    const bool is_known = is_set(site->scope, name);
+    const bool stands_alone =
+        is_whole && text.size == 0 && text_span(name, ASCII_UPPER "_") == name.size;
+    if (!is_known && !stands_alone && !form->is_unmistakable)
+        return false;
+    const char *shown = is_known ? text_label(name) : "NAME";
+    if (hint_is_new(hints, site, form->open, name))
+        findings_add(hints->findings,
+                     hint_at(site, "lookalike",
+                             format("%s%s%s is not a reference, and stays as written", form->open,
+                                    shown, form->close ? form->close : ""),
+                             format("write ${%s}, unless the server expands it itself", shown)));
+    return true;
+}
+
+static void check_tilde(struct hints *hints, const struct site *site)
+{
+    const struct text text = text_after(site->string->text, site_starts_at_home(site));
+    if ((text_is(text, "~") || text_starts_with(text, "~/") || text_contains(text, "=~/")) &&
+        hint_is_new(hints, site, "~", text_of("")))
+        findings_add(hints->findings,
+                     hint_at(site, "lookalike", "~ is not expanded",
+                             "write ${userHome}, unless the server expands ~ itself"));
+}
+
+static void check_pasted_space(struct hints *hints, const struct site *site)
+{
+    if (text_contains(site->string->text, "\u00a0") &&
+        hint_is_new(hints, site, "space", text_of("")))
+        findings_add(hints->findings,
+                     hint_at(site, "lookalike", "there is a no-break space, as web pages have",
+                             "retype it, if a plain space is meant"));
+}
+
+/* Cursor splits such a command at its spaces; other clients look for a program of that name. */
+static void check_command_line(struct hints *hints, const struct site *site)
+{
+    const struct node *entry = site->scope->entry->node;
+    const struct text text = site->string->text;
+    const size_t program_size = text_span(text, ASCII_WORD "-");
+    if (site->string == node_get(entry, "command") && !node_get(entry, "args") &&
+        program_size > 0 && text_starts_with(text_after(text, program_size), " "))
+        findings_add(hints->findings,
+                     hint_at(site, "lookalike", "the whole line is taken for the program's name",
+                             "keep its first word, and list the others under args"));
+}
+
+static void check_substitution(struct hints *hints, const struct site *site)
+{
+    if ((site->scope->entry->dialect->syntax & SYNTAX_COMMANDS) &&
+        text_contains(site->string->text, "$("))
+        hint_strictly(
+            hints, site, place_key(site->place),
+            hint_at(site, "editor-reference",
+                    "$(...) stays as written: a source never makes mcpconf run a command",
+                    "write ${NAME}, and give NAME a command under secrets in mcpconf.yaml"));
+}
+
+void hints_check_text(struct hints *hints, const struct site *site)
+{
+    check_stand_in(hints, site, site->string->text, NULL);
+    check_substitution(hints, site);
+    check_tilde(hints, site);
+    check_pasted_space(hints, site);
+    check_command_line(hints, site);
+    struct text rest = site->string->text;
+    while (rest.size > 0) {
+        rest = text_after(rest, text_span_until(rest, "${%"));
+        const struct text from_here = rest;
+        struct token token;
+        if (rest.size == 0 ||
+            reference_scan(&rest, site->scope->entry->dialect->syntax, &token) < 0)
+            return;
+        if (token.kind != TOKEN_TEXT || text_starts_with(from_here, "$${"))
+            continue;
+        size_t skipped =
+            text_starts_with(from_here, "${") || text_starts_with(from_here, "$$") ? 2 : 1;
+        for (size_t i = 0; i < COUNT_OF(lookalikes); i++)
+            if (check_lookalike(hints, site, from_here, &lookalikes[i])) {
+                skipped = strlen(lookalikes[i].open);
+                break;
+            }
+        rest = text_after(from_here, skipped);
+    }
 }

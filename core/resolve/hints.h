@@ -1,13 +1,13 @@
-/* Near misses: what resolves without an error, but probably not as meant. */
+/* Warnings about what resolves without an error, but probably not as the user meant. */
 #pragma once
 
 #include "core/resolve/lookup.h"
 
-/* A zeroed one, given its findings, serves one render. */
+/* Set `findings` and zero the rest. It serves one render. */
 struct hints {
     struct findings *findings;
-    size_t names_compared; /* bounds the search for typos */
-    struct table given;    /* so that each is given once for a server */
+    size_t names_compared; /* This bounds the search for typos. */
+    struct table given;    /* Each hint is given once for a server. */
 };
 
 /* A string in a server's entry. */
@@ -18,23 +18,15 @@ struct site {
     const struct place *place;
 };
 
+/* Warns of a name that is unset, and of a value that is blank, padded or a manager's address. */
 void hints_check_reference(struct hints *hints, const struct site *site,
                            const struct token *reference, const struct lookup *lookup);
 
-/* A warning about the site, to be added only if hint_is_new() for its kind and name. */
-struct finding hint_at(const struct site *site, const char *code, const char *message,
-                       const char *cure);
-bool hint_is_new(struct hints *hints, const struct site *site, const char *kind, struct text name);
+/* Warns of plain text that looks like an attempt at something else, such as $NAME or ~/path. */
+void hints_check_text(struct hints *hints, const struct site *site);
 
-/* The same, for a warning that fails `explain --strict`. Adds it if it is new. */
-void hint_strictly(struct hints *hints, const struct site *site, struct text name,
-                   struct finding finding);
-
-/* Whether the string starts with a ~ that its client, or we, take for the home. */
+/* Whether the string starts with a ~ that stands for the user's home. */
 bool site_starts_at_home(const struct site *site);
 
-/* Where to mend a value: its file and line, or "the environment". */
-const char *lookup_location(const struct lookup *lookup);
-
-/* A bridge such as mcp-remote expands a name itself, if its own environment has that. */
+/* A proxy such as mcp-remote expands a name itself, if the entry puts that in its environment. */
 bool site_leaves_to_server(const struct site *site, struct text name);

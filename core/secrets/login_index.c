@@ -62,11 +62,13 @@ static int decode_entry(struct text content, struct login_entry *entry)
     if (json_integer_value(json_object_get(root, "version")) > ENTRY_VERSION)
         return -EPROTO;
     const char *store;
-    json_int_t renews, expires;
-    if (json_unpack(root, "{ss ss ss ss sI sI}", "server", &entry->server, "profile",
-                    &entry->profile, "store", &store, "item", &entry->item, "renews", &renews,
-                    "expires", &expires) != 0)
+    json_int_t parts, renews, expires;
+    if (json_unpack(root, "{ss ss ss ss sI sI sI}", "server", &entry->server, "profile",
+                    &entry->profile, "store", &store, "item", &entry->item, "parts", &parts,
+                    "renews", &renews, "expires", &expires) != 0 ||
+        parts < 1)
         return -EUCLEAN;
+    entry->parts = (size_t)parts;
     entry->lifetime = (struct token_lifetime){renews, expires};
     entry->store = manager_named(store);
     const bool is_store =
@@ -85,13 +87,25 @@ int login_entry_read(const char *folder, const char *id, struct files *files,
     return decode_entry(file.content, entry);
 }
 
+/* The profile is named, since the user may run it in another folder. */
+const char *login_command_line(const char *server, const char *profile)
+{
+    return format("mcpconf login %s --profile %s", path_quoted(server), profile);
+}
+
+const char *login_store_label(const struct login_entry *entry)
+{
+    return entry->store ? entry->store->name : "a private file";
+}
+
 int login_entry_write(const char *folder, const struct login_entry *entry)
 {
-    const json_t *root = json_pack("{si so ss ss ss sI sI}", "version", ENTRY_VERSION, "server",
-                                   json_from_label(entry->server), "profile", entry->profile,
-                                   "store", entry->store ? entry->store->name : "env", "item",
-                                   entry->item, "renews", (json_int_t)entry->lifetime.renews,
-                                   "expires", (json_int_t)entry->lifetime.expires);
+    const json_t *root =
+        json_pack("{si so ss ss ss sI sI sI}", "version", ENTRY_VERSION, "server",
+                  json_from_label(entry->server), "profile", entry->profile, "store",
+                  entry->store ? entry->store->name : "env", "item", entry->item, "parts",
+                  (json_int_t)entry->parts, "renews", (json_int_t)entry->lifetime.renews, "expires",
+                  (json_int_t)entry->lifetime.expires);
     return private_replace(login_path(folder, entry->id, LOGIN_ENTRY),
                            login_path(folder, entry->id, LOGIN_DRAFT),
                            text_of(format("%s\n", json_line(root))), SURVIVES_POWER_LOSS);

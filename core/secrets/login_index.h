@@ -31,6 +31,7 @@ struct login_entry {
     const char *profile;
     const struct manager *store; /* NULL for a file beside the entry */
     const char *item;            /* the record's name in that store */
+    size_t parts;                /* how many items it takes there */
     struct token_lifetime lifetime;
 };
 
@@ -60,6 +61,12 @@ const char *login_path(const char *folder, const char *id, enum login_file file)
  */
 int login_entry_read(const char *folder, const char *id, struct files *files,
                      struct login_entry *entry);
+
+/* The command that makes this login, for a message. */
+const char *login_command_line(const char *server, const char *profile);
+
+/* Where the tokens are, for a message. */
+const char *login_store_label(const struct login_entry *entry);
 
 /* Only for the holder of LOGIN_LOCK. */
 int login_entry_write(const char *folder, const struct login_entry *entry);

@@ -54,7 +54,8 @@ struct call call_start(const struct caller *caller, const struct secret *secret,
                               environment_for(caller, secret),
                               path_parent(secret->at.file),
                               caller->has_terminal,
-                              input.data != NULL};
+                              input.data != NULL,
+                              .dies_with_us = true};
     FOR_EACH(word, &argv)
         string_list_add(&plan.argv, path_expand_home(*word, secret->user_home));
     const int error = child_start(&plan, &call.child);

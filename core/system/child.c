@@ -34,6 +34,34 @@ bool has_terminal(void)
     return is_foreground;
 }
 
+/*
+ * When one end of a pipe is closed, the kernel signals the owner of the other. So if we hold both
+ * and end in any way, the group gets SIGKILL. PR_SET_PDEATHSIG would reach only the child itself.
+ */
+static int arm_kill_switch(struct child *child)
+{
+    if (pipe2(child->kill_switch, O_CLOEXEC) < 0)
+        return -errno;
+    for (size_t i = 0; i < COUNT_OF(child->kill_switch); i++) {
+        const int end = child->kill_switch[i];
+        if (fcntl(end, F_SETOWN, -child->group) < 0 || fcntl(end, F_SETSIG, SIGKILL) < 0 ||
+            fcntl(end, F_SETFL, O_ASYNC) < 0)
+            return -errno;
+    }
+    return 0;
+}
+
+/* An agent that the child has left behind in its group is to live on. */
+static void disarm_kill_switch(struct child *child)
+{
+    if (child->kill_switch[0] < 0)
+        return;
+    fcntl(child->kill_switch[0], F_SETFL, 0);
+    fcntl(child->kill_switch[1], F_SETFL, 0);
+    arena_close(&child->kill_switch[0]);
+    arena_close(&child->kill_switch[1]);
+}
+
 void child_kill(struct child *child)
 {
     if (child->pid) {
@@ -43,6 +71,7 @@ void child_kill(struct child *child)
         TEMP_FAILURE_RETRY(waitpid(child->pid, &child->status, 0));
     }
     child->pid = 0;
+    disarm_kill_switch(child);
     int *const fds[] = {&child->exit_signal, &child->input, &child->output, &child->errors};
     for (size_t i = 0; i < COUNT_OF(fds); i++)
         arena_close(fds[i]);
@@ -177,7 +206,8 @@ int child_start(const struct child_plan *plan, struct child **started)
     int *const streams[] = {arena_fd(), arena_fd(), arena_fd()};
     const char *program = program_of(plan);
     struct child *child = arena_resource(sizeof *child, release_child);
-    *child = (struct child){.exit_signal = -1, .input = -1, .output = -1, .errors = -1};
+    *child = (struct child){
+        .exit_signal = -1, .input = -1, .output = -1, .errors = -1, .kill_switch = {-1, -1}};
     int error = program ? open_input(plan, &child->input, streams[STDIN_FILENO]) : -ENOENT;
     if (error == 0)
         error = open_output(&child->output, streams[STDOUT_FILENO]);
@@ -188,6 +218,8 @@ int child_start(const struct child_plan *plan, struct child **started)
     child->group = plan->shares_terminal ? 0 : child->pid;
     if (error == 0 && (child->exit_signal = (int)syscall(SYS_pidfd_open, child->pid, 0)) < 0)
         error = -errno;
+    if (error == 0 && plan->dies_with_us && child->group)
+        error = arm_kill_switch(child);
     for (size_t i = 0; i < COUNT_OF(streams); i++)
         arena_close(streams[i]);
     if (error < 0)

@@ -26,12 +26,14 @@ struct child_plan {
     bool shares_terminal;    /* else it has a session of its own, and cannot open one */
     bool has_input;          /* stdin is a socket; else the terminal if shared, or nothing */
     const char *program;     /* NULL if argv[0] names it */
+    bool dies_with_us;       /* even by SIGKILL; only for one with a session of its own */
 };
 
 struct child {
     pid_t pid;                              /* 0 once it is reaped */
     pid_t group;                            /* if it has one of its own */
     int exit_signal, input, output, errors; /* descriptors, or -1 */
+    int kill_switch[2];                     /* a pipe, for `dies_with_us` */
     struct buffer out, err;
     int status; /* as from waitpid() */
 };

@@ -1,6 +1,8 @@
 """Secrets from password managers."""
 
 import json
+import os
+import signal
 import subprocess
 import time
 
@@ -139,6 +141,23 @@ def test_a_slow_manager_stalls_no_other_reader(world):
     assert explanation(session)["readable"]
     world.write("go", "")
     assert values(json.loads(slow.communicate()[0])["mcpServers"]) == {"A": "a", "B": "b"}
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_a_hanging_manager_ends_with_the_command_that_called_it(world, ending):
+    pids = world.root / "pids"
+    declare(world, A={"command": ["sh", "-c", f"sleep 600 & sleep 0.1; echo $$ $! >{pids}; wait"]})
+    command = world.start(PROGRAM, "exec", "A", start_new_session=True)
+    wait_until(lambda: pids.exists() and pids.read_text(), "the manager runs")
+    command.send_signal(ending)
+    wait_until(lambda: all(map(is_gone, pids.read_text().split())), "the manager is gone")
+
+
+def test_an_agent_that_a_manager_starts_lives_on(world):
+    declare(world, A={"command": ["sh", "-c", "sleep 20 >/dev/null 2>&1 & echo $!"]})
+    agent = int(rendered(world)["A"])
+    assert not is_gone(agent)
+    os.kill(agent, signal.SIGKILL)
 
 
 def test_a_manager_sees_no_other_secret_and_a_project_runs_nothing(world):

@@ -1,7 +1,6 @@
 #include "cli/programs.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "core/output/start.h"
@@ -28,10 +27,4 @@ enum exit_status become_server(const struct server_start *start)
                         start->name, strerror(errno));
     /* The command is not named, since it may have come from a secret. */
     return cannot_run(format("the command of server \"%s\"", start->name), child_become(&plan));
-}
-
-void set_variable(const char *name, const char *value)
-{
-    if (setenv(name, value, true) < 0)
-        arena_exhausted();
 }

@@ -2,6 +2,8 @@
  * `run` becomes its command, by exec. That is why signals, job control, the terminal and the exit
  * status are exactly as without it. A session holder stays behind (cli/run/holder.h).
  */
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -14,6 +16,7 @@
 #include "cli/shims.h"
 #include "cli/supply.h"
 #include "core/base/path.h"
+#include "core/system/io.h"
 
 enum { SECONDS_TO_READ_WARNINGS = 2, DEEPEST_NESTING = 16 };
 
@@ -97,23 +100,33 @@ static struct text tell_user(const struct run *run)
     return buffer_text(&said);
 }
 
-static enum exit_status start_holder(struct run *run, struct text exit_message)
+static enum exit_status hand_over(const char *folder)
+{
+    int *fd = arena_fd();
+    *fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (*fd < 0 || dup2(*fd, RUN_FOLDER_FD) < 0)
+        return complain("cannot hand %s to the client: %s", folder, strerror(errno));
+    return STATUS_OK;
+}
+
+/* From the launcher's plan to this process's state, just before it becomes the command. */
+static enum exit_status carry_out_plan(const struct run *run, struct text exit_message)
 {
     const struct launch_plan *plan = &run->launch.plan;
-    struct holder_plan holding = {&run->session.state, run->mount_folder,
-                                  run->session.id,     run->launch.run_folder,
-                                  plan->link,          .exit_message = exit_message};
-    if (carry_out_files(plan, &holding) != STATUS_OK)
-        return STATUS_FAILED;
+    const struct holder_plan holding = {&run->session.state, run->mount_folder, run->session.id,
+                                        &run->launch, exit_message};
     struct process_id holder = {0};
-    const bool needs_holder = run->session.is_own || plan->files.count > 0 || exit_message.size > 0;
-    int error = needs_holder ? holder_start(&holding, &holder) : 0;
-    if (error < 0)
-        return complain("cannot start the session's keeper: %s", strerror(-error));
-    error = run_session_settle(&run->session, &run->start, holder);
+    const bool needs_holder =
+        run->session.is_own || plan->files.count > 0 || plan->link || exit_message.size > 0;
+    if (needs_holder && holder_start(&holding, &holder) != STATUS_OK)
+        return STATUS_FAILED;
+    const int error = run_session_settle(&run->session, &run->start, holder);
     if (error < 0)
         return complain_of_session(&run->session.state, run->session.id, error);
-    return carry_out_rest(plan, &holding, holder.pid);
+    FOR_EACH(variable, &plan->variables)
+        if (setenv(variable->name, text_string(variable->text), true) < 0)
+            arena_exhausted();
+    return plan->hands_over_folder ? hand_over(run->launch.run_folder) : STATUS_OK;
 }
 
 /* Now, while a manager can still ask to be unlocked. NULL after a message. */
@@ -163,7 +176,7 @@ static enum exit_status prepare(struct run *run, const struct mount *mount)
                       : STATUS_FAILED;
     }
     make_plan(run);
-    return start_holder(run, tell_user(run));
+    return carry_out_plan(run, tell_user(run));
 }
 
 /* False after a message. It ends a script that calls `run` for itself in a way that we cannot see.
@@ -182,7 +195,7 @@ static void describe_launch(struct run *run, long depth)
 {
     const struct process_env *here = &run->invocation->process;
     /* A command that execs `run` again keeps its pid, but not its depth. */
-    const char *tag = format("%s-%ld", session_id_for("mcpconf", run->session.self), depth);
+    const char *tag = run_tag(&run->session.state, run->session.self, depth);
     run->launch = (struct launch){
         .client = run->command.client,
         .environment = &here->environment,
@@ -211,7 +224,7 @@ static enum exit_status command_run(const struct invocation *invocation)
     if (process_identify(getpid(), &run.session.self) < 0)
         return complain("cannot find this process in /proc");
     describe_launch(&run, depth);
-    leftovers_sweep(&run.session.state, &run.launch);
+    remove_ended_runs(&run.session.state, &run.launch);
     unsetenv("MCPCONF_AWAITS_CLIENT_IN");
 
     enum exit_status status = run_session_enter(invocation, &run.command, &run.session);

@@ -33,6 +33,7 @@
     row(hook_fish) \
     row(hook_event) \
     row(doctor) \
+    row(hold) \
     row(hook_attach) \
     row(hook_complete)
 // clang-format on

@@ -34,6 +34,7 @@ struct text session_encode(const struct session *session)
     put_process(&record, "keeper", session->holder);
     environment_block_add(&record, "boot", session->pid_scope.boot);
     environment_block_add(&record, "pid-namespace", session->pid_scope.pid_namespace);
+    environment_block_add(&record, "machine", session->pid_scope.machine);
     environment_block_add(&record, "follows-client", session->follows_client ? "1" : NULL);
     buffer_add(&record, (struct text){last_entry, sizeof last_entry});
     return buffer_text(&record);
@@ -70,6 +71,7 @@ int session_decode(struct text record, struct session *session)
         .made_by_hook = environment_setting(&fields, "made-by-hook") != NULL,
         .pid_scope.boot = environment_setting(&fields, "boot"),
         .pid_scope.pid_namespace = environment_setting(&fields, "pid-namespace"),
+        .pid_scope.machine = environment_setting(&fields, "machine"),
         .follows_client = environment_setting(&fields, "follows-client") != NULL,
     };
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
@@ -123,18 +125,6 @@ const char *session_record_path(const struct state *state, const char *id)
     return path_join(sessions_folder(state), id);
 }
 
-/* -ESRCH if its process has ended; -EREMOTE if that runs where we cannot tell. */
-static int check_life(const struct state *state, const struct session *session)
-{
-    if (!session->owner.pid)
-        return 0;
-    if (strcmp(session->pid_scope.boot, state->pid_scope.boot) != 0)
-        return -ESRCH;
-    if (strcmp(session->pid_scope.pid_namespace, state->pid_scope.pid_namespace) != 0)
-        return -EREMOTE;
-    return process_is_running(session->owner) ? 0 : -ESRCH;
-}
-
 static int load(const struct state *state, const char *id, struct session *session)
 {
     if (!session_id_is_valid(id))
@@ -145,7 +135,9 @@ static int load(const struct state *state, const char *id, struct session *sessi
         return -EUCLEAN;
     if (error == 0)
         error = session_decode(record, session);
-    return error < 0 ? error : check_life(state, session);
+    if (error < 0 || !session->owner.pid)
+        return error;
+    return process_check_life(session->owner, &session->pid_scope, &state->pid_scope);
 }
 
 int session_load(const struct state *state, const char *id, struct session *session)
@@ -270,7 +262,8 @@ int session_update(const struct state *state, const char *id,
 static int remove_present(void *context)
 {
     const struct operation *operation = context;
-    if (!session_exists(operation->state, operation->id))
+    const int probed = probe(operation->state, operation->id);
+    if (!means_present(probed) && probed != -EREMOTE)
         return -ENOENT;
     return io_remove(session_record_path(operation->state, operation->id));
 }

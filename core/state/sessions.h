@@ -44,6 +44,7 @@ int session_update(const struct state *state, const char *id,
                    int (*change)(struct session *session, const void *context),
                    const void *context);
 
+/* Also removes the session of a run elsewhere, which would else keep its id for good. */
 int session_remove(const struct state *state, const char *id);
 
 /* Removes the session only if its process has ended. */

@@ -5,8 +5,10 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
+#include "core/base/digest.h"
 #include "core/base/limits.h"
 #include "core/system/io.h"
 
@@ -134,6 +136,18 @@ int process_inspect(pid_t pid, struct process_env *env)
     return error < 0 ? error : process_directory(pid, &env->directory);
 }
 
+/* Containers may lack a machine-id, and cloned machines share one, so the host's name counts too.
+ */
+static const char *machine_mark(void)
+{
+    enum { MARK_DIGITS = 16 };
+    struct text id = text_of("");
+    struct utsname host;
+    io_read_file("/etc/machine-id", LIMIT_INPUT_BYTES, &id);
+    uname(&host);
+    return format("%.*s", MARK_DIGITS, digest_of(text_of(format("%s%s", id.data, host.nodename))));
+}
+
 int process_pid_scope(struct pid_scope *scope)
 {
     struct text boot = {0};
@@ -142,8 +156,18 @@ int process_pid_scope(struct pid_scope *scope)
     if (error == 0)
         error = io_read_link("/proc/self/ns/pid", &pid_namespace);
     if (error == 0)
-        *scope = (struct pid_scope){text_string(text_trim(boot)), pid_namespace};
+        *scope = (struct pid_scope){text_string(text_trim(boot)), pid_namespace, machine_mark()};
     return error;
+}
+
+int process_check_life(struct process_id id, const struct pid_scope *theirs,
+                       const struct pid_scope *ours)
+{
+    if (strcmp(theirs->boot, ours->boot) != 0)
+        return theirs->machine && strcmp(theirs->machine, ours->machine) != 0 ? -EREMOTE : -ESRCH;
+    if (strcmp(theirs->pid_namespace, ours->pid_namespace) != 0)
+        return -EREMOTE;
+    return process_is_running(id) ? 0 : -ESRCH;
 }
 
 const char *process_own_program(void)

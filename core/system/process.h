@@ -42,9 +42,14 @@ int process_environment(pid_t pid, struct environment *environment);
 struct pid_scope {
     const char *boot;
     const char *pid_namespace;
+    const char *machine; /* tells another machine from an earlier boot; NULL if unknown */
 };
 
 int process_pid_scope(struct pid_scope *scope);
+
+/* 0 if it runs, -ESRCH if it has ended, and -EREMOTE if it is where we cannot tell. */
+int process_check_life(struct process_id id, const struct pid_scope *theirs,
+                       const struct pid_scope *ours);
 
 /* This program's absolute path, which an upgrade keeps. NULL if /proc does not tell. */
 const char *process_own_program(void);

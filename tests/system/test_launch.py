@@ -200,14 +200,56 @@ def test_many_runs_race_to_make_the_first_mount(world):
     assert {process.communicate() for process in runs} == {("1\n", "")}
 
 
-def test_a_session_outlives_its_keeper(mounted):
+def holder_of(world, session_id):
+    record = (world.state / "sessions" / session_id).read_text().split("\0")
+    return next(int(entry[7:].split()[0]) for entry in record if entry.startswith("keeper="))
+
+
+def writable_memory(pid):
+    """Without the terabytes that a sanitizer reserves."""
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+            start, end = (int(address, 16) for address in line.split()[0].split("-"))
+            if " rw" in line and end - start < 1 << 26:
+                yield os.pread(memory.fileno(), end - start, start)
+
+
+@pytest.mark.root
+def test_the_holder_keeps_no_secret_that_run_has_fetched(served):
+    secret = {"TOKEN": {"command": ["sh", "-c", "echo fetched-$((6*7))"]}}
+    served.write(served.hermes / "mcpconf.yaml", {"secrets": secret})
+    words = ["run", "--session", "s", "sh", "-c", "grep -c fetched-4 {mcp}; exec cat"]
+    process = served.start_piped(PROGRAM, *words, env={"MARK": "of-the-run"})
+    assert int(process.stdout.readline()) > 0
+    memory = b"".join(writable_memory(holder_of(served, "s")))
+    assert b"of-the-run" in memory
+    assert b"fetched-42" not in memory
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("elsewhere", ["container", "machine"])
+def test_a_run_elsewhere_on_the_same_home_ends_none_here(served, elsewhere):
+    served.program("gemini", "echo; exec cat")
+    served.start_piped(PROGRAM, "run", "gemini").stdout.readline()
+    folders = [served.state / "runs", served.state / "sessions", served.home / ".gemini/extensions"]
+    before = [os.listdir(folder) for folder in folders]
+    assert all(before)
+    boot = served.write("boot_id", "another\n")
+    become = f"mount --bind {boot} /proc/sys/kernel/random/boot_id; hostname other"
+    script = f"""{become if elsewhere == "machine" else ""}
+        mcpconf session ls; MCPCONF_MOUNT=/proc/none mcpconf run true"""
+    served.execute("unshare", "--uts", "--pid", "--fork", "--mount-proc", "sh", "-ec", script)
+    for folder, names in zip(folders, before):
+        assert set(names) <= set(os.listdir(folder))
+
+
+def test_a_session_outlives_its_holder(mounted):
     words = ["run", "--", "sh", "-c", 'echo "$MCPCONF_FILE"; exec cat']
     process = mounted.start_piped(PROGRAM, *words, env={"OUTSIDE": "from-run"})
     session = Path(process.stdout.readline().strip()).parent
-    record = (mounted.state / "sessions" / session.name).read_text().split("\0")
-    keeper = next(int(entry[7:].split()[0]) for entry in record if entry.startswith("keeper="))
-    os.kill(keeper, signal.SIGKILL)
-    wait_until(lambda: is_gone(keeper), "the keeper is gone")
+    holder = holder_of(mounted, session.name)
+    os.kill(holder, signal.SIGKILL)
+    wait_until(lambda: is_gone(holder), "the holder is gone")
     (mounted.hermes / "config.yaml").touch()
     assert probe(session)[2] == "from-run"
 

@@ -74,8 +74,14 @@ static void a_reused_pid_or_a_reboot_does_not_keep_a_session_alive(void)
     assert_int_equal(sessions_list(&elsewhere, &(string_list){0}), 0);
     assert_true(session_exists(&state, "mine"));
 
+    elsewhere = state;
+    elsewhere.pid_scope.boot = elsewhere.pid_scope.machine = "another";
+    assert_int_equal(session_reap(&elsewhere, "mine"), -EREMOTE);
+    assert_true(session_exists(&state, "mine"));
+
     state.pid_scope.boot = "another";
     assert_false(session_exists(&state, "mine"));
+    assert_int_equal(session_reap(&state, "mine"), 0);
 }
 
 int main(void)

@@ -60,9 +60,10 @@ static enum exit_status set_rule(struct config_edit *config, const char *name, c
 
 static enum exit_status clear_rule(struct config_edit *config, const char *folder)
 {
-    const char *const *path = NAMES("folders", config_rule_key(config, folder), "profile");
-    const bool has_rule = edit_find(edit_root(config->main), path) != NULL;
-    edit_remove_and_prune(config->main, path);
+    const string_list keys = folder_rule_keys(edit_root(config->main), folder, config->user_home);
+    FOR_EACH(key, &keys)
+        edit_remove_and_prune(config->main, NAMES("folders", *key, "profile"));
+    const bool has_rule = saved_is_changed(config->main);
     if (config_save(config) != STATUS_OK)
         return STATUS_FAILED;
     say(has_rule ? "%s has no profile of its own any more." : "%s had no profile of its own.",

@@ -2,7 +2,6 @@
 
 #include "core/base/path.h"
 #include "core/files/checkout.h"
-#include "core/import/plan.h"
 #include "core/system/io.h"
 #include "core/system/user_file.h"
 

@@ -30,17 +30,39 @@ static size_t rank_of(const char *folder, const char *workspace, struct checkout
                                                                          : 0;
 }
 
-/* NULL, with a finding, for a rule that cannot hold anywhere. */
-static const char *folder_of(const struct member *rule, const char *path, const char *user_home,
-                             struct findings *findings)
+const char *folder_rule_path(struct text key, const char *user_home)
 {
-    struct text key = rule->key;
     const bool names_home =
         text_skip(&key, "${userHome}") || text_skip(&key, "${HOME}") || text_skip(&key, "$HOME");
     if (text_ends_with(key, "/**") || text_ends_with(key, "/*"))
         key.size = (size_t)((const char *)memrchr(key.data, '/', key.size) - key.data);
-    const char *folder =
-        path_expand_home(format("%s%s", names_home ? "~" : "", text_string(key)), user_home);
+    return path_expand_home(format("%s%s", names_home ? "~" : "", text_string(key)), user_home);
+}
+
+string_list folder_rule_keys(const struct node *root, const char *folder, const char *user_home)
+{
+    string_list keys = {0};
+    struct files files = {0};
+    folder = path_is_absolute(folder) ? folder_canonical(folder, &files) : folder;
+    FOR_EACH_MEMBER(rule, node_get(root, "folders")) {
+        const char *path = folder_rule_path(rule->key, user_home);
+        if (path_is_absolute(path) && strcmp(folder_canonical(path, &files), folder) == 0)
+            string_list_add(&keys, text_string(rule->key));
+    }
+    return keys;
+}
+
+const char *rule_key_for(const struct node *root, const char *folder, const char *user_home)
+{
+    const string_list keys = folder_rule_keys(root, folder, user_home);
+    return keys.count > 0 ? keys.items[keys.count - 1] : path_with_tilde(folder, user_home);
+}
+
+/* NULL, with a finding, for a rule that cannot hold anywhere. */
+static const char *folder_of(const struct member *rule, const char *path, const char *user_home,
+                             struct findings *findings)
+{
+    const char *folder = folder_rule_path(rule->key, user_home);
     const bool is_map = rule->value->kind == NODE_MAP || rule->value->kind == NODE_NULL;
     if (is_map && path_is_absolute(folder)) {
         own_file_check_keys(path, rule->value, NAMES("profile", "enable", "disable", "mcp_servers"),

@@ -20,15 +20,6 @@ static const char *real_folder(const char *folder, const char *user_home)
     return path && path_is_absolute(path) ? folder_canonical(path, &(struct files){0}) : path;
 }
 
-const char *rule_key_for(const struct node *root, const char *folder, const char *user_home)
-{
-    FOR_EACH_MEMBER(rule, node_get(root, "folders"))
-        if (strcmp(real_folder(text_string(rule->key), user_home),
-                   real_folder(folder, user_home)) == 0)
-            return text_string(rule->key);
-    return path_with_tilde(folder, user_home);
-}
-
 static bool is_in(const struct planned_server *server, const char *folder)
 {
     return server->folder && folder ? strcmp(server->folder, folder) == 0
@@ -83,8 +74,9 @@ void plan_begin(struct import_plan *plan, const struct result *result, const fou
         const struct source source = {main_file->path,
                                       .root = node_or_empty(node_get(rule->value, "mcp_servers")),
                                       .is_own = true};
-        add_existing(plan, arena_copy(&source, sizeof source),
-                     real_folder(text_string(rule->key), user_home_of(plan)));
+        add_existing(
+            plan, arena_copy(&source, sizeof source),
+            real_folder(folder_rule_path(rule->key, user_home_of(plan)), user_home_of(plan)));
     }
     FOR_EACH(file, found)
         FOR_EACH(server, &file->servers)

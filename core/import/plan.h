@@ -40,9 +40,6 @@ bool plan_finds_literal_secret(const struct import_plan *plan, const found_list 
 /* Merges each found server into an equal one, or plans a new one, or sets its `problem`. */
 void plan_place(struct import_plan *plan, found_list *found);
 
-/* The key of a folder's rule: the one that the file has, or a new one. */
-const char *rule_key_for(const struct node *root, const char *folder, const char *user_home);
-
 /*
  * Puts the new servers into the profile's mcpconf.yaml, or those of a folder into the main one; the
  * two may be the same. Then it checks that each resolves from there to what its client had, and

@@ -32,6 +32,18 @@ def token(world, *words, **options):
     return probe_in(world.mcpconf("render", *words, **options).stdout)[1]
 
 
+@pytest.mark.parametrize("key", ["~/work/**", "~/work/*", "${HOME}/work", "$HOME/work/"])
+def test_use_finds_a_rule_however_it_is_spelt(unmounted, key):
+    folder = unmounted.folder("home/work")
+    own = unmounted.write(
+        OWN, f"folders:\n  ~/work: {{profile: work}}\n  '{key}': {{profile: work}}\n"
+    )
+    unmounted.mcpconf("use", "default", folder)
+    assert unmounted.mcpconf("use", cwd=folder).stdout.startswith(f"default (by the rule for {key}")
+    assert "any more" in unmounted.mcpconf("use", "--clear", folder).stdout
+    assert "profile" not in own.read_text()
+
+
 def test_a_profile_extends_anothers_servers_but_not_its_secrets(unmounted):
     unmounted.write(
         OWN, "mcp_servers: {own: {command: c}}\nsecrets: {OUTSIDE: {command: [echo, x]}}"

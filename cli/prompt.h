@@ -1,6 +1,10 @@
+/* Asking the user for a secret's value. */
 #pragma once
 
 #include "core/base/text.h"
 
-/* From a pipe, all of it less one final newline; from a terminal, one line that is not echoed. */
+/*
+ * Reads all of a pipe. From a terminal it reads one line, or one paste of several, with no echo.
+ * A final newline is dropped. Fails with -EFBIG past LIMIT_SECRET_BYTES.
+ */
 int read_secret_value(const char *name, struct text *value);

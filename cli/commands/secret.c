@@ -1,3 +1,5 @@
+#include <errno.h>
+
 #include "cli/columns.h"
 #include "cli/commands/table.h"
 #include "cli/edit/secret_store.h"
@@ -47,6 +49,9 @@ static enum exit_status command_secret_set(const struct invocation *invocation)
         return STATUS_USAGE;
     struct text value;
     const int error = read_secret_value(name, &value);
+    if (error == -EFBIG)
+        return complain("the value is past the limit of %d bytes; nothing was changed",
+                        LIMIT_SECRET_BYTES);
     if (error < 0)
         return complain("cannot read the value: %s", strerror(-error));
     if (value.size == 0 || !text_is_utf8(value) || memchr(value.data, '\0', value.size))

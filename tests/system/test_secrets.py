@@ -10,6 +10,7 @@ import pytest
 
 from managers import start_keyring, start_pass, start_sops
 from screen import Screen
+from terminal import Terminal
 from world import PROGRAM, codes, explanation, is_gone, require, servers, wait_until, wake_ups
 
 UNTIL_GO = "until [ -e ../../go ]; do sleep 0.02; done"
@@ -236,6 +237,45 @@ def test_the_prompt_does_not_echo(world):
     screen.expect("ended with 0")
     assert "hush" not in screen.text()
     assert (world.hermes / ".env").read_text() == "A=typed-hush\n"
+
+
+PEM = "-----BEGIN KEY-----\nhush+one\nhush/two\n-----END KEY-----"
+TYPED = {
+    "long": (["h" * 5000 + "\r"], "h" * 5000),
+    "lines": (['{\r  "a": 1\r}\r'], '{\n  "a": 1\n}'),
+    "crlf": ([PEM.replace("\n", "\r\n") + "\r\n\r"], PEM),
+    "slow": ([PEM[:20], PEM[20:] + "\r"], PEM),
+    "corrected": (["slip\x15hu\u00e9\x7fsh\r"], "hush"),
+    "too-long": (["h" * 70000 + "\r"], "from-the-env-file"),
+    "interrupted": (["hush\x03"], "from-the-env-file"),
+}
+
+
+@pytest.mark.parametrize("way", TYPED)
+def test_the_prompt_takes_a_value_whole_or_not_at_all(world, way):
+    bursts, stored = TYPED[way]
+    world.write("home/.hermes/config.yaml", {"A": {"command": "c", "env": {"V": "${A}"}}})
+    script = "trap : INT; stty -g; mcpconf secret set A; echo ended; stty -g; read _"
+    terminal = Terminal(world, "sh", "-c", script)
+    modes = terminal.expect("Value of A: ").split()[0]
+    for burst in bursts:
+        terminal.type(burst)
+        time.sleep(0.3 if burst != bursts[-1] else 0)
+    assert "hu" not in terminal.expect("ended")
+    terminal.expect(modes)
+    assert rendered(world) == {"A": stored}
+
+
+def test_the_prompt_takes_a_paste_in_tmux(world):
+    world.write("home/.hermes/config.yaml", {"A": {"command": "c", "env": {"V": "${A}"}}})
+    value = PEM.replace("hush+one", "\n".join(["h" * 64] * 100))
+    screen = Screen(world, PROGRAM, "secret", "set", "A")
+    screen.expect("Value of A")
+    screen.tmux("load-buffer", "-", input=value)
+    screen.tmux("paste-buffer", "-p")
+    screen.press("Enter")
+    screen.expect("ended with 0")
+    assert rendered(world) == {"A": value}
 
 
 def test_an_import_with_no_keyring_changes_nothing(world):

@@ -4,188 +4,210 @@
 #include "core/edit/splice.h"
 #include "core/parse/document.h"
 
-const struct node *edit_root(struct saved_file *file)
-{
-    const struct node *root = NULL;
-    if (!file->fault.cause)
-        document_parse(file->path, file->bytes, &root, &file->fault);
-    return root;
-}
-
-/* Parses `plain` itself, so that the spans point into it. */
-static const struct node *root_with_spans(struct saved_file *file)
-{
-    const struct node *root = NULL;
-    if (!file->fault.cause)
-        document_parse(file->path, file->plain, &root, &file->fault);
-    return root;
-}
-
-static const struct member *member_named(const struct node *container, const char *key)
-{
-    FOR_EACH(member, &container->members)
-        if (text_is(container->kind == NODE_MAP ? member->key : member->value->text, key))
-            return member;
-    return NULL;
-}
-
-/* The part of a path that exists in a document, and the keys that are left over. */
-struct match {
-    const struct node *container; /* the one that holds `member` */
-    const struct member *member;  /* the last one found; NULL if the first key is missing */
-    const char *const *rest;
+/* The edits that wait for the next flush. */
+struct document_edits {
+    struct draft *root;
+    unsigned line; /* for a fault; 0 unless all of them are at one line */
+    bool is_changed;
+    VECTOR(const char *const *) to_prune;
 };
 
-static struct match follow(const struct node *root, const char *const *path)
+static const struct node *parsed(struct saved_file *file)
 {
-    struct match match = {.rest = path};
-    for (const struct node *here = root; here && *match.rest; match.rest++) {
-        const struct member *next = member_named(here, *match.rest);
-        if (!next)
-            break;
-        match.container = here;
-        match.member = next;
-        here = next->value;
-    }
-    return match;
+    if (!file->root && !file->fault.cause)
+        document_parse(file->path, file->plain, &file->root, &file->fault);
+    return file->fault.cause ? NULL : file->root;
+}
+
+const struct node *edit_root(struct saved_file *file)
+{
+    saved_flush(file);
+    return parsed(file);
 }
 
 const struct member *edit_find(const struct node *root, const char *const *path)
 {
-    const struct match match = follow(root, path);
-    return *match.rest ? NULL : match.member;
+    FOR_EACH_MEMBER(member, root)
+        if (text_is(root->kind == NODE_MAP ? member->key : member->value->text, *path))
+            return path[1] ? edit_find(member->value, path + 1) : member;
+    return NULL;
 }
 
 /* A map that loses its last member reads as null in YAML, and is gone in TOML. */
-static bool is_empty(json_t *value)
+static bool is_empty(const struct node *node)
 {
-    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
-        if (!is_empty(json_object_iter_value(at)))
+    FOR_EACH_MEMBER(member, node)
+        if (node->kind == NODE_LIST || !is_empty(member->value))
             return false;
-    return !value || json_is_null(value) || json_is_object(value) ||
-           (json_is_array(value) && json_array_size(value) == 0);
+    return !node || node->kind == NODE_NULL || node_is_container(node);
 }
 
-static bool means_the_same(json_t *one, json_t *other)
+static bool means_the_same(const struct node *one, const struct node *other);
+
+/* Compares two maps from a position on, where their keys are no longer in the same order. */
+static bool have_the_same_rest(const struct node *one, const struct node *other, size_t start)
 {
-    if (!json_is_object(one) || !json_is_object(other))
-        return (is_empty(one) && is_empty(other)) || json_equal(one, other);
-    json_t *either = json_copy(other);
-    json_object_update(either, one);
-    for (void *at = json_object_iter(either); at; at = json_object_iter_next(either, at)) {
-        const struct text key = table_key(at);
-        if (!means_the_same(json_object_getn(one, key.data, key.size),
-                            json_object_getn(other, key.data, key.size)))
+    struct table unmatched = {0};
+    for (size_t i = start; i < other->members.count; i++)
+        table_put(&unmatched, other->members.items[i].key, other->members.items[i].value);
+    for (size_t i = start; i < one->members.count; i++) {
+        const struct member *member = &one->members.items[i];
+        if (!means_the_same(member->value, table_get(&unmatched, member->key)))
             return false;
+        table_put(&unmatched, member->key, NULL);
     }
+    for (void *at = table_first(&unmatched); at; at = table_next(&unmatched, at))
+        if (!is_empty(table_value(at)))
+            return false;
     return true;
 }
 
-/* Undoes the edit, and sets the fault, unless the file now means what was intended. */
-static void verify(struct saved_file *file, json_t *intended, const struct saved_file *before,
-                   unsigned line)
+static bool means_the_same(const struct node *one, const struct node *other)
 {
-    const struct node *root = edit_root(file);
-    if (root && means_the_same(node_to_json(root, NULL, NULL), intended))
-        return;
-    *file = *before;
+    if (!one || !other || one->kind != other->kind || one->kind == NODE_NULL)
+        return is_empty(one) && is_empty(other);
+    if (!node_is_container(one))
+        return one->kind == NODE_STRING ? text_equals(one->text, other->text)
+                                        : json_equal(one->typed, other->typed);
+    size_t same = 0;
+    for (; same < one->members.count && same < other->members.count &&
+           text_equals(one->members.items[same].key, other->members.items[same].key);
+         same++)
+        if (!means_the_same(one->members.items[same].value, other->members.items[same].value))
+            return false;
+    return one->kind == NODE_LIST ? one->members.count == other->members.count
+                                  : have_the_same_rest(one, other, same);
+}
+
+static void refuse(struct saved_file *file, unsigned line)
+{
     file->fault = (struct fault){
         "this edit would change more than it should, as an anchor or a doubled key can cause",
         "make it by hand", line};
 }
 
-/* Gives the map or list that the path's last key is in, and makes any missing map on the way. */
-static json_t *parent_in(json_t *tree, const char *const *path)
+static void make_edits(struct saved_file *file);
+
+/* NULL if the file has a fault. */
+static struct draft *draft_for(struct saved_file *file)
 {
-    for (; path[1]; path++) {
-        if (!json_is_object(json_object_get(tree, *path)) &&
-            !json_is_array(json_object_get(tree, *path)))
-            json_object_set_nocheck(tree, *path, json_object());
-        tree = json_object_get(tree, *path);
+    if (!parsed(file))
+        return NULL;
+    if (!file->document_edits)
+        file->document_edits = arena_copy(&(struct document_edits){draft_of(file->root)},
+                                          sizeof(struct document_edits));
+    file->make_edits = make_edits;
+    return file->document_edits->root;
+}
+
+/* Pruning is a further pass, so that the comments around the last member outlive its map. */
+static void prune(struct saved_file *file, const char *const *path)
+{
+    const struct draft *emptied = draft_at(draft_for(file), path);
+    if (emptied && draft_is_empty(emptied))
+        edit_remove_and_prune(file, path);
+}
+
+static void make_edits(struct saved_file *file)
+{
+    const struct document_edits *edits = file->document_edits;
+    file->document_edits = NULL;
+    if (!edits->is_changed)
+        return;
+    const splice_list splices = splices_for(file, edits->root);
+    struct saved_file edited = *file;
+    saved_splice_all(&edited, &splices);
+    if (!parsed(&edited) || !means_the_same(edited.root, draft_value(edits->root))) {
+        refuse(file, edits->line);
+        return;
     }
-    return tree;
+    *file = edited;
+    FOR_EACH(path, &edits->to_prune)
+        prune(file, *path);
 }
 
-static json_t *tree_of(const struct node *root)
+/* Notes an edit at or in this member. */
+static void note_edit(struct saved_file *file, const struct draft *member)
 {
-    return root->kind == NODE_NULL ? json_object() : node_to_json(root, NULL, NULL);
+    struct document_edits *edits = file->document_edits;
+    const unsigned line = member->written ? member->written->line : 0;
+    edits->line = !edits->is_changed || edits->line == line ? line : 0;
+    edits->is_changed = true;
 }
 
-static size_t length_of(const char *const *path)
+/* A copy of the path without its last key, which it sets `last` to. */
+static const char *const *parent_path(const char *const *path, const char **last)
 {
-    return string_list_of(path).count;
+    string_list keys = {0};
+    for (; path[1]; path++)
+        string_list_add(&keys, text_string(text_of(*path)));
+    string_list_add(&keys, NULL);
+    *last = *path;
+    return keys.items;
+}
+
+static void remove_at(struct saved_file *file, const char *const *path, bool prunes)
+{
+    const char *key;
+    const char *const *parent = parent_path(path, &key);
+    struct draft *container = draft_at(draft_for(file), parent);
+    struct draft *member = container ? draft_member(container, key) : NULL;
+    if (!member)
+        return;
+    note_edit(file, member);
+    draft_remove(container, member);
+    if (prunes && *parent && draft_is_empty(container))
+        *VECTOR_ADD(&file->document_edits->to_prune) = parent;
 }
 
 void edit_remove(struct saved_file *file, const char *const *path)
 {
-    const struct saved_file before = *file;
-    const struct node *root = root_with_spans(file);
-    const struct match match = follow(root, path);
-    if (!root || *match.rest)
-        return;
-    json_t *intended = tree_of(root);
-    json_object_del(parent_in(intended, path), path[length_of(path) - 1]);
-    json_array_remove(parent_in(intended, path),
-                      (size_t)(match.member - match.container->members.items));
-    splice_remove(file, match.container, match.member);
-    verify(file, intended, &before, match.member->line);
+    remove_at(file, path, false);
 }
 
 void edit_remove_and_prune(struct saved_file *file, const char *const *path)
 {
-    if (!edit_find(edit_root(file), path))
-        return;
-    edit_remove(file, path);
-    const char **outer = arena_copy(path, (length_of(path) + 1) * sizeof *path);
-    for (size_t length = length_of(path); --length > 0;) {
-        outer[length] = NULL;
-        const struct member *member = edit_find(edit_root(file), outer);
-        if (!member || member->value->members.count > 0)
-            return;
-        edit_remove(file, outer);
-    }
+    remove_at(file, path, true);
 }
 
-static json_t *nested(const char *const *keys, json_t *value)
+/* Gives the map at the path, and makes one of whatever on the way has no members. */
+static struct draft *map_at(struct saved_file *file, const char *const *path)
 {
-    json_t *map = json_object();
-    return *keys && json_object_set_nocheck(map, *keys, nested(keys + 1, value)) == 0 ? map : value;
+    struct draft *map = draft_for(file);
+    for (; map && map->value->kind != NODE_LIST; path++) {
+        if (!*path)
+            return map;
+        struct draft *inner = draft_member(map, *path);
+        const bool is_made = !inner || (inner->value->kind != NODE_MAP && draft_is_empty(inner));
+        map = is_made ? draft_put(map, *path, node_or_empty(NULL)) : inner;
+    }
+    if (map)
+        refuse(file, map->value->line);
+    return NULL;
 }
 
 void edit_put(struct saved_file *file, const char *const *path, json_t *value)
 {
-    const struct saved_file before = *file;
-    const struct node *root = root_with_spans(file);
-    if (!root)
+    const char *key;
+    struct draft *map = map_at(file, parent_path(path, &key));
+    if (!map)
         return;
-    json_t *intended = tree_of(root);
-    json_object_set_nocheck(parent_in(intended, path), path[length_of(path) - 1], value);
-    const struct match match = follow(root, path);
-    const struct node *last = match.member ? match.member->value : root;
-    if (match.member && (!*match.rest || last->members.count == 0))
-        splice_replace_yaml(file, match.container, match.member, nested(match.rest, value));
-    else
-        splice_append_yaml(file, last, *match.rest, nested(match.rest + 1, value));
-    verify(file, intended, &before, last->line);
+    const struct draft *member = draft_put(map, key, node_from_json(value));
+    note_edit(file, member->written ? member : map);
 }
 
 void edit_add_item(struct saved_file *file, const char *const *path, const char *item)
 {
-    const struct saved_file before = *file;
-    const struct node *root = root_with_spans(file);
-    const struct member *member = edit_find(root, path);
-    const struct node *list = member ? member->value : NULL;
-    if (!node_is(list, NODE_LIST) || list->members.count == 0) {
-        json_t *items = node_is(list, NODE_STRING) && !text_is(list->text, item)
-                            ? json_pack("[o]", json_from_text(list->text))
+    struct draft *list = draft_at(draft_for(file), path);
+    const struct node *old = list ? list->value : NULL;
+    if (!node_is(old, NODE_LIST) || old->members.count == 0) {
+        json_t *items = node_is(old, NODE_STRING) && !text_is(old->text, item)
+                            ? json_pack("[o]", json_from_text(old->text))
                             : json_array();
         json_array_append(items, json_from_label(item));
         edit_put(file, path, items);
-    } else if (!member_named(list, item)) {
-        json_t *intended = tree_of(root);
-        json_array_append(json_object_get(parent_in(intended, path), path[length_of(path) - 1]),
-                          json_from_label(item));
-        splice_append_yaml(file, list, NULL, json_from_label(item));
-        verify(file, intended, &before, list->line);
+    } else if (!draft_member(list, item)) {
+        draft_put(list, item, node_from_json(json_from_label(item)));
+        note_edit(file, list);
     }
 }

@@ -1,7 +1,7 @@
 /*
- * Edits to a user's JSON, TOML, YAML or .env file, in memory. An edit touches only the bytes that
- * it must, and then parses the file again. Unless that means exactly what was intended, the bytes
- * stay as they were and the file's `fault` is set.
+ * Edits to a user's JSON, TOML, YAML or .env file, in memory. They touch only the bytes that they
+ * must. They wait for saved_flush(), which makes them all in one pass and parses the file again.
+ * Unless that means exactly what was intended, the bytes stay as they were and `fault` is set.
  *
  * A path is an array of keys that ends with NULL. In a list, a key names the item with that text.
  */
@@ -10,7 +10,10 @@
 #include "core/edit/saved.h"
 #include "core/parse/node.h"
 
-/* Parses the file as it is now. Gives NULL, and sets its fault, if that fails. */
+/*
+ * The file with its edits so far, or NULL if it has a fault. This flushes, so a call between two
+ * edits costs a pass over the file.
+ */
 const struct node *edit_root(struct saved_file *file);
 
 /* The member at the path, or NULL. */

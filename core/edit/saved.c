@@ -1,6 +1,7 @@
 #include "core/edit/saved.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 #include "core/files/files.h"
 #include "core/system/user_file.h"
@@ -22,40 +23,75 @@ struct saved_file saved_open(const char *path)
     return file;
 }
 
-/* Maps an address in `plain` to one in `bytes`, by its line and column, which decoding keeps. */
-static const char *saved_address(const struct saved_file *file, const char *address)
+void saved_flush(struct saved_file *file)
 {
-    struct text saved = file->bytes;
-    while (text_skip(&saved, "\xef\xbb\xbf"))
-        continue;
-    const char *line = file->plain.data;
-    for (const char *end; (end = memchr(line, '\n', (size_t)(address - line))); line = end + 1) {
-        while (saved.size > 0 && saved.data[0] != '\r' && saved.data[0] != '\n')
-            saved = text_after(saved, 1);
-        if (!text_skip(&saved, "\r\n") && saved.size > 0)
-            saved = text_after(saved, 1);
+    while (file->make_edits && !file->fault.cause) {
+        void (*make_edits)(struct saved_file *) = file->make_edits;
+        file->make_edits = NULL;
+        make_edits(file);
     }
-    const size_t column = (size_t)(address - line);
-    return saved.data + (column < saved.size ? column : saved.size);
 }
 
-static const char *as_crlf(struct text text, size_t index)
+/* The start of one line in `plain`, and the rest of `bytes` from the same line on. */
+struct cursor {
+    const char *line;
+    struct text saved;
+};
+
+/* Moves forward to an address in `plain`, and gives it in `bytes`. Decoding keeps lines and
+ * columns. */
+static const char *saved_address(struct cursor *cursor, const char *address)
 {
-    return text.data[index] == '\n' ? "\r\n" : NULL;
+    struct text *saved = &cursor->saved;
+    for (const char *end; (end = memchr(cursor->line, '\n', (size_t)(address - cursor->line)));) {
+        *saved = text_after(*saved, MIN((size_t)(end - cursor->line), saved->size));
+        *saved = text_after(*saved, text_span_until(*saved, "\r\n"));
+        if (!text_skip(saved, "\r\n"))
+            *saved = text_after(*saved, saved->size > 0);
+        cursor->line = end + 1;
+    }
+    return saved->data + MIN((size_t)(address - cursor->line), saved->size);
+}
+
+static const char *line_end_of(struct text bytes)
+{
+    return text_contains(bytes, "\r\n")                                ? "\r\n"
+           : text_contains(bytes, "\r") && !text_contains(bytes, "\n") ? "\r"
+                                                                       : "\n";
+}
+
+static void add_lines(struct buffer *bytes, const char *lines, const char *line_end)
+{
+    for (const char *end; (end = strchr(lines, '\n')); lines = end + 1) {
+        buffer_add(bytes, text_between(lines, end));
+        buffer_add_string(bytes, line_end);
+    }
+    buffer_add_string(bytes, lines);
+}
+
+void saved_splice_all(struct saved_file *file, const splice_list *splices)
+{
+    const char *line_end = line_end_of(file->bytes);
+    const char *copied = file->bytes.data;
+    struct cursor cursor = {file->plain.data, file->bytes};
+    while (text_skip(&cursor.saved, "\xef\xbb\xbf"))
+        continue;
+    struct buffer bytes = {0};
+    buffer_reserve(&bytes, file->bytes.size);
+    FOR_EACH(splice, splices) {
+        buffer_add(&bytes, text_between(copied, saved_address(&cursor, splice->part.data)));
+        add_lines(&bytes, splice->replacement, line_end);
+        copied = saved_address(&cursor, text_end(splice->part));
+    }
+    buffer_add(&bytes, text_between(copied, text_end(file->bytes)));
+    file->bytes = buffer_text(&bytes);
+    file->root = NULL;
+    decode(file->bytes, &file->plain, &file->fault);
 }
 
 void saved_splice(struct saved_file *file, struct text part, const char *replacement)
 {
-    const struct text added = text_contains(file->bytes, "\r\n")
-                                  ? text_escaped(text_of(replacement), as_crlf)
-                                  : text_of(replacement);
-    struct buffer bytes = {0};
-    buffer_reserve(&bytes, file->bytes.size + added.size);
-    buffer_add(&bytes, text_between(file->bytes.data, saved_address(file, part.data)));
-    buffer_add(&bytes, added);
-    buffer_add(&bytes, text_between(saved_address(file, text_end(part)), text_end(file->bytes)));
-    file->bytes = buffer_text(&bytes);
-    decode(file->bytes, &file->plain, &file->fault);
+    saved_splice_all(file, &(splice_list){&(struct splice){part, replacement}, 1});
 }
 
 struct text saved_whole_lines(const struct saved_file *file, struct text part)
@@ -70,8 +106,9 @@ struct text saved_whole_lines(const struct saved_file *file, struct text part)
     return is_alone ? text_between(start, after.data) : part;
 }
 
-bool saved_is_changed(const struct saved_file *file)
+bool saved_is_changed(struct saved_file *file)
 {
+    saved_flush(file);
     return !text_equals(file->bytes, file->original.data ? file->original : text_of(""));
 }
 
@@ -87,15 +124,15 @@ static struct fault fault_of(int error)
                      : (struct fault){0};
 }
 
-struct fault saved_check(const struct saved_file *file)
+struct fault saved_check(struct saved_file *file)
 {
-    return file->fault.cause || !saved_is_changed(file) ? file->fault
+    return !saved_is_changed(file) || file->fault.cause ? file->fault
                                                         : fault_of(user_file_check(file->path));
 }
 
 struct fault saved_write(struct saved_file *file)
 {
-    if (file->fault.cause || !saved_is_changed(file))
+    if (!saved_is_changed(file) || file->fault.cause)
         return file->fault;
     const int error = user_file_replace(file->path, file->original, file->bytes, S_IRUSR | S_IWUSR);
     if (error == 0)

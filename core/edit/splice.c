@@ -3,106 +3,15 @@
 #include <stdlib.h>
 
 #include "core/base/json.h"
+#include "core/parse/document.h"
 #include "core/parse/formats.h"
 
 enum { INDENT = 2 };
 
-typedef VECTOR(struct text) span_list;
-
-/* A TOML table may be spread over the file, in sections and dotted keys. */
-static void collect(const struct member *member, span_list *spans)
-{
-    if (member->span.data)
-        *VECTOR_ADD(spans) = member->span;
-    FOR_EACH(inner, &member->value->members)
-        collect(inner, spans);
-}
-
-static int by_start(const void *left, const void *right)
-{
-    const struct text *one = left;
-    const struct text *other = right;
-    return one->data != other->data ? (one->data > other->data) - (one->data < other->data)
-                                    : (one->size < other->size) - (one->size > other->size);
-}
-
-static span_list spans_of(const struct member *member, const char *path)
-{
-    span_list all = {0};
-    span_list outermost = {0};
-    if (strcasestr(path, ".toml"))
-        collect(member, &all);
-    else
-        *VECTOR_ADD(&all) = member->span;
-    if (all.count > 0)
-        qsort(all.items, all.count, sizeof *all.items, by_start);
-    FOR_EACH(span, &all)
-        if (outermost.count == 0 || span->data >= text_end(outermost.items[outermost.count - 1]))
-            *VECTOR_ADD(&outermost) = *span;
-    return outermost;
-}
-
-/* The comma that follows the span after any blanks and comments, or NULL. */
-static const char *comma_after(const struct saved_file *file, struct text span)
-{
-    struct text rest = text_between(text_end(span), text_end(file->plain));
-    for (;;) {
-        rest = text_after(rest, text_span(rest, " \t\n"));
-        const char *close =
-            text_starts_with(rest, "/*") ? memmem(rest.data + 2, rest.size - 2, "*/", 2) : NULL;
-        if (close)
-            rest = text_between(close + 2, text_end(rest));
-        else if (text_starts_with(rest, "//") || text_starts_with(rest, "#"))
-            text_take_until(&rest, '\n');
-        else
-            return text_starts_with(rest, ",") ? rest.data : NULL;
-    }
-}
-
-/* A member goes with the comma after it. The last one has none, and takes the one before it. */
-static span_list with_comma(const struct saved_file *file, const struct node *container,
-                            const struct member *member)
-{
-    span_list spans = {0};
-    struct text span = member->span;
-    const char *own = comma_after(file, span);
-    const char *earlier =
-        !own && member > container->members.items ? comma_after(file, member[-1].span) : NULL;
-    if (earlier &&
-        text_span(text_between(earlier + 1, span.data), " ") == (size_t)(span.data - earlier - 1))
-        span = text_between(earlier, text_end(span));
-    else if (earlier)
-        *VECTOR_ADD(&spans) = (struct text){earlier, 1};
-    if (own && own == text_end(span))
-        span.size += own + 1 < text_end(file->plain) && own[1] == ' ' ? 2 : 1;
-    *VECTOR_ADD(&spans) = span;
-    if (own && own >= text_end(span))
-        *VECTOR_ADD(&spans) = (struct text){own, 1};
-    return spans;
-}
-
-static struct text with_dash(const struct saved_file *file, struct text item)
-{
-    const char *dash = memrchr(file->plain.data, '-', (size_t)(item.data - file->plain.data));
-    return dash ? text_between(dash, text_end(item)) : item;
-}
-
-void splice_remove(struct saved_file *file, const struct node *container,
-                   const struct member *member)
-{
-    span_list spans = container->is_bracketed && member->span.data
-                          ? with_comma(file, container, member)
-                          : spans_of(member, file->path);
-    if (container->kind == NODE_LIST && !container->is_bracketed && spans.count > 0)
-        spans.items[0] = with_dash(file, spans.items[0]);
-    /* The last span is cut first, so that the earlier ones keep their offsets. */
-    const char *start = file->plain.data;
-    for (size_t i = spans.count; i-- > 0;) {
-        const struct text span = {file->plain.data + (spans.items[i].data - start),
-                                  spans.items[i].size};
-        saved_splice(file, saved_whole_lines(file, span), "");
-    }
-}
+struct splicer {
+    const struct saved_file *file;
+    splice_list splices; /* in any order */
+};
 
 /* A string as YAML: unquoted where that is certainly safe, and else as JSON writes it. */
 static const char *scalar(struct text text, bool is_in_brackets)
@@ -116,92 +25,305 @@ static const char *scalar(struct text text, bool is_in_brackets)
     return json_printable(text_of(json_line(json_from_text(text)))).data;
 }
 
-static const char *in_brackets(json_t *value)
+static const char *flow_value(const struct node *value);
+
+static const char *flow_member(const struct node *container, struct text key,
+                               const struct node *value)
 {
-    if (json_is_string(value))
-        return scalar(json_text(value), true);
+    return container->kind == NODE_LIST ? flow_value(value)
+                                        : format("%s: %s", scalar(key, true), flow_value(value));
+}
+
+static const char *flow_value(const struct node *value)
+{
+    if (value->kind == NODE_STRING)
+        return scalar(value->text, true);
+    if (!node_is_container(value))
+        return json_line(node_to_json(value, NULL, NULL));
     string_list parts = {0};
-    for (size_t i = 0; i < json_array_size(value); i++)
-        string_list_add(&parts, in_brackets(json_array_get(value, i)));
-    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
-        string_list_add(&parts, format("%s: %s", scalar(table_key(at), true),
-                                       in_brackets(json_object_iter_value(at))));
-    if (json_is_array(value) || json_is_object(value))
-        return format(json_is_array(value) ? "[%s]" : "{%s}", join(&parts, ", "));
-    return json_line(value);
+    FOR_EACH(member, &value->members)
+        string_list_add(&parts, flow_member(value, member->key, member->value));
+    return format(value->kind == NODE_LIST ? "[%s]" : "{%s}", join(&parts, ", "));
 }
 
-/* A member in block style. Its first line is not indented, and its last has no line end. */
-static const char *indented(struct text key, json_t *value, int column)
+/* The first line is not indented, and the last has no line end. */
+static const char *block_member(struct text key, const struct node *value, int column)
 {
-    struct buffer lines = {0};
-    buffer_add_string(&lines, format("%s:", scalar(key, false)));
-    if (json_object_size(value) == 0)
-        buffer_add_string(&lines,
-                          format(" %s", json_is_string(value) ? scalar(json_text(value), false)
-                                                              : in_brackets(value)));
-    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
-        buffer_add_string(
-            &lines, format("\n%*s%s", column + INDENT, "",
-                           indented(table_key(at), json_object_iter_value(at), column + INDENT)));
-    return lines.data;
+    if (value->kind != NODE_MAP || value->members.count == 0)
+        return format("%s: %s", scalar(key, false),
+                      value->kind == NODE_STRING ? scalar(value->text, false) : flow_value(value));
+    string_list lines = {0};
+    string_list_add(&lines, format("%s:", scalar(key, false)));
+    FOR_EACH(member, &value->members)
+        string_list_add(&lines, block_member(member->key, member->value, column + INDENT));
+    return join(&lines, format("\n%*s", column + INDENT, ""));
 }
 
-/* How many spaces start the line that holds this address. */
-static int indent_at(const struct saved_file *file, const char *address)
+/* A member as it is written in that container. */
+static const char *member_text(const struct node *container, const struct draft *member, int column)
 {
-    const char *line_end = memrchr(file->plain.data, '\n', (size_t)(address - file->plain.data));
-    return (int)text_span(text_between(line_end ? line_end + 1 : file->plain.data, address), " ");
+    const struct node *value = draft_value(member);
+    if (container->is_bracketed)
+        return flow_member(container, member->key, value);
+    return container->kind == NODE_LIST ? format("- %s", flow_value(value))
+                                        : block_member(member->key, value, column);
 }
 
-static const char *bracketed_member(struct text key, json_t *value)
+/* The container's new members, joined. NULL if it has none. */
+static const char *new_members(const struct draft *container, int column)
 {
-    return format("%s: %s", scalar(key, true), in_brackets(value));
-}
-
-static void start_document(struct saved_file *file, const struct node *root, const char *key,
-                           json_t *value)
-{
-    const char *braces =
-        root->is_bracketed ? memrchr(file->plain.data, '}', file->plain.size) : NULL;
-    const char *gap = file->plain.size > 0 && !text_ends_with(file->plain, "\n") ? "\n" : "";
-    if (braces)
-        saved_splice(file, (struct text){braces, 0}, bracketed_member(text_of(key), value));
-    else
-        saved_splice(file, (struct text){text_end(file->plain), 0},
-                     format("%s%s\n", gap, indented(text_of(key), value, 0)));
-}
-
-void splice_append_yaml(struct saved_file *file, const struct node *container, const char *key,
-                        json_t *value)
-{
-    if (container->members.count == 0) {
-        start_document(file, container, key, value);
-        return;
-    }
-    /* The last member in the text need not be the last node, since << merges in earlier ones. */
-    struct text last = container->members.items[0].span;
+    string_list texts = {0};
     FOR_EACH(member, &container->members)
-        last = member->span.data > last.data ? member->span : last;
-    if (container->is_bracketed) {
-        saved_splice(
-            file, (struct text){text_end(last), 0},
-            format(", %s", key ? bracketed_member(text_of(key), value) : in_brackets(value)));
-        return;
-    }
-    const int column = indent_at(file, last.data);
-    const struct text after = text_between(text_end(last), text_end(file->plain));
-    saved_splice(
-        file, (struct text){after.data + text_span_until(after, "\n"), 0},
-        format("\n%*s%s", column, "",
-               key ? indented(text_of(key), value, column) : format("- %s", in_brackets(value))));
+        if (!(*member)->written && (*member)->value)
+            string_list_add(&texts, member_text(container->value, *member, column));
+    if (texts.count == 0)
+        return NULL;
+    return join(&texts, container->value->is_bracketed ? ", " : format("\n%*s", column, ""));
 }
 
-void splice_replace_yaml(struct saved_file *file, const struct node *container,
-                         const struct member *member, json_t *value)
+static void replace(struct splicer *splicer, struct text part, const char *replacement)
 {
-    saved_splice(file, member->span,
-                 container->is_bracketed
-                     ? bracketed_member(member->key, value)
-                     : indented(member->key, value, indent_at(file, member->span.data)));
+    *VECTOR_ADD(&splicer->splices) = (struct splice){part, replacement};
+}
+
+static void insert(struct splicer *splicer, const char *address, const char *text)
+{
+    replace(splicer, (struct text){address, 0}, text);
+}
+
+static void cut(struct splicer *splicer, struct text part)
+{
+    replace(splicer, part, "");
+}
+
+static struct text text_from(const struct splicer *splicer, const char *address)
+{
+    return text_between(address, text_end(splicer->file->plain));
+}
+
+/* The last such character before the address, or NULL. */
+static const char *last_before(const struct splicer *splicer, const char *address, char character)
+{
+    const char *start = splicer->file->plain.data;
+    return memrchr(start, character, (size_t)(address - start));
+}
+
+static const char *line_start(const struct splicer *splicer, const char *address)
+{
+    const char *line_end = last_before(splicer, address, '\n');
+    return line_end ? line_end + 1 : splicer->file->plain.data;
+}
+
+static int indent_of(const struct splicer *splicer, const struct draft *member)
+{
+    const char *line = line_start(splicer, member->written->span.data);
+    return (int)text_span(text_from(splicer, line), " ");
+}
+
+/* The comma that follows the member after any blanks and comments, or NULL. */
+static const char *comma_after(const struct splicer *splicer, const struct draft *member)
+{
+    for (struct text rest = text_from(splicer, text_end(member->written->span));;) {
+        rest = text_after(rest, text_span(rest, " \t\n"));
+        const char *close =
+            text_starts_with(rest, "/*") ? memmem(rest.data + 2, rest.size - 2, "*/", 2) : NULL;
+        if (close)
+            rest = text_from(splicer, close + 2);
+        else if (text_starts_with(rest, "//") || text_starts_with(rest, "#"))
+            text_take_until(&rest, '\n');
+        else if (space_length(rest) > 0)
+            rest = text_after(rest, space_length(rest));
+        else
+            return text_starts_with(rest, ",") ? rest.data : NULL;
+    }
+}
+
+static void cut_with_comma(struct splicer *splicer, const struct draft *member)
+{
+    const char *comma = comma_after(splicer, member);
+    const bool takes_space = comma == text_end(member->written->span) &&
+                             text_starts_with(text_from(splicer, comma), ", ");
+    cut(splicer, member->written->span);
+    if (comma)
+        cut(splicer, (struct text){comma, takes_space ? 2 : 1});
+}
+
+/* A TOML table may be spread over the file, in sections and dotted keys. */
+static void cut_toml_member(struct splicer *splicer, const struct member *member)
+{
+    if (member->span.data)
+        cut(splicer, member->span);
+    FOR_EACH(inner, &member->value->members)
+        cut_toml_member(splicer, inner);
+}
+
+static void cut_member(struct splicer *splicer, const struct node *container,
+                       const struct draft *member)
+{
+    const struct text span = member->written->span;
+    const char *dash = NULL;
+    if (container->is_bracketed)
+        cut_with_comma(splicer, member);
+    else if (document_is_toml(splicer->file->path))
+        cut_toml_member(splicer, member->written);
+    else if (container->kind == NODE_LIST && (dash = last_before(splicer, span.data, '-')))
+        cut(splicer, text_between(dash, text_end(span)));
+    else
+        cut(splicer, span);
+}
+
+/* The last member in the text need not be the last node, since << merges in earlier ones. */
+static const struct draft *last_written(const struct draft *container, bool must_stay)
+{
+    const struct draft *last = NULL;
+    FOR_EACH(member, &container->members)
+        if ((*member)->written && (*member)->written->span.data &&
+            ((*member)->value || !must_stay) &&
+            (!last || (*member)->written->span.data > last->written->span.data))
+            last = *member;
+    return last;
+}
+
+/* Adds the new members, and leaves no comma after the last member unless there was one. */
+static void end_bracketed(struct splicer *splicer, const struct draft *container,
+                          const struct draft *last)
+{
+    const char *added = new_members(container, 0);
+    const struct draft *kept = last_written(container, true);
+    const char *spare_comma =
+        kept && !comma_after(splicer, last) ? comma_after(splicer, kept) : NULL;
+    if (added)
+        insert(splicer, text_end(last->written->span), last->value ? format(", %s", added) : added);
+    else if (spare_comma)
+        cut(splicer, (struct text){spare_comma, 1});
+}
+
+/* Whether a line end after the member would become a part of its last string, as after | or >. */
+static bool absorbs_line_end(const struct member *member, struct text after)
+{
+    while (member->value->members.count > 0 && !member->value->is_bracketed)
+        member = &member->value->members.items[member->value->members.count - 1];
+    const bool is_long_string =
+        member->value->kind == NODE_STRING && text_contains(member->span, "\n");
+    return is_long_string &&
+           (!text_contains(after, "\n") || text_ends_with(member->value->text, "\n\n"));
+}
+
+static void end_block(struct splicer *splicer, const struct draft *container,
+                      const struct draft *last)
+{
+    const int column = indent_of(splicer, last);
+    const char *added = new_members(container, column);
+    const struct text after = text_from(splicer, text_end(last->written->span));
+    const char *line_end = memchr(after.data, '\n', after.size);
+    if (!added)
+        return;
+    if (absorbs_line_end(last->written, after))
+        insert(splicer, line_start(splicer, last->written->span.data),
+               format("%*s%s\n", column, "", added));
+    else if (line_end)
+        insert(splicer, line_end + 1, format("%*s%s\n", column, "", added));
+    else
+        insert(splicer, text_end(after), format("\n%*s%s", column, "", added));
+}
+
+static void start_document(struct splicer *splicer, const struct draft *root)
+{
+    const struct text plain = splicer->file->plain;
+    const char *added = new_members(root, 0);
+    const char *brace =
+        root->value->is_bracketed ? last_before(splicer, text_end(plain), '}') : NULL;
+    const char *gap = plain.size > 0 && !text_ends_with(plain, "\n") ? "\n" : "";
+    if (added)
+        insert(splicer, brace ? brace : text_end(plain),
+               brace ? added : format("%s%s\n", gap, added));
+}
+
+static bool is_rewritten(const struct draft *member)
+{
+    const struct node *old = member->written->value;
+    return member->value != old || (old->members.count == 0 && member->count > 0);
+}
+
+static void splice_members(struct splicer *splicer, const struct draft *container)
+{
+    const struct node *node = container->value;
+    for (size_t i = 0; i < node->members.count && container->is_open; i++) {
+        const struct draft *member = container->members.items[i];
+        const bool has_span = member->written->span.data;
+        /* This is a dotted key in a TOML inline table, whose commas could not be mended. */
+        if (node->is_bracketed && !has_span)
+            continue;
+        if (!member->value)
+            cut_member(splicer, node, member);
+        else if (!is_rewritten(member))
+            splice_members(splicer, member);
+        else if (has_span)
+            replace(splicer, member->written->span,
+                    member_text(node, member, node->is_bracketed ? 0 : indent_of(splicer, member)));
+    }
+    const struct draft *last = last_written(container, false);
+    if (last)
+        (node->is_bracketed ? end_bracketed : end_block)(splicer, container, last);
+}
+
+/* Insertions at one address stay in the order in which they were made: inner maps first. */
+static int by_position(const void *left, const void *right)
+{
+    const struct splice *one = *(const struct splice *const *)left;
+    const struct splice *other = *(const struct splice *const *)right;
+    if (one->part.data != other->part.data)
+        return one->part.data < other->part.data ? -1 : 1;
+    if (one->part.size != other->part.size)
+        return one->part.size < other->part.size ? -1 : 1;
+    return (one > other) - (one < other);
+}
+
+/* Splices overlap in a TOML table, and where an alias leads to the same text twice. */
+static bool belong_together(const struct splice *first, const struct splice *next)
+{
+    if (next->part.data < text_end(first->part))
+        return true;
+    const struct text gap = text_between(text_end(first->part), next->part.data);
+    return !first->replacement[0] && !next->replacement[0] && text_span(gap, " ") == gap.size;
+}
+
+static splice_list sorted_and_joined(const splice_list *splices)
+{
+    VECTOR(const struct splice *) sorted = {0};
+    FOR_EACH(splice, splices)
+        *VECTOR_ADD(&sorted) = splice;
+    if (sorted.count > 0)
+        qsort((void *)sorted.items, sorted.count, sizeof(const struct splice *), by_position);
+    splice_list joined = {0};
+    struct splice *last = NULL;
+    FOR_EACH(next, &sorted)
+        if (!last || !belong_together(last, *next))
+            *(last = VECTOR_ADD(&joined)) = **next;
+        else if (text_end((*next)->part) > text_end(last->part))
+            last->part = text_between(last->part.data, text_end((*next)->part));
+    return joined;
+}
+
+/* A cut takes its lines along if they are left blank, unless another splice is in them. */
+static void widen_cuts(const struct saved_file *file, splice_list *splices)
+{
+    for (size_t i = 0; i < splices->count; i++) {
+        struct splice *splice = &splices->items[i];
+        if (splice->replacement[0])
+            continue;
+        const struct text lines = saved_whole_lines(file, splice->part);
+        if ((i == 0 || text_end(splice[-1].part) <= lines.data) &&
+            (i + 1 == splices->count || text_end(lines) <= splice[1].part.data))
+            splice->part = lines;
+    }
+}
+
+splice_list splices_for(const struct saved_file *file, const struct draft *root)
+{
+    struct splicer splicer = {file};
+    (root->value->members.count == 0 ? start_document : splice_members)(&splicer, root);
+    splice_list splices = sorted_and_joined(&splicer.splices);
+    widen_cuts(file, &splices);
+    return splices;
 }

@@ -1,20 +1,13 @@
 /*
- * The changes of text that an edit is made of. They follow the style of their surroundings and keep
- * comments, but check nothing: edit.c does. The nodes must have been parsed from the file's
- * `plain`.
+ * The changes of text that turn a file into its draft. They follow the style of their surroundings
+ * and keep comments, but check nothing: edit.c does. A member can be removed from a document in any
+ * format. What is added is written as YAML.
  */
 #pragma once
 
+#include "core/edit/draft.h"
 #include "core/edit/saved.h"
-#include "core/parse/node.h"
 
-/* Takes a member out of a document in any format, with its comma or dash. */
-void splice_remove(struct saved_file *file, const struct node *container,
-                   const struct member *member);
-
-/* Adds a last member to a map, or with no key to a list. Only a root may be empty. */
-void splice_append_yaml(struct saved_file *file, const struct node *container, const char *key,
-                        json_t *value);
-
-void splice_replace_yaml(struct saved_file *file, const struct node *container,
-                         const struct member *member, json_t *value);
+/* The draft must have been made from the file's `root`. The list is ready for saved_splice_all().
+ */
+splice_list splices_for(const struct saved_file *file, const struct draft *root);

@@ -8,6 +8,11 @@ static bool has_extension(const char *path, const char *extension)
     return dot && text_is_any_case(text_of(dot), extension);
 }
 
+bool document_is_toml(const char *path)
+{
+    return has_extension(path, ".toml");
+}
+
 int document_parse(const char *path, struct text saved, const struct node **root,
                    struct fault *error)
 {
@@ -17,7 +22,7 @@ int document_parse(const char *path, struct text saved, const struct node **root
         return result;
     if (has_extension(path, ".yaml") || has_extension(path, ".yml"))
         return yaml_parse(text, root, error);
-    if (has_extension(path, ".toml"))
+    if (document_is_toml(path))
         return toml_parse(text, root, error);
     return jsonc_parse(text, root, error);
 }

@@ -10,3 +10,5 @@
  */
 int document_parse(const char *path, struct text saved, const struct node **root,
                    struct fault *error);
+
+bool document_is_toml(const char *path);

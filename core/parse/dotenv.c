@@ -12,13 +12,6 @@ struct dotenv_parser {
     size_t expanded_bytes;
 };
 
-struct assignment {
-    struct text name;
-    struct text value; /* data is NULL without "=" */
-    char quote;
-    struct text span;
-};
-
 static bool skip_spaces(struct text *text)
 {
     const size_t before = text->size;
@@ -162,7 +155,8 @@ static int expand(struct dotenv_parser *parser, struct text text, struct buffer 
 static int define(struct dotenv_parser *parser, const struct assignment *assignment,
                   struct position at)
 {
-    struct variable variable = {assignment->value, at, assignment->span};
+    struct variable variable = {assignment->value, at};
+    *VECTOR_ADD(&parser->variables.assignments) = *assignment;
     if (assignment->quote != '\'' && text_contains(variable.value, "${")) {
         struct buffer expanded = {0};
         if (expand(parser, variable.value, &expanded) < 0)
@@ -182,7 +176,7 @@ static int read_line(struct dotenv_parser *parser, struct position at, struct fi
     struct assignment assignment = {0};
     const bool is_readable = read_assignment(&parser->rest, &assignment) &&
                              !memchr(start, '\0', text_between(start, parser->rest.data).size);
-    assignment.span = text_between(start, parser->rest.data);
+    assignment.span = text_trim(text_between(start, parser->rest.data));
     if (is_readable && assignment.value.data)
         return define(parser, &assignment, at);
     if (is_readable && table_get(&parser->variables.by_name, assignment.name))

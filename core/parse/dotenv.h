@@ -8,12 +8,19 @@
 struct variable {
     struct text value;
     struct position at;
+};
+
+struct assignment {
+    struct text name;
+    struct text value; /* not yet expanded; no data without "=" */
+    char quote;
     struct text span; /* where it is written, without any comment */
 };
 
 struct variables {
     const char *path;
     struct table by_name; /* struct variable, or NULL where a bare name has unset one */
+    VECTOR(struct assignment) assignments; /* every line that gives a value, overruled or not */
 };
 
 /*

@@ -108,6 +108,23 @@ json_t *node_to_json(const struct node *node, scalar_converter *convert, void *c
     return convert_at(node, NULL, convert, context);
 }
 
+const struct node *node_from_json(json_t *value)
+{
+    static const enum node_kind kinds[] = {
+        [JSON_OBJECT] = NODE_MAP,     [JSON_ARRAY] = NODE_LIST,  [JSON_STRING] = NODE_STRING,
+        [JSON_INTEGER] = NODE_NUMBER, [JSON_REAL] = NODE_NUMBER, [JSON_TRUE] = NODE_BOOLEAN,
+        [JSON_FALSE] = NODE_BOOLEAN,  [JSON_NULL] = NODE_NULL};
+    struct node *node = node_new(kinds[json_typeof(value)], 0, json_text(value));
+    node->typed = json_is_number(value) || json_is_boolean(value) ? value : NULL;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        node_add(node,
+                 (struct member){text_of(""), .value = node_from_json(json_array_get(value, i))});
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+        node_add(node, (struct member){table_key(at),
+                                       .value = node_from_json(json_object_iter_value(at))});
+    return node;
+}
+
 const struct node *node_at(const struct node *root, const char *path)
 {
     for (struct text rest = text_of(path); root && rest.size > 0;)

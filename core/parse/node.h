@@ -83,3 +83,6 @@ typedef json_t *scalar_converter(void *context, const struct node *scalar,
 
 /* Scalars go through `convert`, if that is given. */
 json_t *node_to_json(const struct node *node, scalar_converter *convert, void *context);
+
+/* The reverse, with no lines and no spans. Only a string has text. */
+const struct node *node_from_json(json_t *value);

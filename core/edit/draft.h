@@ -1,0 +1,37 @@
+/*
+ * A document as it should be after its edits. Only the maps and lists on the way to an edit are
+ * opened into drafts of their own, so an edit costs no more in a large document.
+ */
+#pragma once
+
+#include "core/parse/node.h"
+
+struct draft {
+    struct text key;              /* in a list, the item's text */
+    const struct member *written; /* where the file has it; NULL if it is new */
+    const struct node *value;     /* without the edits in `members`; NULL once it is removed */
+    bool is_open;
+
+    /* Once it is open. The written members come first, and removed ones stay in the list. */
+    VECTOR(struct draft *) members;
+    size_t count; /* of those that are not removed */
+    struct table by_key;
+    struct draft *duplicate; /* an earlier item of its list with the same text */
+};
+
+struct draft *draft_of(const struct node *root);
+
+/* Both give NULL if there is no such member. A path is as in edit.h. */
+struct draft *draft_member(struct draft *container, const char *key);
+struct draft *draft_at(struct draft *root, const char *const *path);
+
+/* Adds a last member, or gives the one with that key a new value. */
+struct draft *draft_put(struct draft *container, const char *key, const struct node *value);
+
+/* Removes a member, and its duplicates. */
+void draft_remove(struct draft *container, struct draft *member);
+
+bool draft_is_empty(const struct draft *draft);
+
+/* The value with its edits. It shares the unedited parts with the parsed document. */
+const struct node *draft_value(const struct draft *draft);

@@ -13,6 +13,19 @@ struct splicer {
     splice_list splices; /* in any order */
 };
 
+/* YAML allows U+FFFE and U+FFFF only as escapes. Their UTF-8 is EF BF BE and EF BF BF. */
+static const char *escape_noncharacter(struct text text, size_t index)
+{
+    for (size_t back = 0; back < 3 && back <= index; back++) {
+        const struct text character = text_after(text, index - back);
+        if (text_starts_with(character, "\ufffe"))
+            return back == 0 ? "\\ufffe" : "";
+        if (text_starts_with(character, "\uffff"))
+            return back == 0 ? "\\uffff" : "";
+    }
+    return NULL;
+}
+
 /* A string as YAML: unquoted where that is certainly safe, and else as JSON writes it. */
 static const char *scalar(struct text text, bool is_in_brackets)
 {
@@ -22,7 +35,8 @@ static const char *scalar(struct text text, bool is_in_brackets)
             text.size;
     if (has_safe_characters && yaml_reads_as_string(text))
         return text_string(text);
-    return json_printable(text_of(json_line(json_from_text(text)))).data;
+    const struct text json = json_printable(text_of(json_line(json_from_text(text))));
+    return text_escaped(json, escape_noncharacter).data;
 }
 
 static const char *flow_value(const struct node *value);
@@ -38,6 +52,9 @@ static const char *flow_value(const struct node *value)
 {
     if (value->kind == NODE_STRING)
         return scalar(value->text, true);
+    /* YAML 1.1 takes JSON's 1e30 for a string: it wants a point, and a sign in the exponent. */
+    if (json_is_real(value->typed) && strchr(json_line(value->typed), 'e'))
+        return format("%.16e", json_real_value(value->typed));
     if (!node_is_container(value))
         return json_line(node_to_json(value, NULL, NULL));
     string_list parts = {0};

@@ -192,7 +192,7 @@ static enum exit_status command_import(const struct invocation *invocation)
     struct import import = {0};
     if (!secret_store_named(options.store, &import.store))
         return STATUS_USAGE;
-    if (!config_open(invocation, options.dry_run ? 0 : CONFIG_TO_EDIT | CONFIG_MAKES_PROFILE,
+    if (!config_open(invocation, CONFIG_MAKES_PROFILE | (options.dry_run ? 0 : CONFIG_TO_EDIT),
                      &import.config))
         return STATUS_FAILED;
     gather(&import);

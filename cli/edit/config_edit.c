@@ -30,6 +30,7 @@ static struct request request_for(const struct config_edit *config, unsigned use
     const struct invocation *invocation = config->invocation;
     struct request request = {
         .state = &config->state, .settings = invocation->settings, .process = invocation->process};
+    request.makes_profile = (use & CONFIG_MAKES_PROFILE) && request.settings.value[SETTING_PROFILE];
     const char *id = environment_setting(&invocation->process.environment, "MCPCONF_SESSION");
     struct session session = {0};
     if (id && session_load(&config->state, id, &session) < 0 &&
@@ -44,14 +45,11 @@ static struct request request_for(const struct config_edit *config, unsigned use
     return request;
 }
 
-static bool prepare_folders(const struct request *request, unsigned use)
+static bool lock_home_folder(const struct request *request)
 {
     struct findings ignored = {.unlisted = 0};
     const char *folder = profile_choose(request, NULL, &(struct files){0}, &ignored).config_home;
-    const char *named = request->settings.value[SETTING_PROFILE];
-    int error = use & CONFIG_TO_EDIT ? user_folder_lock(folder) : 0;
-    if (error == 0 && (use & CONFIG_MAKES_PROFILE) && named && strcmp(named, "default") != 0)
-        error = io_make_folders(format("%s/profiles/%s", folder, named));
+    const int error = user_folder_lock(folder);
     if (error < 0)
         complain("cannot use the home folder %s: %s", folder, strerror(-error));
     return error == 0;
@@ -64,7 +62,7 @@ bool config_open(const struct invocation *invocation, unsigned use, struct confi
     if (!open_state(state_folder(invocation), &config->state))
         return false;
     const struct request request = request_for(config, use);
-    if (!prepare_folders(&request, use))
+    if ((use & CONFIG_TO_EDIT) && !lock_home_folder(&request))
         return false;
     config->result =
         resolve_request(arena_copy(&request, sizeof request), arena_alloc(sizeof(struct files)));
@@ -121,6 +119,10 @@ enum exit_status config_save(struct config_edit *config)
 {
     if (config_check(config) != STATUS_OK)
         return STATUS_FAILED;
+    const char *folder = config->result->inputs.profile.folder;
+    const int error = io_make_folders(folder);
+    if (error < 0)
+        return complain("cannot make %s: %s", folder, strerror(-error));
     struct saved_file *const files[] = {&config->secrets, config->own, config->main};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         const struct fault fault = saved_write(files[i]);

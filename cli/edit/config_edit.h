@@ -18,7 +18,7 @@ struct config_edit {
 enum config_use {
     CONFIG_FOR_HERE = 1 << 0,      /* folder rules choose the profile */
     CONFIG_TO_EDIT = 1 << 1,       /* it is locked */
-    CONFIG_MAKES_PROFILE = 1 << 2, /* a --profile may be new */
+    CONFIG_MAKES_PROFILE = 1 << 2, /* a --profile may be new, and config_save() makes its folder */
 };
 
 /* False after a message. */

@@ -2,6 +2,7 @@
 
 #include "cli/supply.h"
 #include "core/base/json.h"
+#include "core/base/path.h"
 #include "core/base/spelling.h"
 #include "core/secrets/secret_store.h"
 #include "core/system/io.h"
@@ -32,8 +33,10 @@ const char *secret_store_label(const struct config_edit *config, const struct ma
 static struct secret item_for(const struct config_edit *config, const struct manager *store,
                               const char *name)
 {
+    /* The manager runs in that file's folder, which a new profile does not have yet. */
+    const bool has_folder = files_is_folder(&(struct files){0}, path_parent(config->own->path));
     return (struct secret){name,
-                           {config->own->path},
+                           {(has_folder ? config->own : config->main)->path},
                            store,
                            store->address_for(config->result->inputs.profile.name, name),
                            .user_home = config->user_home};

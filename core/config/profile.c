@@ -145,7 +145,9 @@ struct profile profile_choose(const struct request *request, const char *workspa
             folder_rules_for(workspace, &profile.main_file,
                              environment_home(&request->process.environment), files, findings);
     choose_name(request, &profile, files, findings);
-    if (profile.name)
+    if (profile.name && request->makes_profile && strcmp(profile.name, "default") != 0)
+        profile.folder = format("%s/profiles/%s", profile.config_home, profile.name);
+    else if (profile.name)
         profile.folder = profile_folder(profile.config_home, profile.name, files, findings);
     return profile;
 }

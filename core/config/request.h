@@ -16,6 +16,7 @@ struct request {
     const char *program;      /* with the mount, what a launch file's entries need */
     const char *mount_folder;
     pid_t uninspectable; /* the process that an ancestor stands in for, if any */
+    bool makes_profile;  /* a command is about to make the profile, so it needs no folder yet */
     bool is_confined;    /* the result goes to a sandbox */
 };
 

@@ -278,6 +278,19 @@ def test_the_prompt_takes_a_paste_in_tmux(world):
     assert rendered(world) == {"A": value}
 
 
+def test_a_command_that_changes_nothing_makes_no_profile(world):
+    world.program("secret-tool", "exit 1")
+    new = ["--profile", "wrok"]
+    world.mcpconf("import", "--yes", *new)
+    world.write("home/.cursor/mcp.json", {"a": {"command": "c", "env": {"KEY": "hush"}}})
+    world.mcpconf("import", *new, input="n\n", status=None)
+    world.mcpconf("import", "--dry-run", *new)
+    world.mcpconf("secret", "set", "A", "--store", "keyring", *new, input="hush", status=1)
+    assert not (world.hermes / "profiles").exists()
+    world.mcpconf("import", "--yes", *new)
+    assert world.render(*new)["a"]["env"] == {"KEY": "hush"}
+
+
 def test_an_import_with_no_keyring_changes_nothing(world):
     require("secret-tool")
     theirs = world.write("home/.cursor/mcp.json", {"a": {"command": "c", "env": {"KEY": "hush"}}})

@@ -7,7 +7,7 @@ from world import require, wait_until
 
 
 def start_keyring(world):
-    """gnome-keyring, unlocked, on a D-Bus of its own."""
+    """gnome-keyring, unlocked, on a D-Bus of its own. Gives a function that stores an item."""
     require("dbus-daemon", "gnome-keyring-daemon", "secret-tool")
     socket = world.root / "bus"
     config = world.write(
@@ -33,6 +33,8 @@ def start_keyring(world):
     wait_until(
         lambda: world.execute(*store, input="x", status=None).returncode == 0, "the keyring is open"
     )
+    ours = ["secret-tool", "store", "--label=test", "service", "mcpconf", "name"]
+    return lambda name, text: world.execute(*ours, name, input=text)
 
 
 def start_pass(world, passphrase=""):

@@ -71,7 +71,9 @@ static enum exit_status command_secret_set(const struct invocation *invocation)
         return STATUS_FAILED;
     say("%s of the profile %s is in %s.", name, profile_of(&config)->name,
         secret_store_label(&config, store));
-    return STATUS_OK;
+    const struct secret *item = secret_store_item(&config, name);
+    return !item || item->manager == store || secret_store_delete(&config, item) ? STATUS_OK
+                                                                                 : STATUS_FAILED;
 }
 
 static enum exit_status command_secret_link(const struct invocation *invocation)
@@ -93,6 +95,9 @@ static enum exit_status command_secret_link(const struct invocation *invocation)
     say("%s of the profile %s now comes from %s.", name, profile_of(&config)->name, manager->name);
     if (table_get(&config.result->inputs.scope.items[0].by_name, text_of(name)))
         say("Its old value is still in %s, unused.", config_label(&config, config.secrets.path));
+    const struct secret *item = secret_store_item(&config, name);
+    if (item && (item->manager != manager || !text_is(rest, item->address)))
+        say("Its old value is still in %s, unused, as %s.", item->manager->name, item->address);
     return STATUS_OK;
 }
 
@@ -170,8 +175,9 @@ static enum exit_status command_secret_rm(const struct invocation *invocation)
     edit_remove_and_prune(config.own, NAMES("secrets", name));
     if (!saved_is_changed(&config.secrets) && !linked(&config, name))
         return complain_of_unknown(&config, name);
+    const struct secret *item = secret_store_item(&config, name);
     if (save_and_forget(&config, name) != STATUS_OK ||
-        (linked(&config, name) && !secret_store_delete(&config, linked(&config, name))))
+        (item && !secret_store_delete(&config, item)))
         return STATUS_FAILED;
     say("Removed %s from the profile %s.", name, profile_of(&config)->name);
     return STATUS_OK;

@@ -1,11 +1,14 @@
 #include "cli/edit/secret_store.h"
 
 #include "cli/supply.h"
+#include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"
 #include "core/secrets/secret_store.h"
 #include "core/system/io.h"
+
+enum { MARK_DIGITS = 8 };
 
 bool complete_stores(const struct invocation *invocation, string_list *candidates)
 {
@@ -30,15 +33,45 @@ const char *secret_store_label(const struct config_edit *config, const struct ma
     return store ? store->name : config_label(config, config->secrets.path);
 }
 
+static struct secret *declared(const struct config_edit *config, const char *name)
+{
+    return table_get(&config->result->inputs.secrets, text_of(name));
+}
+
+/* The mark keeps apart the items of home folders that share a keyring or a password store. */
+static const char *new_address(const struct config_edit *config, const struct manager *store,
+                               const char *name)
+{
+    const struct profile *profile = &config->result->inputs.profile;
+    const char *home = folder_canonical(profile->config_home, &(struct files){0});
+    return store->address_for(profile->name,
+                              format("%s@%.*s", name, MARK_DIGITS, digest_of(text_of(home))));
+}
+
+const struct secret *secret_store_item(const struct config_edit *config, const char *name)
+{
+    const struct secret *secret = declared(config, name);
+    const struct manager *store = secret ? secret->manager : NULL;
+    if (!store || !store->address_for)
+        return NULL;
+    /* Version 0.2 made its items without the mark. */
+    const char *unmarked = store->address_for(config->result->inputs.profile.name, name);
+    return is_one_of(secret->address, NAMES(new_address(config, store, name), unmarked)) ? secret
+                                                                                         : NULL;
+}
+
+/* Where a new value goes: the item that the name has in this store, else a new one. */
 static struct secret item_for(const struct config_edit *config, const struct manager *store,
                               const char *name)
 {
+    const struct secret *old = secret_store_item(config, name);
     /* The manager runs in that file's folder, which a new profile does not have yet. */
     const bool has_folder = files_is_folder(&(struct files){0}, path_parent(config->own->path));
     return (struct secret){name,
                            {(has_folder ? config->own : config->main)->path},
                            store,
-                           store->address_for(config->result->inputs.profile.name, name),
+                           old && old->manager == store ? old->address
+                                                        : new_address(config, store, name),
                            .user_home = config->user_home};
 }
 
@@ -77,15 +110,12 @@ bool secret_store_send(const struct config_edit *config, const struct manager *s
     return !failure;
 }
 
-bool secret_store_delete(const struct config_edit *config, const struct secret *secret)
+bool secret_store_delete(const struct config_edit *config, const struct secret *item)
 {
-    const struct manager *store = secret->manager;
-    if (!store || !store->remove_command ||
-        strcmp(secret->address, item_for(config, store, secret->name).address) != 0)
-        return true;
     const struct caller caller = caller_of(config->result, has_terminal());
-    const char *failure = secret_store_remove(&caller, secret);
+    const char *failure = secret_store_remove(&caller, item);
     if (failure)
-        complain("%s may still be in %s: %s", secret->name, store->name, failure);
+        complain("%s may still be in %s, as %s: %s", item->name, item->manager->name, item->address,
+                 failure);
     return !failure;
 }

@@ -23,5 +23,8 @@ void secret_store_prepare(struct config_edit *config, const struct manager *stor
 bool secret_store_send(const struct config_edit *config, const struct manager *store,
                        const char *name, struct text value);
 
-/* Deletes the item that we made for this secret, if it is one. */
-bool secret_store_delete(const struct config_edit *config, const struct secret *secret);
+/* The item that `secret set` or `import` made for this name, or NULL. Any other is the user's. */
+const struct secret *secret_store_item(const struct config_edit *config, const char *name);
+
+/* Takes such an item. False after a message. */
+bool secret_store_delete(const struct config_edit *config, const struct secret *item);

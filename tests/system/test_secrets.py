@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -205,9 +206,26 @@ def test_pass_asks_once_in_the_terminal(world):
     assert world.files_holding("hush-") == []
 
 
-@pytest.mark.parametrize("store", ["env", "keyring", "pass"])
+STARTS = {"keyring": start_keyring, "pass": start_pass, "env": id}
+
+
+def items_in(world, store):
+    if store == "keyring":
+        found = world.execute("secret-tool", "search", "--all", "service", "mcpconf")
+        return re.findall(r"^attribute.name = (.*)", found.stdout + found.stderr, re.M)
+    folder = world.home / ".password-store"
+    return [str(path.relative_to(folder))[: -len(".gpg")] for path in folder.rglob("*.gpg")]
+
+
+def set_secret(world, value, *words, **options):
+    return world.mcpconf(
+        "secret", "set", "A", *words, input=value, start_new_session=True, **options
+    )
+
+
+@pytest.mark.parametrize("store", STARTS)
 def test_set_rotate_and_remove(world, store):
-    {"keyring": start_keyring, "pass": start_pass, "env": id}[store](world)
+    STARTS[store](world)
     world.write("home/.hermes/config.yaml", {"A": {"command": "c", "env": {"V": "${A}"}}})
     world.mount()
     session = world.session("s")
@@ -220,14 +238,45 @@ def test_set_rotate_and_remove(world, store):
     assert world.files_holding("hush") == ([world.hermes / ".env"] if store == "env" else [])
     world.mcpconf("secret", "rm", "A")
     assert values(servers(session / "mcp.json")) == {"A": "${A}"}
-    if store != "env":
-        world.mcpconf(
-            "secret",
-            "link",
-            "A",
-            "keyring://A" if store == "keyring" else "pass://mcpconf/default/A",
-        )
-        assert servers(session / "mcp.json") == {}
+    assert items_in(world, store) == []
+
+
+@pytest.mark.parametrize("store", ["keyring", "pass"])
+def test_each_home_folder_has_items_of_its_own(world, store):
+    STARTS[store](world)
+    homes = [{"MCPCONF_HOME": world.folder(name)} for name in ["one", "two"]]
+    for home in homes:
+        folder = home["MCPCONF_HOME"]
+        world.write(folder / "config.yaml", {"A": {"command": "c", "env": {"V": "${A}"}}})
+        set_secret(world, folder.name, "--store", store, "--profile", "new", env=home)
+    found = [rendered(world, "--profile", "new", env=home)["A"] for home in homes]
+    assert found == ["one", "two"]
+    set_secret(world, "moved", "--store", "env", "--profile", "new", env=homes[0])
+    assert len(items_in(world, store)) == 1
+    assert rendered(world, "--profile", "new", env=homes[1]) == {"A": "two"}
+
+
+@pytest.mark.parametrize("store", ["keyring", "pass"])
+def test_an_item_of_version_0_2_keeps_its_name_until_it_is_removed(world, store):
+    insert = STARTS[store](world)
+    name = {"keyring": "A", "pass": "mcpconf/default/A"}[store]
+    insert(name, "old")
+    declare(world, A=f"{store}://{name}")
+    assert rendered(world) == {"A": "old"}
+    set_secret(world, "new")
+    assert rendered(world) == {"A": "new"}
+    assert items_in(world, store) == [name]
+    world.mcpconf("secret", "rm", "A")
+    assert items_in(world, store) == []
+
+
+def test_an_item_that_the_user_made_is_never_deleted(world):
+    start_pass(world)("web/tracker", "theirs")
+    declare(world, A="pass://web/tracker")
+    set_secret(world, "ours")
+    assert "still in pass" in world.mcpconf("secret", "link", "A", "pass://web/tracker").stdout
+    world.mcpconf("secret", "rm", "A")
+    assert world.execute("pass", "show", "web/tracker").stdout == "theirs"
 
 
 def test_the_prompt_does_not_echo(world):

@@ -159,7 +159,9 @@ static enum exit_status command_add(const struct invocation *invocation)
         file = found_in_file("/arguments.json", NULL, source, arena_alloc(sizeof(struct files)));
     }
     struct config_edit config;
-    return config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT | CONFIG_MAKES_PROFILE, &config)
+    return config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT | CONFIG_MAKES_PROFILE,
+                       &config) &&
+                   secret_store_choose(&config, options.store, &store)
                ? add(&config, &file, store)
                : STATUS_FAILED;
 }

@@ -193,7 +193,8 @@ static enum exit_status command_import(const struct invocation *invocation)
     if (!secret_store_named(options.store, &import.store))
         return STATUS_USAGE;
     if (!config_open(invocation, CONFIG_MAKES_PROFILE | (options.dry_run ? 0 : CONFIG_TO_EDIT),
-                     &import.config))
+                     &import.config) ||
+        !secret_store_choose(&import.config, options.store, &import.store))
         return STATUS_FAILED;
     gather(&import);
     if (!importing_prepare(&import.config, &import.plan, &import.found, import.store))

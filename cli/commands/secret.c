@@ -64,7 +64,10 @@ static enum exit_status command_secret_set(const struct invocation *invocation)
         return complain(
             "%s is linked in %s; change it in its manager, or name a --store to move it to", name,
             position_label(old->at));
-    store = options.store || !old ? store : old->manager;
+    if (old && !options.store)
+        store = old->manager;
+    else if (!secret_store_choose(&config, options.store, &store))
+        return STATUS_FAILED;
     secret_store_prepare(&config, store, name, value);
     if (config_check(&config) != STATUS_OK || !secret_store_send(&config, store, name, value) ||
         save_and_forget(&config, name) != STATUS_OK)

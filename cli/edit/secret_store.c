@@ -10,22 +10,43 @@
 
 enum { MARK_DIGITS = 8 };
 
+static const char *const store_names[] = {"env", "keyring", "pass", NULL};
+
 bool complete_stores(const struct invocation *invocation, string_list *candidates)
 {
     (void)invocation;
-    *candidates = string_list_of(NAMES("env", "keyring", "pass"));
+    *candidates = string_list_of(store_names);
     return true;
+}
+
+/* `where` starts the message. */
+static bool find_store(const char *name, const char *where, const struct manager **store)
+{
+    *store = strcmp(name, "env") == 0 ? NULL : manager_named(name);
+    if (is_one_of(name, store_names))
+        return true;
+    const string_list names = string_list_of(store_names);
+    complain("%sthere is no store \"%s\": use env, keyring or pass%s", where, name,
+             did_you_mean(name, &names));
+    return false;
 }
 
 bool secret_store_named(const char *name, const struct manager **store)
 {
-    *store = name ? manager_named(name) : NULL;
-    if (!name || strcmp(name, "env") == 0 || (*store && (*store)->store_command))
-        return true;
-    const string_list names = string_list_of(NAMES("env", "keyring", "pass"));
-    complain("there is no store \"%s\": use env, keyring or pass%s", name,
-             did_you_mean(name, &names));
-    return false;
+    return find_store(name ? name : "env", "", store);
+}
+
+bool secret_store_choose(const struct config_edit *config, const char *flag,
+                         const struct manager **store)
+{
+    struct saved_file *file =
+        node_get(edit_root(config->own), "store") ? config->own : config->main;
+    const struct node *key = node_get(edit_root(file), "store");
+    if (flag || !key || key->kind == NODE_NULL)
+        return secret_store_named(flag, store);
+    return find_store(text_label(node_text(key)),
+                      format("%s: ", position_label((struct position){file->path, key->line})),
+                      store);
 }
 
 const char *secret_store_label(const struct config_edit *config, const struct manager *store)

@@ -11,6 +11,11 @@ completer complete_stores;
 
 /* NULL stands for the .env. False after a message about wrong usage. */
 bool secret_store_named(const char *name, const struct manager **store);
+
+/* The store of --store, else the profile's `store` key, else the home folder's, else the .env. */
+bool secret_store_choose(const struct config_edit *config, const char *flag,
+                         const struct manager **store);
+
 const char *secret_store_label(const struct config_edit *config, const struct manager *store);
 
 /* Edits the home's texts: the .env, or the name's link to the store. Touches no file and no store.

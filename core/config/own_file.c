@@ -60,7 +60,7 @@ struct own_file own_file_load(const char *folder, struct files *files, struct fi
         return own;
     }
     own.root = root;
-    own_file_check_keys(own.path, root, NAMES("extends", "mcp_servers", "secrets", "folders"),
-                        findings);
+    own_file_check_keys(own.path, root,
+                        NAMES("extends", "mcp_servers", "secrets", "store", "folders"), findings);
     return own;
 }

@@ -270,6 +270,23 @@ def test_an_item_of_version_0_2_keeps_its_name_until_it_is_removed(world, store)
     assert items_in(world, store) == []
 
 
+def test_the_store_key_stands_in_for_the_flag(world):
+    start_pass(world)
+    world.write("home/.hermes/mcpconf.yaml", "store: pass\n")
+    work = world.write("home/.hermes/profiles/work/mcpconf.yaml", "store: env\n")
+    world.write("home/.cursor/mcp.json", {"i": {"command": "c", "env": {"I_KEY": "hush-1"}}})
+    world.mcpconf("import", "--yes", start_new_session=True)
+    world.mcpconf("add", "a", "--env", "A_KEY=hush-2", "--", "c", start_new_session=True)
+    assert len(items_in(world, "pass")) == 2
+    assert "is in pass" in set_secret(world, "v", "--profile", "new").stdout
+    assert "work/.env" in set_secret(world, "v", "--profile", "work").stdout
+    assert ".hermes/.env" in set_secret(world, "v", "--store", "env").stdout
+    assert "unknown-key" not in codes(world.explain())
+    work.write_text("store: kyring\n")
+    said = set_secret(world, "v", "--profile", "work", status=1).stderr
+    assert f'{work}:1: there is no store "kyring"' in said
+
+
 def test_an_item_that_the_user_made_is_never_deleted(world):
     start_pass(world)("web/tracker", "theirs")
     declare(world, A="pass://web/tracker")

@@ -36,6 +36,14 @@ static json_t *values_outside(const struct node *node, const char *const *path)
     return json_object_size(map) > 0 ? map : NULL;
 }
 
+/* json_equal() of jansson 2.14 cuts a key at a NUL. */
+static bool are_equal(const json_t *one, const json_t *other)
+{
+    return one && other ? strcmp(json_dumps(one, JSON_SORT_KEYS | JSON_ENCODE_ANY),
+                                 json_dumps(other, JSON_SORT_KEYS | JSON_ENCODE_ANY)) == 0
+                        : one == other;
+}
+
 static void check_edit(struct saved_file file, const char *const *path, json_t *value)
 {
     const json_t *before = values_outside(file.root, path);
@@ -48,7 +56,7 @@ static void check_edit(struct saved_file file, const char *const *path, json_t *
     if (!root)
         return;
     const json_t *after = values_outside(root, path);
-    REQUIRE(before == after || json_equal(before, after));
+    REQUIRE(are_equal(before, after));
     const struct member *member = edit_find(root, path);
     REQUIRE(value ? member && json_equal(node_to_json(member->value, NULL, NULL), value)
                   : !member || !values_outside(member->value, NULL));

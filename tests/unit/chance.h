@@ -12,7 +12,7 @@ static inline void seed_chance(unsigned seed)
 
 static inline size_t below(size_t limit)
 {
-    return (size_t)random() % limit;
+    return limit > 0 ? (size_t)random() % limit : 0;
 }
 
 static inline bool one_in(size_t times)

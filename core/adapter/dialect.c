@@ -22,7 +22,7 @@ const struct dialect portable_dialect = {
         {"oauth/callbackPort", ROLE_CALLBACK_PORT}, {"oauth/callback_port", ROLE_CALLBACK_PORT},
         {"oauth/redirectUri", ROLE_REDIRECT_URI}, {"oauth/redirect_uri", ROLE_REDIRECT_URI},
         {"type", ROLE_REMARK}, {"transport", ROLE_REMARK}, {"enabled", ROLE_REMARK},
-        {"disabled", ROLE_REMARK}, {"description", ROLE_REMARK}),
+        {"disabled", ROLE_REMARK}, {"description", ROLE_REMARK}, {"bridge", ROLE_BRIDGE}),
 };
 
 static void adapt_own(const struct source_reader *reader, struct entry_draft *draft)

@@ -236,6 +236,7 @@ static void add_core(json_t *entry, const struct server *server,
     entry_set(entry, "command", printed->command);
     add_unless_empty(entry, "args", printed->args);
     add_unless_empty(entry, "env", printed->env);
+    entry_set(entry, "bridge", value_print(server_value(server, ROLE_BRIDGE), POLICY_REVEAL));
     entry_set(entry, "cwd", value_print(server_value(server, ROLE_CWD), POLICY_REVEAL));
     entry_set(entry, "url", printed->url);
     if (printed->url)

@@ -17,6 +17,7 @@ static const struct role_traits traits[ROLE_COUNT] = {
 
     [ROLE_URL] = {FOR_REMOTE_SERVER, TAKES_STRING},
     [ROLE_HEADERS] = {FOR_REMOTE_SERVER, TAKES_ANYTHING},
+    [ROLE_BRIDGE] = {FOR_REMOTE_SERVER, TAKES_BOOLEAN, .is_users_choice = true},
     [ROLE_HEADERS_HELPER] = {FOR_REMOTE_SERVER, TAKES_STRING, .is_login_setting = true},
     [ROLE_CLIENT_ID] = {FOR_REMOTE_SERVER, TAKES_STRING, .is_login_setting = true},
     [ROLE_CLIENT_SECRET] = {FOR_REMOTE_SERVER, TAKES_STRING, .is_login_setting = true},

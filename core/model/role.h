@@ -16,6 +16,7 @@ enum role {
     ROLE_CWD,
     ROLE_URL,
     ROLE_HEADERS,
+    ROLE_BRIDGE,
     ROLE_HEADERS_HELPER,
     ROLE_CLIENT_ID,
     ROLE_CLIENT_SECRET,
@@ -27,7 +28,7 @@ enum role {
 
 struct role_traits {
     enum { FOR_ANY_SERVER, FOR_LOCAL_SERVER, FOR_REMOTE_SERVER } applies_to;
-    enum { TAKES_STRING, TAKES_NAMES, TAKES_NUMBER, TAKES_ANYTHING } takes;
+    enum { TAKES_STRING, TAKES_NAMES, TAKES_NUMBER, TAKES_BOOLEAN, TAKES_ANYTHING } takes;
     bool may_repeat; /* Several keys of one entry may have the role. */
     bool is_tuning;  /* It limits a server, but has no part in starting or reaching it. */
     bool is_login_setting;
@@ -36,6 +37,7 @@ struct role_traits {
      * stay false for whatever says where those go.
      */
     bool is_changeable;
+    bool is_users_choice; /* A later source may set it too, but not a project's. */
 };
 
 const struct role_traits *role_traits(enum role role);

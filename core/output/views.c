@@ -22,12 +22,21 @@ struct print_options print_options_for(const struct result *result, enum policy 
                                   policy, notes};
 }
 
+static json_t *entry_of(const struct server *server, enum policy policy)
+{
+    json_t *entry = value_print(server->fields, policy);
+    /* `login` writes this key, and some readers refuse one that they do not know. */
+    if (server_part(server, ROLE_BRIDGE))
+        json_object_del(entry, "bridge");
+    return entry;
+}
+
 static json_t *config_of(const struct result *result, enum policy policy)
 {
     json_t *servers = json_object();
     FOR_EACH(server, &result->servers)
         if (server->status == SERVER_SERVED)
-            json_put(servers, server->entry->name, value_print(server->fields, policy));
+            json_put(servers, server->entry->name, entry_of(server, policy));
     return json_pack("{so}", "mcpServers", servers);
 }
 

@@ -57,6 +57,8 @@ static bool fits(enum role role, const struct value *value, enum transport trans
         return is_names(value);
     case TAKES_NUMBER:
         return value_number(value) > 0;
+    case TAKES_BOOLEAN:
+        return value->kind == NODE_BOOLEAN;
     case TAKES_ANYTHING:
         break;
     }

@@ -17,11 +17,13 @@ const struct entry *entry_deciding_switch(const struct entry *entry)
     return last;
 }
 
-static bool may_change(const struct dialect_key *keys, struct text key)
+static bool may_change(const struct source *source, const struct dialect_key *keys, struct text key)
 {
     for (; keys && keys->path; keys++) {
         struct text path = text_of(keys->path);
-        if (role_traits(keys->role)->is_changeable && text_equals(text_take_until(&path, '/'), key))
+        const struct role_traits *traits = role_traits(keys->role);
+        if ((traits->is_changeable || (traits->is_users_choice && !source->is_project)) &&
+            text_equals(text_take_until(&path, '/'), key))
             return true;
     }
     return false;
@@ -34,8 +36,8 @@ static bool is_change(const struct entry *entry)
         return false;
     const struct dialect *dialect = entry->dialect;
     FOR_EACH(member, &entry->node->members)
-        if (!may_change(dialect->keys, member->key) &&
-            !may_change(portable_dialect.keys, member->key) &&
+        if (!may_change(entry->source, dialect->keys, member->key) &&
+            !may_change(entry->source, portable_dialect.keys, member->key) &&
             !text_is(member->key, "environment") &&
             !(dialect->own_keys && is_one_of(text_label(member->key), dialect->own_keys)))
             return false;

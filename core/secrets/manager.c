@@ -1,7 +1,5 @@
 #include "core/secrets/manager.h"
 
-#include "core/secrets/secret.h"
-
 static const struct manager *const managers[] = {&keyring_manager, &pass_manager, &op_manager,
                                                  &sops_manager, &file_manager};
 
@@ -32,23 +30,3 @@ void drop_final_newline(struct text *text)
     text->size -= text_ends_with(*text, "\r\n") ? 2 : text_ends_with(*text, "\n");
 }
 
-const struct manager file_manager = {.name = "file", .follows_file = true};
-
-static string_list command_of(const struct secret *secret)
-{
-    return secret->command;
-}
-
-static const char *without_final_newline(const struct secret *secret, struct text *output)
-{
-    (void)secret;
-    drop_final_newline(output);
-    return NULL;
-}
-
-const struct manager command_manager = {
-    .name = "command",
-    .if_missing = "install it, or give its full path",
-    .command = command_of,
-    .extract = without_final_newline,
-};

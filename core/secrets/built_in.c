@@ -1,0 +1,23 @@
+/* The ways to a secret that need no password manager: a file, and any command. */
+#include "core/secrets/secret.h"
+
+const struct manager file_manager = {.name = "file", .follows_file = true};
+
+static string_list command_of(const struct secret *secret)
+{
+    return secret->command;
+}
+
+static const char *without_final_newline(const struct secret *secret, struct text *output)
+{
+    (void)secret;
+    drop_final_newline(output);
+    return NULL;
+}
+
+const struct manager command_manager = {
+    .name = "command",
+    .if_missing = "install it, or give its full path",
+    .command = command_of,
+    .extract = without_final_newline,
+};

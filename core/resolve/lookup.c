@@ -63,8 +63,24 @@ static struct lookup from_built_ins(const struct scope *scope, struct text name,
     return (struct lookup){ORIGIN_UNSET, name};
 }
 
+/* `secrets:` has asked for the variable, so an isolated profile takes it too. */
+static struct lookup from_declared_variable(const struct scope *scope, const struct secret *secret)
+{
+    const struct request *request = scope->request;
+    const char *value = environment_setting(&request->process.environment, secret->address);
+    if (value && !request->settings.no_env)
+        return (struct lookup){ORIGIN_ENVIRONMENT, text_of(secret->name), text_of(value),
+                               .secret = secret};
+    const struct fault fault = {
+        format("it is taken from the variable %s, which is not set", secret->address),
+        value ? "drop --no-env" : format("export %s before you start the client", secret->address)};
+    return (struct lookup){ORIGIN_UNSET, text_of(secret->name), .fault = fault, .secret = secret};
+}
+
 static struct lookup from_manager(const struct scope *scope, struct secret *secret)
 {
+    if (secret->manager == &env_manager)
+        return from_declared_variable(scope, secret);
     secret_read_file(secret, scope->files);
     const struct text name = text_of(secret->name);
     if (secret->value.data)
@@ -95,7 +111,7 @@ static struct lookup from_secrets(const struct scope *scope, struct text name)
 static struct lookup from_variables(const struct scope *scope, struct text name)
 {
     const struct lookup secret = from_secrets(scope, name);
-    if (secret.origin != ORIGIN_UNSET)
+    if (secret.origin != ORIGIN_UNSET || secret.secret)
         return secret;
     const struct lookup alias = from_built_ins(scope, name, BELOW_SECRET_FILES);
     if (alias.origin != ORIGIN_UNSET || scope->request->settings.no_env)
@@ -174,7 +190,7 @@ static struct lookup from_name(const struct scope *scope, const struct token *re
         lookup = from_variables(scope, reference->name);
     if (lookup.origin == ORIGIN_UNSET && reference->kind == TOKEN_INPUT)
         lookup = from_variables(scope, reference_as_variable(reference->name));
-    const struct variable *own = lookup.origin == ORIGIN_UNSET && scope->env_file
+    const struct variable *own = lookup.origin == ORIGIN_UNSET && scope->env_file && !lookup.secret
                                      ? table_get(&scope->env_file->by_name, lookup.name)
                                      : NULL;
     return own ? (struct lookup){ORIGIN_FILE, lookup.name, own->value, own->at} : lookup;

@@ -3,13 +3,15 @@
 
 #include "core/adapter/dialect.h"
 #include "core/input/inputs.h"
+#include "core/secrets/secret.h"
 
 struct lookup {
     enum origin origin;
     struct text name; /* the one that was found, or looked for last */
     struct text value;
-    struct position at; /* for a value from a file */
-    struct fault fault; /* why a file or a manager has not given it */
+    struct position at;          /* for a value from a file */
+    struct fault fault;          /* why a file or a manager has not given it */
+    const struct secret *secret; /* the declaration, for a name with an env:// address */
 };
 
 struct scope {

@@ -1,7 +1,10 @@
-/* The ways to a secret that need no password manager: a file, and any command. */
+/* The ways to a secret that need no password manager: a file, a variable, and any command. */
 #include "core/secrets/secret.h"
 
 const struct manager file_manager = {.name = "file", .follows_file = true};
+
+/* A variable is neither fetched nor cached: each lookup reads its own session's environment. */
+const struct manager env_manager = {.name = "env"};
 
 static string_list command_of(const struct secret *secret)
 {

@@ -60,7 +60,7 @@ static const char *read_named_file(const struct secret *secret, struct files *fi
 
 void secret_read_file(struct secret *secret, struct files *files)
 {
-    if (secret_is_resolved(secret) || secret->manager->command)
+    if (secret_is_resolved(secret) || secret->manager != &file_manager)
         return;
     struct text content = text_of("");
     secret->failure = read_named_file(secret, files, &content);
@@ -247,7 +247,7 @@ void secrets_fetch(const secret_list *secrets, const struct fetch_options *optio
     struct fetch fetch = {options, caller, files->stamps.process};
     FOR_EACH(secret, secrets) {
         secret_read_file(*secret, files);
-        if (!secret_is_resolved(*secret))
+        if (!secret_is_resolved(*secret) && (*secret)->manager->command)
             want(&fetch, *secret, files);
     }
     if (fetch.jobs.count > 0 && options->cache && options->lock_folder)

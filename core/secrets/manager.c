@@ -1,7 +1,7 @@
 #include "core/secrets/manager.h"
 
 static const struct manager *const managers[] = {&keyring_manager, &pass_manager, &op_manager,
-                                                 &sops_manager, &file_manager};
+                                                 &sops_manager,    &file_manager, &env_manager};
 
 const struct manager *manager_for_address(struct text *address)
 {
@@ -14,7 +14,8 @@ const struct manager *manager_for_address(struct text *address)
 const struct manager *manager_named(const char *name)
 {
     struct text address = text_of(format("%s://", name));
-    return manager_for_address(&address);
+    const struct manager *manager = manager_for_address(&address);
+    return manager == &env_manager ? NULL : manager;
 }
 
 const char *manager_schemes(void)
@@ -29,4 +30,3 @@ void drop_final_newline(struct text *text)
 {
     text->size -= text_ends_with(*text, "\r\n") ? 2 : text_ends_with(*text, "\n");
 }
-

@@ -32,10 +32,12 @@ struct manager {
 };
 
 extern const struct manager keyring_manager, pass_manager, op_manager, sops_manager, file_manager,
-    command_manager;
+    env_manager, command_manager;
 
-/* Moves past the scheme. Both give NULL if there is none. */
+/* Moves past the scheme. Returns NULL if no manager has it. */
 const struct manager *manager_for_address(struct text *address);
+
+/* Returns NULL for "env" too, since as the name of a store that means the .env file. */
 const struct manager *manager_named(const char *name);
 
 /* For messages. */

@@ -10,6 +10,7 @@ struct dotenv_parser {
     const struct environment *environment;
     struct variables variables;
     size_t expanded_bytes;
+    expansion_list expansions; /* of the line at hand */
 };
 
 static bool skip_spaces(struct text *text)
@@ -122,10 +123,12 @@ static bool read_assignment(struct text *rest, struct assignment *assignment)
     return at_line_end(*rest) || rest->data[0] == '#';
 }
 
-static bool look_up(const struct dotenv_parser *parser, struct text name, struct text *value)
+static bool look_up(struct dotenv_parser *parser, const struct token *reference, struct text *value)
 {
-    const struct variable *earlier = table_get(&parser->variables.by_name, name);
-    const char *inherited = earlier ? NULL : environment_get(parser->environment, name);
+    const struct variable *earlier = table_get(&parser->variables.by_name, reference->name);
+    const char *inherited = earlier ? NULL : environment_get(parser->environment, reference->name);
+    *VECTOR_ADD(&parser->expansions) =
+        (struct expansion){reference->name, earlier, inherited != NULL, reference->has_default};
     if (earlier || inherited)
         *value = earlier ? earlier->value : text_of(inherited);
     return earlier || inherited;
@@ -138,7 +141,7 @@ static int expand(struct dotenv_parser *parser, struct text text, struct buffer 
         if (reference_scan(&text, SYNTAX_DOTENV, &token) < 0)
             return -E2BIG;
         struct text value = token.written;
-        const bool is_set = token.kind != TOKEN_TEXT && look_up(parser, token.name, &value);
+        const bool is_set = token.kind != TOKEN_TEXT && look_up(parser, &token, &value);
         if (token.has_default && (!is_set || value.size == 0)) {
             if (expand(parser, token.default_text, expanded) < 0)
                 return -E2BIG;
@@ -159,9 +162,11 @@ static int define(struct dotenv_parser *parser, const struct assignment *assignm
     *VECTOR_ADD(&parser->variables.assignments) = *assignment;
     if (assignment->quote != '\'' && text_contains(variable.value, "${")) {
         struct buffer expanded = {0};
+        parser->expansions = (expansion_list){0};
         if (expand(parser, variable.value, &expanded) < 0)
             return -E2BIG;
         variable.value = buffer_text(&expanded);
+        variable.expansions = parser->expansions;
     }
     table_put(&parser->variables.by_name, assignment->name, arena_copy(&variable, sizeof variable));
     return 0;

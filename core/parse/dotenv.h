@@ -5,9 +5,20 @@
 #include "core/parse/decode.h"
 #include "core/system/environment.h"
 
+/* A ${NAME} in a value. With neither source, its default or its own text stands in. */
+struct expansion {
+    struct text name;
+    const struct variable *earlier; /* the line that gave its value, if one did */
+    bool is_inherited;              /* The environment gave it. */
+    bool has_default;
+};
+
+typedef VECTOR(struct expansion) expansion_list;
+
 struct variable {
     struct text value;
     struct position at;
+    expansion_list expansions;
 };
 
 struct assignment {
@@ -15,6 +26,7 @@ struct assignment {
     struct text value; /* not yet expanded; no data without "=" */
     char quote;
     struct text span; /* where it is written, without any comment */
+    expansion_list expansions;
 };
 
 struct variables {

@@ -56,3 +56,15 @@ bool name_is_secret(struct text name, enum suspicion suspicion)
         return ends_in_secret(name);
     return mentions_secret(name) && (suspicion == SUSPECT_WIDELY || !ends_in_attribute(name));
 }
+
+bool variable_is_secret(struct text name)
+{
+    static const char *const harmless[] = {
+        "PWD",        "SSH_AUTH_SOCK",          "GNOME_KEYRING_CONTROL",  "GNOME_KEYRING_PID",
+        "KEYTIMEOUT", "TOKENIZERS_PARALLELISM", "PYTHON_KEYRING_BACKEND", NULL};
+    /* These unlock a whole password manager. */
+    if (text_is(name, "BW_SESSION") || text_starts_with(name, "OP_SESSION_"))
+        return true;
+    return name_is_secret(name, SUSPECT_NARROWLY) && !is_any_case_of(name, harmless) &&
+           !text_starts_with(name, "PASSWORD_STORE_");
+}

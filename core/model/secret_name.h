@@ -11,3 +11,6 @@ enum suspicion {
 };
 
 bool name_is_secret(struct text name, enum suspicion suspicion);
+
+/* The narrow grade for a variable of the environment, corrected for the well-known ones. */
+bool variable_is_secret(struct text name);

@@ -247,8 +247,10 @@ struct inputs inputs_gather(const struct request *request, struct files *files,
     if (sources.count == 0)
         load_default_sources(&gathering, &own);
     own_sources_add_switches(&inputs.sources, &inputs.profile);
-    inputs.secrets =
+    const struct declared_secrets declared =
         secrets_declared_in(&own, environment_home(&request->process.environment), findings);
+    inputs.secrets = declared.secrets;
+    inputs.bindings = declared.bindings;
 
     add_to_scope(&gathering, path_join(inputs.profile.folder, ".env"), OPTIONAL);
     const string_list env_files = settings_paths(&request->settings, SETTING_ENV_FILES);

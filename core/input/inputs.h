@@ -19,6 +19,7 @@ struct inputs {
     source_list sources;            /* later ones win */
     VECTOR(struct variables) scope; /* likewise */
     struct table secrets;           /* name -> struct secret; they beat the first of the scope */
+    struct table bindings;          /* name -> struct binding */
     struct variables project_scope; /* below those, for the project file's servers only */
     const char *last_env_path;      /* where to suggest adding a variable */
     VECTOR(struct file_use) files;

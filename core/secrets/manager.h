@@ -10,6 +10,7 @@ struct manager {
     const char *const *own_variables; /* the prefixes of variables that its program needs */
     bool unlocks_once;                /* so one call goes first, and the others find it unlocked */
     size_t most_at_once;              /* 0 for no limit of its own */
+    bool has_accounts;                /* A secret may name one. */
     bool follows_file;                /* its address names a file */
     const char *const
         *headless_auth_variables; /* if given, the daemon asks only with one of these set */

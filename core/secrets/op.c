@@ -3,12 +3,19 @@
 
 static string_list command(const struct secret *secret)
 {
-    return string_list_of(NAMES("op", "read", "--no-newline", format("op://%s", secret->address)));
+    string_list argv = string_list_of(NAMES("op", "read", "--no-newline"));
+    if (secret->account) {
+        string_list_add(&argv, "--account");
+        string_list_add(&argv, secret->account);
+    }
+    string_list_add(&argv, format("op://%s", secret->address));
+    return argv;
 }
 
 const struct manager op_manager = {
     .name = "op",
     .own_variables = NAMES("OP_"),
+    .has_accounts = true,
     .unlocks_once = true,
     .most_at_once = 4,
     .headless_auth_variables = NAMES("OP_SERVICE_ACCOUNT_TOKEN", "OP_CONNECT_TOKEN"),

@@ -65,13 +65,20 @@ static void take_address(const struct node *written, struct secret *secret)
             format("it is neither a command nor an address that starts with %s", manager_schemes());
 }
 
-static struct secret read_secret(const char *path, const struct member *member,
-                                 struct findings *findings)
+static const char *account_in(const struct node *map, struct secret *secret)
+{
+    const struct node *account = node_get(map, "account");
+    if (account && !secret->failure && !secret->manager->has_accounts)
+        secret->failure = "only an op:// address takes an account";
+    else if (account && (account->kind == NODE_NULL || node_text(account).size == 0))
+        secret->failure = "its account is not a name";
+    return account ? text_string(node_text(account)) : NULL;
+}
+
+static struct secret read_secret(const char *path, const struct member *member)
 {
     struct secret secret = {text_string(member->key), {path, member->line}};
     const struct node *map = member->value;
-    if (map->kind == NODE_MAP)
-        own_file_check_keys(path, map, NAMES("from", "command", "env", "ttl", "timeout"), findings);
     secret.command = words_in(map, "command", &secret);
     if (secret.command.count > 0)
         secret.manager = &command_manager;
@@ -80,27 +87,55 @@ static struct secret read_secret(const char *path, const struct member *member,
     secret.passed_variables = words_in(map, "env", &secret);
     secret.ttl_seconds = seconds_in(map, "ttl", &secret);
     secret.timeout_seconds = seconds_in(map, "timeout", &secret);
+    secret.account = account_in(map, &secret);
     return secret;
 }
 
-struct table secrets_declared_in(const struct own_file *file, const char *user_home,
-                                 struct findings *findings)
+static void add_secret(struct declared_secrets *declared, const char *path,
+                       const struct member *member, const char *user_home,
+                       struct findings *findings)
 {
-    struct table secrets = {0};
+    struct secret secret = read_secret(path, member);
+    secret.user_home = user_home;
+    if (secret.failure) {
+        secret.manager = NULL;
+        own_file_warn(
+            findings, "wrong-kind", secret.at,
+            format("the secret %s cannot be had: %s", text_label(member->key), secret.failure),
+            "correct it; a value itself belongs in `mcpconf secret set NAME`");
+    }
+    table_put(&declared->secrets, member->key, arena_copy(&secret, sizeof secret));
+}
+
+/* A misspelt `from` must not let another value stand in for the manager's. */
+static bool only_binds(const struct node *declaration)
+{
+    FOR_EACH(member, &declaration->members)
+        if (!text_is(member->key, "servers") && !text_is(member->key, "hosts") &&
+            !text_starts_with(member->key, "x-"))
+            return false;
+    return binding_is_in(declaration);
+}
+
+struct declared_secrets secrets_declared_in(const struct own_file *file, const char *user_home,
+                                            struct findings *findings)
+{
+    struct declared_secrets declared = {0};
     const struct node *map = own_file_member(file->path, file->root, "secrets", NODE_MAP, findings);
     if (!map)
-        return secrets;
+        return declared;
     FOR_EACH(member, &map->members) {
-        struct secret secret = read_secret(file->path, member, findings);
-        secret.user_home = user_home;
-        if (secret.failure) {
-            secret.manager = NULL;
-            own_file_warn(
-                findings, "wrong-kind", secret.at,
-                format("the secret %s cannot be had: %s", text_label(member->key), secret.failure),
-                "correct it; a value itself belongs in `mcpconf secret set NAME`");
+        if (member->value->kind == NODE_MAP)
+            own_file_check_keys(
+                file->path, member->value,
+                NAMES("from", "command", "env", "ttl", "timeout", "account", "servers", "hosts"),
+                findings);
+        if (!only_binds(member->value))
+            add_secret(&declared, file->path, member, user_home, findings);
+        if (binding_is_in(member->value)) {
+            const struct binding binding = binding_read(file->path, member, findings);
+            table_put(&declared.bindings, member->key, arena_copy(&binding, sizeof binding));
         }
-        table_put(&secrets, member->key, arena_copy(&secret, sizeof secret));
     }
-    return secrets;
+    return declared;
 }

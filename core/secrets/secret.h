@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/config/own_file.h"
+#include "core/secrets/binding.h"
 #include "core/secrets/manager.h"
 
 struct secret {
@@ -9,6 +10,7 @@ struct secret {
     struct position at;
     const struct manager *manager; /* NULL if it cannot be understood; then `failure` says why */
     const char *address;           /* what follows the scheme */
+    const char *account;           /* NULL for the manager's current one */
     string_list command;           /* that of a command secret */
     string_list passed_variables;  /* that its program may see although they look like secrets */
     const char *user_home;
@@ -22,9 +24,13 @@ struct secret {
 
 typedef VECTOR(struct secret *) secret_list;
 
-/* name -> struct secret */
-struct table secrets_declared_in(const struct own_file *file, const char *user_home,
-                                 struct findings *findings);
+struct declared_secrets {
+    struct table secrets;  /* name -> struct secret, for each name that says where its value is */
+    struct table bindings; /* name -> struct binding */
+};
+
+struct declared_secrets secrets_declared_in(const struct own_file *file, const char *user_home,
+                                            struct findings *findings);
 
 bool secret_is_resolved(const struct secret *secret);
 

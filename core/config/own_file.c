@@ -61,6 +61,7 @@ struct own_file own_file_load(const char *folder, struct files *files, struct fi
     }
     own.root = root;
     own_file_check_keys(own.path, root,
-                        NAMES("extends", "mcp_servers", "secrets", "store", "folders"), findings);
+                        NAMES("extends", "isolated", "store", "mcp_servers", "secrets", "folders"),
+                        findings);
     return own;
 }

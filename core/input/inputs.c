@@ -6,6 +6,7 @@
 #include "core/config/secret_file.h"
 #include "core/input/own_sources.h"
 #include "core/input/project.h"
+#include "core/model/secret_name.h"
 #include "core/parse/document.h"
 #include "core/secrets/secret.h"
 
@@ -65,6 +66,55 @@ static void load_source(const struct gathering *gathering, const char *path)
     inputs_add_source(gathering->inputs, source, file.content, gathering->findings);
 }
 
+bool inputs_is_secret(const struct inputs *inputs, struct text name)
+{
+    return variable_is_secret(name) || table_get(&inputs->secrets, name) ||
+           table_get(&inputs->bindings, name);
+}
+
+const struct environment *inputs_environment(const struct inputs *inputs,
+                                             const struct request *request)
+{
+    return inputs->is_isolated ? &inputs->isolated_variables : &request->process.environment;
+}
+
+/* Only a clear "no" leaves a profile open, so that a slip cannot let the shell's tokens in. */
+static bool says_isolated(const struct own_file *own, struct findings *findings)
+{
+    const struct node *value = node_get(own->root, "isolated");
+    if (!value || switch_says_off("enabled", node_text(value)))
+        return false;
+    if (!switch_says_off("disabled", node_text(value)))
+        own_file_warn(findings, "wrong-kind", (struct position){own->path, value->line},
+                      "\"isolated\" is neither true nor false, and counts as true",
+                      "write isolated: true, or isolated: false");
+    return true;
+}
+
+static void isolate(struct inputs *inputs, const struct environment *environment)
+{
+    inputs->is_isolated = true;
+    const struct table *all = &environment->values;
+    for (void *at = table_first(all); at; at = table_next(all, at)) {
+        const struct text name = table_key(at);
+        const struct secret *secret = table_get(&inputs->secrets, name);
+        if (!inputs_is_secret(inputs, name) ||
+            (secret && secret->manager == &env_manager && text_is(name, secret->address)))
+            table_put(&inputs->isolated_variables.values, name, table_value(at));
+    }
+}
+
+static void load_declarations(const struct gathering *gathering, const struct own_file *own)
+{
+    const struct environment *environment = &gathering->request->process.environment;
+    const struct declared_secrets declared =
+        secrets_declared_in(own, environment_home(environment), gathering->findings);
+    gathering->inputs->secrets = declared.secrets;
+    gathering->inputs->bindings = declared.bindings;
+    if (says_isolated(own, gathering->findings))
+        isolate(gathering->inputs, environment);
+}
+
 enum need { REQUIRED, OPTIONAL };
 
 static struct variables load_secrets(const struct gathering *gathering, const char *path,
@@ -72,8 +122,9 @@ static struct variables load_secrets(const struct gathering *gathering, const ch
 {
     struct variables variables = {0};
     struct fault syntax = {0};
-    const int error = secret_file_load(path, path, gathering->request, gathering->files, &variables,
-                                       gathering->findings, &syntax);
+    const int error =
+        secret_file_load(path, inputs_environment(gathering->inputs, gathering->request),
+                         gathering->files, &variables, gathering->findings, &syntax);
     if (error == 0) {
         list_file(gathering->inputs, "env-file", path, NULL);
     } else if (need == OPTIONAL && file_is_absent(error)) {
@@ -241,16 +292,13 @@ struct inputs inputs_gather(const struct request *request, struct files *files,
     const struct own_file own = inputs.profile.folder == inputs.profile.config_home
                                     ? inputs.profile.main_file
                                     : own_file_load(inputs.profile.folder, files, findings);
+    load_declarations(&gathering, &own);
     const string_list sources = settings_paths(&request->settings, SETTING_SOURCES);
     FOR_EACH(path, &sources)
         load_source(&gathering, *path);
     if (sources.count == 0)
         load_default_sources(&gathering, &own);
     own_sources_add_switches(&inputs.sources, &inputs.profile);
-    const struct declared_secrets declared =
-        secrets_declared_in(&own, environment_home(&request->process.environment), findings);
-    inputs.secrets = declared.secrets;
-    inputs.bindings = declared.bindings;
 
     add_to_scope(&gathering, path_join(inputs.profile.folder, ".env"), OPTIONAL);
     const string_list env_files = settings_paths(&request->settings, SETTING_ENV_FILES);

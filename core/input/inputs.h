@@ -23,6 +23,8 @@ struct inputs {
     struct variables project_scope; /* below those, for the project file's servers only */
     const char *last_env_path;      /* where to suggest adding a variable */
     VECTOR(struct file_use) files;
+    bool is_isolated;                      /* The profile takes no secret from the environment. */
+    struct environment isolated_variables; /* what it does take */
     bool marks_unset; /* for comparing entries: a name that is not set gets a value that stands for
                          it */
 };
@@ -30,6 +32,13 @@ struct inputs {
 /* What cannot be used is an error among the findings. */
 struct inputs inputs_gather(const struct request *request, struct files *files,
                             struct findings *findings);
+
+/* Whether the name looks like a secret's, or the profile declares it as one. */
+bool inputs_is_secret(const struct inputs *inputs, struct text name);
+
+/* The variables that references and .env lines can read. */
+const struct environment *inputs_environment(const struct inputs *inputs,
+                                             const struct request *request);
 
 /* Parses a file as a source and adds it. */
 void inputs_add_source(struct inputs *inputs, struct source source, struct text content,

@@ -39,6 +39,7 @@ struct server {
     enum transport transport;
     VECTOR(struct part) parts; /* of two with one role, the later counts */
     const char *env_file;      /* the file that was merged under its env, if any */
+    string_list uninherited;   /* variables that its process must not get from the client */
     VECTOR(struct use) uses;
     VECTOR(struct secret *) unfetched; /* what it needs from managers that have not been asked */
 };

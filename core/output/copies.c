@@ -45,8 +45,8 @@ static void add_file(struct table *secrets, const struct result *result, const c
                      const struct table *used)
 {
     struct variables variables = {0};
-    secret_file_load(path, path, result->request, result->files, &variables, &(struct findings){0},
-                     &(struct fault){0});
+    secret_file_load(path, &result->request->process.environment, result->files, &variables,
+                     &(struct findings){0}, &(struct fault){0});
     add_variables(secrets, &variables, used);
 }
 

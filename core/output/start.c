@@ -140,7 +140,7 @@ static struct environment session_variables(const struct result *result, const c
     return chosen;
 }
 
-static struct local_server local_server_of(const struct result *result,
+static struct local_server local_server_of(const struct result *result, const struct server *server,
                                            const struct printed_server *printed)
 {
     return (struct local_server){
@@ -148,6 +148,8 @@ static struct local_server local_server_of(const struct result *result,
         .cwd = json_string_value(printed->cwd),
         .env = environment_from_json(printed->env),
         .defaults = session_variables(result, NAMES("HOME", "PATH")),
+        .inherits_no_secrets = result->inputs.is_isolated,
+        .uninherited = server->uninherited,
     };
 }
 
@@ -193,12 +195,24 @@ static string_list secret_names_of(const struct server *server)
     return names;
 }
 
+/* The other warnings are for `explain`, and would fill a client's log at each start. */
+static string_list warnings_of(const struct result *result, const struct server *server)
+{
+    string_list sentences = {0};
+    FOR_EACH(warning, &result->findings.listed[LEVEL_WARNING])
+        if (strcmp(warning->code, "inherited-secret") == 0 &&
+            strcmp(warning->server, server->entry->label) == 0)
+            string_list_add(&sentences, format("%s; %s", warning->message, warning->cure));
+    return sentences;
+}
+
 static void add_served(const struct result *result, const struct server *server,
                        struct server_start *start)
 {
     const struct print_options printing = print_options_for(result, POLICY_REVEAL, NULL);
     const struct printed_server printed = server_print(server, &printing);
     start->secret_names = secret_names_of(server);
+    start->warnings = warnings_of(result, server);
     start->filter =
         (struct tool_filter){printed.only_tools != NULL, json_strings(printed.only_tools),
                              json_strings(printed.without_tools)};
@@ -212,7 +226,7 @@ static void add_served(const struct result *result, const struct server *server,
     start->refusal = why_unfit_for_process(&printed);
     if (!start->refusal.cause) {
         start->kind = START_LOCAL;
-        start->local = local_server_of(result, &printed);
+        start->local = local_server_of(result, server, &printed);
     }
 }
 
@@ -268,12 +282,20 @@ struct run_start start_of_run(const struct result *result, const struct client *
     return start;
 }
 
+static bool may_inherit(const struct local_server *server, struct text name)
+{
+    FOR_EACH(withheld, &server->uninherited)
+        if (text_is(name, *withheld))
+            return false;
+    return !server->inherits_no_secrets || !variable_is_secret(name);
+}
+
 struct child_plan server_process(const struct local_server *server)
 {
     struct environment environment = {0};
     const struct table inherited = environment_of_this_process().values;
     for (void *at = table_first(&inherited); at; at = table_next(&inherited, at))
-        if (!server->inherits_no_secrets || !name_is_secret(table_key(at), SUSPECT_NARROWLY))
+        if (may_inherit(server, table_key(at)))
             table_put(&environment.values, table_key(at), table_value(at));
     if (server->cwd && table_get(&inherited, text_of("PWD")))
         environment_set(&environment, "PWD", server->cwd);

@@ -31,14 +31,15 @@ static double number_at(const json_t *record, const char *key)
 
 static json_t *encode_local(const struct local_server *local)
 {
-    json_t *record = json_pack("{so ss* so so sb}", "words", encode_strings(&local->argv), "cwd",
-                               local->cwd, "env", environment_to_json(&local->env), "defaults",
-                               environment_to_json(&local->defaults), "inherits_no_secrets",
-                               local->inherits_no_secrets);
+    json_t *record =
+        json_pack("{so ss* so so sb so}", "words", encode_strings(&local->argv), "cwd", local->cwd,
+                  "env", environment_to_json(&local->env), "defaults",
+                  environment_to_json(&local->defaults), "inherits_no_secrets",
+                  local->inherits_no_secrets, "uninherited", encode_strings(&local->uninherited));
     /* Version 0.2 would pass those variables on, but it stops at an error. */
-    if (local->inherits_no_secrets)
-        json_object_update(record, json_pack("{ss ss}", "error", "its profile is isolated", "cure",
-                                             "start it with a later mcpconf"));
+    if (local->inherits_no_secrets || local->uninherited.count > 0)
+        json_object_update(record, json_pack("{ss ss}", "error", "its profile guards its secrets",
+                                             "cure", "start it with a later mcpconf"));
     return record;
 }
 
@@ -50,6 +51,7 @@ static struct local_server decode_local(const json_t *record)
         .env = environment_from_json(json_object_get(record, "env")),
         .defaults = environment_from_json(json_object_get(record, "defaults")),
         .inherits_no_secrets = flag_at(record, "inherits_no_secrets"),
+        .uninherited = strings_at(record, "uninherited"),
     };
 }
 

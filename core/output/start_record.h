@@ -42,6 +42,7 @@ struct local_server {
     struct environment env;      /* its entry's own variables */
     struct environment defaults; /* HOME and PATH, for a client that passes on neither */
     bool inherits_no_secrets;    /* the client's variables with a secret's name are dropped */
+    string_list uninherited;     /* and so are these, whatever they look like */
 };
 
 struct remote_server {

@@ -4,6 +4,11 @@
 
 #include "core/config/secret_file.h"
 
+struct env_file {
+    struct file file;
+    struct variables variables;
+};
+
 static void drop_what_json_cannot_carry(struct variables *variables, struct findings *findings)
 {
     const struct table all = variables->by_name;
@@ -25,6 +30,50 @@ static const char *path_under(const struct scope *scope, const struct value *pat
                              text_string(value_text(path, policy)));
 }
 
+/* The server gets the whole file, and with it whatever the lines expand. */
+static void add_demands(struct expander *expander, const struct scope *scope, unsigned line,
+                        const struct env_file *loaded)
+{
+    struct demand demand = {{ORIGIN_FILE, .file = &loaded->file}, scope->entry, line};
+    *VECTOR_ADD(&expander->demands) = demand;
+    const struct table *by_name = &loaded->variables.by_name;
+    for (void *at = table_first(by_name); at; at = table_next(by_name, at)) {
+        const struct variable *variable = table_value(at);
+        demand.lookup = (struct lookup){ORIGIN_FILE, text_of(""), .variable = variable};
+        demand.through = table_key(at);
+        if (variable->expansions.count > 0)
+            *VECTOR_ADD(&expander->demands) = demand;
+    }
+}
+
+/* Returns NULL after a finding. */
+static const struct env_file *read_env_file(const struct scope *scope, const struct value *path,
+                                            unsigned line, struct findings *findings)
+{
+    const char *absolute = path_under(scope, path, POLICY_REVEAL);
+    /* The path itself may have come from a secret. */
+    const char *label = text_label(text_of(path_under(scope, path, POLICY_MASK)));
+    struct env_file *read = arena_alloc(sizeof *read);
+    struct fault syntax = {0};
+    int error = scope_forbids_file(scope, absolute)
+                    ? -EXDEV
+                    : files_read(scope->files, absolute, &read->file);
+    if (error == 0)
+        error =
+            secret_file_parse(&read->file, label, inputs_environment(scope->inputs, scope->request),
+                              scope->files, &read->variables, findings, &syntax);
+    if (error < 0) {
+        const struct fault fault = syntax.cause ? syntax : file_fault(error);
+        findings_add(findings,
+                     entry_finding(scope->entry, line, "unusable-env-file",
+                                   format("its envFile %s is not merged: %s", label, fault.cause),
+                                   fault.cure));
+        return NULL;
+    }
+    drop_what_json_cannot_carry(&read->variables, findings);
+    return read;
+}
+
 const struct variables *env_file_load(struct expander *expander, const struct scope *scope,
                                       struct table *loaded)
 {
@@ -32,31 +81,18 @@ const struct variables *env_file_load(struct expander *expander, const struct sc
     if (!written || written->kind == NODE_NULL)
         return NULL;
     const struct value path = expand_quietly(expander, scope, "envFile");
-    const char *absolute = path_under(scope, &path, POLICY_REVEAL);
-    struct variables *variables = table_get(loaded, text_of(absolute));
-    int error = scope_forbids_file(scope, absolute) ? -EXDEV : 0;
-    if (expander->error < 0 || (variables && error == 0))
-        return variables;
-
-    /* The path itself may have come from a secret. */
-    const char *label = text_label(text_of(path_under(scope, &path, POLICY_MASK)));
-    struct findings *findings = expander->hints.findings;
-    struct fault syntax = {0};
-    variables = arena_alloc(sizeof *variables);
-    if (error == 0)
-        error = secret_file_load(absolute, label, scope->request, scope->files, variables, findings,
-                                 &syntax);
-    if (error < 0) {
-        const struct fault fault = syntax.cause ? syntax : file_fault(error);
-        findings_add(findings,
-                     entry_finding(scope->entry, written->line, "unusable-env-file",
-                                   format("its envFile %s is not merged: %s", label, fault.cause),
-                                   fault.cure));
+    if (expander->error < 0)
         return NULL;
-    }
-    drop_what_json_cannot_carry(variables, findings);
-    table_put(loaded, text_of(absolute), variables);
-    return variables;
+    const char *absolute = path_under(scope, &path, POLICY_REVEAL);
+    const struct env_file *file =
+        scope_forbids_file(scope, absolute) ? NULL : table_get(loaded, text_of(absolute));
+    if (!file)
+        file = read_env_file(scope, &path, written->line, expander->hints.findings);
+    if (!file)
+        return NULL;
+    table_put(loaded, text_of(absolute), file);
+    add_demands(expander, scope, written->line, file);
+    return &file->variables;
 }
 
 /* The last line of an unquoted Base64 block, such as a key's, reads as a name with no value. */

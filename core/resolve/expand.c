@@ -21,10 +21,28 @@ int expander_spend(struct expander *expander, size_t bytes)
     return expander->error;
 }
 
+/* Returns whether the server will be left out for it, which makes any hint needless. */
+static bool record_demand(const struct walk *walk, const struct token *reference,
+                          const struct lookup *lookup)
+{
+    const struct site *site = &walk->site;
+    struct expander *expander = walk->expander;
+    const bool is_optional =
+        site->string->is_optional ||
+        (lookup->origin == ORIGIN_UNSET && site_leaves_to_server(site, reference->name));
+    const struct demand demand = {*lookup, site->scope->entry, site->string->line, is_optional};
+    if (!table_get(&expander->demanded, reference->written)) {
+        table_put(&expander->demanded, reference->written, is_optional ? NULL : expander);
+        *VECTOR_ADD(&expander->demands) = demand;
+    }
+    return demand_is_missing_secret(site->scope->inputs, &demand);
+}
+
 static void record_use(const struct walk *walk, const struct token *reference,
                        const struct lookup *lookup)
 {
-    hints_check_reference(&walk->expander->hints, &walk->site, reference, lookup);
+    if (!record_demand(walk, reference, lookup))
+        hints_check_reference(&walk->expander->hints, &walk->site, reference, lookup);
     if (walk->expander->listed_uses++ >= MOST_LISTED_USES) {
         walk->expander->unlisted_uses++;
         return;
@@ -134,6 +152,7 @@ static struct value expand_node(struct walk *walk, const struct node *node,
 struct value expand_entry(struct expander *expander, const struct scope *scope,
                           const struct table *own_env, struct server *server)
 {
+    expander->demanded = (struct table){0};
     return expand_node(&(struct walk){expander, {scope, own_env}, server}, scope->entry->node,
                        NULL);
 }

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "core/resolve/hints.h"
-#include "core/secrets/secret.h"
+#include "core/resolve/identity.h"
 
 /* Given its hints, a zeroed one serves one render. */
 struct expander {
     struct hints hints;
     secret_list unfetched; /* those that the server at hand needs */
+    demand_list demands;   /* likewise */
+    struct table demanded; /* Each is listed once. */
     size_t listed_uses;
     size_t unlisted_uses;
     size_t output_bytes;

@@ -104,7 +104,8 @@ static struct lookup from_secrets(const struct scope *scope, struct text name)
         return from_manager(scope, secret);
     if (!variable && scope->entry->source->is_project)
         variable = table_get(&inputs->project_scope.by_name, name);
-    return variable ? (struct lookup){ORIGIN_FILE, name, variable->value, variable->at}
+    return variable ? (struct lookup){ORIGIN_FILE, name, variable->value, variable->at,
+                                      .variable = variable}
                     : (struct lookup){ORIGIN_UNSET, name};
 }
 
@@ -116,7 +117,8 @@ static struct lookup from_variables(const struct scope *scope, struct text name)
     const struct lookup alias = from_built_ins(scope, name, BELOW_SECRET_FILES);
     if (alias.origin != ORIGIN_UNSET || scope->request->settings.no_env)
         return alias;
-    const char *inherited = environment_get(&scope->request->process.environment, name);
+    const char *inherited =
+        environment_get(inputs_environment(scope->inputs, scope->request), name);
     return inherited ? (struct lookup){ORIGIN_ENVIRONMENT, name, text_of(inherited)} : alias;
 }
 
@@ -156,7 +158,11 @@ static struct lookup from_file(const struct scope *scope, struct text name)
     if (error < 0 || decode(file.content, &content, &fault) < 0)
         return (struct lookup){ORIGIN_UNSET, name, .fault = error < 0 ? file_fault(error) : fault};
     /* The path as written, since a secret may be part of the real one. */
-    return (struct lookup){ORIGIN_FILE, name, text_trim(content), {text_label(name)}};
+    return (struct lookup){ORIGIN_FILE,
+                           name,
+                           text_trim(content),
+                           {text_label(name)},
+                           .file = arena_copy(&file, sizeof file)};
 }
 
 static struct lookup from_source_folder(const struct scope *scope, const struct token *reference)
@@ -193,7 +199,8 @@ static struct lookup from_name(const struct scope *scope, const struct token *re
     const struct variable *own = lookup.origin == ORIGIN_UNSET && scope->env_file && !lookup.secret
                                      ? table_get(&scope->env_file->by_name, lookup.name)
                                      : NULL;
-    return own ? (struct lookup){ORIGIN_FILE, lookup.name, own->value, own->at} : lookup;
+    return own ? (struct lookup){ORIGIN_FILE, lookup.name, own->value, own->at, .variable = own}
+               : lookup;
 }
 
 struct lookup lookup_reference(const struct scope *scope, const struct token *reference)
@@ -237,5 +244,5 @@ bool scope_find_name(const struct scope *scope, bool (*visit)(struct text name, 
         find_in(&scope->inputs->project_scope.by_name, visit, context))
         return true;
     return !scope->request->settings.no_env &&
-           find_in(&scope->request->process.environment.values, visit, context);
+           find_in(&inputs_environment(scope->inputs, scope->request)->values, visit, context);
 }

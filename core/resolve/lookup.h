@@ -9,9 +9,13 @@ struct lookup {
     enum origin origin;
     struct text name; /* the one that was found, or looked for last */
     struct text value;
-    struct position at;          /* for a value from a file */
-    struct fault fault;          /* why a file or a manager has not given it */
-    const struct secret *secret; /* the declaration, for a name with an env:// address */
+    struct position at; /* for a value from a file */
+    struct fault fault; /* why a file or a manager has not given it */
+
+    /* Each is NULL unless the value comes that way. */
+    const struct variable *variable; /* a line of a .env */
+    const struct secret *secret;     /* an env:// address */
+    const struct file *file;         /* a whole file */
 };
 
 struct scope {

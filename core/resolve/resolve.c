@@ -11,6 +11,7 @@
 struct resolver {
     struct result *result;
     struct expander expander;
+    struct identity_rules identity;
     struct table env_files;
     size_t input_bytes;
     const struct entry *entry; /* the one at hand */
@@ -69,16 +70,6 @@ static struct value expand_layer(struct resolver *resolver, const struct entry *
     const struct table own_env = own_env_names(entry, scope.env_file);
     const struct value fields = expand_entry(expander, &scope, &own_env, server);
     return scope.env_file ? env_file_merged(scope.env_file, &fields) : fields;
-}
-
-/* A variable such as NODE_OPTIONS or API_URL could send the server's secrets anywhere. */
-static const struct entry *project_change_to_env(const struct entry *entry)
-{
-    for (const struct entry *change = entry->change; change; change = change->change)
-        if (change->source->is_project && !entry->source->is_project &&
-            node_get(change->node, "env") && !node_get(entry->node, "url"))
-            return change;
-    return NULL;
 }
 
 static struct value without_secret_variables(const struct value *fields)
@@ -144,8 +135,13 @@ static void expand_layers(struct resolver *resolver, struct server *server)
             withhold_secrets(resolver, distrusted, server, &fields);
         classify_fields(server, layer->dialect, fields);
     }
+    /* Import compares entries by what they ask for, whether or not they would get it. */
+    const struct scope scope = scope_of(resolver, server->entry);
+    if (!scope.inputs->marks_unset)
+        identity_check(&resolver->identity, &scope, resolver->expander.demands, server);
     withhold_if_fetch_failed(resolver, server);
     if (server->status != SERVER_SERVED) {
+        server->unfetched.count = 0;
         server->fields = NULL;
         server->parts.count = 0;
     }
@@ -153,7 +149,7 @@ static void expand_layers(struct resolver *resolver, struct server *server)
 
 static void resolve_server(struct resolver *resolver, struct server *server)
 {
-    resolver->expander.unfetched = (secret_list){0};
+    resolver->expander.unfetched.count = resolver->expander.demands.count = 0;
     const struct entry *decider = entry_deciding_switch(server->entry);
     if (resolves_to_off(resolver, decider, "enabled") ||
         resolves_to_off(resolver, decider, "disabled")) {
@@ -184,7 +180,8 @@ static void report_failure(const struct resolver *resolver)
 void resolve_servers(struct result *result)
 {
     result->inputs_findings = findings_copy(&result->findings);
-    struct resolver resolver = {result, .expander.hints.findings = &result->findings};
+    struct resolver resolver = {result, .expander.hints.findings = &result->findings,
+                                .identity.findings = &result->findings};
     const entry_list entries = entries_collect(&result->inputs.sources, &result->inputs.workspace,
                                                result->files, &result->findings);
     FOR_EACH(entry, &entries) {
@@ -220,7 +217,8 @@ void resolve_again(struct result *result)
 struct server resolve_alone(const struct result *result, const struct entry *entry)
 {
     struct result scratch = {result->request, result->files, .inputs = result->inputs};
-    struct resolver resolver = {&scratch, .expander.hints.findings = &scratch.findings};
+    struct resolver resolver = {&scratch, .expander.hints.findings = &scratch.findings,
+                                .identity.findings = &scratch.findings};
     struct server server = {entry};
     expand_layers(&resolver, &server);
     return resolver.expander.error < 0 ? (struct server){entry, SERVER_MALFORMED} : server;

@@ -5,44 +5,22 @@
 #include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/model/redactor.h"
-#include "core/model/secret_name.h"
 #include "core/system/io.h"
 
-enum { SECONDS_WITH_TERMINAL = 60, SECONDS_WITHOUT = 10, STDERR_FD = 2 };
+enum { SECONDS_WITH_USER = 60, SECONDS_UNATTENDED = 10, STDERR_FD = 2 };
+
+/* On a desktop, a locked manager opens a window and waits for the user to type. */
+static bool may_prompt(const struct caller *caller)
+{
+    return caller->has_terminal || environment_setting(caller->environment, "DISPLAY") ||
+           environment_setting(caller->environment, "WAYLAND_DISPLAY");
+}
 
 double call_timeout(const struct caller *caller, const struct secret *secret)
 {
     if (secret->timeout_seconds > 0)
         return secret->timeout_seconds;
-    return caller->has_terminal ? SECONDS_WITH_TERMINAL : SECONDS_WITHOUT;
-}
-
-static bool may_see(const struct caller *caller, const struct secret *secret, struct text name)
-{
-    FOR_EACH(passed, &secret->passed_variables)
-        if (text_is(name, *passed))
-            return true;
-    for (const char *const *prefix = secret->manager->own_variables; prefix && *prefix; prefix++)
-        if (text_starts_with(name, *prefix))
-            return true;
-    /* With no terminal of our own, that one is a client's. */
-    if (text_is(name, "GPG_TTY"))
-        return caller->has_terminal;
-    if (is_one_of(text_label(name), NAMES("HOME", "PATH", "USER", "SSH_AUTH_SOCK",
-                                          "GNOME_KEYRING_CONTROL", "PASSWORD_STORE_DIR")))
-        return true;
-    return !name_is_secret(name, SUSPECT_WIDELY) && !table_get(&caller->secret_names, name);
-}
-
-static string_list environment_for(const struct caller *caller, const struct secret *secret)
-{
-    string_list variables = {0};
-    const struct table *all = &caller->environment->values;
-    for (void *at = table_first(all); at; at = table_next(all, at))
-        if (may_see(caller, secret, table_key(at)))
-            string_list_add(&variables, format("%s=%s", text_string(table_key(at)),
-                                               (const char *)table_value(at)));
-    return variables;
+    return may_prompt(caller) ? SECONDS_WITH_USER : SECONDS_UNATTENDED;
 }
 
 struct call call_start(const struct caller *caller, const struct secret *secret, string_list argv,
@@ -50,8 +28,9 @@ struct call call_start(const struct caller *caller, const struct secret *secret,
 {
     const double timeout = call_timeout(caller, secret);
     struct call call = {secret, argv.items[0], .deadline = clock_seconds() + timeout};
+    const struct environment environment = manager_environment(caller, secret);
     struct child_plan plan = {{0},
-                              environment_for(caller, secret),
+                              environment_entries(&environment),
                               path_parent(secret->at.file),
                               caller->has_terminal,
                               input.data != NULL,
@@ -72,15 +51,49 @@ struct call call_start(const struct caller *caller, const struct secret *secret,
     return call;
 }
 
-static const char *complaint_of(const struct call *call)
+/* What it printed may be the secret, and so may not be quoted from its stderr either. */
+static const char *redacted(const struct call *call, struct text said)
 {
-    /* What it printed may be the secret, and so may not be quoted from its stderr either. */
     struct redactor redactor = {0};
     redactor_add(&redactor, text_trim(buffer_text(&call->child->out)));
-    const char *said = redacted_tail(&redactor, buffer_text(&call->child->err));
+    return redacted_tail(&redactor, said);
+}
+
+/* After "secret-tool:", the rest of a line would be masked as a secret's value. */
+static struct text without_program_name(const struct call *call, struct text said)
+{
+    struct buffer lines = {0};
+    while (said.size > 0) {
+        struct text line = text_take_until(&said, '\n');
+        text_skip(&line, format("%s: ", call->program));
+        buffer_add(&lines, line);
+        buffer_add_char(&lines, '\n');
+    }
+    return buffer_text(&lines);
+}
+
+static const char *complaint_of(const struct call *call)
+{
+    const char *said = redacted(call, without_program_name(call, buffer_text(&call->child->err)));
     if (!said[0] && call->secret->manager->if_silent)
         said = call->secret->manager->if_silent;
     return format("%s %s%s%s", call->program, child_ending(call->child), said[0] ? ": " : "", said);
+}
+
+/*
+ * A prompt is a last line that has no end yet, and closes as a question does. All else on stderr
+ * could hold the secret, which is not known yet and so cannot be masked.
+ */
+static void show_prompt(struct call *call)
+{
+    const struct text said = text_after(buffer_text(&call->child->err), call->relayed);
+    const char *line_end = memrchr(said.data, '\n', said.size);
+    const struct text line =
+        text_trim(line_end ? text_between(line_end + 1, text_end(said)) : said);
+    if (line.size == 0 || !strchr(":?>])", text_end(line)[-1]))
+        return;
+    io_write_fd(STDERR_FD, text_of(format("%s ", redacted(call, line))));
+    call->relayed += said.size;
 }
 
 void call_check(const struct caller *caller, struct call *call)
@@ -88,14 +101,9 @@ void call_check(const struct caller *caller, struct call *call)
     const struct child *child = call->child;
     if (call->is_over)
         return;
-    /* A prompt has no line end yet. A complaint has, and is left to the finding. */
-    const struct text said = buffer_text(&child->err);
-    if (caller->has_terminal && child->pid && said.size > call->relayed &&
-        !text_ends_with(said, "\n")) {
-        io_write_fd(STDERR_FD, text_after(said, call->relayed));
-        call->relayed = said.size;
-    }
-    if (child->out.size > LIMIT_INPUT_BYTES || said.size > MEBIBYTE)
+    if (caller->has_terminal && child->pid)
+        show_prompt(call);
+    if (child->out.size > LIMIT_INPUT_BYTES || child->err.size > MEBIBYTE)
         call->failure = format("%s does not stop printing", call->program);
     else if (!child->pid)
         call->failure = child->status != 0 ? complaint_of(call) : NULL;
@@ -104,6 +112,7 @@ void call_check(const struct caller *caller, struct call *call)
                                call_timeout(caller, call->secret));
     else
         return;
+    call->has_timed_out = child->pid && clock_seconds() >= call->deadline;
     child_kill(call->child);
     call->is_over = true;
 }

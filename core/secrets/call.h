@@ -1,18 +1,10 @@
 /* One call of a manager's program. */
 #pragma once
 
-#include "core/secrets/secret.h"
+#include "core/secrets/caller.h"
 #include "core/system/child.h"
-#include "core/system/environment.h"
 
 enum { LIMIT_SECRET_BYTES = 60000 };
-
-/* Who is asking. */
-struct caller {
-    const struct environment *environment;
-    struct table secret_names; /* of variables that no manager may see, whatever they look like */
-    bool has_terminal;
-};
 
 struct call {
     const struct secret *secret;
@@ -21,6 +13,7 @@ struct call {
     double deadline;
     size_t relayed; /* how much of its stderr the terminal has had */
     bool is_over;
+    bool has_timed_out;
     const char *failure;
 };
 

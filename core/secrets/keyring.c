@@ -30,6 +30,7 @@ static string_list remove_command(const char *address)
 
 const struct manager keyring_manager = {
     .name = "keyring",
+    .own_variables = NAMES("DBUS_SESSION_BUS_ADDRESS"),
     .unlocks_once = true,
     .if_missing = "run `sudo apt install libsecret-tools`; on a machine with no desktop, use pass",
     .if_silent = "the keyring has no such item, or stays locked",

@@ -1,17 +1,18 @@
 /* One table describes the secret managers. Each calls the manager's own program. */
 #pragma once
 
-#include "core/base/text.h"
+#include "core/system/environment.h"
 
 struct secret;
 
 struct manager {
-    const char *name;                 /* and its addresses start with NAME:// */
-    const char *const *own_variables; /* the prefixes of variables that its program needs */
-    bool unlocks_once;                /* so one call goes first, and the others find it unlocked */
-    size_t most_at_once;              /* 0 for no limit of its own */
-    bool has_accounts;                /* A secret may name one. */
-    bool follows_file;                /* its address names a file */
+    const char *name; /* and its addresses start with NAME:// */
+    /* Patterns for the variables that its program needs, and by which it chooses an account. */
+    const char *const *own_variables;
+    bool unlocks_once;   /* so one call goes first, and the others find it unlocked */
+    size_t most_at_once; /* 0 for no limit of its own */
+    bool has_accounts;   /* A secret may name one. */
+    bool follows_file;   /* its address names a file */
     const char *const
         *headless_auth_variables; /* if given, the daemon asks only with one of these set */
     const char *if_missing;       /* the cure for a program that is not installed */
@@ -19,6 +20,9 @@ struct manager {
 
     /* NULL if no program is needed. Secrets with the same command share one call. */
     string_list (*command)(const struct secret *secret);
+
+    /* If given, this adjusts the environment of its program. */
+    void (*prepare)(struct environment *environment);
 
     /* Turns the output into the value, or returns why it cannot. NULL takes it as it is. */
     const char *(*extract)(const struct secret *secret, struct text *output);

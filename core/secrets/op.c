@@ -14,7 +14,7 @@ static string_list command(const struct secret *secret)
 
 const struct manager op_manager = {
     .name = "op",
-    .own_variables = NAMES("OP_"),
+    .own_variables = NAMES("OP_*", "XDG_CONFIG_HOME"),
     .has_accounts = true,
     .unlocks_once = true,
     .most_at_once = 4,

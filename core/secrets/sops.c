@@ -3,9 +3,10 @@
 #include "core/parse/node.h"
 #include "core/secrets/secret.h"
 
+/* The subcommand `decrypt` came with sops 3.9, but the flag works in every version. */
 static string_list command(const struct secret *secret)
 {
-    return string_list_of(NAMES("sops", "decrypt", "--output-type", "json", secret_path(secret)));
+    return string_list_of(NAMES("sops", "--decrypt", "--output-type", "json", secret_path(secret)));
 }
 
 /* A key may hold dots itself, so each start of the path is tried. */
@@ -39,7 +40,7 @@ static const char *extract(const struct secret *secret, struct text *output)
 
 const struct manager sops_manager = {
     .name = "sops",
-    .own_variables = NAMES("SOPS_", "AWS_", "AZURE_", "GOOGLE_", "VAULT_"),
+    .own_variables = NAMES("SOPS_*", "AWS_*", "AZURE_*", "GOOGLE_*", "VAULT_*", "GNUPGHOME"),
     .unlocks_once = true,
     .follows_file = true,
     .if_missing = "install sops",

@@ -17,13 +17,13 @@ struct wanted {
 };
 
 /* One call, for all the secrets that it serves. */
-struct job {
+struct pending_call {
     VECTOR(struct wanted) wanted;
     string_list argv;
     const char *digest;
     const struct manager *manager;
     int *lock;
-    double stops_waiting_at;
+    double stops_waiting_at; /* for another process's fetch; 0 until it has met one */
     struct call call;
     enum { WAITING, RUNNING, DONE } state;
 };
@@ -32,7 +32,7 @@ struct fetch {
     const struct fetch_options *options;
     const struct caller *caller;
     struct process_id run;
-    VECTOR(struct job) jobs;
+    VECTOR(struct pending_call) jobs;
 };
 
 static const char *take_value(struct secret *secret, struct text value)
@@ -74,18 +74,18 @@ void secret_read_file(struct secret *secret, struct files *files)
 static bool take_from_cache(const struct fetch *fetch, const struct wanted *wanted)
 {
     struct secret_cache *cache = fetch->options->cache;
-    struct cached_secret kept;
-    if (!cache || !cache->get(cache, wanted->key, fetch->run, &kept) ||
-        (kept.has_failed && fetch->options->has_terminal))
+    struct cached_secret cached;
+    if (!cache || !cache->get(cache, wanted->key, fetch->run, &cached) ||
+        (cached.has_failed && fetch->options->has_terminal))
         return false;
-    if (kept.has_failed)
-        wanted->secret->failure = text_string(kept.text);
+    if (cached.has_failed)
+        wanted->secret->failure = text_string(cached.text);
     else
-        wanted->secret->value = kept.text;
+        wanted->secret->value = cached.text;
     return true;
 }
 
-static void finish(const struct fetch *fetch, struct job *job, const char *failure)
+static void finish(const struct fetch *fetch, struct pending_call *job, const char *failure)
 {
     FOR_EACH(wanted, &job->wanted) {
         struct secret *secret = wanted->secret;
@@ -110,20 +110,25 @@ static void finish(const struct fetch *fetch, struct job *job, const char *failu
     job->state = DONE;
 }
 
-static bool has_room_for(const struct fetch *fetch, const struct job *job)
+static bool is_unlocked(const struct fetch *fetch, const struct manager *manager)
+{
+    FOR_EACH(job, &fetch->jobs)
+        if (job->state == DONE && job->manager == manager && job->wanted.items->secret->value.data)
+            return true;
+    return !manager->unlocks_once;
+}
+
+static bool has_room_for(const struct fetch *fetch, const struct pending_call *job)
 {
     size_t running = 0;
     size_t running_alike = 0;
-    bool is_unlocked = !job->manager->unlocks_once;
     FOR_EACH(other, &fetch->jobs) {
         running += other->state == RUNNING;
         running_alike += other->state == RUNNING && other->manager == job->manager;
-        is_unlocked |= other->state == DONE && other->manager == job->manager &&
-                       other->wanted.items->secret->value.data;
     }
-    const size_t most = !is_unlocked                 ? 1
-                        : job->manager->most_at_once ? job->manager->most_at_once
-                                                     : MOST_CHILDREN;
+    const size_t most = !is_unlocked(fetch, job->manager) ? 1
+                        : job->manager->most_at_once      ? job->manager->most_at_once
+                                                          : MOST_CHILDREN;
     return running < MOST_CHILDREN && running_alike < most;
 }
 
@@ -138,30 +143,57 @@ static bool lacks_terminal(const struct fetch *fetch, const struct manager *mana
 }
 
 /* Without a lock the worst that happens is a second fetch. */
-static bool is_fetched_elsewhere(const struct fetch *fetch, const struct job *job)
+static bool is_fetched_elsewhere(const struct fetch *fetch, const struct pending_call *job)
 {
     const char *folder = fetch->options->cache ? fetch->options->lock_folder : NULL;
     return folder && private_try_lock(path_join(folder, job->digest), job->lock) == -EWOULDBLOCK;
 }
 
-static void try_to_start(const struct fetch *fetch, struct job *job)
+/* If a manager hangs before it is unlocked, each call in the queue would wait as long in turn. */
+static const char *hang_before_unlock(const struct fetch *fetch, const struct manager *manager)
 {
-    const bool must_wait = !has_room_for(fetch, job) || is_fetched_elsewhere(fetch, job);
-    bool is_kept = !must_wait;
+    if (!is_unlocked(fetch, manager))
+        FOR_EACH(job, &fetch->jobs)
+            if (job->manager == manager && job->call.has_timed_out)
+                return job->call.failure;
+    return NULL;
+}
+
+static bool take_all_from_cache(const struct fetch *fetch, const struct pending_call *job)
+{
+    bool has_all = true;
     FOR_EACH(wanted, &job->wanted)
-        is_kept &= !must_wait && take_from_cache(fetch, wanted);
-    if (is_kept) {
+        has_all &= take_from_cache(fetch, wanted);
+    return has_all;
+}
+
+static void wait_for_other_fetch(const struct fetch *fetch, struct pending_call *job)
+{
+    if (job->stops_waiting_at == 0)
+        job->stops_waiting_at =
+            clock_seconds() + call_timeout(fetch->caller, job->wanted.items->secret);
+    else if (clock_seconds() > job->stops_waiting_at)
+        finish(fetch, job, format("%s gave no answer in time", job->argv.items[0]));
+}
+
+/* Time in our own queue does not count, since each call before it has a limit. */
+static void try_to_start(const struct fetch *fetch, struct pending_call *job)
+{
+    if (!has_room_for(fetch, job))
+        return;
+    const char *hang = hang_before_unlock(fetch, job->manager);
+    if (is_fetched_elsewhere(fetch, job)) {
+        wait_for_other_fetch(fetch, job);
+    } else if (take_all_from_cache(fetch, job)) {
         finish(fetch, job, NULL);
     } else if (lacks_terminal(fetch, job->manager)) {
-        finish(fetch, job,
-               format("%s asks for approval in a terminal; run `mcpconf secret refresh` in one",
-                      job->argv.items[0]));
-    } else if (!must_wait) {
+        finish(fetch, job, format("%s asks for approval in a terminal", job->argv.items[0]));
+    } else if (hang) {
+        finish(fetch, job, hang);
+    } else {
         job->call =
             call_start(fetch->caller, job->wanted.items->secret, job->argv, (struct text){0});
         job->state = RUNNING;
-    } else if (clock_seconds() > job->stops_waiting_at) {
-        finish(fetch, job, format("%s gave no answer in time", job->argv.items[0]));
     }
 }
 
@@ -219,22 +251,21 @@ static void want(struct fetch *fetch, struct secret *secret, struct files *files
         return;
     const char *folder = path_parent(secret->at.file);
     const char *digest = call_digest(secret, followed);
-    const char *way = digest_of(text_of(
-        format("%s %g %s", digest, secret->ttl_seconds, secret->address ? secret->address : "")));
+    const char *way =
+        digest_of(text_of(format("%s %s %g %s", digest, caller_digest(fetch->caller, secret),
+                                 secret->ttl_seconds, secret->address ? secret->address : "")));
     const struct wanted wanted = {
         secret, format("%s%.*s", cache_key_prefix(folder, secret->name), CACHE_PART_DIGITS, way)};
     if (take_from_cache(fetch, &wanted) || !fetch->options->may_fetch)
         return;
-    struct job *job = NULL;
+    struct pending_call *job = NULL;
     FOR_EACH(other, &fetch->jobs)
         job = strcmp(other->digest, digest) == 0 ? other : job;
     if (!job) {
-        const struct job made = {.argv = secret->manager->command(secret),
-                                 .digest = digest,
-                                 .manager = secret->manager,
-                                 .lock = arena_fd(),
-                                 .stops_waiting_at =
-                                     clock_seconds() + call_timeout(fetch->caller, secret)};
+        const struct pending_call made = {.argv = secret->manager->command(secret),
+                                          .digest = digest,
+                                          .manager = secret->manager,
+                                          .lock = arena_fd()};
         job = VECTOR_ADD(&fetch->jobs);
         *job = made;
     }

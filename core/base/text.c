@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "core/base/limits.h"
@@ -119,6 +120,21 @@ struct text text_take_until(struct text *text, char separator)
 const char *text_string(struct text text)
 {
     return text.size ? memcpy(arena_alloc(text.size + 1), text.data, text.size) : "";
+}
+
+double text_to_seconds(const char *written)
+{
+    static const struct {
+        const char *suffix;
+        double seconds;
+    } units[] = {{"", 1},     {"ms", 0.001}, {"s", 1},     {"m", 60},
+                 {"h", 3600}, {"d", 86400},  {"w", 604800}};
+    char *unit = NULL;
+    const double count = strtod(written, &unit);
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (unit > written && count >= 0 && text_is(text_trim(text_of(unit)), units[i].suffix))
+            return count * units[i].seconds;
+    return -1;
 }
 
 const char *text_label(struct text text)

@@ -37,6 +37,9 @@ bool text_skip(struct text *text, const char *prefix);
 /* Takes the text up to the next separator, and moves past both. */
 struct text text_take_until(struct text *text, char separator);
 
+/* Reads a time such as 90, 30s, 5m, 1h or 2d. Returns -1 for anything else. */
+double text_to_seconds(const char *written);
+
 /* A NUL-terminated copy. */
 const char *text_string(struct text text);
 

@@ -20,20 +20,13 @@ const char *secret_path(const struct secret *secret)
 /* Like 90, 30s, 5m or 1h. Negative if it is not given. */
 static double seconds_in(const struct node *map, const char *key, struct secret *secret)
 {
-    static const struct {
-        const char *suffix;
-        double seconds;
-    } units[] = {{"", 1}, {"ms", 0.001}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
     const double longest = 86400.0 * 366;
     const struct node *written = node_get(map, key);
     if (!written)
         return -1;
-    const char *start = text_string(written->text);
-    char *unit = NULL;
-    const double count = strtod(start, &unit);
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (unit > start && count >= 0 && text_is(text_trim(text_of(unit)), units[i].suffix))
-            return count * units[i].seconds < longest ? count * units[i].seconds : longest;
+    const double seconds = text_to_seconds(text_string(written->text));
+    if (seconds >= 0)
+        return seconds < longest ? seconds : longest;
     secret->failure = format("its %s is not a time such as 30s, 5m or 1h", key);
     return -1;
 }

@@ -4,7 +4,9 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -87,4 +89,30 @@ int private_overwrite(const char *path, struct text content)
 {
     const int fd = open_private(path, O_WRONLY);
     return fd < 0 ? -errno : close_written(fd, io_write_fd(fd, content));
+}
+
+static int append_line(int fd, struct text line, size_t most_bytes)
+{
+    struct stat status;
+    struct rlimit limit;
+    if (fstat(fd, &status) < 0 || getrlimit(RLIMIT_FSIZE, &limit) < 0)
+        return -errno;
+    if (!S_ISREG(status.st_mode) || (size_t)status.st_size + line.size >= most_bytes)
+        return -EOVERFLOW;
+    /* A write that starts at the limit of `ulimit -f` would kill us with SIGXFSZ. */
+    if (limit.rlim_cur / 2 < most_bytes)
+        return -EFBIG;
+    char last = '\n';
+    const bool is_torn = pread(fd, &last, 1, status.st_size - 1) == 1 && last != '\n';
+    const struct iovec parts[] = {{"\n", is_torn}, {(void *)line.data, line.size}};
+    const ssize_t written = writev(fd, parts, COUNT_OF(parts));
+    return written < 0 ? -errno : (size_t)written < is_torn + line.size ? -ENOSPC : 0;
+}
+
+int private_append_line(const char *path, struct text line, size_t most_bytes)
+{
+    const int fd = open_private(path, O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0)
+        return errno == ELOOP || errno == EISDIR ? -EOVERFLOW : -errno;
+    return close_written(fd, append_line(fd, line, most_bytes));
 }

@@ -20,3 +20,9 @@ int private_replace(const char *path, const char *draft, struct text content,
 
 /* Writes over the start of a file, in place: cheap, but a crash may tear it. */
 int private_overwrite(const char *path, struct text content);
+
+/*
+ * Appends a line in one write(), so that writers never mix, and first ends a line that was torn.
+ * Fails with -EOVERFLOW if the file would pass `most_bytes`, or is no regular file.
+ */
+int private_append_line(const char *path, struct text line, size_t most_bytes);

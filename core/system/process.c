@@ -13,7 +13,7 @@
 #include "core/system/io.h"
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
-enum { STAT_STATE = 3, STAT_THREADS = 20, STAT_STARTED = 22 };
+enum { STAT_STATE = 3, STAT_PARENT = 4, STAT_THREADS = 20, STAT_STARTED = 22 };
 
 static int gone_if_missing(int error)
 {
@@ -89,6 +89,23 @@ int process_family(pid_t thread, struct process_family *family)
         .parent = (pid_t)status_number(status, "\nPPid:"),
         .user = (uid_t)status_number(status, "\nUid:"),
     };
+    return 0;
+}
+
+int process_command(pid_t pid, struct process_command *command)
+{
+    char line[1024] = "";
+    struct text words = {0};
+    int error = read_stat(pid, line, sizeof line);
+    if (error == 0)
+        error = io_read_file(format("/proc/%d/cmdline", pid), LIMIT_INPUT_BYTES, &words);
+    const char *name_start = strchr(line, '('), *name_end = strrchr(line, ')');
+    if (error < 0 || !name_start || !name_end)
+        return error < 0 ? gone_if_missing(error) : -ESRCH;
+    *command = (struct process_command){(pid_t)strtol(stat_field(line, STAT_PARENT), NULL, 10),
+                                        text_string(text_between(name_start + 1, name_end))};
+    while (words.size > 0)
+        string_list_add(&command->argv, text_take_until(&words, '\0').data);
     return 0;
 }
 

@@ -31,6 +31,15 @@ int process_family(pid_t thread, struct process_family *family);
 bool process_is_leader(pid_t thread);
 uid_t process_own_user(void);
 
+/* A process chooses its own name and arguments, so they prove nothing. */
+struct process_command {
+    pid_t parent;
+    const char *name; /* The kernel keeps at most 15 bytes of it. */
+    string_list argv;
+};
+
+int process_command(pid_t pid, struct process_command *command);
+
 /* Pid 0 is this process. The directory may have been removed. */
 int process_directory(pid_t pid, const char **directory);
 

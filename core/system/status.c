@@ -18,6 +18,7 @@ int status_of(const char *path, enum status_source source, struct stat *status)
         .st_dev = makedev(found.stx_dev_major, found.stx_dev_minor),
         .st_ino = found.stx_ino,
         .st_mode = found.stx_mode,
+        .st_uid = found.stx_uid,
         .st_size = (off_t)found.stx_size,
         .st_mtim = {found.stx_mtime.tv_sec, found.stx_mtime.tv_nsec},
         .st_ctim = {found.stx_ctime.tv_sec, found.stx_ctime.tv_nsec},

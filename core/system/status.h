@@ -9,7 +9,8 @@ enum status_source {
     STATUS_AS_LSTAT,
 };
 
-/* The device, inode, mode, size, mtime and ctime. Follows no last link, and mounts nothing. */
+/* The device, inode, mode, owner, size, mtime and ctime. Follows no last link, and mounts nothing.
+ */
 int status_of(const char *path, enum status_source source, struct stat *status);
 
 /* The clock that filesystems take their times from, which moves in ticks. */

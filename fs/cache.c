@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/config/reader.h"
+#include "core/render/access.h"
 #include "core/render/supply.h"
 #include "fs/error_log.h"
 
@@ -16,9 +17,15 @@ struct rendering {
     struct guard *guard;
     bool may_fetch;
     const char *known_process_digest;
-    unsigned tries;          /* It counts those that met an input in mid-save. */
-    struct version *version; /* It is the outcome. */
+    unsigned tries;              /* It counts those that met an input in mid-save. */
+    const struct result *result; /* It lives as long as the arena of one try. */
+    struct version *version;     /* It is the outcome. */
 };
+
+static pid_t session_dir_pid(const struct session_dir *dir)
+{
+    return (pid_t)strtol(dir->name, NULL, 10);
+}
 
 static struct render *latest_render(const struct rendering *rendering)
 {
@@ -84,7 +91,7 @@ static int build_request(const struct rendering *rendering, struct files *files,
         return request_add_session(request, rendering->dir->name, files);
 
     struct reader reader;
-    const int error = reader_inspect((pid_t)strtol(rendering->dir->name, NULL, 10), &reader);
+    const int error = reader_inspect(session_dir_pid(rendering->dir), &reader);
     if (error < 0)
         return error == -ESRCH ? -ENOENT : error;
     request->process = reader.process;
@@ -176,6 +183,18 @@ static int give_pending_version(struct rendering *rendering)
     return 0;
 }
 
+/* The kernel serves most reads without us, so what the log records is the making of a version. */
+static int log_new_version(void *context)
+{
+    const struct rendering *rendering = context;
+    struct access_record record;
+    if (!access_record_of_view(rendering->view, rendering->result, &record))
+        return 0;
+    if (!record.client && rendering->dir->kind == DIR_OF_PROCESS)
+        record.client = client_of_process(session_dir_pid(rendering->dir));
+    return access_log_add(&rendering->filesystem->config->state, &record);
+}
+
 static int store_render(struct rendering *rendering, struct render draft,
                         const struct stamps *stamps, struct text content, bool has_failed)
 {
@@ -195,8 +214,11 @@ static int store_render(struct rendering *rendering, struct render draft,
         /* A server starts once, so there is no use in caching its secrets. */
         rendering->version = version_hold(render->version);
         render_release(&rendering->filesystem->inodes, render);
-    } else if (install(rendering, render) && has_failed) {
-        error_log_add(rendering->dir, rendering->view, content.data);
+    } else if (install(rendering, render)) {
+        if (has_failed)
+            error_log_add(rendering->dir, rendering->view, content.data);
+        else
+            arena_run(log_new_version, rendering);
     }
     return 0;
 }
@@ -232,6 +254,7 @@ static int render_anew(void *context)
     const bool has_failed = view_generate(rendering->view, result, &notes, &content) < 0;
     if (has_failed)
         content = failure_text(findings_have_error(&notes) ? &notes : &result->findings);
+    rendering->result = result;
     return store_render(rendering, draft, &files.stamps, content, has_failed);
 }
 
@@ -258,7 +281,7 @@ static int check_process(void *context)
 {
     const struct rendering *rendering = context;
     struct process_env now;
-    return process_inspect((pid_t)strtol(rendering->dir->name, NULL, 10), &now) == 0 &&
+    return process_inspect(session_dir_pid(rendering->dir), &now) == 0 &&
            strcmp(digest_of_process(&now), rendering->known_process_digest) == 0;
 }
 

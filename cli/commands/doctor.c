@@ -8,6 +8,7 @@
 #include "core/import/compare.h"
 #include "core/import/plan.h"
 #include "core/output/copies.h"
+#include "core/state/access_log.h"
 
 struct examination {
     const struct invocation *invocation;
@@ -108,6 +109,17 @@ static struct fault check_state(const char *folder, int open_error)
     return check_room(folder);
 }
 
+static struct fault check_log(const struct state *state)
+{
+    const char *folder = access_log_folder(state);
+    const int error = access_log_check(state);
+    if (error == 0)
+        return (struct fault){0};
+    return (struct fault){format("the log in %s cannot be written (%s), so nothing is recorded",
+                                 folder, strerror(-error)),
+                          "make it and its files writable, or remove it"};
+}
+
 static void examine_clients(struct examination *examination, const struct result *result)
 {
     const found_list found = found_in_home(&examination->invocation->process, result->files);
@@ -181,7 +193,8 @@ static enum exit_status command_doctor(const struct invocation *invocation)
     examine_mounts(&examination, state_path);
     struct state state = {state_path};
     const int error = state_open(state_path, &state);
-    report(&examination, check_state(state_path, error),
+    const struct fault of_state = check_state(state_path, error);
+    report(&examination, of_state.cause ? of_state : check_log(&state),
            format("sessions and the log are in %s", state_path));
     examine_config(&examination, &state);
     return examination.problems > 0 ? STATUS_FAILED : STATUS_OK;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/commands/table.h"
+#include "cli/logging.h"
 #include "cli/programs.h"
 #include "cli/query.h"
 #include "core/base/json.h"
@@ -43,9 +44,18 @@ static enum exit_status refuse(const char *name, const struct refusal *refusal)
                     near[0] ? near : format("; %s", refusal->cure));
 }
 
-static enum exit_status print_headers(const struct server_start *start, const char *host_mark)
+static enum access_event event_of(const struct server_start *start)
 {
-    if (start->kind != START_REMOTE || strcmp(start->remote.host_mark, host_mark) != 0)
+    if (!options.headers_for)
+        return start->kind == START_LOCAL ? ACCESS_START : ACCESS_REFUSED;
+    const bool is_same_host =
+        start->kind == START_REMOTE && strcmp(start->remote.host_mark, options.headers_for) == 0;
+    return is_same_host ? ACCESS_HEADERS : ACCESS_REFUSED;
+}
+
+static enum exit_status print_headers(const struct server_start *start)
+{
+    if (event_of(start) != ACCESS_HEADERS)
         return complain("server \"%s\" has moved since the client started, and its old host gets "
                         "no secret; restart the client",
                         start->name);
@@ -57,15 +67,17 @@ static enum exit_status command_exec(const struct invocation *invocation)
 {
     const char *name = invocation->arguments.items[0];
     follow_client(invocation);
-    struct server_start start;
-    if (!query_server_start(invocation, name, &start))
+    struct server_start start = {START_REFUSED};
+    const bool is_answered = query_server_start(invocation, name, &start);
+    log_exec(invocation, event_of(&start), name, &start, NULL);
+    if (!is_answered)
         return STATUS_FAILED;
     if (start.refusal.cause)
         return refuse(name, &start.refusal);
     FOR_EACH(warning, &start.warnings)
         complain("%s", *warning);
     if (options.headers_for)
-        return print_headers(&start, options.headers_for);
+        return print_headers(&start);
     if (start.kind == START_REMOTE)
         return complain(
             "server \"%s\" is remote, so there is nothing to start; a client connects to its url",

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "cli/commands/table.h"
+#include "cli/logging.h"
 #include "cli/query.h"
 #include "core/base/json.h"
 
@@ -16,6 +17,19 @@ static struct view chosen_view(void)
     if (options.launch)
         return view_for_client(options.redact ? IN_REDACTED_LAUNCH : IN_LAUNCH, options.client);
     return view_for_client(options.redact ? IN_REDACTED : IN_CLIENTS, options.client);
+}
+
+/* The mount gives only the file, so the names of its secrets are then found here. */
+static void log_render(const struct invocation *invocation, const struct query *query,
+                       const struct view *view)
+{
+    const struct result *result = query->result ? query->result : query_resolve(invocation);
+    if (!result)
+        return;
+    struct access_record record;
+    access_record_of_view(view, result, &record);
+    record.client = view->client ? record.client : NULL;
+    log_access(invocation, record);
 }
 
 static enum exit_status command_render(const struct invocation *invocation)
@@ -40,6 +54,8 @@ static enum exit_status command_render(const struct invocation *invocation)
     if (error < 0)
         return is_readable ? complain("cannot read %s: %s", view.name, strerror(-error))
                            : STATUS_FAILED;
+    if (!options.redact)
+        log_render(invocation, &query, &view);
     print_text(stdout, isatty(STDOUT_FILENO) ? json_printable(content) : content);
     return STATUS_OK;
 }

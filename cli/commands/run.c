@@ -9,6 +9,7 @@
 
 #include "cli/automount.h"
 #include "cli/commands/table.h"
+#include "cli/logging.h"
 #include "cli/programs.h"
 #include "cli/query.h"
 #include "cli/run/holder.h"
@@ -36,7 +37,8 @@ static const char *path_to(struct run *run, const struct view *view)
     if (run->query.folder)
         return path_join(run->query.folder, view_path(view));
     struct text content = text_of("");
-    query_view(&run->query, view, &content);
+    if (query_view(&run->query, view, &content) == 0)
+        log_view(view, run->query.result);
     return launch_add_file(&run->launch, view_path(view), content);
 }
 
@@ -150,6 +152,8 @@ static bool read_start(struct run *run, const struct client *client, bool is_mou
         client ? view_for_client(IN_RUN, client->name) : view_named(IN_RUN, "any");
     if (!is_mounted) {
         run->query.result = resolve_and_fetch(run);
+        if (run->query.result)
+            log_view(&view, run->query.result);
         return run->query.result && query_run_start(&run->query, &view, &run->start);
     }
     run->query.folder = session_folder(run->mount_folder, run->session.id);

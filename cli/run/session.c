@@ -50,6 +50,7 @@ enum exit_status run_session_enter(const struct invocation *invocation,
         return join_existing(invocation, run);
     struct session session = {
         .settings = invocation->settings, .owner = run->self, .holder = run->self};
+    session.client = command->client ? command->client->name : NULL;
     if (!inherit_settings(invocation, &run->state, &session.settings))
         return STATUS_FAILED;
     if (!session.settings.value[SETTING_CWD]) {

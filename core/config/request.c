@@ -38,6 +38,7 @@ int request_add_session(struct request *request, const char *id, struct files *f
 
     settings_fall_back(&session.settings, &request->settings);
     request->session_id = id;
+    request->client = session.client;
     request->is_damaged = error == -EUCLEAN;
     request->settings = session.settings;
     files->stamps.process = session.owner;

@@ -7,6 +7,7 @@
 struct request {
     const struct state *state;
     const char *session_id; /* NULL for a bare process */
+    const char *client;     /* the one that the session's `run` started, or NULL */
     const char *missing_id; /* the session that the process claims to be in, if that is gone */
     bool is_damaged;        /* the session's record is */
     struct settings settings;

@@ -30,6 +30,7 @@ struct text session_encode(const struct session *session)
                           session->settings.profile_is_implicit ? "1" : NULL);
     environment_block_add(&record, "inherited-profile", session->settings.inherited_profile);
     environment_block_add(&record, "made-by-hook", session->made_by_hook ? "1" : NULL);
+    environment_block_add(&record, "client", session->client);
     put_process(&record, "owner", session->owner);
     put_process(&record, "keeper", session->holder);
     environment_block_add(&record, "boot", session->pid_scope.boot);
@@ -68,6 +69,7 @@ int session_decode(struct text record, struct session *session)
     struct session decoded = {
         .settings.no_env = environment_setting(&fields, "no-env") != NULL,
         .settings.inherited_profile = environment_setting(&fields, "inherited-profile"),
+        .client = environment_setting(&fields, "client"),
         .made_by_hook = environment_setting(&fields, "made-by-hook") != NULL,
         .pid_scope.boot = environment_setting(&fields, "boot"),
         .pid_scope.pid_namespace = environment_setting(&fields, "pid-namespace"),

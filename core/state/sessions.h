@@ -13,6 +13,7 @@ struct session {
     struct process_id owner;    /* the session ends with this process, if any */
     struct process_id holder;   /* has the session's environment and directory, if any */
     struct pid_scope pid_scope; /* of those two */
+    const char *client;         /* the one that `run` started, or NULL */
     bool made_by_hook;
     bool follows_client; /* its client picks a worktree, which only a starting server can tell */
 };

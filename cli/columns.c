@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-enum { GAP = 2, NARROWEST = 8, MOST_COLUMNS = 8 };
+enum { GAP = 2, NARROWEST = 8 };
 
 const char *in_tone(enum tone tone, const char *text)
 {
@@ -77,11 +77,11 @@ static const char *padded(const char *cell, size_t width, bool is_last)
     return format("%s%s%*s", kept, is_cut ? "\u2026" : "", padding, "");
 }
 
-void columns_print(const struct columns *columns)
+void columns_flush(struct columns *columns)
 {
     /* Cells are UTF-8 whatever the user's locale is. */
     setlocale(LC_CTYPE, "C.UTF-8");
-    size_t widths[MOST_COLUMNS] = {0};
+    size_t *widths = columns->widths;
     size_t count = 0;
     FOR_EACH(row, &columns->rows)
         for (size_t i = 0; i < row->cells.count; i++) {
@@ -100,4 +100,11 @@ void columns_print(const struct columns *columns)
         puts(in_tone(row->tone, text_string(buffer_text(&line))));
     }
     setlocale(LC_CTYPE, "C");
+    columns->rows.count = 0;
+}
+
+void columns_print(const struct columns *columns)
+{
+    struct columns copy = *columns;
+    columns_flush(&copy);
 }

@@ -10,15 +10,21 @@ struct columns_row {
     string_list cells;
 };
 
+enum { MOST_COLUMNS = 8 };
+
 /* A zeroed one is empty. */
 struct columns {
     VECTOR(struct columns_row) rows;
+    size_t widths[MOST_COLUMNS]; /* of the rows that were flushed */
 };
 
 /* The cells end with NULL. Any text may be in them: what could steer a terminal is escaped. */
 void columns_add(struct columns *columns, enum tone tone, const char *const *cells);
 
 void columns_print(const struct columns *columns);
+
+/* Prints the rows and removes them. Later rows line up with these, unless they are wider. */
+void columns_flush(struct columns *columns);
 
 /* The text in that tone, if stdout takes colour. */
 const char *in_tone(enum tone tone, const char *text);

@@ -32,6 +32,7 @@
     row(hook_zsh) \
     row(hook_fish) \
     row(hook_event) \
+    row(log) \
     row(doctor) \
     row(hold) \
     row(hook_attach) \

@@ -234,3 +234,16 @@ def test_amp_lists_the_servers(mounted):
     configure(mounted, "amp")
     listed = mounted.mcpconf("run", "amp", "mcp", "list").stdout
     assert re.search(r"ours +command +\S+/mcpconf exec", listed)
+
+
+@pytest.mark.parametrize("route", ["run", "shim", "its own file"])
+def test_the_log_names_codex(mounted, route):
+    configure(mounted, "codex")
+    if route == "shim":
+        mounted.use_shims()
+    if route == "its own file":
+        entry = f'mcp_servers.ours = {{command = "{PROGRAM}", args = ["exec", "ours"]}}\n'
+        mounted.write(mounted.home / ".codex/config.toml", CODEX_SETTINGS + entry)
+    run(mounted, "codex", wrapper=[PROGRAM, "run", "--"] if route == "run" else [])
+    record = json.loads(mounted.mcpconf("log", "--json").stdout.splitlines()[-1])
+    assert (record["event"], record["client"], record["secrets"]) == ("start", "codex", ["TOKEN"])

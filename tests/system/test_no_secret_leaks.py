@@ -104,9 +104,17 @@ def test_a_marked_secret_shows_nowhere_else(world, seed):
         for name in ["explain.txt", "explain.json", "redacted.json"]:
             with suppress(OSError):
                 seen.append((session / name).read_text())
-        for line in ["trust", "explain", "render --redact --client gemini", "doctor", "run true"]:
+        for line in [
+            "trust",
+            "explain",
+            "render --redact --client gemini",
+            "doctor",
+            "run true",
+            "exec local",
+            "log",
+        ]:
             ran = world.mcpconf(*line.split(), cwd=app, status=None)
-            assert ran.returncode in [0, 1], ran
+            assert ran.returncode in [0, 1, 127], ran
             seen += [ran.stdout, ran.stderr]
         seen.append(world.mcpconf("render", "--source", source, status=None).stderr)
 
@@ -177,6 +185,7 @@ COMMANDS = {
     "hook zsh": [Use()],
     "hook fish": [Use()],
     "hook event": [Use(input=json.dumps({"session_id": "h", "cwd": "/", "prompt": TYPED}))],
+    "log": [Use(), Use("--json")],
     "session rm": [Use("s")],
     "unmount": [Use(mounts=True)],
 }

@@ -85,7 +85,7 @@ const char *client_register(const struct environment *environment, const struct 
     const bool is_outage = got.reply.fault.cause || got.reply.status >= HTTP_SERVER_ERROR;
     if (!id)
         return format("%s did not register mcpconf as a client: %s; %s", address_label(request.url),
-                      exchange_failure(&got, &(struct redactor){0}),
+                      exchange_failure(&got, NULL),
                       is_outage ? "then try again" : register_yourself);
     set_client(found, id, member_text(got.json, "client_secret"), record);
     const char *method = member_text(got.json, "token_endpoint_auth_method");

@@ -84,7 +84,7 @@ static json_t *find_metadata(struct search *search, const string_list *addresses
             return got.json;
         if (got.reply.fault.cause || got.reply.status >= HTTP_SERVER_ERROR)
             outage = format("cannot get the OAuth metadata from %s: %s", address_label(*address),
-                            exchange_failure(&got, &(struct redactor){0}));
+                            exchange_failure(&got, NULL));
         if (got.reply.fault.cause && !got.reply.location)
             break;
     }

@@ -31,6 +31,8 @@ struct exchange exchange_send(const struct environment *environment, struct http
 
 const char *error_label(const char *error, const char *description, const struct redactor *secrets)
 {
+    static const struct redactor none;
+    secrets = secrets ? secrets : &none;
     const char *code = redacted_tail(secrets, text_of(error));
     return description ? format("%s (%s)", code, redacted_tail(secrets, text_of(description)))
                        : code;

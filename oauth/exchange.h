@@ -18,7 +18,7 @@ struct exchange {
 /* Asks for JSON. A request with no deadline gets EXCHANGE_SECONDS. */
 struct exchange exchange_send(const struct environment *environment, struct http_request request);
 
-/* Why it did not succeed, in the server's own words but without the secrets that it was sent. */
+/* Why it did not succeed, in the server's words but without any secrets that it was sent. */
 const char *exchange_failure(const struct exchange *exchange, const struct redactor *secrets);
 
 /* An OAuth error and its description, fit for a terminal. The description may be NULL. */

@@ -72,7 +72,7 @@ static struct login_answer held_token(const struct login *login)
                                  .serial = login->serial};
 }
 
-static struct login_answer refusal(struct login *login, const struct token *token)
+static struct login_answer refusal(struct login *login, const struct token_result *token)
 {
     bytes_set(&login->error, text_of(token_complaint(login->request, token)));
     return (struct login_answer){.error = login->error.data, .serial = login->serial};
@@ -80,10 +80,10 @@ static struct login_answer refusal(struct login *login, const struct token *toke
 
 static struct login_answer needs_login(struct login *login, const char *cause)
 {
-    return refusal(login, &(struct token){.failure = cause, .needs_login = true});
+    return refusal(login, &(struct token_result){.failure = cause, .needs_login = true});
 }
 
-static void hold(struct login *login, const struct token *token)
+static void hold(struct login *login, const struct token_result *token)
 {
     const char *value = token->value ? token->value : "";
     login->serial += !text_is(bytes_text(&login->token), value);
@@ -110,9 +110,10 @@ static struct login_answer look_at_store(struct login *login, const char *reject
                                                            : TOKEN_PATIENCE_SECONDS};
     login->is_current = false;
     login->entry_time = entry_time(login);
-    struct token token = token_get(login->request, &login->caller, wish);
+    struct token_result token = token_get(login->request, &login->caller, wish);
     if (has_fallback && !token.value && !token.needs_login)
-        token = (struct token){text_string(bytes_text(&login->token)), .lifetime = login->lifetime};
+        token = (struct token_result){text_string(bytes_text(&login->token)),
+                                      .lifetime = login->lifetime};
     hold(login, &token);
     return token.failure ? refusal(login, &token) : held_token(login);
 }

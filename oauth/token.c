@@ -22,12 +22,12 @@ bool token_time_has_come(int64_t moment)
     return moment != 0 && time(NULL) >= moment;
 }
 
-static struct token token_of(const struct login_record *record)
+static struct token_result token_of(const struct login_record *record)
 {
-    return (struct token){record->access_token, .lifetime = record->lifetime};
+    return (struct token_result){record->access_token, .lifetime = record->lifetime};
 }
 
-static struct text token_encode(struct token token)
+static struct text token_encode(struct token_result token)
 {
     return text_of(json_line(json_pack(
         "{ss* so sb sI sI}", "value", token.value, "failure", json_from_label(token.failure),
@@ -35,14 +35,14 @@ static struct text token_encode(struct token token)
         (json_int_t)token.lifetime.expires)));
 }
 
-static struct token token_decode(struct text encoded)
+static struct token_result token_decode(struct text encoded)
 {
     const json_t *root = json_loadb(encoded.data, encoded.size, 0, NULL);
-    return (struct token){json_member_string(root, "value"),
-                          json_member_string(root, "failure"),
-                          json_is_true(json_object_get(root, "needs_login")),
-                          {json_integer_value(json_object_get(root, "renews")),
-                           json_integer_value(json_object_get(root, "expires"))}};
+    return (struct token_result){json_member_string(root, "value"),
+                                 json_member_string(root, "failure"),
+                                 json_is_true(json_object_get(root, "needs_login")),
+                                 {json_integer_value(json_object_get(root, "renews")),
+                                  json_integer_value(json_object_get(root, "expires"))}};
 }
 
 /* The new token is saved before anyone uses it. */
@@ -53,18 +53,19 @@ static struct text refresh_and_save(void *context)
         grant_renew(refresh->login.caller->environment, GRANT_SECONDS, &refresh->record);
     if (outcome.is_refusal) {
         record_remove(&refresh->login);
-        return token_encode((struct token){
+        return token_encode((struct token_result){
             .failure = format("its login has ended, as %s", outcome.failure), .needs_login = true});
     }
     const char *failure =
         outcome.failure
             ? format("its login stays, but cannot be refreshed now: %s", outcome.failure)
             : record_update(&refresh->login, &refresh->record);
-    return token_encode(failure ? (struct token){.failure = failure} : token_of(&refresh->record));
+    return token_encode(failure ? (struct token_result){.failure = failure}
+                                : token_of(&refresh->record));
 }
 
 /* Once the server has rotated the refresh token, being killed before it is saved ends the login. */
-static struct token refresh_detached(struct refresh *refresh, double patience_seconds)
+static struct token_result refresh_detached(struct refresh *refresh, double patience_seconds)
 {
     const struct detached_work work = {refresh_and_save, refresh, patience_seconds,
                                        REFRESH_LIMIT_SECONDS, refresh->login.caller->has_terminal};
@@ -72,7 +73,7 @@ static struct token refresh_detached(struct refresh *refresh, double patience_se
     const int error = run_detached(&work, &result);
     if (error == 0)
         return token_decode(result);
-    return (struct token){
+    return (struct token_result){
         .failure = format("its login stays, but cannot be refreshed now: %s",
                           error == -ETIMEDOUT ? format("no answer in %g seconds", patience_seconds)
                                               : strerrordesc_np(-error))};
@@ -88,55 +89,56 @@ static void apply_settings(const struct oauth_settings *settings, struct login_r
         record->client_secret = settings->client_secret;
 }
 
-static struct token token_under_lock(struct refresh *refresh, struct token_wish wish)
+static struct token_result token_under_lock(struct refresh *refresh, struct token_wish wish)
 {
     const char *failure = record_load(&refresh->login, &refresh->record);
     if (failure)
-        return (struct token){.failure = failure, .needs_login = true};
-    const struct token old = token_of(&refresh->record);
+        return (struct token_result){.failure = failure, .needs_login = true};
+    const struct token_result old = token_of(&refresh->record);
     const bool is_rejected = wish.rejected && strcmp(wish.rejected, old.value) == 0;
     if (!is_rejected && !token_time_has_come(old.lifetime.renews))
         return old;
     if (!grant_can_renew(&refresh->record))
-        return (struct token){.failure = is_rejected ? "it no longer takes the login's token"
-                                                     : "its login has expired",
-                              .needs_login = true};
+        return (struct token_result){.failure = is_rejected ? "it no longer takes the login's token"
+                                                            : "its login has expired",
+                                     .needs_login = true};
     apply_settings(&refresh->login.request->settings, &refresh->record);
     const bool is_early =
         !is_rejected && time(NULL) + EARLY_PATIENCE_SECONDS < old.lifetime.expires;
-    const struct token new =
+    const struct token_result new =
         refresh_detached(refresh, is_early ? EARLY_PATIENCE_SECONDS : wish.patience_seconds);
     const bool old_serves = !is_rejected && !token_time_has_come(old.lifetime.expires);
     return !new.value && !new.needs_login &&old_serves ? old : new;
 }
 
-static struct token unstored_token(const struct login_request *request, const struct caller *caller)
+static struct token_result unstored_token(const struct login_request *request,
+                                          const struct caller *caller)
 {
     if (!client_credentials_are_used(&request->settings))
-        return (struct token){.needs_login = true};
+        return (struct token_result){.needs_login = true};
     struct login_record record;
     const char *failure =
         client_credentials_login(request, caller->environment, (string_list){0}, &record);
-    return failure ? (struct token){.failure = failure} : token_of(&record);
+    return failure ? (struct token_result){.failure = failure} : token_of(&record);
 }
 
-struct token token_get(const struct login_request *request, const struct caller *caller,
-                       struct token_wish wish)
+struct token_result token_get(const struct login_request *request, const struct caller *caller,
+                              struct token_wish wish)
 {
     /* A server that was never logged in to leaves no lock file behind. */
     if (login_entry_read(request->folder, request->id, &(struct files){0},
                          &(struct login_entry){0}) == -ENOENT)
         return unstored_token(request, caller);
     struct refresh refresh;
-    struct token token = {.failure =
-                              record_lock(request, caller, wish.patience_seconds, &refresh.login)};
+    struct token_result token = {
+        .failure = record_lock(request, caller, wish.patience_seconds, &refresh.login)};
     if (!token.failure && refresh.login.exists)
         token = token_under_lock(&refresh, wish);
     arena_close(refresh.login.lock);
     return token.value || token.failure ? token : unstored_token(request, caller);
 }
 
-const char *token_complaint(const struct login_request *request, const struct token *token)
+const char *token_complaint(const struct login_request *request, const struct token_result *token)
 {
     const char *cause = token->failure ? token->failure : "it needs a login";
     return token->needs_login

@@ -6,7 +6,7 @@
 
 #include "oauth/record.h"
 
-struct token {
+struct token_result {
     const char *value;   /* NULL if there is none */
     const char *failure; /* why not; NULL too if there simply is no login */
     bool needs_login;    /* only a new login can help */
@@ -21,11 +21,11 @@ struct token_wish {
 enum { TOKEN_PATIENCE_SECONDS = 30 };
 
 /* While the token endpoint is down, this is the old token for as long as that lasts. */
-struct token token_get(const struct login_request *request, const struct caller *caller,
-                       struct token_wish wish);
+struct token_result token_get(const struct login_request *request, const struct caller *caller,
+                              struct token_wish wish);
 
 /* For a caller that got no value. It holds the words `mcpconf login SERVER` if that would help. */
-const char *token_complaint(const struct login_request *request, const struct token *token);
+const char *token_complaint(const struct login_request *request, const struct token_result *token);
 
 /* Whether that moment of a lifetime has come. */
 bool token_time_has_come(int64_t moment);

@@ -15,6 +15,9 @@
     row(secret_ls) \
     row(secret_rm) \
     row(secret_refresh) \
+    row(login) \
+    row(logout) \
+    row(token) \
     row(run) \
     row(shims) \
     row(link) \

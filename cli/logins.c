@@ -1,0 +1,52 @@
+#include "cli/logins.h"
+
+#include "cli/supply.h"
+#include "core/base/digest.h"
+#include "core/base/spelling.h"
+#include "core/output/start.h"
+
+struct result *logins_resolve(const struct invocation *invocation)
+{
+    struct result *result = query_resolve(invocation);
+    if (!result || !findings_have_error(&result->findings))
+        return result;
+    report_problems(query_problems(&(struct query){.result = result}), NULL);
+    return NULL;
+}
+
+static const char *why_no_login(const char *name, const struct server_start *start)
+{
+    if (start->refusal.cause) {
+        const char *near = did_you_mean(name, &start->refusal.known_names);
+        return format("%s%s", start->refusal.cause,
+                      near[0] ? near : format("; %s", start->refusal.cure));
+    }
+    if (start->kind == START_LOCAL)
+        return "it is a local server, and only remote ones have logins; for a token that it needs, "
+               "use `mcpconf secret set`";
+    if (start->remote.transport != TRANSPORT_HTTP && start->remote.transport != TRANSPORT_SSE)
+        return "only servers of the types http and sse have logins";
+    return NULL;
+}
+
+const char *login_target_find(const struct invocation *invocation, struct result *result,
+                              const char *name, struct login_target *target)
+{
+    const char *digest = digest_of(text_of(name));
+    const struct server *server = server_with_digest(result, digest);
+    const struct fetch_options fetching =
+        fetch_options_for(invocation, result->request->state, MAY_PROMPT);
+    if (server)
+        result_fetch_secrets(
+            result, &(secret_list){server->unfetched.items, server->unfetched.count}, &fetching);
+    *target =
+        (struct login_target){result, start_of_server(result, server_with_digest(result, digest)),
+                              caller_of(result, fetching.has_terminal)};
+    return why_no_login(name, &target->start);
+}
+
+login_list logins_of_home(const struct result *result)
+{
+    return login_entries(logins_folder(&result->request->process.environment),
+                         result->inputs.profile.config_home, result->files);
+}

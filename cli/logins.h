@@ -1,0 +1,22 @@
+/* What `login`, `logout` and `token` share. */
+#pragma once
+
+#include "cli/query.h"
+#include "core/secrets/call.h"
+
+/* A remote server that a command names, with its secrets fetched. */
+struct login_target {
+    struct result *result;
+    struct server_start start;
+    struct caller caller;
+};
+
+/* The inputs of this folder and profile, with nothing fetched. NULL after a message. */
+struct result *logins_resolve(const struct invocation *invocation);
+
+/* Returns why the server can have no login, or NULL. */
+const char *login_target_find(const struct invocation *invocation, struct result *result,
+                              const char *name, struct login_target *target);
+
+/* The logins of the result's home folder, in every profile. */
+login_list logins_of_home(const struct result *result);

@@ -6,7 +6,7 @@
 #include "core/system/io.h"
 
 static struct {
-    bool clear;
+    bool clear, isolated;
 } options;
 
 static const char *reason_for(const struct profile *profile, const struct request *request)
@@ -42,6 +42,8 @@ static enum exit_status set_rule(struct config_edit *config, const char *name, c
         is_new &= strcmp(*other, name) != 0;
     edit_put(config->main, NAMES("folders", config_rule_key(config, folder), "profile"),
              json_string(name));
+    if (options.isolated)
+        edit_put(config->own, NAMES("isolated"), json_true());
     if (config_check(config) != STATUS_OK)
         return STATUS_FAILED;
     const char *profile = format("%s/profiles/%s", home_folder, name);
@@ -51,6 +53,8 @@ static enum exit_status set_rule(struct config_edit *config, const char *name, c
     if (config_save(config) != STATUS_OK)
         return STATUS_FAILED;
     say("In %s and below, the profile is %s.", config_label(config, folder), name);
+    if (options.isolated)
+        say("That profile is isolated: wherever it is used, it takes no secret from the shell.");
     if (is_new)
         say("That is a new one%s It has your servers, but no secrets yet: mcpconf secret set NAME "
             "--profile %s",
@@ -74,6 +78,8 @@ static enum exit_status clear_rule(struct config_edit *config, const char *folde
 static enum exit_status command_use(const struct invocation *invocation)
 {
     const string_list *words = &invocation->arguments;
+    if (options.isolated && (options.clear || words->count == 0))
+        return complain_of_usage("--isolated goes with a profile: use PROFILE [DIR] --isolated");
     if (!options.clear && words->count == 0)
         return show(invocation);
     if (options.clear && words->count > 1)
@@ -82,10 +88,10 @@ static enum exit_status command_use(const struct invocation *invocation)
         return complain_of_usage(
             "\"%s\" is not a profile's name: use up to 64 of a-z, 0-9, _ and -", words->items[0]);
     /* The profile in force may be the very thing that is wrong. */
-    struct invocation as_default = *invocation;
-    as_default.settings.value[SETTING_PROFILE] = "default";
+    struct invocation editing = *invocation;
+    editing.settings.value[SETTING_PROFILE] = options.isolated ? words->items[0] : "default";
     struct config_edit config;
-    if (!config_open(&as_default, CONFIG_TO_EDIT, &config))
+    if (!config_open(&editing, CONFIG_TO_EDIT | CONFIG_MAKES_PROFILE, &config))
         return STATUS_FAILED;
     const size_t index = options.clear ? 0 : 1;
     const char *folder = words->count > index ? argument_path(invocation, words->items[index])
@@ -101,11 +107,12 @@ static bool complete_arguments(const struct invocation *invocation, string_list 
     return invocation->arguments.count == 0 && complete_profiles(invocation, candidates);
 }
 
-static const struct flag flags[] = {{"clear", .on = &options.clear}, {0}};
+static const struct flag flags[] = {
+    {"clear", .on = &options.clear}, {"isolated", .on = &options.isolated}, {0}};
 
 const struct command use_command = {
     .name = "use",
-    .synopsis = "[PROFILE [DIR]] | --clear [DIR]",
+    .synopsis = "[PROFILE [DIR] [--isolated]] | --clear [DIR]",
     .summary = "give a folder a profile, or say which is in force",
     .run = command_use,
     .flags = flags,

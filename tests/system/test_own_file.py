@@ -32,6 +32,22 @@ def token(world, *words, **options):
     return probe_in(world.mcpconf("render", *words, **options).stdout)[1]
 
 
+@pytest.mark.parametrize("profile", ["work", "new", "default"])
+def test_use_isolates_a_profile(unmounted, profile):
+    folder = unmounted.folder("home/work")
+    unmounted.write(
+        unmounted.hermes / "config.yaml", {"s": {"command": "c", "args": ["${MY_KEY}"]}}
+    )
+    shell = {"env": {"MY_KEY": "from-the-shell"}, "cwd": folder}
+    assert "from-the-shell" in unmounted.mcpconf("render", **shell).stdout
+    unmounted.mcpconf("use", profile, folder, "--isolated")
+    unmounted.mcpconf("use", profile, folder)
+    assert "from-the-shell" not in unmounted.mcpconf("render", **shell).stdout
+    unmounted.mcpconf("secret", "set", "MY_KEY", input="its-own", cwd=folder)
+    assert unmounted.render(**shell)["s"]["args"] == ["its-own"]
+    unmounted.mcpconf("use", "--clear", "--isolated", status=2)
+
+
 @pytest.mark.parametrize("key", ["~/work/**", "~/work/*", "${HOME}/work", "$HOME/work/"])
 def test_use_finds_a_rule_however_it_is_spelt(unmounted, key):
     folder = unmounted.folder("home/work")

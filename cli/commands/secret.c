@@ -34,6 +34,19 @@ static struct secret *linked(const struct config_edit *config, const char *name)
     return table_get(&config->result->inputs.secrets, text_of(name));
 }
 
+static const struct binding *binding_of(const struct config_edit *config, const char *name)
+{
+    return table_get(&config->result->inputs.bindings, text_of(name));
+}
+
+static void tell_of_binding(const struct config_edit *config, const char *name)
+{
+    const struct binding *binding = binding_of(config, name);
+    if (binding)
+        say("It stays bound to %s, by %s.", binding_label(binding),
+            config_label(config, position_label(binding->at)));
+}
+
 static enum exit_status save_and_forget(struct config_edit *config, const char *name)
 {
     const enum exit_status status = config_save(config);
@@ -74,6 +87,7 @@ static enum exit_status command_secret_set(const struct invocation *invocation)
         return STATUS_FAILED;
     say("%s of the profile %s is in %s.", name, profile_of(&config)->name,
         secret_store_label(&config, store));
+    tell_of_binding(&config, name);
     const struct secret *item = secret_store_item(&config, name);
     return !item || item->manager == store || secret_store_delete(&config, item) ? STATUS_OK
                                                                                  : STATUS_FAILED;
@@ -92,10 +106,11 @@ static enum exit_status command_secret_link(const struct invocation *invocation)
     struct config_edit config;
     if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT | CONFIG_MAKES_PROFILE, &config))
         return STATUS_FAILED;
-    edit_put(config.own, NAMES("secrets", name), json_string(address));
+    secret_store_link(&config, name, address);
     if (save_and_forget(&config, name) != STATUS_OK)
         return STATUS_FAILED;
     say("%s of the profile %s now comes from %s.", name, profile_of(&config)->name, manager->name);
+    tell_of_binding(&config, name);
     if (table_get(&config.result->inputs.scope.items[0].by_name, text_of(name)))
         say("Its old value is still in %s, unused.", config_label(&config, config.secrets.path));
     const struct secret *item = secret_store_item(&config, name);
@@ -128,6 +143,13 @@ static json_t *all_secrets(const struct config_edit *config)
         json_put(all, table_key(at),
                  json_pack("{ss so}", "store", store, "address", json_from_label(address)));
     }
+    const struct table *bindings = &config->result->inputs.bindings;
+    for (void *at = table_first(bindings); at; at = table_next(bindings, at))
+        if (!json_object_get(all, table_key(at).data))
+            json_put(all, table_key(at),
+                     json_pack("{ss so}", "store", "none", "address",
+                               json_from_label(
+                                   position_label(((const struct binding *)table_value(at))->at))));
     return all;
 }
 
@@ -139,6 +161,24 @@ static enum exit_status complain_of_unknown(const struct config_edit *config, co
         string_list_add(&names, json_object_iter_key(at));
     return complain("the profile %s has no secret %s%s", profile_of(config)->name, name,
                     did_you_mean(name, &names));
+}
+
+/* Adds the keys that the secret has to the item, and returns them as one cell. */
+static const char *add_limits(const struct config_edit *config, const char *name, json_t *item)
+{
+    const struct binding *binding = binding_of(config, name);
+    const struct secret *secret = linked(config, name);
+    string_list words = {0};
+    if (secret && secret->account) {
+        json_object_set(item, "account", json_from_label(secret->account));
+        string_list_add(&words, format("account %s", secret->account));
+    }
+    if (binding) {
+        json_object_set(item, "servers", json_from_strings(&binding->servers));
+        json_object_set(item, "hosts", json_from_strings(&binding->hosts));
+        string_list_add(&words, format("only for %s", binding_label(binding)));
+    }
+    return join(&words, ", ");
 }
 
 static enum exit_status command_secret_ls(const struct invocation *invocation)
@@ -157,7 +197,8 @@ static enum exit_status command_secret_ls(const struct invocation *invocation)
         json_array_append(list, item);
         columns_add(&table, TONE_PLAIN,
                     NAMES(name, json_member_string(where, "store"),
-                          config_label(&config, json_member_string(where, "address"))));
+                          config_label(&config, json_member_string(where, "address")),
+                          add_limits(&config, name, item)));
     }
     if (options.json)
         print_json(list);
@@ -175,14 +216,18 @@ static enum exit_status command_secret_rm(const struct invocation *invocation)
     if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT, &config))
         return STATUS_FAILED;
     dotenv_put(&config.secrets, name, (struct text){0});
-    edit_remove_and_prune(config.own, NAMES("secrets", name));
+    secret_store_link(&config, name, NULL);
     if (!saved_is_changed(&config.secrets) && !linked(&config, name))
-        return complain_of_unknown(&config, name);
+        return binding_of(&config, name)
+                   ? complain("%s has no value to remove; to unbind it, edit %s", name,
+                              position_label(binding_of(&config, name)->at))
+                   : complain_of_unknown(&config, name);
     const struct secret *item = secret_store_item(&config, name);
     if (save_and_forget(&config, name) != STATUS_OK ||
         (item && !secret_store_delete(&config, item)))
         return STATUS_FAILED;
     say("Removed %s from the profile %s.", name, profile_of(&config)->name);
+    tell_of_binding(&config, name);
     return STATUS_OK;
 }
 

@@ -64,10 +64,7 @@ static enum exit_status command_session_rm(const struct invocation *invocation)
 static json_t *describe_paths(const struct settings *settings, enum setting setting)
 {
     const string_list paths = settings_paths(settings, setting);
-    json_t *list = json_array();
-    FOR_EACH(path, &paths)
-        json_array_append(list, json_from_label(*path));
-    return list;
+    return json_from_strings(&paths);
 }
 
 static json_t *describe(const struct state *state, const char *id)

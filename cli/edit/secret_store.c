@@ -96,19 +96,37 @@ static struct secret item_for(const struct config_edit *config, const struct man
                            .user_home = config->user_home};
 }
 
+void secret_store_link(struct config_edit *config, const char *name, const char *address)
+{
+    struct saved_file *own = config->own;
+    const struct member *old = edit_find(edit_root(own), NAMES("secrets", name));
+    const struct node *keys = old ? old->value : NULL;
+    if (!(keys && binding_is_in(keys)) && !(address && node_get(keys, "from"))) {
+        if (address)
+            edit_put(own, NAMES("secrets", name), json_from_label(address));
+        else
+            edit_remove_and_prune(own, NAMES("secrets", name));
+        return;
+    }
+    if (address)
+        edit_put(own, NAMES("secrets", name, "from"), json_from_label(address));
+    const struct manager *manager =
+        address ? manager_for_address((struct text[]){text_of(address)}) : NULL;
+    if (!manager || !manager->has_accounts)
+        edit_remove(own, NAMES("secrets", name, "account"));
+    for (const char *const *key = address ? NAMES("command")
+                                          : NAMES("command", "from", "env", "ttl", "timeout");
+         *key; key++)
+        edit_remove(own, NAMES("secrets", name, *key));
+}
+
 void secret_store_prepare(struct config_edit *config, const struct manager *store, const char *name,
                           struct text value)
 {
     dotenv_put(&config->secrets, name, store ? (struct text){0} : value);
-    if (!store) {
-        edit_remove_and_prune(config->own, NAMES("secrets", name));
-        return;
-    }
-    const struct member *old = edit_find(edit_root(config->own), NAMES("secrets", name));
-    const bool has_options = old && node_get(old->value, "from");
-    edit_put(
-        config->own, NAMES("secrets", name, has_options ? "from" : NULL),
-        json_from_label(format("%s://%s", store->name, item_for(config, store, name).address)));
+    secret_store_link(config, name,
+                      store ? format("%s://%s", store->name, item_for(config, store, name).address)
+                            : NULL);
 }
 
 bool secret_store_send(const struct config_edit *config, const struct manager *store,

@@ -18,6 +18,12 @@ bool secret_store_choose(const struct config_edit *config, const char *flag,
 
 const char *secret_store_label(const struct config_edit *config, const struct manager *store);
 
+/*
+ * Edits mcpconf.yaml so that the name comes from this address, or with NULL from none. Its
+ * `servers` and `hosts` always stay, and so do the options that still apply.
+ */
+void secret_store_link(struct config_edit *config, const char *name, const char *address);
+
 /* Edits the home's texts: the .env, or the name's link to the store. Touches no file and no store.
  */
 void secret_store_prepare(struct config_edit *config, const struct manager *store, const char *name,

@@ -39,6 +39,14 @@ string_list json_strings(const json_t *list)
     return strings;
 }
 
+json_t *json_from_strings(const string_list *strings)
+{
+    json_t *list = json_array();
+    FOR_EACH(string, strings)
+        json_array_append(list, json_from_label(*string));
+    return list;
+}
+
 void json_put(json_t *object, struct text key, json_t *value)
 {
     json_object_setn_nocheck(object, key.data, key.size, value);

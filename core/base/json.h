@@ -20,6 +20,9 @@ const char *json_member_string(const json_t *object, const char *key);
 /* A list's strings. Takes NULL. */
 string_list json_strings(const json_t *list);
 
+/* The reverse, with each string taken as a label. */
+json_t *json_from_strings(const string_list *strings);
+
 void json_put(json_t *object, struct text key, json_t *value);
 
 /* The member, made by make() if it is missing. */

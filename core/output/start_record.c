@@ -6,14 +6,6 @@
 
 #include "core/base/json.h"
 
-static json_t *encode_strings(const string_list *strings)
-{
-    json_t *list = json_array();
-    FOR_EACH(string, strings)
-        json_array_append(list, json_from_label(*string));
-    return list;
-}
-
 static string_list strings_at(const json_t *record, const char *key)
 {
     return json_strings(json_object_get(record, key));
@@ -31,11 +23,11 @@ static double number_at(const json_t *record, const char *key)
 
 static json_t *encode_local(const struct local_server *local)
 {
-    json_t *record =
-        json_pack("{so ss* so so sb so}", "words", encode_strings(&local->argv), "cwd", local->cwd,
-                  "env", environment_to_json(&local->env), "defaults",
-                  environment_to_json(&local->defaults), "inherits_no_secrets",
-                  local->inherits_no_secrets, "uninherited", encode_strings(&local->uninherited));
+    json_t *record = json_pack("{so ss* so so sb so}", "words", json_from_strings(&local->argv),
+                               "cwd", local->cwd, "env", environment_to_json(&local->env),
+                               "defaults", environment_to_json(&local->defaults),
+                               "inherits_no_secrets", local->inherits_no_secrets, "uninherited",
+                               json_from_strings(&local->uninherited));
     /* Version 0.2 would pass those variables on, but it stops at an error. */
     if (local->inherits_no_secrets || local->uninherited.count > 0)
         json_object_update(record, json_pack("{ss ss}", "error", "its profile guards its secrets",
@@ -79,7 +71,7 @@ static json_t *encode_refusal(const struct refusal *refusal)
 {
     return json_pack("{so so so}", "error", json_from_label(refusal->cause), "cure",
                      json_from_label(refusal->cure), "known",
-                     encode_strings(&refusal->known_names));
+                     json_from_strings(&refusal->known_names));
 }
 
 static struct refusal decode_refusal(const json_t *record)
@@ -95,9 +87,9 @@ json_t *server_start_encode(const struct server_start *start)
         "{si si so so so so so so* so sf sf}", "version", PROTOCOL_VERSION, "kind", start->kind,
         "name", json_from_label(start->name), "profile", json_from_label(start->profile),
         "workspace", json_from_label(start->workspace), "secrets",
-        encode_strings(&start->secret_names), "warnings", encode_strings(&start->warnings),
-        "include", filter->has_include ? encode_strings(&filter->include) : NULL, "exclude",
-        encode_strings(&filter->exclude), "timeout", start->timeout_seconds, "connect_timeout",
+        json_from_strings(&start->secret_names), "warnings", json_from_strings(&start->warnings),
+        "include", filter->has_include ? json_from_strings(&filter->include) : NULL, "exclude",
+        json_from_strings(&filter->exclude), "timeout", start->timeout_seconds, "connect_timeout",
         start->connect_timeout_seconds);
     json_object_update(record, start->kind == START_LOCAL    ? encode_local(&start->local)
                                : start->kind == START_REMOTE ? encode_remote(&start->remote)

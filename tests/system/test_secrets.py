@@ -287,6 +287,42 @@ def test_the_store_key_stands_in_for_the_flag(world):
     assert f'{work}:1: there is no store "kyring"' in said
 
 
+def test_a_binding_outlasts_every_change_of_the_value(world):
+    start_pass(world)
+    bound = {"servers": ["A"], "hosts": ["*.acme.example"]}
+    text = """\
+mcp_servers:
+  A: {command: c, env: {V: "${A}"}}
+  other: {command: c, env: {V: "${A}"}}
+secrets:
+  A:
+    from: op://Work/a/token
+    account: acme
+    ttl: 5m
+    servers: [A]  # no other
+    hosts: ["*.acme.example"]
+"""
+    own = world.write("home/.hermes/mcpconf.yaml", text)
+
+    def listed():
+        (item,) = json.loads(world.mcpconf("secret", "ls", "--json").stdout)
+        return {key: value for key, value in item.items() if key not in ["name", "address"]}
+
+    world.mcpconf("secret", "link", "A", "op://Work/b/token")
+    assert listed() == {"store": "op", "account": "acme", **bound}
+    assert "account acme, only for" in world.mcpconf("secret", "ls").stdout
+    for store in ["pass", "env", "pass"]:
+        assert "stays bound" in set_secret(world, store, "--store", store).stdout
+        assert listed() == {"store": store, **bound}
+        assert rendered(world) == {"A": store}
+    world.mcpconf("secret", "rm", "A")
+    assert listed() == {"store": "none", **bound}
+    assert "to unbind it" in world.mcpconf("secret", "rm", "A", status=1).stderr
+    set_secret(world, "again")
+    assert rendered(world) == {"A": "again"}
+    assert "# no other" in own.read_text()
+
+
 def test_an_item_that_the_user_made_is_never_deleted(world):
     start_pass(world)("web/tracker", "theirs")
     declare(world, A="pass://web/tracker")

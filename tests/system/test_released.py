@@ -16,12 +16,17 @@ pytestmark = pytest.mark.skipif(not LAST.exists(), reason="the released versions
 SERVERS = """
 mcp_servers:
   local: {command: sh, args: [-c, 'echo "$T in $PWD"'], env: {T: "${TOKEN}"}}
+  shell: {command: sh, args: [-c, 'printenv SHELL_TOKEN || echo none']}
   remote: {url: "https://mcp.example/", headers: {Authorization: "Bearer ${TOKEN}"}}
 """
 
 
 def protocol(world):
     return os.getxattr(world.point / ".keep", "user.protocol")[0]
+
+
+def isolate_work(world):
+    world.write(world.hermes / "profiles/work/mcpconf.yaml", "extends: default\nisolated: true\n")
 
 
 def claude_entries(world, program):
@@ -56,6 +61,9 @@ def test_an_old_daemon_that_cannot_be_replaced_is_passed_by(unmounted):
     lock.unlink()
     lock.mkdir()
     call_entries(unmounted, entries, PROGRAM)
+    isolate_work(unmounted)
+    started = unmounted.mcpconf(*entries["shell"]["args"], env={"SHELL_TOKEN": "personal"})
+    assert started.stdout == "none\n"
     said = unmounted.mcpconf("run", "cat", "{mcp}")
     assert "another version of mcpconf has the mount" in said.stderr
     assert "default-secret" in said.stdout
@@ -65,7 +73,10 @@ def test_an_old_daemon_that_cannot_be_replaced_is_passed_by(unmounted):
 
 @pytest.mark.mounts
 def test_the_last_version_still_works_with_this_daemon(mounted):
-    call_entries(mounted, claude_entries(mounted, LAST), LAST)
+    entries = claude_entries(mounted, LAST)
+    call_entries(mounted, entries, LAST)
+    isolate_work(mounted)
+    assert "is isolated" in mounted.execute(LAST, *entries["shell"]["args"], status=1).stderr
     assert (
         'did you mean "local"'
         in mounted.execute(LAST, "run", LAST, "exec", "locl", status=1).stderr

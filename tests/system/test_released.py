@@ -76,7 +76,7 @@ def test_the_last_version_still_works_with_this_daemon(mounted):
     entries = claude_entries(mounted, LAST)
     call_entries(mounted, entries, LAST)
     isolate_work(mounted)
-    assert "is isolated" in mounted.execute(LAST, *entries["shell"]["args"], status=1).stderr
+    assert "a later mcpconf" in mounted.execute(LAST, *entries["shell"]["args"], status=1).stderr
     assert (
         'did you mean "local"'
         in mounted.execute(LAST, "run", LAST, "exec", "locl", status=1).stderr

@@ -27,13 +27,13 @@ typedef bool completer(const struct invocation *invocation, string_list *candida
 struct flag {
     const char *name; /* without the dashes; NULL if it has only a letter */
     char letter;
-    bool *on;                                                       /* it takes no value */
-    const char **value;                                             /* the last one wins */
-    string_list *list;                                              /* it may repeat */
+    bool is_switch;     /* `take` gets no value */
+    bool is_hidden;     /* only generated files use it, so it is never suggested */
+    bool *on;           /* it takes no value */
+    const char **value; /* the last one wins */
+    string_list *list;  /* it may repeat */
     bool (*take)(struct invocation *invocation, const char *value); /* false after a message */
-    bool is_switch;                                                 /* `take` gets no value */
     completer *complete; /* for its value; NULL offers files */
-    bool is_hidden;      /* only generated files use it, so it is never suggested */
     const char *help;    /* a paragraph that --help prints after the usage lines */
 };
 

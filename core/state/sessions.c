@@ -244,7 +244,7 @@ int session_create(const struct state *state, const char *id, const struct sessi
 static int update(void *context)
 {
     const struct operation *operation = context;
-    struct session session;
+    struct session session = {0};
     int error = session_load(operation->state, operation->id, &session);
     if (error < 0)
         return error;

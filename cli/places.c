@@ -52,14 +52,14 @@ const char *fallback_mount_folder(const struct invocation *invocation)
     return format("/tmp/mcpconf-%u/%s", geteuid(), own_mark(invocation));
 }
 
-const char *default_mount_folder(const struct invocation *invocation)
+static const char *default_among(const struct invocation *invocation, const mount_list *mounts)
 {
     const struct environment *environment = &invocation->process.environment;
     const char *named = environment_setting(environment, "MCPCONF_MOUNT");
     const char *runtime = environment_setting(environment, "XDG_RUNTIME_DIR");
     if (!named && !(runtime && path_is_absolute(runtime))) {
         /* A live mount of version 0.1 stays where it is. */
-        const struct mount *former = mountpoint_find(former_mount_folder(invocation));
+        const struct mount *former = mounts_find(mounts, former_mount_folder(invocation));
         const bool is_link = io_read_link(former_mount_folder(invocation), &(const char *){0}) == 0;
         return former && !is_link ? former_mount_folder(invocation)
                                   : fallback_mount_folder(invocation);
@@ -68,8 +68,15 @@ const char *default_mount_folder(const struct invocation *invocation)
     const char *beside =
         format("%s-%s", path_from(path_parent(usual), text_string(path_basename(usual))),
                own_mark(invocation));
-    return serves_another(invocation, mountpoint_find(usual)) || mountpoint_find(beside) ? beside
-                                                                                         : usual;
+    const bool is_taken = serves_another(invocation, mounts_find(mounts, usual));
+    return is_taken || mounts_find(mounts, beside) ? beside : usual;
+}
+
+const char *default_mount_folder(const struct invocation *invocation)
+{
+    mount_list mounts = {0};
+    mounts_list(&mounts);
+    return default_among(invocation, &mounts);
 }
 
 const char *chosen_mount_folder(const struct invocation *invocation)
@@ -136,11 +143,11 @@ bool mount_serves(const struct mount *mount, const struct state *state)
 
 const struct mount *live_mount(const struct invocation *invocation, const struct state *state)
 {
-    const struct mount *preferred = mountpoint_find(default_mount_folder(invocation));
-    if (mount_serves(preferred, state))
-        return preferred;
     mount_list mounts = {0};
     mounts_list(&mounts);
+    const struct mount *preferred = mounts_find(&mounts, default_among(invocation, &mounts));
+    if (mount_serves(preferred, state))
+        return preferred;
     FOR_EACH(mount, &mounts)
         if (mount_serves(mount, state) && !serves_another(invocation, mount))
             return mount;

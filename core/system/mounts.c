@@ -80,16 +80,21 @@ const char *mountpoint_canonical(const char *folder)
     return path_from(mountpoint_canonical(parent), name);
 }
 
+const struct mount *mounts_find(const mount_list *mounts, const char *folder)
+{
+    const char *canonical = mounts->count > 0 ? mountpoint_canonical(folder) : folder;
+    const struct mount *topmost = NULL;
+    FOR_EACH(mount, mounts)
+        if (strcmp(mount->folder, canonical) == 0)
+            topmost = mount;
+    return topmost;
+}
+
 const struct mount *mountpoint_find(const char *folder)
 {
     mount_list mounts = {0};
     mounts_list(&mounts);
-    const char *canonical = mounts.count > 0 ? mountpoint_canonical(folder) : folder;
-    const struct mount *topmost = NULL;
-    FOR_EACH(mount, &mounts)
-        if (strcmp(mount->folder, canonical) == 0)
-            topmost = mount;
-    return topmost;
+    return mounts_find(&mounts, folder);
 }
 
 bool mountpoint_answers(const struct mount *mount)

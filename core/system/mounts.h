@@ -25,6 +25,9 @@ const char *mountpoint_canonical(const char *folder);
 /* The mcpconf mount on that folder, alive or dead, or NULL. Never waits for a daemon. */
 const struct mount *mountpoint_find(const char *folder);
 
+/* The same in a list, since the kernel's table is slow to read. */
+const struct mount *mounts_find(const mount_list *mounts, const char *folder);
+
 /* Asks the daemon. The kernel's cache would answer anything else even for a dead one. */
 bool mountpoint_answers(const struct mount *mount);
 

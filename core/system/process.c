@@ -153,28 +153,34 @@ int process_inspect(pid_t pid, struct process_env *env)
     return error < 0 ? error : process_directory(pid, &env->directory);
 }
 
-/* Containers may lack a machine-id, and cloned machines share one, so the host's name counts too.
- */
-static const char *machine_mark(void)
+/* Containers may lack a machine-id, and clones share one, so the host's name counts too. */
+static const char *machine_digest(void)
 {
-    enum { MARK_DIGITS = 16 };
     struct text id = text_of("");
     struct utsname host;
     io_read_file("/etc/machine-id", LIMIT_INPUT_BYTES, &id);
     uname(&host);
-    return format("%.*s", MARK_DIGITS, digest_of(text_of(format("%s%s", id.data, host.nodename))));
+    return digest_of(text_of(format("%s%s", id.data, host.nodename)));
 }
 
 int process_pid_scope(struct pid_scope *scope)
 {
-    struct text boot = {0};
-    const char *pid_namespace = NULL;
-    int error = io_read_file("/proc/sys/kernel/random/boot_id", LIMIT_INPUT_BYTES, &boot);
+    /* These are read once, as they never change and every start of a server asks three times. */
+    static char boot[64], pid_namespace[64], machine[17];
+    *scope = (struct pid_scope){boot, pid_namespace, machine};
+    if (boot[0])
+        return 0;
+    struct text id = {0};
+    const char *link = NULL;
+    int error = io_read_file("/proc/sys/kernel/random/boot_id", LIMIT_INPUT_BYTES, &id);
     if (error == 0)
-        error = io_read_link("/proc/self/ns/pid", &pid_namespace);
-    if (error == 0)
-        *scope = (struct pid_scope){text_string(text_trim(boot)), pid_namespace, machine_mark()};
-    return error;
+        error = io_read_link("/proc/self/ns/pid", &link);
+    if (error < 0)
+        return error;
+    memcpy(machine, machine_digest(), sizeof machine - 1);
+    snprintf(pid_namespace, sizeof pid_namespace, "%s", link);
+    snprintf(boot, sizeof boot, "%s", text_string(text_trim(id)));
+    return 0;
 }
 
 int process_check_life(struct process_id id, const struct pid_scope *theirs,

@@ -54,6 +54,7 @@ struct pid_scope {
     const char *machine; /* tells another machine from an earlier boot; NULL if unknown */
 };
 
+/* The first call must come before any thread is started. */
 int process_pid_scope(struct pid_scope *scope);
 
 /* 0 if it runs, -ESRCH if it has ended, and -EREMOTE if it is where we cannot tell. */

@@ -6,7 +6,9 @@
 /* The user's live mount of all sessions there, started if need be. NULL after a message. */
 const struct mount *automount(const struct invocation *invocation, const char *folder);
 
-/* The same, but where FUSE cannot mount it says so, and succeeds with NULL. False after a message.
+/*
+ * For `run`, which can do without. Where no mount of this version can be had, it says why, and
+ * gives NULL. It returns false, after a message, only if the folder has a per-session mount.
  */
 bool automount_if_possible(const struct invocation *invocation, const char *folder,
                            const struct mount **mount);

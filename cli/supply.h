@@ -9,5 +9,5 @@ enum prompting { MAY_PROMPT, NEVER_PROMPTS };
 struct fetch_options fetch_options_for(const struct invocation *invocation,
                                        const struct state *state, enum prompting prompting);
 
-/* In every live mount of that state folder. With no name, all of the profile's. */
+/* Drops a name, or with NULL the whole profile, from the cache of each of this state's daemons. */
 void forget_secrets(const struct state *state, const char *profile_folder, const char *name);

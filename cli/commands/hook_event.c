@@ -6,7 +6,7 @@
 
 #include "cli/commands/table.h"
 #include "core/base/limits.h"
-#include "core/state/hook_payload.h"
+#include "core/clients/hook_payload.h"
 
 enum { PATIENCE_SECONDS = 2 };
 

@@ -81,7 +81,9 @@ static void make_plan(struct run *run)
     }
 }
 
-/* A full-screen client hides what was printed. So there is time to read it, and it is said again.
+/*
+ * A full-screen client hides what was printed. So this leaves time to read the warnings, and
+ * returns them, for the session holder to print again when the client has ended.
  */
 static struct text tell_user(const struct run *run)
 {
@@ -131,7 +133,8 @@ static enum exit_status carry_out_plan(const struct run *run, struct text exit_m
     return plan->hands_over_folder ? hand_over(run->launch.run_folder) : STATUS_OK;
 }
 
-/* Now, while a manager can still ask to be unlocked. NULL after a message. */
+/* Fetches now, while a manager can still ask on the terminal to be unlocked. NULL after a message.
+ */
 static struct result *resolve_and_fetch(const struct run *run)
 {
     const struct invocation of_session = {run->invocation->process, run->invocation->program,
@@ -183,8 +186,7 @@ static enum exit_status prepare(struct run *run, const struct mount *mount)
     return carry_out_plan(run, tell_user(run));
 }
 
-/* False after a message. It ends a script that calls `run` for itself in a way that we cannot see.
- */
+/* Stops a wrapper script that calls `run` on itself without end. False after a message. */
 static bool count_nesting(const struct invocation *invocation, long *depth)
 {
     const char *counted = environment_setting(&invocation->process.environment, "MCPCONF_DEPTH");

@@ -10,16 +10,17 @@ struct started_command {
     const char *program;         /* to execute; NULL if a client is not on the PATH */
     const struct client *client; /* NULL for any other command */
     bool has_placeholder;        /* {mcp} */
-    bool is_launched;            /* its client's launcher is to work */
+    bool is_launched;            /* its client's launcher is to point it at the servers */
     const char *workspace;
-    bool picks_worktree;
-    bool detaches;
-    const char *remark; /* for the user, or NULL */
+    bool picks_worktree; /* the client will move to a worktree that it chooses */
+    bool detaches;       /* the client will outlive the command */
+    const char *remark;  /* for the user, or NULL */
 };
 
 struct started_command command_understand(const struct invocation *invocation);
 
-/* Whether a shim has no business with this command line. */
+/* Whether the client is only asked for its version, a login or the like, so a shim steps aside. */
 bool command_needs_no_servers(const struct client *client, const string_list *argv);
 
+/* Puts the path in place of each {mcp}. */
 void command_fill_placeholders(string_list *argv, const char *path);

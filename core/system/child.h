@@ -1,4 +1,5 @@
-/* Other programs that run beside us, with their output in memory. Failure is a negative errno. */
+/* Finding other programs, and running them beside us or in our place. Failure is a negative errno.
+ */
 #pragma once
 
 #include <spawn.h>
@@ -44,7 +45,8 @@ void child_attributes_init(posix_spawnattr_t *attributes, short flags);
 /* Replaces this process, which keeps its streams and its session. Returns only on failure. */
 int child_become(const struct child_plan *plan);
 
-/* It is killed with the arena at the latest, and so are the processes that it has started. */
+/* Its output is gathered in memory. It is killed with the arena at the latest, with its children.
+ */
 int child_start(const struct child_plan *plan, struct child **child);
 
 enum { MOST_CHILDREN = 64 };

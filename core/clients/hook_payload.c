@@ -1,4 +1,4 @@
-#include "core/state/hook_payload.h"
+#include "core/clients/hook_payload.h"
 
 #include "core/base/json.h"
 #include "core/state/sessions.h"

@@ -1,20 +1,25 @@
 #include "core/model/literals.h"
 
+#include <sys/param.h>
+
 #include "core/base/url.h"
+#include "core/model/secret_shape.h"
 
-#include <ctype.h>
-
-enum { SHORTEST_BARE_TOKEN = 24 };
+enum {
+    SHORTEST_BARE_TOKEN = 24, /* of letters and digits alone */
+    LONGEST_CONTEXT = 256,
+};
 
 #define ALPHANUMERIC ASCII_UPPER ASCII_LOWER ASCII_DIGITS
 #define SPACES " \t\n"
 
-/* Stands in for shown bytes while scanning, so that they are never taken for syntax. */
+/* This replaces shown bytes during a scan, so that they are never taken for syntax. */
 static const char opaque = '\x01';
 
 struct scan {
     struct text text;
     char *states;
+    const struct place *place;
     enum suspicion suspicion;
 };
 
@@ -31,15 +36,12 @@ enum exposure exposure_in_default_of(struct text name)
                                                                  : EXPOSURE_UNDECIDED;
 }
 
-/* The flag before this argument, if it is one that takes the argument as its value. */
-static struct text flag_before(const struct place *place)
+/* The argument that stands so many places before this one, or an empty text. */
+static struct text argument_before(const struct place *place, size_t distance)
 {
-    if (!place || place->container->kind != NODE_LIST || place->index == 0)
+    if (!place || place->container->kind != NODE_LIST || place->index < distance)
         return text_of("");
-    const struct text word = place->container->members.items[place->index - 1].value->text;
-    const bool is_flag =
-        text_starts_with(word, "-") && text_span(word, ASCII_WORD "-.") == word.size;
-    return is_flag ? word : text_of("");
+    return place->container->members.items[place->index - distance].value->text;
 }
 
 static bool is_header_flag(struct text flag)
@@ -47,12 +49,18 @@ static bool is_header_flag(struct text flag)
     return text_is(flag, "-H") || text_is(flag, "--header") || text_is(flag, "--headers");
 }
 
-static bool is_secret_place(const struct place *place, enum suspicion suspicion)
+/* What names the value at a place: its key, the flag before it, or the NAME of --headers NAME. */
+static struct text name_at(const struct place *place)
 {
-    if (suspicion == SUSPECT_NARROWLY)
-        return name_is_secret(flag_before(place), SUSPECT_NARROWLY) ||
-               name_is_secret(place_key(place), SUSPECT_NARROWLY);
-    if (name_is_secret(flag_before(place), SUSPECT_WIDELY))
+    const struct text word = argument_before(place, 1);
+    const bool is_name = word.size > 0 && text_span(word, ASCII_WORD "-.") == word.size &&
+                         (word.data[0] == '-' || is_header_flag(argument_before(place, 2)));
+    return is_name ? word : place_key(place);
+}
+
+bool place_suggests_secret(const struct place *place)
+{
+    if (name_is_secret(name_at(place), SUSPECT_WIDELY))
         return true;
     for (; place; place = place->parent)
         if (name_is_secret(place_key(place), SUSPECT_WIDELY) ||
@@ -61,9 +69,14 @@ static bool is_secret_place(const struct place *place, enum suspicion suspicion)
     return false;
 }
 
-bool place_suggests_secret(const struct place *place)
+/* AUTH_SERVER may hold a URL, and WEBHOOK_SECRET one that is secret as a whole. */
+static bool is_secret_value(const struct scan *scan, struct text name, struct text value)
 {
-    return is_secret_place(place, SUSPECT_WIDELY);
+    if (scan->suspicion == SUSPECT_WIDELY)
+        return name_is_secret(name, SUSPECT_WIDELY);
+    const bool is_url = text_starts_with(value, "https://") || text_starts_with(value, "http://");
+    return name_is_secret(name, is_url ? SUSPECT_SURELY : SUSPECT_NARROWLY) &&
+           !name_is_false_alarm(name) && !value_is_harmless(value);
 }
 
 static void hide(const struct scan *scan, struct text part)
@@ -91,28 +104,26 @@ static void hide_value(const struct scan *scan, struct text value)
         hide(scan, value);
 }
 
-/* Hides the value that starts here, and returns what follows it. */
-static struct text hide_next_value(const struct scan *scan, struct text rest, bool runs_to_end)
+/* The value that starts here. One with no quotes ends at the first of the `stops`. */
+static struct text next_value(struct text rest, const char *stops)
 {
     rest = after_scheme(rest);
-    const char *stops = runs_to_end ? "" : SPACES ";&\"'";
     if (text_skip(&rest, "\""))
         stops = "\"";
     else if (text_skip(&rest, "'"))
         stops = "'";
     rest = after_scheme(rest);
-    const struct text value = {rest.data, text_span_until(rest, stops)};
-    hide_value(scan, value);
-    return text_after(rest, value.size);
+    return (struct text){rest.data, text_span_until(rest, stops)};
 }
 
 static void hide_header_value(const struct scan *scan, struct text header)
 {
-    const size_t name_size = text_span(header, ASCII_WORD "-");
-    const bool has_name = text_starts_with(text_after(header, name_size), ":");
-    if (scan->suspicion == SUSPECT_WIDELY ||
-        name_is_secret((struct text){header.data, name_size}, SUSPECT_NARROWLY))
-        hide_value(scan, after_scheme(text_after(header, has_name ? name_size + 1 : 0)));
+    const struct text name = {header.data, text_span(header, TOKEN_CHARACTERS)};
+    struct text value = text_after(header, name.size);
+    const bool has_name = text_skip(&value, ":");
+    value = after_scheme(has_name ? value : header);
+    if (scan->suspicion == SUSPECT_WIDELY || (has_name && is_secret_value(scan, name, value)))
+        hide_value(scan, value);
 }
 
 static void hide_userinfo(const struct scan *scan, struct text text)
@@ -136,9 +147,16 @@ static void hide_query(const struct scan *scan, struct text url)
         const struct text name = memchr(parameter.data, '=', parameter.size)
                                      ? text_take_until(&parameter, '=')
                                      : text_of("");
-        if (scan->suspicion == SUSPECT_WIDELY || name_is_secret(name, SUSPECT_NARROWLY))
+        if (scan->suspicion == SUSPECT_WIDELY || is_secret_value(scan, name, parameter))
             hide_value(scan, parameter);
     }
+}
+
+/* Leaves out the NAME= of --dsn=user:password@host. */
+static struct text after_name(struct text word)
+{
+    struct text rest = text_after(word, text_span(word, TOKEN_CHARACTERS));
+    return text_skip(&rest, "=") ? rest : word;
 }
 
 static void hide_in_urls(const struct scan *scan)
@@ -148,16 +166,32 @@ static void hide_in_urls(const struct scan *scan)
         const char *mark = memmem(word.data, word.size, "://", 3);
         if (mark)
             hide_userinfo(scan, text_between(mark, text_end(word)));
+        else
+            hide_value(scan, password_in_address(after_name(word)));
         if (mark || word.data[0] == opaque)
             hide_query(scan, word);
         rest = text_after(rest, word.size ? word.size : 1);
     }
 }
 
-/* A long run of letters and digits, as in a URL's path or a bare argument. */
-static void hide_bare_tokens(const struct scan *scan)
+/* Whether the text before a long word, or else the name of its place, shows it to be no secret. */
+static bool is_public(const struct scan *scan, const char *word)
 {
-    for (struct text rest = scan->text; rest.size > 0;) {
+    const char *start = word;
+    while (start > scan->text.data && word - start < LONGEST_CONTEXT &&
+           !strchr(SPACES "\"'", start[-1]))
+        start--;
+    const struct text before = text_between(start, word);
+    return scan->suspicion != SUSPECT_WIDELY &&
+           (leads_to_public_word(before) ||
+            (text_ends_with(before, "=")
+                 ? name_is_of_identifier(before)
+                 : !text_contains(before, "/") && name_is_of_identifier(name_at(scan->place))));
+}
+
+static void hide_long_runs(const struct scan *scan, struct text word)
+{
+    for (struct text rest = word; rest.size > 0;) {
         const struct text run = {rest.data, text_span(rest, ALPHANUMERIC)};
         if (run.size >= SHORTEST_BARE_TOKEN && text_span_until(run, ASCII_DIGITS) < run.size)
             hide(scan, run);
@@ -165,11 +199,37 @@ static void hide_bare_tokens(const struct scan *scan)
     }
 }
 
+/* A token with no name before it, as in a URL's path or a bare argument. */
+static void hide_bare_tokens(const struct scan *scan)
+{
+    for (struct text rest = scan->text; rest.size > 0;) {
+        const struct text token = known_token_at(rest);
+        const struct text word = {rest.data, MAX(token.size, text_span(rest, TOKEN_CHARACTERS))};
+        const bool may_be_secret = word.size >= SHORTEST_TOKEN && !is_public(scan, word.data);
+        if (token.size > 0 || (may_be_secret && word_looks_random(word)))
+            hide(scan, word_after_label(word));
+        else if (may_be_secret)
+            hide_long_runs(scan, word);
+        rest = text_after(rest, word.size ? word.size : 1);
+    }
+}
+
+/* Whether more may follow the value of a NAME=value that starts the text. */
+static bool has_several_parts(const struct scan *scan, struct text value)
+{
+    const struct text flag = argument_before(scan->place, 1);
+    const bool is_script =
+        text_starts_with(flag, "-") && !text_starts_with(flag, "--") && text_ends_with(flag, "c");
+    text_take_until(&value, ';');
+    const bool is_connection_string = after_name(value).size < value.size;
+    return scan->suspicion != SUSPECT_WIDELY && (is_script || is_connection_string);
+}
+
 /* --token=x, --token x, API_KEY=x, "Authorization": "x" */
 static void hide_after_names(const struct scan *scan)
 {
     for (struct text rest = scan->text; rest.size > 0;) {
-        const struct text name = {rest.data, text_span(rest, ASCII_WORD "-")};
+        const struct text name = {rest.data, text_span(rest, TOKEN_CHARACTERS)};
         const bool is_first = name.data == scan->text.data;
         rest = text_after(rest, name.size ? name.size : 1);
         struct text value = text_after(rest, text_span(rest, "\"'") == 1);
@@ -177,10 +237,16 @@ static void hide_after_names(const struct scan *scan)
         const bool assigns = text_skip(&value, "=") || (!is_in_path && text_skip(&value, ":"));
         if (name.size == 0 || (!assigns && !(name.data[0] == '-' && text_skip(&value, " "))))
             continue;
-        if (is_header_flag(name) && is_first)
+        if (is_header_flag(name) && is_first) {
             hide_header_value(scan, value);
-        else if (name_is_secret(name, scan->suspicion) || is_header_flag(name))
-            rest = hide_next_value(scan, value, is_first && assigns);
+        } else if (is_header_flag(name) || name_is_secret(name, scan->suspicion)) {
+            const bool runs_to_end = is_first && assigns && !has_several_parts(scan, value);
+            value = next_value(value, runs_to_end ? "" : SPACES ";&\"'");
+            if (!is_header_flag(name) && !is_secret_value(scan, name, value))
+                continue;
+            hide_value(scan, value);
+            rest = text_between(text_end(value), text_end(rest));
+        }
     }
 }
 
@@ -206,12 +272,13 @@ void literals_mark_secrets(struct marked_text *marked, const struct place *place
     for (size_t i = 0; i < size; i++)
         if (marked->states.data[i] != EXPOSURE_UNDECIDED)
             syntax[i] = opaque;
-    const struct scan scan = {{syntax, size}, marked->states.data, suspicion};
+    const struct scan scan = {{syntax, size}, marked->states.data, place, suspicion};
 
     const bool names_method = text_is(place_key(place), "auth") && text_is(scan.text, "oauth");
-    if (is_secret_place(place, suspicion) && !names_method)
+    if (suspicion == SUSPECT_WIDELY ? place_suggests_secret(place) && !names_method
+                                    : is_secret_value(&scan, name_at(place), scan.text))
         hide_value(&scan, after_scheme(scan.text));
-    if (is_header_flag(flag_before(place)))
+    if (is_header_flag(argument_before(place, 1)))
         hide_header_value(&scan, scan.text);
     hide_in_urls(&scan);
     hide_bare_tokens(&scan);

@@ -14,14 +14,14 @@ static bool mentions_secret(struct text name)
     char start[256] = "";
     memcpy(start, name.data, name.size < sizeof start ? name.size : sizeof start - 1);
     for (const char *const *part = NAMES("token", "key", "secret", "passw", "passphrase",
-                                         "credential", "authorization", "cookie");
+                                         "credential", "authorization", "cookie", "bearer");
          *part; part++)
         if (strcasestr(start, *part))
             return true;
     /* These are too short to count inside another word, as in PATH or AUTHOR. */
     for (struct text rest = text_of(start); rest.size > 0;) {
         const struct text word = {rest.data, text_span(rest, ASCII_UPPER ASCII_LOWER ASCII_DIGITS)};
-        if (is_any_case_of(word, NAMES("pass", "pat", "pw", "pwd", "auth", "pin", "bearer")))
+        if (is_any_case_of(word, NAMES("pass", "pat", "pw", "pwd", "auth", "pin")))
             return true;
         rest = text_after(rest, word.size ? word.size : 1);
     }

@@ -51,6 +51,17 @@ static void literals_are_masked_by_shape(void)
                   "{'H': '{\\'Authorization\\': \\'Bearer <redacted>\\', \\'V\\': \\'1\\'}'}");
 }
 
+static void tokens_with_dashes_and_passwords_with_no_scheme_are_masked(void)
+{
+    assert_masked("args",
+                  "[sk-k7Fake9x_Lp4Zt8Vw-n3Bc6Df1, 'app:abc@tcp(db:3306)/shop', npm:tool@1.2.3, "
+                  "Qwen3-235B-A22B-Instruct-2507]",
+                  "['sk-<redacted>', 'app:<redacted>@tcp(db:3306)/shop', 'npm:tool@1.2.3', "
+                  "'Qwen3-235B-A22B-Instruct-2507']");
+    assert_masked("args", "[--headers, x-api-key, abc, --oauth2Bearer, abc]",
+                  "['--headers', '<redacted>', '<redacted>', '--oauth2Bearer', '<redacted>']");
+}
+
 static void hosts_are_named_as_written(void)
 {
     static const char *const hosts[][2] = {
@@ -78,6 +89,7 @@ int main(void)
         TEST(values_are_masked_by_origin_not_by_text),
         TEST(literals_are_masked_by_place),
         TEST(literals_are_masked_by_shape),
+        TEST(tokens_with_dashes_and_passwords_with_no_scheme_are_masked),
         TEST(hosts_are_named_as_written),
         TEST(printable_text_cannot_steer_a_terminal),
     };

@@ -3,6 +3,7 @@
 
 #include "cli/columns.h"
 #include "cli/commands/table.h"
+#include "cli/query.h"
 #include "core/base/path.h"
 #include "core/input/project.h"
 #include "core/output/review.h"
@@ -47,8 +48,27 @@ static bool read_project(const struct project *project, struct files *files, str
     return true;
 }
 
-static enum exit_status approve(const struct state *state, const struct project *project,
-                                struct files *files)
+/* Resolving asks no manager and runs nothing, so it is safe before the file is trusted. */
+static void print_refusals(const struct invocation *invocation, const struct project *project)
+{
+    struct invocation there = *invocation;
+    there.settings.value[SETTING_CWD] = project->folder;
+    const struct result *current = query_resolve(&there);
+    if (!current)
+        return;
+    struct request request = *current->request;
+    request.previews_project = true;
+    const struct result *preview = resolve_request(&request, &(struct files){0});
+    FOR_EACH(finding, &preview->findings.listed[LEVEL_WARNING])
+        if (is_one_of(finding->code,
+                      NAMES("bound-secret", "foreign-secrets", "secrets-withheld")) &&
+            strcmp(finding->at.file, project->file.path) == 0)
+            say("Refused in the profile %s: server \"%s\": %s.", preview->inputs.profile.name,
+                finding->server, finding->message);
+}
+
+static enum exit_status approve(const struct invocation *invocation, const struct state *state,
+                                const struct project *project, struct files *files)
 {
     struct text content;
     entry_list servers;
@@ -56,6 +76,7 @@ static enum exit_status approve(const struct state *state, const struct project 
         return STATUS_FAILED;
     say("%s", project->file.path);
     print_text(stdout, review_servers(&servers));
+    print_refusals(invocation, project);
     int error = review_save(state, project->file, review_fingerprint(&servers));
     if (error == 0)
         error = approval_grant(state, project->file, content);
@@ -65,8 +86,8 @@ static enum exit_status approve(const struct state *state, const struct project 
     return STATUS_OK;
 }
 
-static enum exit_status show(const struct state *state, const struct project *project,
-                             struct files *files)
+static enum exit_status show(const struct invocation *invocation, const struct state *state,
+                             const struct project *project, struct files *files)
 {
     entry_list servers;
     if (!read_project(project, files, &(struct text){0}, &servers))
@@ -75,6 +96,7 @@ static enum exit_status show(const struct state *state, const struct project *pr
     json_t *approved = trust == PROJECT_CHANGED ? review_load(state, project->file) : NULL;
     say("%s", project->file.path);
     print_text(stdout, review_changes(&servers, approved));
+    print_refusals(invocation, project);
     if (trust == PROJECT_TRUSTED)
         say("It is trusted.");
     else
@@ -155,7 +177,7 @@ static enum exit_status command_trust(const struct invocation *invocation)
         return complain("cannot search %s: %s", folder, file_fault(error).cause);
     if (options.revoke)
         return withdraw(&state, &project);
-    return (options.show ? show : approve)(&state, &project, &files);
+    return (options.show ? show : approve)(invocation, &state, &project, &files);
 }
 
 static const struct flag flags[] = {

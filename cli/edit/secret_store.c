@@ -141,9 +141,9 @@ bool secret_store_send(const struct config_edit *config, const struct manager *s
     const char *failure = secret_store_write(&caller, &item, value);
     if (failure)
         complain("cannot put %s in %s: %s. %s", name, store->name, failure,
-                 store == &keyring_manager
-                     ? "A machine with no desktop has no keyring: use --store pass, or --store env."
-                     : "Nothing was changed; --store env always works.");
+                 store == &keyring_manager ? "Nothing was changed. Unlock the keyring, or where "
+                                             "there is none, use --store pass or --store env."
+                                           : "Nothing was changed; --store env always works.");
     forget_secrets(&config->state, config->result->inputs.profile.folder, name);
     arena_close(lock);
     return !failure;

@@ -16,9 +16,10 @@ struct request {
     struct settings flags;    /* those of the settings that a command was given */
     const char *program;      /* with the mount, what a launch file's entries need */
     const char *mount_folder;
-    pid_t uninspectable; /* the process that an ancestor stands in for, if any */
-    bool makes_profile;  /* a command is about to make the profile, so it needs no folder yet */
-    bool is_confined;    /* the result goes to a sandbox */
+    pid_t uninspectable;   /* the process that an ancestor stands in for, if any */
+    bool makes_profile;    /* a command is about to make the profile, so it needs no folder yet */
+    bool previews_project; /* It is read as if it were trusted, and only findings are shown. */
+    bool is_confined;      /* the result goes to a sandbox */
 };
 
 /* The session that this environment names, if it is gone; else NULL. */

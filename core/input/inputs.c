@@ -198,7 +198,8 @@ static bool load_project(const struct gathering *gathering)
     struct file file;
     const enum project_trust trust =
         project_check_trust(&project, gathering->request->state, gathering->files, &file);
-    if (trust == PROJECT_TRUSTED) {
+    if (trust == PROJECT_TRUSTED || (gathering->request->previews_project &&
+                                     files_read(gathering->files, project.file.path, &file) == 0)) {
         inputs_add_source(gathering->inputs, (struct source){project.file.path, .is_project = true},
                           file.content, gathering->findings);
         load_project_secrets(gathering, &project);

@@ -137,6 +137,14 @@ static void withhold(const struct candidate *candidate, const struct demand *dem
 static void withhold_for_binding(const struct candidate *candidate, const struct demand *demand,
                                  const struct binding *binding, const char *how)
 {
+    const struct entry *change = project_change_to_env(candidate->server->entry);
+    if (change) {
+        withhold(candidate, &(struct demand){.layer = change}, "bound-secret",
+                 format("the project changes its env, and the secret %s is only for %s",
+                        binding->name, binding_label(binding)),
+                 "make the change in your own config");
+        return;
+    }
     withhold(candidate, demand, "bound-secret",
              format("%s %s, which is only for %s", how, binding->name, binding_label(binding)),
              format("if it should have that secret, %s in %s",

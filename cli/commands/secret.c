@@ -1,5 +1,6 @@
 #include <errno.h>
 
+#include "cli/automount.h"
 #include "cli/columns.h"
 #include "cli/commands/table.h"
 #include "cli/edit/secret_store.h"
@@ -11,6 +12,7 @@
 
 static struct {
     const char *store;
+    const char *duration;
     bool json;
 } options;
 
@@ -243,28 +245,43 @@ static void forget_once_fetched(const struct config_edit *config, const char *na
     forget_secrets(&config->state, profile_of(config)->folder, name);
 }
 
+/* The secrets that are named, or with no name those that the servers need. */
+static bool forget_for_refresh(const struct config_edit *config, const string_list *names,
+                               secret_list *secrets)
+{
+    FOR_EACH(name, names) {
+        if (!json_object_get(all_secrets(config), *name)) {
+            complain_of_unknown(config, *name);
+            return false;
+        }
+        forget_once_fetched(config, *name);
+        if (linked(config, *name))
+            *VECTOR_ADD(secrets) = linked(config, *name);
+    }
+    if (names->count == 0) {
+        forget_once_fetched(config, NULL);
+        FOR_EACH(server, &config->result->servers)
+            FOR_EACH(secret, &server->unfetched)
+                *VECTOR_ADD(secrets) = *secret;
+    }
+    return true;
+}
+
 /* In a terminal it fetches at once, since the daemon could not prompt. */
 static enum exit_status command_secret_refresh(const struct invocation *invocation)
 {
+    const double seconds = options.duration ? text_to_seconds(options.duration) : 0;
+    if (options.duration && seconds <= 0)
+        return complain_of_usage("--for takes a time such as 30m or 10h");
     struct config_edit config;
-    if (!config_open(invocation, CONFIG_FOR_HERE, &config))
-        return STATUS_FAILED;
     secret_list secrets = {0};
-    FOR_EACH(name, &invocation->arguments) {
-        if (!json_object_get(all_secrets(&config), *name))
-            return complain_of_unknown(&config, *name);
-        forget_once_fetched(&config, *name);
-        if (linked(&config, *name))
-            *VECTOR_ADD(&secrets) = linked(&config, *name);
-    }
-    if (invocation->arguments.count == 0) {
-        forget_once_fetched(&config, NULL);
-        FOR_EACH(server, &config.result->servers)
-            FOR_EACH(secret, &server->unfetched)
-                *VECTOR_ADD(&secrets) = *secret;
-    }
-    const struct fetch_options fetching = fetch_options_for(invocation, &config.state, MAY_PROMPT);
-    if (fetching.has_terminal)
+    if ((options.duration && !automount(invocation, default_mount_folder(invocation))) ||
+        !config_open(invocation, CONFIG_FOR_HERE, &config) ||
+        !forget_for_refresh(&config, &invocation->arguments, &secrets))
+        return STATUS_FAILED;
+    struct fetch_options fetching = fetch_options_for(invocation, &config.state, MAY_PROMPT);
+    fetching.keep_seconds = seconds;
+    if (fetching.has_terminal || options.duration)
         result_fetch_secrets(config.result, &secrets, &fetching);
     FOR_EACH(secret, &secrets)
         if ((*secret)->failure)
@@ -275,6 +292,8 @@ static enum exit_status command_secret_refresh(const struct invocation *invocati
 static const struct flag set_flags[] = {PROFILE_FLAG, STORE_FLAG(&options.store), {0}};
 
 static const struct flag ls_flags[] = {PROFILE_FLAG, {"json", .on = &options.json}, {0}};
+
+static const struct flag refresh_flags[] = {PROFILE_FLAG, {"for", .value = &options.duration}, {0}};
 
 static const struct flag profile_only[] = {PROFILE_FLAG, {0}};
 
@@ -322,10 +341,10 @@ const struct command secret_rm_command = {
 
 const struct command secret_refresh_command = {
     .name = "secret refresh",
-    .synopsis = "[NAME...] [--profile NAME]",
-    .summary = "forget fetched values",
+    .synopsis = "[NAME...] [--for DURATION] [--profile NAME]",
+    .summary = "forget fetched values, and fetch them again",
     .run = command_secret_refresh,
-    .flags = profile_only,
+    .flags = refresh_flags,
     .most_arguments = ANY_NUMBER,
     .complete = complete_secrets,
 };

@@ -104,6 +104,18 @@ static void withhold_secrets(struct resolver *resolver, const struct entry *chan
                                "a command and references of its own"));
 }
 
+static const char *cure_for_failed_fetch(const struct profile *profile, const struct secret *secret)
+{
+    const char *refresh = format(
+        "mcpconf secret refresh %s%s", path_quoted(secret->name),
+        profile->folder == profile->config_home ? "" : format(" --profile %s", profile->name));
+    if (secret->manager && secret->manager->unlocks_once)
+        return format(
+            "see to %s; or if %s is locked, run in a terminal, once for the day: %s --for 10h",
+            position_label(secret->at), secret->manager->name, refresh);
+    return format("see to %s, and run: %s", position_label(secret->at), refresh);
+}
+
 /* Nothing stands in for a secret that cannot be had: that would be another identity. */
 static void withhold_if_fetch_failed(struct resolver *resolver, struct server *server)
 {
@@ -116,8 +128,7 @@ static void withhold_if_fetch_failed(struct resolver *resolver, struct server *s
                 entry_finding(server->entry, 0, "fetch-failed",
                               format("left out: the secret %s cannot be had: %s", (*secret)->name,
                                      (*secret)->failure),
-                              format("see to %s, and run: mcpconf secret refresh %s",
-                                     position_label((*secret)->at), path_quoted((*secret)->name)));
+                              cure_for_failed_fetch(&resolver->result->inputs.profile, *secret));
             finding.fails_strict = true;
             findings_add(&resolver->result->findings, finding);
         }

@@ -32,7 +32,7 @@ struct fetch {
     const struct fetch_options *options;
     const struct caller *caller;
     struct process_id run;
-    VECTOR(struct pending_call) jobs;
+    VECTOR(struct pending_call) calls;
 };
 
 static const char *take_value(struct secret *secret, struct text value)
@@ -85,50 +85,58 @@ static bool take_from_cache(const struct fetch *fetch, const struct wanted *want
     return true;
 }
 
-static void finish(const struct fetch *fetch, struct pending_call *job, const char *failure)
+static struct cached_secret outcome_of(const struct fetch *fetch, const struct secret *secret)
 {
-    FOR_EACH(wanted, &job->wanted) {
+    const double asked = fetch->options->keep_seconds;
+    if (secret->failure)
+        return (struct cached_secret){true, text_of(secret->failure), FAILURE_SECONDS};
+    if (secret->ttl_seconds >= 0)
+        return (struct cached_secret){false, secret->value, secret->ttl_seconds};
+    return (struct cached_secret){false, secret->value, asked > 0 ? asked : DEFAULT_TTL_SECONDS,
+                                  .lasts_for_run = true};
+}
+
+static void finish(const struct fetch *fetch, struct pending_call *pending, const char *failure)
+{
+    struct secret_cache *cache = fetch->options->cache;
+    FOR_EACH(wanted, &pending->wanted) {
         struct secret *secret = wanted->secret;
         if (secret_is_resolved(secret))
             continue;
-        struct text output = failure ? text_of("") : buffer_text(&job->call.child->out);
-        secret->failure =
-            !failure && job->manager->extract ? job->manager->extract(secret, &output) : failure;
+        struct text output = failure ? text_of("") : buffer_text(&pending->call.child->out);
+        secret->failure = !failure && pending->manager->extract
+                              ? pending->manager->extract(secret, &output)
+                              : failure;
         if (!secret->failure)
             secret->failure = take_value(secret, output);
-        const bool has_ttl = secret->ttl_seconds >= 0;
-        const struct cached_secret cached =
-            secret->failure
-                ? (struct cached_secret){true, text_of(secret->failure), FAILURE_SECONDS}
-                : (struct cached_secret){false, secret->value,
-                                         has_ttl ? secret->ttl_seconds : DEFAULT_TTL_SECONDS,
-                                         !has_ttl};
-        if (fetch->options->cache)
-            fetch->options->cache->put(fetch->options->cache, wanted->key, fetch->run, &cached);
+        const struct cached_secret outcome = outcome_of(fetch, secret);
+        if (cache)
+            cache->put(cache, wanted->key, fetch->run, &outcome);
     }
-    arena_close(job->lock);
-    job->state = DONE;
+    arena_close(pending->lock);
+    pending->state = DONE;
 }
 
 static bool is_unlocked(const struct fetch *fetch, const struct manager *manager)
 {
-    FOR_EACH(job, &fetch->jobs)
-        if (job->state == DONE && job->manager == manager && job->wanted.items->secret->value.data)
+    FOR_EACH(pending, &fetch->calls)
+        if (pending->state == DONE && pending->manager == manager &&
+            pending->wanted.items->secret->value.data)
             return true;
     return !manager->unlocks_once;
 }
 
-static bool has_room_for(const struct fetch *fetch, const struct pending_call *job)
+static bool has_room_for(const struct fetch *fetch, const struct pending_call *pending)
 {
     size_t running = 0;
     size_t running_alike = 0;
-    FOR_EACH(other, &fetch->jobs) {
+    FOR_EACH(other, &fetch->calls) {
         running += other->state == RUNNING;
-        running_alike += other->state == RUNNING && other->manager == job->manager;
+        running_alike += other->state == RUNNING && other->manager == pending->manager;
     }
-    const size_t most = !is_unlocked(fetch, job->manager) ? 1
-                        : job->manager->most_at_once      ? job->manager->most_at_once
-                                                          : MOST_CHILDREN;
+    const size_t most = !is_unlocked(fetch, pending->manager) ? 1
+                        : pending->manager->most_at_once      ? pending->manager->most_at_once
+                                                              : MOST_CHILDREN;
     return running < MOST_CHILDREN && running_alike < most;
 }
 
@@ -143,57 +151,59 @@ static bool lacks_terminal(const struct fetch *fetch, const struct manager *mana
 }
 
 /* Without a lock the worst that happens is a second fetch. */
-static bool is_fetched_elsewhere(const struct fetch *fetch, const struct pending_call *job)
+static bool is_fetched_elsewhere(const struct fetch *fetch, const struct pending_call *pending)
 {
     const char *folder = fetch->options->cache ? fetch->options->lock_folder : NULL;
-    return folder && private_try_lock(path_join(folder, job->digest), job->lock) == -EWOULDBLOCK;
+    return folder &&
+           private_try_lock(path_join(folder, pending->digest), pending->lock) == -EWOULDBLOCK;
 }
 
 /* If a manager hangs before it is unlocked, each call in the queue would wait as long in turn. */
 static const char *hang_before_unlock(const struct fetch *fetch, const struct manager *manager)
 {
     if (!is_unlocked(fetch, manager))
-        FOR_EACH(job, &fetch->jobs)
-            if (job->manager == manager && job->call.has_timed_out)
-                return job->call.failure;
+        FOR_EACH(pending, &fetch->calls)
+            if (pending->manager == manager && pending->call.has_timed_out)
+                return pending->call.failure;
     return NULL;
 }
 
-static bool take_all_from_cache(const struct fetch *fetch, const struct pending_call *job)
+static bool take_all_from_cache(const struct fetch *fetch, const struct pending_call *pending)
 {
     bool has_all = true;
-    FOR_EACH(wanted, &job->wanted)
+    FOR_EACH(wanted, &pending->wanted)
         has_all &= take_from_cache(fetch, wanted);
     return has_all;
 }
 
-static void wait_for_other_fetch(const struct fetch *fetch, struct pending_call *job)
+static void wait_for_other_fetch(const struct fetch *fetch, struct pending_call *pending)
 {
-    if (job->stops_waiting_at == 0)
-        job->stops_waiting_at =
-            clock_seconds() + call_timeout(fetch->caller, job->wanted.items->secret);
-    else if (clock_seconds() > job->stops_waiting_at)
-        finish(fetch, job, format("%s gave no answer in time", job->argv.items[0]));
+    if (pending->stops_waiting_at == 0)
+        pending->stops_waiting_at =
+            clock_seconds() + call_timeout(fetch->caller, pending->wanted.items->secret);
+    else if (clock_seconds() > pending->stops_waiting_at)
+        finish(fetch, pending, format("%s gave no answer in time", pending->argv.items[0]));
 }
 
 /* Time in our own queue does not count, since each call before it has a limit. */
-static void try_to_start(const struct fetch *fetch, struct pending_call *job)
+static void try_to_start(const struct fetch *fetch, struct pending_call *pending)
 {
-    if (!has_room_for(fetch, job))
+    if (!has_room_for(fetch, pending))
         return;
-    const char *hang = hang_before_unlock(fetch, job->manager);
-    if (is_fetched_elsewhere(fetch, job)) {
-        wait_for_other_fetch(fetch, job);
-    } else if (take_all_from_cache(fetch, job)) {
-        finish(fetch, job, NULL);
-    } else if (lacks_terminal(fetch, job->manager)) {
-        finish(fetch, job, format("%s asks for approval in a terminal", job->argv.items[0]));
+    const char *hang = hang_before_unlock(fetch, pending->manager);
+    if (is_fetched_elsewhere(fetch, pending)) {
+        wait_for_other_fetch(fetch, pending);
+    } else if (take_all_from_cache(fetch, pending)) {
+        finish(fetch, pending, NULL);
+    } else if (lacks_terminal(fetch, pending->manager)) {
+        finish(fetch, pending,
+               format("%s asks for approval in a terminal", pending->argv.items[0]));
     } else if (hang) {
-        finish(fetch, job, hang);
+        finish(fetch, pending, hang);
     } else {
-        job->call =
-            call_start(fetch->caller, job->wanted.items->secret, job->argv, (struct text){0});
-        job->state = RUNNING;
+        pending->call = call_start(fetch->caller, pending->wanted.items->secret, pending->argv,
+                                   (struct text){0});
+        pending->state = RUNNING;
     }
 }
 
@@ -203,18 +213,18 @@ static bool advance(const struct fetch *fetch)
     struct child *children[MOST_CHILDREN];
     size_t count = 0;
     double wake_at = 0;
-    FOR_EACH(job, &fetch->jobs) {
-        if (job->state == WAITING)
-            try_to_start(fetch, job);
-        if (job->state == RUNNING)
-            call_check(fetch->caller, &job->call);
-        if (job->state == RUNNING && job->call.is_over)
-            finish(fetch, job, job->call.failure);
-        if (job->state == RUNNING)
-            children[count++] = job->call.child;
-        const double next =
-            job->state == RUNNING ? job->call.deadline : clock_seconds() + lock_retry_seconds;
-        if (job->state != DONE && (wake_at == 0 || next < wake_at))
+    FOR_EACH(pending, &fetch->calls) {
+        if (pending->state == WAITING)
+            try_to_start(fetch, pending);
+        if (pending->state == RUNNING)
+            call_check(fetch->caller, &pending->call);
+        if (pending->state == RUNNING && pending->call.is_over)
+            finish(fetch, pending, pending->call.failure);
+        if (pending->state == RUNNING)
+            children[count++] = pending->call.child;
+        const double next = pending->state == RUNNING ? pending->call.deadline
+                                                      : clock_seconds() + lock_retry_seconds;
+        if (pending->state != DONE && (wake_at == 0 || next < wake_at))
             wake_at = next;
     }
     if (wake_at > 0)
@@ -258,18 +268,18 @@ static void want(struct fetch *fetch, struct secret *secret, struct files *files
         secret, format("%s%.*s", cache_key_prefix(folder, secret->name), CACHE_PART_DIGITS, way)};
     if (take_from_cache(fetch, &wanted) || !fetch->options->may_fetch)
         return;
-    struct pending_call *job = NULL;
-    FOR_EACH(other, &fetch->jobs)
-        job = strcmp(other->digest, digest) == 0 ? other : job;
-    if (!job) {
+    struct pending_call *pending = NULL;
+    FOR_EACH(other, &fetch->calls)
+        pending = strcmp(other->digest, digest) == 0 ? other : pending;
+    if (!pending) {
         const struct pending_call made = {.argv = secret->manager->command(secret),
                                           .digest = digest,
                                           .manager = secret->manager,
                                           .lock = arena_fd()};
-        job = VECTOR_ADD(&fetch->jobs);
-        *job = made;
+        pending = VECTOR_ADD(&fetch->calls);
+        *pending = made;
     }
-    *VECTOR_ADD(&job->wanted) = wanted;
+    *VECTOR_ADD(&pending->wanted) = wanted;
 }
 
 void secrets_fetch(const secret_list *secrets, const struct fetch_options *options,
@@ -281,7 +291,7 @@ void secrets_fetch(const secret_list *secrets, const struct fetch_options *optio
         if (!secret_is_resolved(*secret) && (*secret)->manager->command)
             want(&fetch, *secret, files);
     }
-    if (fetch.jobs.count > 0 && options->cache && options->lock_folder)
+    if (fetch.calls.count > 0 && options->cache && options->lock_folder)
         io_make_folders(options->lock_folder);
     while (advance(&fetch))
         continue;

@@ -9,6 +9,7 @@ struct fetch_options {
     bool may_fetch;             /* else it only looks in the vault */
     bool has_terminal;
     bool is_daemon;
+    double keep_seconds;     /* for a secret with no ttl of its own; 0 for the default */
     const char *lock_folder; /* where fetches of one secret take turns, or NULL */
 };
 

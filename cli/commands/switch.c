@@ -8,16 +8,18 @@ static struct {
     bool here;
 } options;
 
-static void switch_here(struct config_edit *config, const char *name, bool is_on)
+static void switch_here(struct config_edit *config, const string_list *names, bool is_on)
 {
     const char *rule = config_rule_key(config, config_here(config));
     const char *opposite = is_on ? "disable" : "enable";
-    edit_add_item(config->main, NAMES("folders", rule, is_on ? "enable" : "disable"), name);
     const struct member *other =
         edit_find(edit_root(config->main), NAMES("folders", rule, opposite));
-    const bool is_lone_name = other && text_is(other->value->text, name);
-    edit_remove_and_prune(config->main,
-                          NAMES("folders", rule, opposite, is_lone_name ? NULL : name));
+    FOR_EACH(name, names) {
+        const bool is_lone_name = other && text_is(other->value->text, *name);
+        edit_add_item(config->main, NAMES("folders", rule, is_on ? "enable" : "disable"), *name);
+        edit_remove_and_prune(config->main,
+                              NAMES("folders", rule, opposite, is_lone_name ? NULL : *name));
+    }
 }
 
 /* Whether it would be off without the profile's own file. */
@@ -64,9 +66,9 @@ static enum exit_status switch_servers(const struct invocation *invocation, bool
         if (!server ||
             (!options.here && switch_everywhere(&config, server->entry, is_on) != STATUS_OK))
             return STATUS_FAILED;
-        if (options.here)
-            switch_here(&config, *name, is_on);
     }
+    if (options.here)
+        switch_here(&config, &invocation->arguments, is_on);
     if (config_save(&config) != STATUS_OK)
         return STATUS_FAILED;
     say("%s %s %s.", is_on ? "Enabled" : "Disabled", join(&invocation->arguments, ", "),

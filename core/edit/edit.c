@@ -200,10 +200,11 @@ void edit_add_item(struct saved_file *file, const char *const *path, const char 
 {
     struct draft *list = draft_at(draft_for(file), path);
     const struct node *old = list ? list->value : NULL;
+    if (node_is(old, NODE_STRING) && text_is(old->text, item))
+        return;
     if (!node_is(old, NODE_LIST) || old->members.count == 0) {
-        json_t *items = node_is(old, NODE_STRING) && !text_is(old->text, item)
-                            ? json_pack("[o]", json_from_text(old->text))
-                            : json_array();
+        json_t *items =
+            node_is(old, NODE_STRING) ? json_pack("[o]", json_from_text(old->text)) : json_array();
         json_array_append(items, json_from_label(item));
         edit_put(file, path, items);
     } else if (!draft_member(list, item)) {

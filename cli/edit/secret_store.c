@@ -99,7 +99,10 @@ static struct secret item_for(const struct config_edit *config, const struct man
 void secret_store_link(struct config_edit *config, const char *name, const char *address)
 {
     struct saved_file *own = config->own;
-    const struct member *old = edit_find(edit_root(own), NAMES("secrets", name));
+    /* An import links many new names, and each look at the file would cost a pass over it. */
+    const bool is_new =
+        !declared(config, name) && !table_get(&config->result->inputs.bindings, text_of(name));
+    const struct member *old = is_new ? NULL : edit_find(edit_root(own), NAMES("secrets", name));
     const struct node *keys = old ? old->value : NULL;
     if (!(keys && binding_is_in(keys)) && !(address && node_get(keys, "from"))) {
         if (address)

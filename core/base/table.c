@@ -19,6 +19,13 @@ void *table_get(const struct table *table, struct text key)
     return pointer_in(json_object_getn(table->object, key.data, key.size));
 }
 
+void *table_slot(struct table *table, struct text key, size_t size)
+{
+    if (!table_get(table, key))
+        table_put(table, key, arena_alloc(size));
+    return table_get(table, key);
+}
+
 void *table_first(const struct table *table)
 {
     return json_object_iter(table->object);

@@ -18,6 +18,9 @@ struct table {
 void table_put(struct table *table, struct text key, const void *value);
 void *table_get(const struct table *table, struct text key);
 
+/* The key's value, which starts as so many zero bytes. */
+void *table_slot(struct table *table, struct text key, size_t size);
+
 /* for (void *at = table_first(table); at; at = table_next(table, at)) */
 void *table_first(const struct table *table);
 void *table_next(const struct table *table, void *position);

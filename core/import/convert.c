@@ -3,17 +3,14 @@
 #include "core/adapter/translation.h"
 #include "core/base/json.h"
 #include "core/clients/table.h"
-#include "core/model/literals.h"
+#include "core/model/secret_shape.h"
 #include "core/resolve/classify.h"
 #include "core/resolve/hints.h"
 
 /* These keys hold the names of variables, and mcpconf.yaml reads them as Codex does. */
 static const char *const name_keys[] = {"env_vars", "env_http_headers", NULL};
 
-enum {
-    SHORTEST_SECRET = 2,
-    SHORTEST_SEARCHED = 8, /* a shorter secret could occur in other text by chance */
-};
+enum { SHORTEST_SECRET = 2 };
 
 /* Adds references in their portable form, marked as shown, and other text with no escapes. */
 static void add_references(struct conversion *conversion, struct marked_text *marked,
@@ -36,9 +33,9 @@ static void add_reference(struct conversion *conversion, struct marked_text *mar
     if (lookup.origin == ORIGIN_SOURCE) {
         marked_text_add(marked, lookup.value, EXPOSURE_UNDECIDED);
     } else if (token->kind == TOKEN_FILE) {
-        add_shown(marked,
-                  format("${%s}", extract_file(conversion->extractor, scope->entry->name, place,
-                                               scope_file_path(scope, token->name))));
+        const struct secret_site site = {scope->entry->name, place};
+        const char *path = scope_file_path(scope, token->name);
+        add_shown(marked, format("${%s}", extract_file(conversion->extractor, site, path)));
     } else if (token->kind == TOKEN_EDITOR || token->kind == TOKEN_FOLDER) {
         marked_text_add(marked, token->written, EXPOSURE_SHOWN);
     } else {
@@ -63,25 +60,6 @@ static void add_references(struct conversion *conversion, struct marked_text *ma
             marked_text_add(marked, token.written, exposure_in_default_of(default_of));
         else
             add_reference(conversion, marked, &token, place);
-}
-
-static bool is_literal(const struct marked_text *marked, size_t start, size_t size)
-{
-    return !memchr(marked->states.data + start, EXPOSURE_SHOWN, size);
-}
-
-/* Marks any secret that was extracted elsewhere, where its key or shape gave it away. */
-static void hide_known(const struct secret_extractor *extractor, struct marked_text *marked)
-{
-    const struct text text = buffer_text(&marked->bytes);
-    FOR_EACH(known, &extractor->secrets) {
-        const struct text value = known->value;
-        const char *found = value.size >= SHORTEST_SEARCHED
-                                ? memmem(text.data, text.size, value.data, value.size)
-                                : NULL;
-        if (found && is_literal(marked, (size_t)(found - text.data), value.size))
-            memset(marked->states.data + (found - text.data), EXPOSURE_HIDDEN, value.size);
-    }
 }
 
 /* Widens each secret to a whole word, since masking leaves a prefix such as ghp_ visible. */
@@ -124,21 +102,39 @@ static void add_literal(struct buffer *out, struct text text, const char *home)
     }
 }
 
-/* A path, a switch or a manager's address may stand under a secret's name, and is none. */
-static bool is_worth_extracting(struct text value, const char *home)
+/* mcp-remote expands ${NAME} in its arguments, and a shell $NAME in a script. */
+static bool is_expanded_later(struct text value)
 {
-    return text_trim(value).size >= SHORTEST_SECRET &&
-           !text_starts_with(value, format("%s/", home)) && !text_starts_with(value, "op://") &&
-           !is_one_of(text_label(value), NAMES("true", "false", "none", "oauth"));
+    const bool has_braces = text_ends_with(value, "}") && text_skip(&value, "${");
+    return has_braces ? text_span(value, ASCII_WORD) == value.size - 1
+                      : text_skip(&value, "$") && text_span(value, ASCII_UPPER "_") == value.size;
 }
 
-/* Makes references portable, and replaces each literal secret by a reference. */
-static struct text convert_string(struct conversion *conversion, const struct node *string,
-                                  const struct place *place)
+/* A path or a manager's address may stand under a secret's name, and is none. */
+static bool is_worth_extracting(struct text value, const char *home)
 {
-    const struct scope *scope = &conversion->scope;
-    const char *home = environment_home(&scope->request->process.environment);
-    const bool starts_at_home = site_starts_at_home(&(struct site){scope, NULL, string, place});
+    return text_trim(value).size >= SHORTEST_SECRET && !is_expanded_later(value) &&
+           !text_starts_with(value, format("%s/", home)) && !text_starts_with(value, "op://") &&
+           !value_is_harmless(value);
+}
+
+/* What to call a secret that is only this part of its string; NULL if it is the whole. */
+static const char *part_name(struct text string, struct text part)
+{
+    const struct text before = text_between(string.data, part.data);
+    const bool is_password =
+        (text_ends_with(before, ":") &&
+         text_starts_with(text_between(text_end(part), text_end(string)), "@")) ||
+        strcasestr(text_string(before), "password=");
+    return part.size == string.size ? NULL : is_password ? "PASSWORD" : "VALUE";
+}
+
+/* Makes references portable, and marks each literal secret as hidden. */
+static struct marked_text marked_string(struct conversion *conversion, const struct node *string,
+                                        const struct place *place)
+{
+    const bool starts_at_home =
+        site_starts_at_home(&(struct site){&conversion->scope, NULL, string, place});
     struct marked_text marked = {0};
     add_shown(&marked, starts_at_home ? "${userHome}" : "");
     add_references(conversion, &marked, text_after(string->text, starts_at_home), place,
@@ -146,30 +142,45 @@ static struct text convert_string(struct conversion *conversion, const struct no
     if (place->parent ||
         !is_one_of(text_label(place_key(place)), NAMES("cwd", "envFile", "description",
                                                        "bearer_token_env_var", "bearerTokenEnv"))) {
-        hide_known(conversion->extractor, &marked);
+        extractor_hide_known(conversion->extractor, &marked);
         literals_mark_secrets(&marked, place, SUSPECT_NARROWLY);
         hide_whole_words(&marked);
     }
+    return marked;
+}
 
+/* The string for mcpconf.yaml, with a reference in place of each secret. */
+static struct text convert_string(struct conversion *conversion, const struct node *string,
+                                  const struct place *place)
+{
+    const struct scope *scope = &conversion->scope;
+    const char *home = environment_home(&scope->request->process.environment);
+    const struct marked_text marked = marked_string(conversion, string, place);
     struct buffer out = {0};
     for (size_t start = 0, end = 0; start < marked.bytes.size; start = end) {
         const char state = marked.states.data[start];
         while (end < marked.bytes.size && marked.states.data[end] == state)
             end++;
         const struct text run = {marked.bytes.data + start, end - start};
+        const bool is_secret = state == EXPOSURE_HIDDEN &&
+                               (extractor_sees_placeholder(conversion->extractor, place, run) ||
+                                is_worth_extracting(run, home));
         /* After a $, a reference would read as an escape. So that $ is written as a default. */
-        if (state != EXPOSURE_UNDECIDED && text_ends_with(buffer_text(&out), "$") &&
-            (state == EXPOSURE_HIDDEN || run.data[0] == '$')) {
+        if (text_ends_with(buffer_text(&out), "$") &&
+            (is_secret || (state == EXPOSURE_SHOWN && run.data[0] == '$'))) {
             out.size--;
             buffer_add_string(&out, "${MCPCONF_UNSET:-$}");
         }
-        if (state == EXPOSURE_HIDDEN && is_worth_extracting(run, home))
-            buffer_add_string(&out, format("${%s}", extract_value(conversion->extractor,
-                                                                  scope->entry->name, place, run)));
-        else if (state == EXPOSURE_SHOWN)
+        if (is_secret) {
+            const struct secret_site site = {scope->entry->name, place,
+                                             part_name(buffer_text(&marked.bytes), run)};
+            buffer_add_string(&out,
+                              format("${%s}", extract_value(conversion->extractor, site, run)));
+        } else if (state == EXPOSURE_SHOWN) {
             buffer_add(&out, run);
-        else
+        } else {
             add_literal(&out, run, home);
+        }
     }
     return buffer_text(&out);
 }
@@ -280,4 +291,15 @@ json_t *convert_entry(struct conversion *conversion)
         if (text_contains(value_text(value_get(server.fields, *key), POLICY_REVEAL), "${"))
             entry_set(entry, *key, value_print(value_get(server.fields, *key), POLICY_REVEAL));
     return entry;
+}
+
+bool entry_has_literal_secret(const struct result *result, const struct entry *entry)
+{
+    struct secret_extractor *extractor = extractor_for_trial();
+    convert_entry(
+        &(struct conversion){{result->request, &result->inputs, result->files, entry}, extractor});
+    FOR_EACH(extracted, &extractor->secrets)
+        if (extracted->value.data)
+            return true;
+    return false;
 }

@@ -3,6 +3,7 @@
 
 #include "core/import/extract.h"
 #include "core/resolve/lookup.h"
+#include "core/resolve/resolve.h"
 
 struct conversion {
     struct scope scope; /* with the entry to convert */
@@ -11,3 +12,6 @@ struct conversion {
 };
 
 json_t *convert_entry(struct conversion *conversion);
+
+/* Whether converting the entry would take a secret out of it. */
+bool entry_has_literal_secret(const struct result *result, const struct entry *entry);

@@ -5,6 +5,17 @@
 #include "core/adapter/dialect.h"
 #include "core/secrets/secret.h"
 
+/* A shorter secret could occur in other text by chance. */
+enum { SHORTEST_SEARCHED = 8 };
+
+typedef VECTOR(size_t) size_list;
+
+struct secret_extractor *extractor_for_trial(void)
+{
+    static const struct inputs no_inputs;
+    return arena_copy(&(struct secret_extractor){&no_inputs}, sizeof(struct secret_extractor));
+}
+
 static void reserve_in(struct secret_extractor *extractor, unsigned syntax, struct text text)
 {
     struct token token;
@@ -31,84 +42,182 @@ void extractor_reserve_names(struct secret_extractor *extractor, const struct en
     reserve_under(extractor, entry->dialect->syntax, entry->node);
 }
 
-/* What the profile has under that name. No data if it has none, or it could not be fetched. */
-static struct text stored_value(const struct secret_extractor *extractor, struct text name,
-                                bool *is_taken)
+/* NULL if no file of the profile sets the name. */
+static const struct variable *stored_variable(const struct inputs *inputs, struct text name)
 {
-    const struct secret *secret = table_get(&extractor->inputs->secrets, name);
-    const struct variable *variable =
-        extractor->inputs->scope.count > 0
-            ? table_get(&extractor->inputs->scope.items[0].by_name, name)
-            : NULL;
-    *is_taken = secret || variable || table_get(&extractor->reserved, name);
-    return secret ? secret->value : variable ? variable->value : (struct text){0};
+    const struct variable *variable = NULL;
+    for (size_t i = inputs->scope.count; !variable && i-- > 0;)
+        variable = table_get(&inputs->scope.items[i].by_name, name);
+    return variable;
 }
 
-/* A variable in `env` first tries its own name. Any other name starts with the server's. */
-static const char *name_for(struct text server, const struct place *place, unsigned attempt)
+static void index_name(struct secret_extractor *extractor, struct text name)
 {
-    struct text key = place_key(place);
-    const bool is_variable = place->parent && text_is(place_key(place->parent), "env");
-    if (place->container->kind == NODE_LIST || text_is_any_case(key, "authorization") ||
+    const struct inputs *inputs = extractor->inputs;
+    const struct secret *secret = table_get(&inputs->secrets, name);
+    const struct variable *variable = stored_variable(inputs, name);
+    const struct text value = secret     ? secret->value
+                              : variable ? variable->value
+                                         : (struct text){0};
+    /* A bound secret would be refused to the new server. */
+    if (value.data && !table_get(&inputs->bindings, name))
+        string_list_add(table_slot(&extractor->stored_names, value, sizeof(string_list)),
+                        name.data);
+}
+
+static void index_names(struct secret_extractor *extractor, const struct table *names)
+{
+    for (void *at = table_first(names); at; at = table_next(names, at))
+        index_name(extractor, table_key(at));
+}
+
+/* The names under which the profile has this value. */
+static const string_list *stored_names(struct secret_extractor *extractor, struct text value)
+{
+    if (!extractor->stored_names.object) {
+        index_names(extractor, &extractor->inputs->secrets);
+        FOR_EACH(variables, &extractor->inputs->scope)
+            index_names(extractor, &variables->by_name);
+    }
+    return table_slot(&extractor->stored_names, value, sizeof(string_list));
+}
+
+static bool is_taken(const struct secret_extractor *extractor, const char *string)
+{
+    const struct inputs *inputs = extractor->inputs;
+    const struct text name = text_of(string);
+    return table_get(&extractor->reserved, name) || table_get(&inputs->secrets, name) ||
+           table_get(&inputs->bindings, name) || stored_variable(inputs, name);
+}
+
+/* The names that a secret may get, in order of preference. The last may be followed by _2, _3... */
+struct candidates {
+    const char *variable; /* that of its key in `env`, or NULL */
+    const char *with_server;
+};
+
+static struct candidates candidates_for(struct secret_site site)
+{
+    struct text key = place_key(site.place);
+    const bool is_variable = site.place->parent && text_is(place_key(site.place->parent), "env");
+    if (site.place->container->kind == NODE_LIST || text_is_any_case(key, "authorization") ||
         text_is(key, "url"))
         key = text_of("TOKEN");
     text_skip(&key, "X-");
     const char *own = text_label(reference_as_variable(key));
-    const char *prefix = text_label(reference_as_variable(server));
-    const bool stands_alone = is_variable && attempt == 0 && isalpha((unsigned char)own[0]) &&
+    /* A part must not take the name of the whole, which the user may have set elsewhere. */
+    if (is_variable && site.part)
+        own = format("%s_%s", own, site.part);
+    const char *server = format("%s_", text_label(reference_as_variable(site.server)));
+    const char *prefix = !isalpha((unsigned char)server[0])       ? format("MCP%s", server)
+                         : text_starts_with(text_of(own), server) ? ""
+                                                                  : server;
+    const bool stands_alone = is_variable && isalpha((unsigned char)own[0]) &&
                               !is_one_of(own, NAMES("HOME", "PATH", "PWD", "USER"));
-    if (stands_alone)
-        return own;
-    const char *name =
-        format("%s%s_%s", isalpha((unsigned char)prefix[0]) ? "" : "MCP", prefix, own);
-    return attempt < 2 ? name : format("%s_%u", name, attempt);
+    return (struct candidates){stands_alone ? own : NULL, format("%s%s", prefix, own)};
 }
 
-/* Recognises <YOUR_TOKEN>, your-api-key-here and ghp_xxxxxxxx. */
-static bool is_placeholder(struct text value)
+static bool is_among(struct candidates candidates, const char *name)
 {
-    const char *text = text_label(value);
-    return (text_starts_with(value, "<") && text_ends_with(value, ">")) ||
-           strcasestr(text, "your_") || strcasestr(text, "your-") || strcasestr(text, "xxxxxx");
+    struct text rest = text_of(name);
+    return (candidates.variable && strcmp(name, candidates.variable) == 0) ||
+           (text_skip(&rest, candidates.with_server) &&
+            text_span(rest, "_" ASCII_DIGITS) == rest.size);
 }
 
-static const char *add(struct secret_extractor *extractor, struct text server,
-                       const struct place *place, struct extracted_secret extracted)
+static const char *free_name(struct secret_extractor *extractor, struct candidates candidates)
 {
-    for (unsigned attempt = 0;; attempt++) {
-        bool is_taken;
-        extracted.name = name_for(server, place, attempt);
-        const struct text stored = stored_value(extractor, text_of(extracted.name), &is_taken);
-        extracted.is_new = !is_taken;
-        if (extracted.is_new ||
-            (stored.data && extracted.value.data && text_equals(stored, extracted.value)))
-            break;
-    }
+    if (candidates.variable && !is_taken(extractor, candidates.variable))
+        return candidates.variable;
+    const char *name = candidates.with_server;
+    unsigned *tried = table_slot(&extractor->last_number, text_of(name), sizeof *tried);
+    while (is_taken(extractor, name))
+        name = format("%s_%u", candidates.with_server, 2 + (*tried)++);
+    return name;
+}
+
+static const char *add(struct secret_extractor *extractor, struct candidates candidates,
+                       struct extracted_secret extracted)
+{
+    if (extracted.value.data)
+        FOR_EACH(stored, stored_names(extractor, extracted.value))
+            if (!extracted.name && is_among(candidates, *stored))
+                extracted.name = *stored;
+    extracted.is_new = !extracted.name;
+    if (extracted.is_new)
+        extracted.name = free_name(extractor, candidates);
     table_put(&extractor->reserved, text_of(extracted.name), extractor);
     *VECTOR_ADD(&extractor->secrets) = extracted;
     return extracted.name;
 }
 
-const char *extract_value(struct secret_extractor *extractor, struct text server,
-                          const struct place *place, struct text value)
+bool extractor_sees_placeholder(const struct secret_extractor *extractor, const struct place *place,
+                                struct text value)
 {
-    FOR_EACH(known, &extractor->secrets)
-        if (known->value.data && text_equals(known->value, value) &&
-            (!known->is_placeholder ||
-             text_ends_with(text_of(known->name),
-                            text_label(reference_as_variable(place_key(place))))))
-            return known->name;
-    return add(extractor, server, place,
-               (struct extracted_secret){.value = value,
-                                         .is_placeholder = extractor->expects_placeholders &&
-                                                           is_placeholder(value)});
+    if (!extractor->expects_placeholders)
+        return false;
+    const char *text = text_label(value);
+    /* In an argument, $NAME may be meant for a shell. */
+    const bool is_unexpanded = place->container->kind == NODE_MAP && value.size > 1 &&
+                               text_starts_with(value, "$") &&
+                               text_span(text_after(value, 1), ASCII_UPPER "_") == value.size - 1;
+    return is_unexpanded || (text_starts_with(value, "<") && text_ends_with(value, ">")) ||
+           (text_starts_with(value, "{{") && text_ends_with(value, "}}")) ||
+           text_ends_with(value, "...") || strstr(text, "****") || strcasestr(text, "your_") ||
+           strcasestr(text, "your-") || strcasestr(text, "xxxxxx");
 }
 
-const char *extract_file(struct secret_extractor *extractor, struct text server,
-                         const struct place *place, const char *path)
+static void make_searchable(struct secret_extractor *extractor, struct text value)
 {
-    FOR_EACH(known, &extractor->secrets)
-        if (known->file && strcmp(known->file, path) == 0)
-            return known->name;
-    return add(extractor, server, place, (struct extracted_secret){.file = path});
+    size_list *sizes = table_slot(&extractor->sizes_by_start,
+                                  (struct text){value.data, SHORTEST_SEARCHED}, sizeof *sizes);
+    FOR_EACH(size, sizes)
+        if (*size == value.size)
+            return;
+    *VECTOR_ADD(sizes) = value.size;
+}
+
+const char *extract_value(struct secret_extractor *extractor, struct secret_site site,
+                          struct text value)
+{
+    const struct candidates candidates = candidates_for(site);
+    const bool is_placeholder = extractor_sees_placeholder(extractor, site.place, value);
+    /* One placeholder may stand for several secrets, so its place counts too. */
+    const char *place = candidates.variable ? candidates.variable : candidates.with_server;
+    const struct text key =
+        is_placeholder ? text_of(format("%s=%s", place, text_string(value))) : value;
+    const char *name = table_get(&extractor->name_of_value, key);
+    if (name)
+        return name;
+    name = add(extractor, candidates,
+               (struct extracted_secret){.value = value, .is_placeholder = is_placeholder});
+    table_put(&extractor->name_of_value, key, name);
+    if (!is_placeholder && value.size >= SHORTEST_SEARCHED)
+        make_searchable(extractor, value);
+    return name;
+}
+
+const char *extract_file(struct secret_extractor *extractor, struct secret_site site,
+                         const char *path)
+{
+    if (!table_get(&extractor->name_of_file, text_of(path)))
+        table_put(&extractor->name_of_file, text_of(path),
+                  add(extractor, candidates_for(site), (struct extracted_secret){.file = path}));
+    return table_get(&extractor->name_of_file, text_of(path));
+}
+
+void extractor_hide_known(const struct secret_extractor *extractor, struct marked_text *marked)
+{
+    const struct text text = buffer_text(&marked->bytes);
+    for (size_t at = 0; at + SHORTEST_SEARCHED <= text.size; at++) {
+        const size_list *sizes =
+            table_get(&extractor->sizes_by_start, (struct text){text.data + at, SHORTEST_SEARCHED});
+        for (size_t i = 0; sizes && i < sizes->count; i++) {
+            const size_t size = sizes->items[i];
+            if (size <= text.size - at &&
+                table_get(&extractor->name_of_value, (struct text){text.data + at, size}) &&
+                !memchr(marked->states.data + at, EXPOSURE_SHOWN, size))
+                memset(marked->states.data + at, EXPOSURE_HIDDEN, size);
+        }
+    }
 }

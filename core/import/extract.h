@@ -3,6 +3,7 @@
 
 #include "core/input/inputs.h"
 #include "core/model/entry.h"
+#include "core/model/literals.h"
 
 struct extracted_secret {
     const char *name;
@@ -12,19 +13,42 @@ struct extracted_secret {
     bool is_new;         /* false if the profile has this value under this name */
 };
 
-/* The secrets of one import. Set `inputs` to those of the profile, and zero the rest. */
+/* The secrets of one import. Set the first two members, and zero the rest. */
 struct secret_extractor {
-    const struct inputs *inputs;
+    const struct inputs *inputs; /* those of the profile */
     bool expects_placeholders;
-    struct table reserved; /* names that some entry refers to */
     VECTOR(struct extracted_secret) secrets;
+
+    struct table reserved;      /* names that some entry refers to, or that were given out */
+    struct table name_of_value; /* for each of `secrets` */
+    struct table name_of_file;
+    struct table sizes_by_start; /* the first bytes of values -> the sizes of those values */
+    struct table last_number;    /* a name -> the last N of NAME_N that was tried */
+    struct table stored_names;   /* a value of the profile's -> the names that have it */
 };
+
+/* Where in an entry a secret stood. Its name is made from that. */
+struct secret_site {
+    struct text server;
+    const struct place *place;
+    const char *part; /* such as "PASSWORD", if the secret is only a part of the string */
+};
+
+/* One for a conversion whose secrets are not stored. It knows no profile. */
+struct secret_extractor *extractor_for_trial(void);
 
 /* Keeps new secrets away from the names that the entry uses already. */
 void extractor_reserve_names(struct secret_extractor *extractor, const struct entry *entry);
 
-/* Both give the name for a reference to the secret, made from its place and its server's name. */
-const char *extract_value(struct secret_extractor *extractor, struct text server,
-                          const struct place *place, struct text value);
-const char *extract_file(struct secret_extractor *extractor, struct text server,
-                         const struct place *place, const char *path);
+/* Both give the name for a reference to the secret. */
+const char *extract_value(struct secret_extractor *extractor, struct secret_site site,
+                          struct text value);
+const char *extract_file(struct secret_extractor *extractor, struct secret_site site,
+                         const char *path);
+
+/* Whether the value only stands for a secret that the user has yet to give. */
+bool extractor_sees_placeholder(const struct secret_extractor *extractor, const struct place *place,
+                                struct text value);
+
+/* Hides each value that was extracted elsewhere, where its key or its shape gave it away. */
+void extractor_hide_known(const struct secret_extractor *extractor, struct marked_text *marked);

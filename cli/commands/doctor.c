@@ -5,8 +5,8 @@
 #include "cli/commands/table.h"
 #include "cli/mount_checks.h"
 #include "core/base/path.h"
-#include "core/import/compare.h"
-#include "core/import/plan.h"
+#include "core/import/convert.h"
+#include "core/import/found.h"
 #include "core/output/copies.h"
 #include "core/state/access_log.h"
 
@@ -123,14 +123,11 @@ static struct fault check_log(const struct state *state)
 static void examine_clients(struct examination *examination, const struct result *result)
 {
     const found_list found = found_in_home(&examination->invocation->process, result->files);
-    const struct import_plan plan = {comparison_context(result),
-                                     .extractor.inputs = &result->inputs};
     FOR_EACH(file, &found) {
         string_list plain = {0};
         string_list clashing = {0};
         FOR_EACH(server, &file->servers) {
-            struct found_file alone = {.servers = {server, 1}};
-            if (plan_finds_literal_secret(&plan, &(found_list){&alone, 1}))
+            if (!server->problem && entry_has_literal_secret(result, server->entry))
                 string_list_add(&plain, server->entry->label);
             FOR_EACH(ours, &result->servers)
                 if (!server->folder && text_equals(ours->entry->name, server->entry->name) &&

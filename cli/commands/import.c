@@ -46,26 +46,6 @@ static void gather(struct import *import)
             *VECTOR_ADD(&import->found) = *file;
 }
 
-/* Claude Code switches a user's server off for one project. */
-static void take_projects_switches(struct import *import)
-{
-    struct saved_file *main = import->config.main;
-    FOR_EACH(server, &import->plan.servers)
-        FOR_EACH(imported, &server->from) {
-            const struct client *client = imported->file->client;
-            if (!server->entry || server->folder || !client || !client->projects_key)
-                continue;
-            FOR_EACH_MEMBER(project, node_get(imported->file->root, client->projects_key))
-                if (node_lists(node_get(project->value, client->project_disabled_key),
-                               imported->server->entry->name))
-                    edit_add_item(main,
-                                  NAMES("folders",
-                                        config_rule_key(&import->config, text_string(project->key)),
-                                        "disable"),
-                                  server->name);
-        }
-}
-
 static const char *origins_of(const struct import *import, const struct planned_server *server)
 {
     string_list origins = {0};
@@ -141,9 +121,9 @@ static size_t show_cleaning(const struct import *import)
     size_t count = 0;
     FOR_EACH(file, &import->found) {
         const char *label = config_label(&import->config, file->path);
-        const size_t leaving = clean_count(&import->plan, file);
+        const size_t leaving = clean_count(file);
         count += leaving > 0;
-        if (leaving > 0 && !file->is_backup)
+        if (leaving > 0)
             say("Taken out of %s and its backups; %s gets them by `%s`.", label, file->client->name,
                 way_back(file->client));
         else if (!client_is_served(file->client) && file->servers.count > 0)
@@ -174,12 +154,7 @@ static enum exit_status carry_out(struct import *import)
 {
     if (importing_commit(&import->config, &import->plan, import->store) != STATUS_OK)
         return STATUS_FAILED;
-    bool is_clean = true;
-    /* A backup comes after its original, and goes first: only the original tells what to take out.
-     */
-    for (size_t i = import->found.count; options.clean && i-- > 0;)
-        is_clean &= clean_file(&import->plan, &import->found.items[i]);
-    if (!is_clean)
+    if (options.clean && !clean_files(&import->found))
         return complain("the servers are imported, but some are still in their clients' files");
     say(options.clean
             ? "Done. Next: mcpconf shims"
@@ -199,10 +174,9 @@ static enum exit_status command_import(const struct invocation *invocation)
     gather(&import);
     if (!importing_prepare(&import.config, &import.plan, &import.found, import.store))
         return STATUS_FAILED;
-    take_projects_switches(&import);
 
     const size_t unreadable = show_skipped(&import);
-    size_t changes = show_servers(&import);
+    size_t changes = show_servers(&import) + saved_is_changed(import.config.main);
     importing_tell_of_secrets(&import.config, &import.plan, import.store);
     changes += options.clean ? show_cleaning(&import) : 0;
     if (changes == 0 || options.dry_run) {

@@ -1,58 +1,74 @@
 #include "cli/edit/clean.h"
 
-#include "core/import/compare.h"
+#include "cli/edit/config_edit.h"
 
-static bool is_same_folder(const char *one, const char *other)
+static bool should_remove(const struct found_file *file, const struct found_server *server)
 {
-    return one && other ? strcmp(one, other) == 0 : one == other;
+    return client_is_served(file->client) && server->path && !server->problem &&
+           !server->stays_because;
 }
 
-/* By what it is, so that it holds for a backup, and for a file that was written again meanwhile. */
-static bool should_remove(const struct import_plan *plan, const struct found_file *file,
-                          const struct found_server *server)
-{
-    if (!client_is_served(file->client) || server->problem || !server->path)
-        return false;
-    const json_t *identity = server_identity(&plan->comparison, server->entry);
-    FOR_EACH(planned, &plan->servers)
-        FOR_EACH(imported, &planned->from) {
-            const struct found_server *original = imported->server;
-            const bool is_original = file->is_backup
-                                         ? imported->file->client == file->client
-                                         : strcmp(imported->file->path, file->path) == 0;
-            if (is_original && !original->stays_because &&
-                text_equals(original->entry->name, server->entry->name) &&
-                is_same_folder(original->folder, server->folder) &&
-                (file->is_backup || json_equal(identity, planned->identity)))
-                return true;
-        }
-    return false;
-}
-
-size_t clean_count(const struct import_plan *plan, const struct found_file *file)
+size_t clean_count(const struct found_file *file)
 {
     size_t count = 0;
     FOR_EACH(server, &file->servers)
-        count += should_remove(plan, file, server);
+        count += should_remove(file, server);
     return count;
 }
 
-/* Read afresh, since a running client may have rewritten it while the user read the plan. */
-bool clean_file(const struct import_plan *plan, const struct found_file *found)
+/*
+ * `digests` has those of the imported entries, by found_key(). A running client may have changed an
+ * entry since, and then it stays. In a backup the name is enough: an older version may hold a
+ * token.
+ */
+static void remove_imported(struct saved_file *file, const struct found_file *found,
+                            const struct table *digests)
 {
-    if (clean_count(plan, found) == 0)
-        return true;
+    struct found_file now = {found->path, found->real_path, found->client, .root = edit_root(file)};
+    if (now.root)
+        found_add_servers(&now, &(struct files){0});
+    FOR_EACH(server, &now.servers) {
+        const char *digest = table_get(digests, text_of(found_key(server)));
+        if (digest && server->path &&
+            (found->is_backup || strcmp(digest, found_digest(server)) == 0))
+            edit_remove(file, server->path);
+    }
+}
+
+static bool clean_file(const struct found_file *found, const struct table *digests)
+{
+    /* There may be many files of many megabytes. */
+    const struct arena_mark mark = arena_mark();
     struct saved_file file = saved_open(found->path);
-    struct found_file now =
-        found_in_file(found->path, found->client, file.bytes, &(struct files){0});
-    now.is_backup = found->is_backup;
-    if (now.fault.cause)
-        file.fault = now.fault;
-    FOR_EACH(server, &now.servers)
-        if (should_remove(plan, &now, server))
-            edit_remove(&file, server->path);
-    const struct fault fault = saved_write(&file);
+    const bool is_of_no_use = found->is_backup && !edit_root(&file);
+    remove_imported(&file, found, digests);
+    const struct fault fault = is_of_no_use ? (struct fault){0} : saved_write(&file);
     if (fault.cause)
         complain_of_file(file.path, fault);
+    arena_rewind(mark);
     return !fault.cause;
+}
+
+/* The original goes last, and only if its backups are clean: it tells a second run what to remove.
+ */
+static bool clean_with_backups(const found_list *found, const struct found_file *original)
+{
+    struct table digests = {0};
+    FOR_EACH(server, &original->servers)
+        if (should_remove(original, server))
+            table_put(&digests, text_of(found_key(server)), found_digest(server));
+    bool is_clean = true;
+    FOR_EACH(file, found)
+        if (file->is_backup && file->client == original->client)
+            is_clean &= clean_file(file, &digests);
+    return is_clean && clean_file(original, &digests);
+}
+
+bool clean_files(const found_list *found)
+{
+    bool is_clean = true;
+    FOR_EACH(file, found)
+        if (clean_count(file) > 0)
+            is_clean &= clean_with_backups(found, file);
+    return is_clean;
 }

@@ -1,11 +1,10 @@
 /* `import --clean`: taking imported servers out of their clients' files. */
 #pragma once
 
-#include "cli/edit/config_edit.h"
-#include "core/import/plan.h"
+#include "core/import/found.h"
 
-/* How many of the file's servers would leave it. */
-size_t clean_count(const struct import_plan *plan, const struct found_file *file);
+/* How many of the file's servers would be taken out, once a plan has judged them. */
+size_t clean_count(const struct found_file *file);
 
-/* Only once the servers and their secrets are saved. False after a message. */
-bool clean_file(const struct import_plan *plan, const struct found_file *file);
+/* Call it only once the servers and their secrets are saved. False after a message. */
+bool clean_files(const found_list *found);

@@ -3,19 +3,24 @@
 #include "cli/supply.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
+#include "core/import/convert.h"
 
 static bool is_to_be_stored(const struct extracted_secret *extracted)
 {
     return extracted->is_new && !extracted->file && !extracted->is_placeholder;
 }
 
-/* Only a literal secret can turn out to be one that a manager has already. */
-static void fetch_if_needed(struct config_edit *config, const found_list *found)
+static bool has_literal_secret(const struct result *result, const found_list *found)
 {
-    struct import_plan trial = {0};
-    plan_begin(&trial, config->result, found);
-    if (!plan_finds_literal_secret(&trial, found))
-        return;
+    FOR_EACH(file, found)
+        FOR_EACH(server, &file->servers)
+            if (!server->problem && entry_has_literal_secret(result, server->entry))
+                return true;
+    return false;
+}
+
+static void fetch_all_secrets(struct config_edit *config)
+{
     secret_list secrets = {0};
     const struct table *declared = &config->result->inputs.secrets;
     for (void *at = table_first(declared); at; at = table_next(declared, at))
@@ -28,10 +33,10 @@ static void fetch_if_needed(struct config_edit *config, const found_list *found)
 bool importing_prepare(struct config_edit *config, struct import_plan *plan, found_list *found,
                        const struct manager *store)
 {
-    if (table_first(&config->result->inputs.secrets))
-        fetch_if_needed(config, found);
-    plan_begin(plan, config->result, found);
-    plan_place(plan, found);
+    /* Only a literal secret can turn out to be one that a manager has already. */
+    if (table_first(&config->result->inputs.secrets) && has_literal_secret(config->result, found))
+        fetch_all_secrets(config);
+    plan_make(plan, config->result, found);
     const char *unproven = plan_write(plan, config->own, config->main);
     if (unproven) {
         complain("\"%s\" would not resolve to what its client has, so nothing was changed; move it "

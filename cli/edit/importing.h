@@ -4,7 +4,8 @@
 #include "cli/edit/secret_store.h"
 #include "core/import/plan.h"
 
-/* Places the servers, and prepares the home's texts. False, after a message, if any proof fails. */
+/* Makes the plan, and its edits in memory. False, after a message, if any cannot be proved right.
+ */
 bool importing_prepare(struct config_edit *config, struct import_plan *plan, found_list *found,
                        const struct manager *store);
 
@@ -12,6 +13,6 @@ bool importing_prepare(struct config_edit *config, struct import_plan *plan, fou
 enum exit_status importing_commit(struct config_edit *config, const struct import_plan *plan,
                                   const struct manager *store);
 
-/* The new secrets' names, and those that the user has yet to give. */
+/* Prints the names of the new secrets, and of those that the user has yet to give. */
 void importing_tell_of_secrets(const struct config_edit *config, const struct import_plan *plan,
                                const struct manager *store);

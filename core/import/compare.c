@@ -18,7 +18,7 @@ static json_t *unless_empty(json_t *container)
     return json_array_size(container) + json_object_size(container) > 0 ? container : NULL;
 }
 
-json_t *server_identity(const struct result *comparison, const struct entry *entry)
+const char *server_identity(const struct result *comparison, const struct entry *entry)
 {
     const struct server server = resolve_alone(comparison, entry);
     if (!server.fields)
@@ -37,5 +37,5 @@ json_t *server_identity(const struct result *comparison, const struct entry *ent
         if (role_traits(role)->is_login_setting)
             entry_set(identity, format("%u", role),
                       value_print(server_value(&server, role), POLICY_REVEAL));
-    return identity;
+    return json_dumps(identity, JSON_SORT_KEYS | JSON_COMPACT);
 }

@@ -10,7 +10,7 @@
 struct result comparison_context(const struct result *result);
 
 /*
- * What the entry resolves to in such a context, without time-outs and its client's own keys, for
- * json_equal(). It holds secrets. NULL if the entry does not resolve.
+ * What the entry resolves to in such a context, without time-outs and its client's own keys. Equal
+ * servers have equal text. It holds secrets. NULL if the entry does not resolve.
  */
-json_t *server_identity(const struct result *comparison, const struct entry *entry);
+const char *server_identity(const struct result *comparison, const struct entry *entry);

@@ -2,6 +2,9 @@
 
 #include <errno.h>
 
+#include "core/base/digest.h"
+#include "core/base/json.h"
+#include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/clients/table.h"
 #include "core/parse/document.h"
@@ -12,6 +15,22 @@
 bool client_is_served(const struct client *client)
 {
     return client && (client->launcher.plan || client->linked_file);
+}
+
+static const char *key_of(const char *folder, struct text name)
+{
+    return json_line(json_pack("[oo]", json_from_label(folder), json_from_text(name)));
+}
+
+const char *found_key(const struct found_server *server)
+{
+    return key_of(server->folder, server->entry->name);
+}
+
+const char *found_digest(const struct found_server *server)
+{
+    const json_t *written = node_to_json(server->entry->written, NULL, NULL);
+    return digest_of(text_of(json_dumps(written, JSON_SORT_KEYS | JSON_ENCODE_ANY)));
 }
 
 static const char *escape_reference(struct text text, size_t index)
@@ -32,26 +51,35 @@ static const struct node *with_references_escaped(const struct node *node)
     return copy;
 }
 
-static bool find_keys(const struct node *node, const struct node *wanted, string_list *reversed)
+static struct text address_as_key(const struct node *const *node)
 {
-    if (node->kind == NODE_MAP)
-        FOR_EACH(member, &node->members)
-            if (member->value == wanted || find_keys(member->value, wanted, reversed)) {
-                string_list_add(reversed, text_string(member->key));
-                return true;
-            }
-    return false;
+    return (struct text){(const char *)node, sizeof(const struct node *)};
 }
 
-static const char *const *path_to(const struct node *root, const struct node *wanted)
+/* Gives each wanted node below this one its path. `wanted` leads from a node to a found_server. */
+static void find_paths(const struct node *node, const struct table *wanted, const char **path,
+                       size_t depth)
 {
-    string_list reversed = {0};
-    if (!find_keys(root, wanted, &reversed))
-        return NULL;
-    const char **path = arena_alloc((reversed.count + 1) * sizeof *path);
-    for (size_t i = 0; i < reversed.count; i++)
-        path[i] = reversed.items[reversed.count - 1 - i];
-    return path;
+    FOR_EACH(member, &node->members) {
+        if (node->kind != NODE_MAP || member->value->kind != NODE_MAP)
+            continue;
+        path[depth] = text_string(member->key);
+        path[depth + 1] = NULL;
+        struct found_server *server = table_get(wanted, address_as_key(&member->value));
+        if (server && !server->path)
+            server->path = arena_copy((const void *)path, (depth + 2) * sizeof *path);
+        if (!server)
+            find_paths(member->value, wanted, path, depth + 1);
+    }
+}
+
+static void add_paths(struct found_file *file, const struct node *root)
+{
+    struct table wanted = {0};
+    for (size_t i = file->servers.count; i-- > 0;)
+        table_put(&wanted, address_as_key(&file->servers.items[i].entry->written),
+                  &file->servers.items[i]);
+    find_paths(root, &wanted, (const char * [LIMIT_DEPTH + 2]){NULL}, 0);
 }
 
 static void add_entries(struct found_file *file, const struct source_reader *reader,
@@ -59,8 +87,7 @@ static void add_entries(struct found_file *file, const struct source_reader *rea
 {
     FOR_EACH(listed, &reader->entries) {
         struct entry *entry = *listed;
-        struct found_server server = {entry, folder, entry_is_switched_off(entry),
-                                      path_to(reader->source->root, entry->written)};
+        struct found_server server = {entry, folder, .is_off = entry_is_switched_off(entry)};
         struct fault fault;
         if (!shape_normalise(entry->node, SHAPE_WHOLE, &entry->node, &fault))
             server.problem = fault.cause;
@@ -91,14 +118,30 @@ static void add_projects(struct found_file *file, struct source_reader reader)
     FOR_EACH_MEMBER(project, node_get(reader.source->root, file->client->projects_key)) {
         reader.entries = (entry_list){0};
         reader_add_all(&reader, node_get(project->value, reader.dialect->places[0]));
-        FOR_EACH(entry, &reader.entries)
-            (*entry)->is_off = node_lists(
-                node_get(project->value, file->client->project_disabled_key), (*entry)->name);
         add_entries(file, &reader, text_string(project->key));
     }
 }
 
-static void add_servers(struct found_file *file, struct files *files)
+/* A project's list switches off its own server of a name, and also the user's. */
+static void add_switches(struct found_file *file)
+{
+    struct table by_key = {0};
+    FOR_EACH(server, &file->servers)
+        table_put(&by_key, text_of(found_key(server)), server);
+    FOR_EACH_MEMBER(project, node_get(file->root, file->client->projects_key))
+        FOR_EACH_MEMBER(item, node_get(project->value, file->client->project_disabled_key)) {
+            const char *folder = text_string(project->key);
+            const struct text name = node_text(item->value);
+            struct found_server *own = table_get(&by_key, text_of(key_of(folder, name)));
+            struct found_server *shared = table_get(&by_key, text_of(key_of(NULL, name)));
+            if (own)
+                own->is_off = true;
+            if (shared)
+                string_list_add(&shared->off_in, folder);
+        }
+}
+
+void found_add_servers(struct found_file *file, struct files *files)
 {
     struct source *source =
         arena_copy(&(struct source){file->path, file->real_path, file->root}, sizeof *source);
@@ -110,8 +153,11 @@ static void add_servers(struct found_file *file, struct files *files)
     if (!file->client)
         file->client = client_of_dialect(reader.dialect);
     add_entries(file, &reader, NULL);
-    if (file->client && file->client->projects_key && reader.dialect->places)
+    if (file->client && file->client->projects_key && reader.dialect->places) {
         add_projects(file, reader);
+        add_switches(file);
+    }
+    add_paths(file, source->root);
     FOR_EACH(finding, &reader.findings->listed[LEVEL_WARNING])
         if (strcmp(finding->code, "no-servers") != 0)
             string_list_add(&file->remarks,
@@ -123,11 +169,11 @@ struct found_file found_in_file(const char *path, const struct client *client, s
 {
     struct file read = {path, .content = content};
     const int error = content.data ? 0 : files_read(files, path, &read);
-    struct found_file file = {path, read.path, client, .content = read.content};
+    struct found_file file = {path, read.path, client};
     if (error < 0)
         file.fault = file_fault(error);
     else if (document_parse(path, read.content, &file.root, &file.fault) == 0)
-        add_servers(&file, files);
+        found_add_servers(&file, files);
     return file;
 }
 
@@ -140,8 +186,8 @@ static void add_place(found_list *found, const struct client *client, const char
     FOR_EACH(earlier, found)
         if (strcmp(earlier->real_path, located.path) == 0)
             return;
-    struct found_file file = found_in_file(path, client, (struct text){0}, files);
-    file.is_backup = is_backup;
+    const struct found_file file = is_backup ? (struct found_file){path, located.path, client, true}
+                                             : found_in_file(path, client, (struct text){0}, files);
     *VECTOR_ADD(found) = file;
 }
 

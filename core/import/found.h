@@ -6,8 +6,9 @@
 struct found_server {
     const struct entry *entry; /* well-formed, unless there is a `problem` */
     const char *folder;        /* the project that it is for, or NULL for everywhere */
-    bool is_off;
     const char *const *path;   /* its keys in the file; NULL if it stands in a list */
+    bool is_off;
+    string_list off_in;        /* the projects that switch it off, if it is for everywhere */
     const char *problem;       /* why it is not imported */
     const char *stays_because; /* why it may not leave its file, although it is imported */
 };
@@ -16,9 +17,8 @@ struct found_file {
     const char *path;
     const char *real_path;
     const struct client *client; /* NULL if it is no known client's */
-    bool is_backup;
-    struct text content;
-    struct fault fault; /* why it cannot be read */
+    bool is_backup;              /* then it is not read */
+    struct fault fault;          /* why it cannot be read */
     const struct node *root;
     VECTOR(struct found_server) servers;
     string_list remarks; /* warnings about parts of it that were skipped */
@@ -26,15 +26,24 @@ struct found_file {
 
 typedef VECTOR(struct found_file) found_list;
 
-/* Reads the user-level files of all clients, and their backups. */
+/* Reads the user-level files of all clients, and lists their backups. */
 found_list found_in_home(const struct process_env *process, struct files *files);
 
 /* Reads one file, from its path if `content` has no data. With no client, the file tells which. */
 struct found_file found_in_file(const char *path, const struct client *client, struct text content,
                                 struct files *files);
 
+/* Adds the servers in the file's `root`. */
+void found_add_servers(struct found_file *file, struct files *files);
+
 /* Adds a parsed source's entries. One that only changes another server has a `problem`. */
 void found_add_source(struct found_file *file, const struct source *source, struct files *files);
+
+/* Tells the server from the others in its file. */
+const char *found_key(const struct found_server *server);
+
+/* A digest of its entry, whatever the layout and the order of the keys. */
+const char *found_digest(const struct found_server *server);
 
 /* Whether `shims` or `link` can give the client its servers back. */
 bool client_is_served(const struct client *client);

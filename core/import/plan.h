@@ -14,31 +14,31 @@ struct imported_entry {
 /* A server of the profile: one that it has already, or one that the import adds. */
 struct planned_server {
     const char *name;
-    const char *folder; /* of its folder rule, or NULL */
-    json_t *identity;   /* from server_identity() */
-    json_t *entry;      /* what to write; NULL if the profile has it already */
+    const char *folder;   /* that of its folder rule, with links resolved; or NULL */
+    const char *identity; /* from server_identity() */
+    json_t *entry;        /* what to write; NULL if the profile has it already */
     bool is_off;
     VECTOR(struct imported_entry) from;
 };
 
+/* Set the first two members, and zero the rest. */
 struct import_plan {
-    struct result comparison;
-    struct secret_extractor extractor;
     bool keeps_names; /* for `add`: a name is neither changed nor merged into another */
+    struct secret_extractor extractor;
     VECTOR(struct planned_server) servers;
+
+    struct result comparison;
+    struct table by_name;     /* a folder and a name -> a position in `servers` */
+    struct table by_identity; /* a folder and an identity -> a list of such positions */
+    struct table rules;       /* a folder -> its rule's member in the main mcpconf.yaml */
 };
 
 /*
- * Starts a zeroed plan with the servers of the result's profile. A source of the profile that is
- * itself among the found files is left out, since its servers are about to move.
+ * Merges each found server into an equal one of the result's profile, or plans a new one, or sets
+ * its `problem`. A source of the profile that is itself among the found files does not count, since
+ * its servers are about to move.
  */
-void plan_begin(struct import_plan *plan, const struct result *result, const found_list *found);
-
-/* Whether any found server has a secret in plain text. */
-bool plan_finds_literal_secret(const struct import_plan *plan, const found_list *found);
-
-/* Merges each found server into an equal one, or plans a new one, or sets its `problem`. */
-void plan_place(struct import_plan *plan, found_list *found);
+void plan_make(struct import_plan *plan, const struct result *result, found_list *found);
 
 /*
  * Puts the new servers into the profile's mcpconf.yaml, or those of a folder into the main one; the

@@ -3,6 +3,7 @@
 import os
 import sys
 
+import imports
 import reads
 import starts
 from bench import Bench
@@ -18,6 +19,7 @@ PARTS = [
     reads.million_reads,
     reads.many_sessions,
     reads.growth,
+    imports.imports,
 ]
 
 

@@ -1,0 +1,82 @@
+"""What `import --clean` and `disable` cost in a large home."""
+
+import json
+import os
+import shutil
+import statistics
+import time
+
+from bench import Bench, row
+from world import PROGRAM
+
+ROUNDS = 5
+MOST_SECONDS = 2
+MOST_MEBIBYTES = 150
+CLEAN = ["import", "--yes", "--clean"]
+
+
+def server(number: int) -> dict:
+    arguments = ["-y", f"@example/server-{number}"]
+    return {"command": "npx", "args": arguments, "env": {"API_TOKEN": f"token_{number:034}"}}
+
+
+def many_servers(count: int) -> dict[str, dict]:
+    servers = {f"server{number}": server(number) for number in range(count)}
+    return {".claude.json": {"mcpServers": servers}}
+
+
+def many_projects(bench: Bench, count: int) -> dict[str, dict]:
+    """Each project has a server, switches another off, and has 20 kB of history."""
+    history = [{"display": "a prompt " * 7, "pastedContents": {}}] * 142
+    projects = {
+        str(bench.world.folder(f"home/src/{number}")): {
+            "history": history,
+            "mcpServers": {"db": server(10 + number)},
+            "disabledMcpServers": ["server0"],
+        }
+        for number in range(count)
+    }
+    claude = {**many_servers(10)[".claude.json"], "projects": projects}
+    backups = [f".claude/backups/.claude.json.backup.{number}" for number in range(2)]
+    return dict.fromkeys([".claude.json", *backups], claude)
+
+
+def cost(bench: Bench, files: dict[str, dict], *words: str) -> tuple[float, float]:
+    """The median seconds and the peak MiB of a command, in a home that has only these files."""
+    world = bench.world
+    peak = world.root / "peak"
+    times = []
+    for _ in range(ROUNDS):
+        shutil.rmtree(bench.home)
+        for name, content in files.items():
+            world.write(world.home / name, json.dumps(content, indent=2))
+        os.sync()
+        start = time.monotonic()
+        world.execute("/usr/bin/time", "-f", "%M", "-o", peak, PROGRAM, *words)
+        times.append(time.monotonic() - start)
+    return statistics.median(times), int(peak.read_text()) / 1024
+
+
+def report(measure: str, seconds: float, mebibytes: float) -> None:
+    is_met = seconds < MOST_SECONDS and mebibytes < MOST_MEBIBYTES
+    target = f"under {MOST_SECONDS} s and {MOST_MEBIBYTES} MiB"
+    row(measure, f"{seconds:.2f} s, {mebibytes:.0f} MiB", target, is_met)
+
+
+def imports(bench: Bench) -> None:
+    small, large = [cost(bench, many_servers(count), *CLEAN) for count in [1000, 5000]]
+    report("`import --clean` of 1,000 servers", *small)
+    growth = [after / before for before, after in zip(small, large)]
+    result = f"{growth[0]:.1f}x the time, {growth[1]:.1f}x the memory"
+    row("The same with 5,000", result, "at most 6x", max(growth) <= 6)
+
+    files = many_projects(bench, 500)
+    size = len(json.dumps(files[".claude.json"], indent=2)) / 1e6
+    measure = f"`import --clean` of 500 projects in {size:.0f} MB, with two backups"
+    report(measure, *cost(bench, files, *CLEAN))
+
+    servers = many_servers(2000)[".claude.json"]["mcpServers"]
+    files = {".config/mcpconf/mcpconf.yaml": {"mcp_servers": servers}}
+    report(
+        "`disable` of 1,000 servers among 2,000", *cost(bench, files, "disable", *[*servers][::2])
+    )

@@ -5,6 +5,7 @@
 #include "cli/check/dialogue.h"
 #include "core/base/json.h"
 #include "core/base/spelling.h"
+#include "core/output/start.h"
 #include "core/output/views.h"
 #include "core/system/child.h"
 

@@ -8,7 +8,13 @@
 #include "core/base/path.h"
 #include "core/model/secret_name.h"
 #include "core/output/explain_json.h"
-#include "core/output/views.h"
+
+struct print_options print_options_for(const struct result *result, enum policy policy,
+                                       struct findings *notes)
+{
+    return (struct print_options){&result->servers, &result->inputs.workspace, result->files,
+                                  policy, notes};
+}
 
 static void add_variable(string_list *argv, const char *name, const char *value)
 {

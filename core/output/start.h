@@ -6,6 +6,10 @@
 #include "core/resolve/resolve.h"
 #include "core/system/child.h"
 
+/* What a client's file or a start is printed from. The notes may be NULL. */
+struct print_options print_options_for(const struct result *result, enum policy policy,
+                                       struct findings *notes);
+
 /* The call of `exec`, up to the server's name, that finds this result again from anywhere. */
 string_list exec_argv_for(const struct result *result);
 

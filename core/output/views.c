@@ -15,13 +15,6 @@
 
 enum { MOST_EXPLAINED_SERVERS = 10000 };
 
-struct print_options print_options_for(const struct result *result, enum policy policy,
-                                       struct findings *notes)
-{
-    return (struct print_options){&result->servers, &result->inputs.workspace, result->files,
-                                  policy, notes};
-}
-
 static json_t *entry_of(const struct server *server, enum policy policy)
 {
     json_t *entry = value_print(server->fields, policy);

@@ -75,6 +75,3 @@ int view_generate(const struct view *view, const struct result *result, struct f
 
 /* The explanation, with every client's notes in it. */
 json_t *view_explanation(const struct result *result);
-
-struct print_options print_options_for(const struct result *result, enum policy policy,
-                                       struct findings *notes);

@@ -67,7 +67,7 @@ def has_crashed(status, stderr):
 
 
 def paths_below(top):
-    """Unlike rglob(), this bears a folder that a keeper or a client removes meanwhile."""
+    """Unlike rglob(), this tolerates a folder that another process removes meanwhile."""
     return [Path(at, name) for at, folders, files in os.walk(top) for name in folders + files]
 
 

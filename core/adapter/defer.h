@@ -1,4 +1,4 @@
-/* For launch files: keeping a server's secrets out of its entry until it starts or is called. */
+/* Keeps a server's secrets out of its entry in a launch file, until it starts or is called. */
 #pragma once
 
 #include "core/adapter/translation.h"

@@ -5,7 +5,7 @@
 #include "core/model/server.h"
 #include "core/parse/reference.h"
 
-/* A list of words that ends with an empty one. */
+/* Makes a list of keys that ends with an empty one. */
 #define KEYS(...) ((const struct dialect_key[]){__VA_ARGS__, {NULL}})
 
 enum unit {
@@ -77,5 +77,5 @@ void reader_add_all(struct source_reader *reader, const struct node *servers);
 /* Whether any entry in the map passes the test. Takes NULL. */
 bool any_entry(const struct node *servers, bool (*test)(const struct node *entry));
 
-/* The first of these words with that role, or NULL. Takes NULL. */
+/* The first of these keys with that role, or NULL. Takes NULL. */
 const struct dialect_key *key_for_role(const struct dialect_key *keys, enum role role);

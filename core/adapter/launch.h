@@ -72,6 +72,5 @@ const char *launch_folder(const struct launch *launch, const char *variable, con
 enum reach { UP_TO_ROOT, UP_TO_GIT_ROOT };
 string_list launch_folders_upward(struct launch *launch, enum reach reach);
 
-/* For a client that takes one file in place of the user's own: their file, with our servers over
- * its. */
+/* Gives the user's own file with our servers added, for a client that reads only one file. */
 const char *launch_config_over(struct launch *launch, const char *own_path);

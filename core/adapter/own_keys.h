@@ -1,5 +1,5 @@
 /*
- * The keys that not every client has. A login setting is written in the client's own word for it.
+ * The keys that not every client has. A login setting gets the client's own name for it.
  * A key with no common meaning goes back only to the client whose file it came from, so nothing
  * that widens permissions crosses to another.
  */

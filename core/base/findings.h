@@ -46,7 +46,8 @@ void findings_warn(struct findings *findings, const char *code, struct position 
 struct findings findings_copy(const struct findings *findings);
 void findings_add_all(struct findings *findings, const struct findings *more);
 
-/* True once more of this level would only be counted, so wording them is wasted work. */
+/* True once more of this level would only be counted, so composing their messages is wasted work.
+ */
 bool findings_are_full(const struct findings *findings, enum level level);
 bool findings_have_error(const struct findings *findings);
 

@@ -5,7 +5,7 @@
 
 struct reader {
     pid_t pid;
-    bool uses_ancestor; /* the surroundings are an ancestor's */
+    bool uses_ancestor; /* the environment and directory are an ancestor's */
     struct process_env process;
 };
 

@@ -15,7 +15,8 @@ static int take_environment(struct request *request, struct process_id process)
     return error;
 }
 
-/* If the keeper was killed, the command itself has what is left of the run's environment. */
+/* If the session holder was killed, the command itself has what is left of the run's environment.
+ */
 static int take_runs_environment(struct request *request, const struct session *session)
 {
     const int error = take_environment(request, session->holder);

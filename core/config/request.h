@@ -27,7 +27,7 @@ const char *request_missing_session(const struct state *state,
                                     const struct environment *environment);
 
 /*
- * Puts a stored session into a request that has its store and surroundings. The request's own
+ * Puts a stored session into a request that has its state folder and process. The request's own
  * settings become the fallback. Fails with -ENOENT if there is no such session.
  */
 int request_add_session(struct request *request, const char *id, struct files *files);

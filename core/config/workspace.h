@@ -1,4 +1,4 @@
-/* The workspace chain. */
+/* Chooses the workspace: the folder that ${workspaceFolder} stands for. */
 #pragma once
 
 #include "core/config/request.h"

@@ -44,5 +44,5 @@ bool files_is_jailed(const struct files *files, const struct file *file);
 /* Returns whether the error only says that nothing is there. */
 bool file_is_absent(int error);
 
-/* Words an error of the functions above, with its cure. */
+/* Describes an error of the functions above, with its cure. */
 struct fault file_fault(int error);

@@ -52,5 +52,5 @@ struct finding entry_finding(const struct entry *entry, unsigned line, const cha
 /* Whether this value of "enabled" or "disabled", as text, switches a server off. */
 bool switch_says_off(const char *key, struct text value);
 
-/* By its own words, with no reference resolved. */
+/* By its own keys, with no reference resolved. */
 bool entry_is_switched_off(const struct entry *entry);

@@ -1,4 +1,4 @@
-/* What a key of an entry means, whichever client's word names it. */
+/* What a key of an entry means, whatever a client calls it. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-/* A resolved server by what it means, whichever client's words its source used. */
+/* A resolved server by what it means, whichever client's keys its source used. */
 #pragma once
 
 #include "core/model/entry.h"

@@ -5,7 +5,7 @@
 #include "core/resolve/resolve.h"
 #include "core/secrets/fetch.h"
 
-/* Settles what the view needs, and resolves again. False if some of it is still to be fetched. */
+/* Fetches what the view needs, and resolves again. Returns false if some of it is still missing. */
 bool view_fetch_secrets(const struct view *view, struct result *result,
                         const struct fetch_options *options);
 

@@ -1,4 +1,4 @@
-/* From an entry's fields to the parts of a typed server, by its dialect's words. */
+/* From an entry's fields to the parts of a typed server, by its dialect's keys. */
 #pragma once
 
 #include "core/adapter/dialect.h"

@@ -24,5 +24,5 @@ struct value expand_entry(struct expander *expander, const struct scope *scope,
 /* For one of the entry's strings that is needed before the rest. It records nothing. */
 struct value expand_quietly(struct expander *expander, const struct scope *scope, const char *key);
 
-/* Counts bytes against the limit of a generated file, and returns the binder's error. */
+/* Counts bytes against the limit of a generated file, and returns the expander's `error`. */
 int expander_spend(struct expander *expander, size_t bytes);

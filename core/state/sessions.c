@@ -32,6 +32,7 @@ struct text session_encode(const struct session *session)
     environment_block_add(&record, "made-by-hook", session->made_by_hook ? "1" : NULL);
     environment_block_add(&record, "client", session->client);
     put_process(&record, "owner", session->owner);
+    /* Format 1 calls the holder "keeper". */
     put_process(&record, "keeper", session->holder);
     environment_block_add(&record, "boot", session->pid_scope.boot);
     environment_block_add(&record, "pid-namespace", session->pid_scope.pid_namespace);

@@ -51,5 +51,5 @@ int session_remove(const struct state *state, const char *id);
 /* Removes the session only if its process has ended. */
 int session_reap(const struct state *state, const char *id);
 
-/* Sorted. Reaps on the way. */
+/* Gives the ids in order, and removes the sessions whose processes have ended. */
 int sessions_list(const struct state *state, string_list *ids);

@@ -33,5 +33,5 @@ int state_save(const struct state *state, const char *path, struct text content)
 /* Where those who fetch a secret wait for each other. */
 const char *state_fetch_locks(const struct state *state);
 
-/* Words an error from any module in core/state, with its cure. */
+/* Describes an error from any module in core/state, with its cure. */
 const char *state_describe_error(const char *folder, int error);

@@ -264,6 +264,15 @@ void buffer_add_char(struct buffer *buffer, char character)
     buffer_add(buffer, (struct text){&character, 1});
 }
 
+void buffer_add_code_point(struct buffer *buffer, uint32_t code)
+{
+    static const unsigned char first_byte_marks[] = {0x00, 0xc0, 0xe0, 0xf0};
+    unsigned following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    buffer_add_char(buffer, (char)(first_byte_marks[following] | code >> 6 * following));
+    while (following-- > 0)
+        buffer_add_char(buffer, (char)(0x80 | (code >> 6 * following & 0x3f)));
+}
+
 struct text buffer_text(const struct buffer *buffer)
 {
     return (struct text){buffer->size ? buffer->data : "", buffer->size};

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "core/base/vector.h"
 
@@ -76,6 +77,7 @@ struct buffer {
 void buffer_add(struct buffer *buffer, struct text text);
 void buffer_add_string(struct buffer *buffer, const char *string);
 void buffer_add_char(struct buffer *buffer, char character);
+void buffer_add_code_point(struct buffer *buffer, uint32_t code); /* as UTF-8 */
 void buffer_reserve(struct buffer *buffer, size_t extra);
 struct text buffer_text(const struct buffer *buffer);
 

@@ -89,15 +89,6 @@ bool toml_next_is_multiline_string(const struct toml_scanner *scanner)
     return text_starts_with(scanner->rest, "\"\"\"") || text_starts_with(scanner->rest, "'''");
 }
 
-static void add_code_point(struct buffer *string, uint32_t code)
-{
-    static const unsigned char first_byte_marks[] = {0x00, 0xc0, 0xe0, 0xf0};
-    unsigned following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    buffer_add_char(string, (char)(first_byte_marks[following] | code >> 6 * following));
-    while (following-- > 0)
-        buffer_add_char(string, (char)(0x80 | (code >> 6 * following & 0x3f)));
-}
-
 static bool take_code_point(struct text *rest, size_t digits, struct buffer *string)
 {
     char hex[sizeof "0010ffff"] = "";
@@ -109,7 +100,7 @@ static bool take_code_point(struct text *rest, size_t digits, struct buffer *str
     const bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
     if (is_surrogate || code > 0x10ffff)
         return false;
-    add_code_point(string, (uint32_t)code);
+    buffer_add_code_point(string, (uint32_t)code);
     *rest = text_after(*rest, digits);
     return true;
 }

@@ -21,12 +21,20 @@ CURL *handle_new(const struct network *network)
     return handle;
 }
 
+struct fault http_url_parse(const char *url, struct url *parsed)
+{
+    if (url_parse(text_of(url), parsed) &&
+        (text_is_any_case(parsed->scheme, "http") || text_is_any_case(parsed->scheme, "https")))
+        return (struct fault){0};
+    return (struct fault){"its url is no valid http or https address", "check the url"};
+}
+
 struct fault handle_set_url(CURL *handle, const struct network *network, const char *url)
 {
     struct url parsed;
-    if (!url_parse(text_of(url), &parsed) ||
-        !(text_is_any_case(parsed.scheme, "http") || text_is_any_case(parsed.scheme, "https")))
-        return (struct fault){"its url is no valid http or https address", "check the url"};
+    const struct fault fault = http_url_parse(url, &parsed);
+    if (fault.cause)
+        return fault;
     if (libcurl.easy_setopt(handle, CURLOPT_URL, url) != CURLE_OK ||
         libcurl.easy_setopt(handle, CURLOPT_PROXY, network_proxy_for(network, &parsed)) != CURLE_OK)
         arena_exhausted();
@@ -126,6 +134,12 @@ static struct fault certificate_fault(const struct network *network)
         cause, "install its authority's certificate, or name that file in SSL_CERT_FILE"};
 }
 
+struct fault handle_fault_of_break(CURLcode result)
+{
+    return (struct fault){format("the connection broke: %s", libcurl.easy_strerror(result)),
+                          "check that the server is up"};
+}
+
 /* libcurl's own detailed message would quote the URL. */
 struct fault handle_fault(CURL *handle, const struct network *network, CURLcode result)
 {
@@ -140,8 +154,7 @@ struct fault handle_fault(CURL *handle, const struct network *network, CURLcode 
         return (struct fault){"a file of trusted certificates is damaged",
                               "check the files that SSL_CERT_FILE and NODE_EXTRA_CA_CERTS name"};
     if (handle_has_sent(handle))
-        return (struct fault){format("the connection broke: %s", libcurl.easy_strerror(result)),
-                              "check that the server is up"};
+        return handle_fault_of_break(result);
     const bool has_proxy = network->http_proxy[0] || network->https_proxy[0];
     return (struct fault){format("cannot connect: %s", libcurl.easy_strerror(result)),
                           has_proxy ? "check the url, the proxy, and that the server is up"

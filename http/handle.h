@@ -20,6 +20,9 @@ enum {
     HTTP_SERVER_ERROR = 500,
 };
 
+/* The fault has a cause unless it is an http or https URL. */
+struct fault http_url_parse(const char *url, struct url *parsed);
+
 /* The caller ends it with libcurl.easy_cleanup(), before the network ends. */
 CURL *handle_new(const struct network *network);
 
@@ -51,3 +54,6 @@ struct redirect handle_redirect(CURL *handle, const char *url, int count);
 
 /* Why a transfer ended with a result other than CURLE_OK. */
 struct fault handle_fault(CURL *handle, const struct network *network, CURLcode result);
+
+/* The same, for a transfer that is known to have sent its request. */
+struct fault handle_fault_of_break(CURLcode result);

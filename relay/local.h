@@ -1,0 +1,23 @@
+/* An upstream that is a child process, with one message on each line of its stdin and stdout. */
+#pragma once
+
+#include "core/model/redactor.h"
+#include "core/system/child.h"
+#include "http/bytes.h"
+#include "relay/upstream.h"
+
+struct local_settings {
+    struct child_plan process; /* it stays in our process group, as it would after an exec */
+    size_t limit;              /* on one message */
+    const struct redactor *redactor;
+    struct bytes *errors; /* gets the end of its stderr; NULL lets it write to ours */
+};
+
+/*
+ * Fails with the negative errno of exec(). The caller must ignore SIGPIPE. The process is killed
+ * when the arena ends, or when this process does.
+ */
+int local_open(const struct local_settings *settings, struct upstream **upstream);
+
+/* Like "it exited with 1", for one that has ended. */
+struct failure local_ending(const struct upstream *upstream);

@@ -1,0 +1,22 @@
+/* A relay whose client is on this process's stdin and stdout. */
+#pragma once
+
+#include "core/base/limits.h"
+#include "relay/relay.h"
+
+enum { LIMIT_MESSAGE_BYTES = 64 * MEBIBYTE };
+
+struct bridge_settings {
+    const char *server; /* its name, for errors */
+    const struct tool_filter *filter;
+    void (*warn)(const char *sentence); /* called a limited number of times */
+};
+
+/*
+ * Relays until the upstream has ended. It is ended when stdin closes, when stdout has no reader,
+ * when the parent process dies, and by SIGTERM, SIGINT or SIGHUP. Those signals stay blocked, so
+ * none cuts off the refresh of a login, and SIGPIPE stays ignored.
+ *
+ * Returns the signal that ended it, 0 if none did, or a negative errno.
+ */
+int bridge_run(struct upstream *upstream, const struct bridge_settings *settings);

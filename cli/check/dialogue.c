@@ -1,18 +1,18 @@
 #include "cli/check/dialogue.h"
 
 #include "core/base/json.h"
+#include "core/system/child.h"
 
-/* The last version with a handshake, which a server answers with its own; and the first with none.
- */
+/* The last version with a handshake, and the first with none. */
 static const char handshake_version[] = "2025-11-25";
 static const char stateless_version[] = "2026-07-28";
 
-enum { MOST_PAGES = 1000, METHOD_NOT_FOUND = -32601 };
+enum { MOST_PAGES = 1000, MOST_TOOLS = 10000, LONGEST_NAME = 1024, LONGEST_CURSOR = 16384 };
 
 struct dialogue {
-    struct wire *wire;
-    json_int_t last_id;
+    struct probe *probe;
     json_t *envelope; /* in the stateless version, what each request carries */
+    string_list tools;
 };
 
 static json_t *own_name(void)
@@ -20,95 +20,117 @@ static json_t *own_name(void)
     return json_pack("{ss ss}", "name", "mcpconf", "version", MCPCONF_VERSION);
 }
 
-/* We offer nothing, but a server may wait for the answer to a ping. */
-static bool answer(struct wire *wire, const json_t *request)
+static struct text ask(const struct dialogue *dialogue, const char *method, json_t *params)
 {
-    json_t *reply = json_pack("{ss sO}", "jsonrpc", "2.0", "id", json_object_get(request, "id"));
-    if (text_is(json_text(json_object_get(request, "method")), "ping"))
-        json_object_set(reply, "result", json_object());
-    else
-        json_object_set(reply, "error",
-                        json_pack("{si ss}", "code", METHOD_NOT_FOUND, "message", "not offered"));
-    return wire->send(wire, reply);
-}
-
-static json_t *ask(struct dialogue *dialogue, const char *method, json_t *parameters)
-{
-    struct wire *wire = dialogue->wire;
     if (dialogue->envelope)
-        json_object_set(parameters, "_meta", dialogue->envelope);
-    if (!wire->send(wire, json_pack("{ss sI ss sO}", "jsonrpc", "2.0", "id", ++dialogue->last_id,
-                                    "method", method, "params", parameters)))
-        return NULL;
-    for (const json_t *message; (message = wire->receive(wire));) {
-        const json_t *id = json_object_get(message, "id");
-        const bool is_servers_own = json_object_get(message, "method") != NULL;
-        if (is_servers_own && id && !answer(wire, message))
-            return NULL;
-        if (is_servers_own || (json_is_integer(id) && json_integer_value(id) != dialogue->last_id))
-            continue;
-        if (json_is_object(json_object_get(message, "result")))
-            return json_object_get(message, "result");
-        const struct text said =
-            json_text(json_object_get(json_object_get(message, "error"), "message"));
-        wire->was_refused = true;
-        wire_fail(wire, format("it refuses %s: %s", method, redacted_tail(wire->redactor, said)),
-                  "see the server's own manual");
-        break;
-    }
-    return NULL;
+        json_object_set(params, "_meta", dialogue->envelope);
+    return probe_ask(dialogue->probe, method, params);
 }
 
 /* If this fails too, the first refusal is the more telling. */
-static json_t *discover(struct dialogue *dialogue)
+static struct text discover(struct dialogue *dialogue)
 {
-    struct wire *wire = dialogue->wire;
-    const struct fault first = wire->fault;
-    wire->fault = (struct fault){0};
-    wire->version = stateless_version;
+    struct probe *probe = dialogue->probe;
+    const struct failure first = probe->failure;
+    probe->failure = (struct failure){0};
     dialogue->envelope = json_pack("{ss so s{}}", "io.modelcontextprotocol/protocolVersion",
                                    stateless_version, "io.modelcontextprotocol/clientInfo",
                                    own_name(), "io.modelcontextprotocol/clientCapabilities");
-    json_t *found = ask(dialogue, "server/discover", json_object());
-    if (!found)
-        wire->fault = first;
+    const struct text found = ask(dialogue, "server/discover", json_object());
+    if (found.size == 0)
+        probe->failure = first;
     return found;
 }
 
-static json_t *greet(struct dialogue *dialogue)
+/* A server may answer with an earlier version than was offered. Clients hang up on any other. */
+static void check_version(struct probe *probe, struct text version)
 {
-    struct wire *wire = dialogue->wire;
-    json_t *greeting = ask(dialogue, "initialize",
-                           json_pack("{ss s{} so}", "protocolVersion", handshake_version,
-                                     "capabilities", "clientInfo", own_name()));
-    if (!greeting)
-        return wire->was_refused ? discover(dialogue) : NULL;
-    const struct text version = json_text(json_object_get(greeting, "protocolVersion"));
-    wire->version = version.size > 0 && text_span(version, ASCII_DIGITS "-") == version.size
-                        ? version.data
-                        : handshake_version;
-    return wire->send(wire,
-                      json_pack("{ss ss}", "jsonrpc", "2.0", "method", "notifications/initialized"))
-               ? greeting
-               : NULL;
+    const bool is_date = version.size == strlen(handshake_version) &&
+                         text_span(version, ASCII_DIGITS "-") == version.size;
+    if (!is_date || memcmp(version.data, handshake_version, version.size) > 0)
+        probe_fail(probe,
+                   format("it answers with the protocol version \"%s\", which clients do not know",
+                          redacted_tail(probe->redactor, version)),
+                   "report that to its makers");
 }
 
-bool dialogue_list_tools(struct wire *wire, string_list *names)
+static struct text greet(struct dialogue *dialogue)
 {
-    struct dialogue dialogue = {wire};
-    const json_t *greeting = wire->fault.cause ? NULL : greet(&dialogue);
-    if (!json_object_get(json_object_get(greeting, "capabilities"), "tools"))
-        return greeting != NULL;
+    struct probe *probe = dialogue->probe;
+    const struct text greeting = ask(dialogue, "initialize",
+                                     json_pack("{ss s{} so}", "protocolVersion", handshake_version,
+                                               "capabilities", "clientInfo", own_name()));
+    if (greeting.size == 0)
+        return probe->failure.kind == FAILURE_REFUSED ? discover(dialogue) : greeting;
+    check_version(probe, span_string(span_member(greeting, "protocolVersion")));
+    probe_notify(probe, "notifications/initialized");
+    return greeting;
+}
+
+static bool fail_endless(const struct dialogue *dialogue)
+{
+    return probe_fail(dialogue->probe, "its list of tools does not end",
+                      "report that to its makers");
+}
+
+static bool add_tools(struct dialogue *dialogue, struct text page)
+{
+    FOR_EACH_SPAN(tool, span_member(page, "tools"))
+    {
+        const struct text name = span_string(span_member(tool.value, "name"));
+        if (name.size == 0 || name.size > LONGEST_NAME)
+            return probe_fail(dialogue->probe,
+                              name.size == 0 ? "one of its tools has no name"
+                                             : "one of its tools has a name that is far too long",
+                              "report that to its makers");
+        if (dialogue->tools.count == MOST_TOOLS)
+            return fail_endless(dialogue);
+        string_list_add(&dialogue->tools, text_string(name));
+    }
+    return page.size > 0;
+}
+
+/*
+ * An empty cursor is a valid one, but some servers mean the end by it. Asked for that page, those
+ * refuse, or give the first page again, or an empty one.
+ */
+static bool was_past_end(const struct dialogue *dialogue, struct text page)
+{
+    if (dialogue->probe->failure.kind == FAILURE_REFUSED) {
+        dialogue->probe->failure = (struct failure){0};
+        return true;
+    }
+    struct span_item first = span_items(span_member(page, "tools"));
+    return !span_next(&first) ||
+           (dialogue->tools.count > 0 &&
+            span_is(span_member(first.value, "name"), dialogue->tools.items[0]));
+}
+
+static void list_tools(struct dialogue *dialogue)
+{
     json_t *cursor = NULL;
     for (int pages = 0; pages < MOST_PAGES; pages++) {
-        const json_t *page = ask(&dialogue, "tools/list", json_pack("{sO*}", "cursor", cursor));
-        size_t index;
-        const json_t *tool;
-        json_array_foreach(json_object_get(page, "tools"), index, tool)
-            string_list_add(names, json_text(json_object_get(tool, "name")).data);
-        cursor = json_object_get(page, "nextCursor");
-        if (json_text(cursor).size == 0)
-            return page != NULL;
+        const struct text page = ask(dialogue, "tools/list", json_pack("{sO*}", "cursor", cursor));
+        if ((cursor && json_string_length(cursor) == 0 && was_past_end(dialogue, page)) ||
+            !add_tools(dialogue, page))
+            return;
+        const struct text next = span_member(page, "nextCursor");
+        if (!span_is_string(next))
+            return;
+        if (next.size > LONGEST_CURSOR || !text_is_utf8(span_string(next)))
+            break;
+        cursor = json_from_text(span_string(next));
     }
-    return wire_fail(wire, "its list of tools does not end", "report that to its makers");
+    fail_endless(dialogue);
+}
+
+struct dialogue_outcome dialogue_hold(struct probe *probe)
+{
+    struct dialogue dialogue = {probe};
+    const double began = clock_seconds();
+    const struct text greeting = greet(&dialogue);
+    const double seconds_to_greet = clock_seconds() - began;
+    if (span_member(span_member(greeting, "capabilities"), "tools").size > 0)
+        list_tools(&dialogue);
+    return (struct dialogue_outcome){dialogue.tools, seconds_to_greet};
 }

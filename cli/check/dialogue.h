@@ -1,7 +1,12 @@
-/* What a client says to a server, up to the list of its tools. No tool is called. */
+/* What `check` says to a server: a greeting, and a request for its tools. */
 #pragma once
 
-#include "cli/check/wire.h"
+#include "cli/check/probe.h"
 
-/* False with the wire's fault set. */
-bool dialogue_list_tools(struct wire *wire, string_list *names);
+struct dialogue_outcome {
+    string_list tools;
+    double seconds_to_greet;
+};
+
+/* On failure the probe has its cause. */
+struct dialogue_outcome dialogue_hold(struct probe *probe);

@@ -1,13 +1,12 @@
 #include "cli/check/examine.h"
 
-#include <fnmatch.h>
-
 #include "cli/check/dialogue.h"
+#include "cli/check/stderr_summary.h"
 #include "core/base/json.h"
+#include "core/base/path.h"
 #include "core/base/spelling.h"
+#include "core/model/secret_name.h"
 #include "core/output/start.h"
-#include "core/output/views.h"
-#include "core/system/child.h"
 
 static json_t *verdict(const struct server *server, const char *status, size_t tools,
                        const char *detail)
@@ -56,29 +55,62 @@ static struct redactor known_secrets(const struct result *result, const struct s
     return redactor;
 }
 
-static bool any_matches(const json_t *patterns, const char *tool)
+static const char *unused_pattern(const string_list *patterns, const string_list *tools)
 {
-    for (size_t i = 0; i < json_array_size(patterns); i++)
-        if (fnmatch(json_string_value(json_array_get(patterns, i)), tool, FNM_NOESCAPE) == 0)
-            return true;
-    return false;
+    FOR_EACH(pattern, patterns) {
+        bool is_used = strcmp(*pattern, "*") == 0;
+        FOR_EACH(tool, tools)
+            is_used |= filter_pattern_matches(*pattern, *tool);
+        if (!is_used)
+            return *pattern;
+    }
+    return NULL;
 }
 
-static void check_filter(struct wire *wire, const json_t *patterns, const string_list *tools)
+/* NULL if each pattern matches some tool. */
+static const char *filter_problem(const struct probe *probe, const string_list *patterns,
+                                  const string_list *tools)
 {
-    for (size_t i = 0; i < json_array_size(patterns); i++) {
-        const struct text pattern = json_text(json_array_get(patterns, i));
-        bool is_used = text_is(pattern, "*");
-        FOR_EACH(tool, tools)
-            is_used |= fnmatch(pattern.data, *tool, FNM_NOESCAPE) == 0;
-        if (!is_used)
-            wire_fail(
-                wire,
-                redacted_tail(wire->redactor,
-                              text_of(format("its filter names \"%s\", which is no tool of its%s",
-                                             pattern.data, did_you_mean(pattern.data, tools)))),
-                "correct the filter");
+    const char *pattern = unused_pattern(patterns, tools);
+    if (!pattern)
+        return NULL;
+    return redacted_tail(probe->redactor,
+                         text_of(format("its filter names \"%s\", which is no tool of its%s",
+                                        pattern, did_you_mean(pattern, tools))));
+}
+
+/* An optional reference is left out, and the server's own shell expands one to its `env`. */
+static const struct use *unset_secret(const struct server *server)
+{
+    const char *fields = json_line(value_print(server->fields, POLICY_REVEAL));
+    FOR_EACH(use, &server->uses) {
+        const struct value *own = value_get(server_value(server, ROLE_ENV), use->name);
+        const bool is_servers_own = own && !text_is(value_text(own, POLICY_REVEAL), use->written);
+        if (use->origin == ORIGIN_UNSET && !is_servers_own && strstr(fields, use->written) &&
+            (name_is_secret(text_of(use->name), SUSPECT_NARROWLY) ||
+             name_is_secret(text_of(use->field), SUSPECT_NARROWLY)))
+            return use;
     }
+    return NULL;
+}
+
+/* A server can answer well and still fail its client. */
+static void check_fitness(struct probe *probe, const struct server *server,
+                          const struct server_start *start, const struct dialogue_outcome *outcome)
+{
+    const struct use *unset = unset_secret(server);
+    const char *missing_tool = filter_problem(probe, &start->filter.include, &outcome->tools);
+    if (unset)
+        probe_fail(probe, format("it answers, but its secret %s is not set", unset->name),
+                   format("run: mcpconf secret set %s", path_quoted(unset->name)));
+    if (missing_tool)
+        probe_fail(probe, missing_tool, "correct the filter");
+    if (start->connect_timeout_seconds > 0 &&
+        outcome->seconds_to_greet > start->connect_timeout_seconds)
+        probe_fail(probe,
+                   format("it took %.1f s to start, past its connect_timeout of %g s",
+                          outcome->seconds_to_greet, start->connect_timeout_seconds),
+                   "raise that, or its client will give up");
 }
 
 /* The last is the one that left it out, or that best explains a failure. */
@@ -91,6 +123,52 @@ static const struct finding *finding_about(const struct result *result, const st
     return last;
 }
 
+static const char *detail_of_success(const struct probe *probe, const struct tool_filter *filter,
+                                     const string_list *tools, size_t allowed)
+{
+    const char *count = allowed < tools->count
+                            ? format("%zu of %zu tools", allowed, tools->count)
+                            : format("%zu tool%s", allowed, allowed == 1 ? "" : "s");
+    string_list parts = string_list_of(NAMES(count));
+    if (probe->warning.size > 0)
+        string_list_add(&parts, probe->warning.data);
+    const char *gone = filter_problem(probe, &filter->exclude, tools);
+    if (gone)
+        string_list_add(&parts, gone);
+    return join(&parts, "; warning: ");
+}
+
+static const char *detail_of_failure(const struct probe *probe, const struct finding *finding)
+{
+    struct failure failure = probe->failure;
+    if (failure.kind == FAILURE_ENDED || failure.kind == FAILURE_LATE) {
+        const char *said = stderr_summary(probe->redactor, bytes_text(&probe->errors));
+        const char *lead = failure.kind == FAILURE_ENDED ? ": " : "; it last said: ";
+        if (said[0])
+            failure.fault.cause = format("%s%s%s", failure.fault.cause, lead, said);
+        if (probe->warning.size > 0)
+            failure.fault.cause = format("%s; %s", failure.fault.cause, probe->warning.data);
+    }
+    if (failure.kind == FAILURE_ENDED)
+        failure.fault.cure = "try it by hand with `mcpconf exec`";
+    if (finding && failure.kind != FAILURE_LOGIN)
+        failure.fault.cure = format("%s: %s", finding->message, finding->cure);
+    return failure_sentence(&failure);
+}
+
+static json_t *verdict_of_probe(const struct probe *probe, const struct server *server,
+                                const struct finding *finding, const struct tool_filter *filter,
+                                const string_list *tools)
+{
+    size_t allowed = 0;
+    FOR_EACH(tool, tools)
+        allowed += filter_allows(filter, *tool);
+    if (!probe->failure.fault.cause)
+        return verdict(server, "ok", allowed, detail_of_success(probe, filter, tools, allowed));
+    return verdict(server, probe->failure.kind == FAILURE_LOGIN ? "login" : "failed", allowed,
+                   detail_of_failure(probe, finding));
+}
+
 json_t *examine_server(const struct result *result, const struct server *server, double seconds)
 {
     const struct finding *finding = finding_about(result, server);
@@ -98,29 +176,16 @@ json_t *examine_server(const struct result *result, const struct server *server,
         return verdict_of_failure(server, finding
                                               ? format("%s; %s", finding->message, finding->cure)
                                               : "it is disabled; `mcpconf enable` switches it on");
-    const struct print_options printing = print_options_for(result, POLICY_REVEAL, NULL);
-    const struct printed_server printed = server_print(server, &printing);
+    const struct server_start start = start_of_server(result, server);
+    if (start.refusal.cause)
+        return verdict_of_failure(server,
+                                  format("%s; %s", start.refusal.cause, start.refusal.cure));
     const struct redactor redactor = known_secrets(result, server);
-    const struct wire base = {.redactor = &redactor, .deadline = clock_seconds() + seconds};
-    struct wire *wire = (printed.command ? wire_to_process : wire_to_url)(&printed, base);
-    string_list tools = {0};
-    if (dialogue_list_tools(wire, &tools)) {
-        check_filter(wire, printed.only_tools, &tools);
-        check_filter(wire, printed.without_tools, &tools);
-    }
-    wire->close(wire);
-
-    size_t count = 0;
-    FOR_EACH(tool, &tools)
-        count += (!printed.only_tools || any_matches(printed.only_tools, *tool)) &&
-                 !any_matches(printed.without_tools, *tool);
-    if (!wire->fault.cause)
-        return verdict(server, "ok", count,
-                       count < tools.count ? format("%zu of %zu tools", count, tools.count)
-                                           : format("%zu tool%s", count, count == 1 ? "" : "s"));
-    const char *cure = finding && !wire->wants_login
-                           ? format("%s: %s", finding->message, finding->cure)
-                           : wire->fault.cure;
-    return verdict(server, wire->wants_login ? "login" : "failed", count,
-                   format("%s; %s", wire->fault.cause, cure));
+    struct probe *probe = probe_open(&start, &redactor, seconds);
+    const struct dialogue_outcome outcome = dialogue_hold(probe);
+    check_fitness(probe, server, &start, &outcome);
+    /* What a server says while it is being ended explains nothing. */
+    json_t *found = verdict_of_probe(probe, server, finding, &start.filter, &outcome.tools);
+    probe_close(probe);
+    return found;
 }

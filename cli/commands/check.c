@@ -18,7 +18,7 @@
 #include "core/base/limits.h"
 #include "core/system/io.h"
 
-enum { DEFAULT_SECONDS = 30, MOST_AT_ONCE = 64, WIDEST_NAME = 30 };
+enum { DEFAULT_SECONDS = 30, MOST_AT_ONCE = 24, WIDEST_NAME = 30 };
 
 static struct {
     bool json;
@@ -51,6 +51,8 @@ static _Noreturn void kill_servers_and_exit(int status)
 static _Noreturn void examine_and_exit(const struct check *check, const struct server *server,
                                        int report)
 {
+    /* Out of the command's process group, it outlives a SIGKILL to that group and can clean up. */
+    setsid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     const int signals[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT};
@@ -146,6 +148,14 @@ static void choose_servers(const struct invocation *invocation, struct result *r
     }
 }
 
+static bool has_untrusted_project(const struct result *result)
+{
+    FOR_EACH(warning, &result->findings.listed[LEVEL_WARNING])
+        if (strcmp(warning->code, "untrusted-project") == 0)
+            return true;
+    return false;
+}
+
 static enum exit_status command_check(const struct invocation *invocation)
 {
     char *rest = "";
@@ -172,6 +182,8 @@ static enum exit_status command_check(const struct invocation *invocation)
     }
     if (!check.prints_lines)
         print_json(verdicts);
+    if (check.examiners.count == 0 && has_untrusted_project(result))
+        return complain("nothing was checked, as this project's servers are not trusted");
     return has_failure ? STATUS_FAILED : STATUS_OK;
 }
 

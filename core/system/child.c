@@ -118,6 +118,13 @@ static const char *program_of(const struct child_plan *plan)
     return program_search(plan->program ? plan->program : plan->argv.items[0], search);
 }
 
+bool child_program_exists(const struct child_plan *plan)
+{
+    const char *program = program_of(plan);
+    return program &&
+           access(plan->directory ? path_from(plan->directory, program) : program, F_OK) == 0;
+}
+
 static char *const *terminated(const string_list *list)
 {
     const char **copy = arena_alloc((list->count + 1) * sizeof *copy);

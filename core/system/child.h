@@ -42,6 +42,9 @@ struct child {
 /* For a program that inherits none of the signals that we block or ignore. */
 void child_attributes_init(posix_spawnattr_t *attributes, short flags);
 
+/* Tells a missing interpreter from a missing program, for both of which exec() says ENOENT. */
+bool child_program_exists(const struct child_plan *plan);
+
 /* Replaces this process, which keeps its streams and its session. Returns only on failure. */
 int child_become(const struct child_plan *plan);
 

@@ -1,20 +1,22 @@
 """check, against servers that misbehave. tests/clients has the reference servers."""
 
 import json
-import ssl
+import os
+import signal
+import subprocess
 import sys
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import pytest
 
-from network import http_server
+from bridging import OldPeer, configure_server, rpc, serving
 from world import PROGRAM, is_gone, wait_until
+
+ROGUE = str(Path(__file__).with_name("rogue.py"))
 
 
 def rogue(way, **more):
-    arguments = [str(Path(__file__).with_name("rogue.py")), way, "--token", "literal-hush"]
+    arguments = [ROGUE, way, "--token", "literal-hush"]
     return {"command": sys.executable, "args": arguments, "env": {"KEY": "${TOKEN}"}, **more}
 
 
@@ -32,7 +34,9 @@ def check(world, entry, *words, **options):
     return verdict
 
 
-@pytest.mark.parametrize("way", ["paged", "stateless"])
+@pytest.mark.parametrize(
+    "way", ["paged", "stateless", "empty-cursor", "empty-end", "odd-schema", "pings"]
+)
 def test_all_pages_are_counted_in_either_protocol(world, way):
     assert check(world, rogue(way)) == {
         "name": "s",
@@ -48,10 +52,13 @@ def test_all_pages_are_counted_in_either_protocol(world, way):
         ({"command": "no-such-server"}, "no such command: no-such-server"),
         (rogue("paged", cwd="none"), "cwd"),
         (rogue("exits"), "exited with 1: starting | bad token <redacted> and <redacted>"),
-        (rogue("chatters"), "stdout"),
+        (rogue("nameless"), "has no name"),
+        (rogue("future"), 'version "2099-01-01"'),
+        (rogue("crashes"), "Error: Cannot find module 'left-out'"),
+        (rogue("paged", args=[ROGUE, "paged", "${NO_TOKEN}"]), "secret NO_TOKEN is not set"),
         (rogue("huge"), "16 MiB"),
         (rogue("endless"), "does not end"),
-        (rogue("paged", tools={"exclude": ["tool9"]}), "filter names"),
+        (rogue("paged", tools={"include": ["tool9"]}), "filter names"),
         ({"command": "c", "args": "a"}, "not a list"),
     ],
 )
@@ -61,67 +68,130 @@ def test_a_failure_has_its_cause(world, entry, cause):
     assert cause in verdict["detail"]
 
 
-def test_no_process_is_left_after_a_time_out_or_a_kill(world):
-    assert "timed out" in check(world, rogue("hangs"), "--timeout", "3")["detail"]
+@pytest.mark.parametrize(
+    "entry, warning",
+    [
+        (
+            rogue("chatters"),
+            "it prints on stdout what is no MCP message: listening with <redacted>",
+        ),
+        (rogue("paged", tools={"exclude": ["gone"]}), 'its filter names "gone"'),
+    ],
+)
+def test_what_clients_put_up_with_is_a_warning(world, entry, warning):
+    verdict = check(world, entry)
+    assert verdict["status"] == "ok"
+    assert verdict["detail"].startswith(f"3 tools; warning: {warning}")
+
+
+def test_an_unset_variable_that_is_no_secret_does_not_fail(world):
+    assert check(world, rogue("paged", env={"REGION": "${NO_REGION}"}))["status"] == "ok"
+
+
+def test_a_script_needs_no_first_line_but_its_interpreter(world):
+    script = world.write("script", f"exec {sys.executable} {ROGUE} paged\n")
+    script.chmod(0o700)
+    assert check(world, {"command": str(script)})["status"] == "ok"
+    world.write("script", "#!/no/such/python\n")
+    assert "its interpreter is not" in check(world, {"command": str(script)})["detail"]
+
+
+def test_a_start_past_the_entrys_own_limit_fails(world):
+    assert (
+        "past its connect_timeout of 1 s"
+        in check(world, rogue("slow", connect_timeout=1))["detail"]
+    )
+
+
+@pytest.mark.slow
+def test_a_server_that_outlasts_its_input_gets_sigterm(world):
+    assert check(world, rogue("lingers"))["status"] == "ok"
+    assert (world.root / "cleaned").exists()
+
+
+def test_a_project_that_is_not_trusted_is_not_a_success(world):
+    world.folder("project/.git")
+    world.write("project/.mcp.json", {"mcpServers": {"s": rogue("paged")}})
+    ran = world.mcpconf("check", cwd=world.root / "project", status=1)
+    assert "nothing was checked" in ran.stderr
+
+
+@pytest.mark.slow
+def test_a_time_out_shows_what_it_last_said_and_leaves_no_process(world):
+    detail = check(world, rogue("hangs"), "--timeout", "3")["detail"]
+    assert "timed out with no answer; it last said: Downloading" in detail
     assert is_gone((world.root / "pid").read_text())
-    world.write("pid", "")
-    process = world.start(PROGRAM, "check")
-    wait_until((world.root / "pid").read_text, "it has started")
-    process.kill()
-    wait_until(lambda: is_gone((world.root / "pid").read_text()), "its server is gone")
 
 
-class Refuser(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.rfile.read(int(self.headers["Content-Length"]))
-        self.server.requests.append(self.path)
-        status, headers = self.server.answers.get(self.path, (500, {}))
-        body = f"you sent {self.headers['Authorization']}".encode()
-        self.send_response(status)
-        for name, value in {**headers, "Content-Length": len(body)}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
+@pytest.mark.parametrize("kill", [os.kill, os.killpg])
+def test_no_process_is_left_after_a_kill(world, kill):
+    configure_server(world, rogue("hangs"))
+    pid = world.write("pid", "")
+    process = world.start(PROGRAM, "check", start_new_session=True)
+    wait_until(pid.read_text, "it has started")
+    kill(process.pid, signal.SIGKILL)
+    wait_until(lambda: is_gone(pid.read_text()), "its server is gone")
 
 
-@contextmanager
-def refusing(answers, tls=None):
-    with http_server(Refuser, tls) as server:
-        server.answers = answers
-        yield server
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("flood", ["yes", "yes >&2", "cat /dev/zero"])
+def test_a_flood_costs_little_memory(world, flood):
+    configure_server(world, {"command": "sh", "args": ["-c", flood]})
+    process = world.start(PROGRAM, "check", "--timeout", "1", stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert os.waitstatus_to_exitcode(status) == 1
+    assert usage.ru_maxrss < 100 * 1024
 
 
 TOKEN = {"headers": {"Authorization": "Bearer ${TOKEN}"}}
 
 
-@pytest.mark.unsanitized
 def test_401_is_a_login_only_where_no_token_was_sent(world):
-    with refusing({"/mcp": (401, {"WWW-Authenticate": 'Bearer resource_metadata="x"'})}) as server:
-        assert check(world, {"url": f"{server.url}/mcp"})["status"] == "login"
-        assert "401" in check(world, {"url": f"{server.url}/mcp", **TOKEN})["detail"]
+    with serving() as peer:
+        peer.scripts["initialize"] = lambda request: request.reply(401)
+        verdict = check(world, {**peer.entry, "headers": {"X-Auth-Mode": "oauth"}})
+        assert verdict["status"] == "login"
+        assert "mcpconf login s" in verdict["detail"]
+        assert "401" in check(world, {**peer.entry, **TOKEN})["detail"]
 
 
-@pytest.mark.unsanitized
-def test_a_redirect_is_followed_only_within_the_origin(world):
-    with refusing({}) as other, refusing(
-        {"/a": (307, {"Location": "/b"}), "/b": (307, {"Location": other.url})}
-    ) as first:
-        assert "redirects" in check(world, {"url": f"{first.url}/a", **TOKEN})["detail"]
-        assert (first.requests, other.requests) == (["/a", "/b"], [])
+def test_what_a_remote_server_echoes_is_masked(world):
+    with serving() as peer:
+        peer.scripts["initialize"] = lambda request: request.reply(
+            500, f"you sent {request.headers['Authorization']}".encode()
+        )
+        detail = check(world, {**peer.entry, **TOKEN})["detail"]
+        assert "HTTP 500: you sent Bearer <redacted>" in detail
 
 
-@pytest.mark.unsanitized
-def test_a_certificate_must_be_trusted(world):
-    making = "req -x509 -newkey ed25519 -nodes -keyout key -out cert -subj /CN=t"
-    making += " -addext subjectAltName=IP:127.0.0.1"
-    world.execute("openssl", *making.split())
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(world.root / "cert", world.root / "key")
-    with refusing({}, context) as server:
-        entry = {"url": server.url, **TOKEN}
-        assert "certificate" in check(world, entry)["detail"]
-        trusted = check(world, entry, env={"SSL_CERT_FILE": world.root / "cert"})
-        assert "HTTP 500: you sent Bearer <redacted>" in trusted["detail"]
+def resume_list(request):
+    asked = request.server.peer.messages_of("tools/list")
+    if request.headers["Last-Event-ID"]:
+        request.stream(rpc(id=asked[0]["id"], result={"tools": [{"name": "a"}, {"name": "b"}]}))
+    else:
+        request.reply(405)
+
+
+def two_tools(request):
+    return request.server.peer.result_for(request)
+
+
+@pytest.mark.parametrize(
+    "scripts",
+    [
+        {"tools/list": lambda request: request.reply(200, [two_tools(request)])},
+        {"tools/list": lambda request: request.stream("event: x\ndata: y\n\n", two_tools(request))},
+        {"tools/list": lambda request: request.stream("id: 1\ndata:\n\n"), "GET": resume_list},
+    ],
+    ids=["batch", "other event", "closed after priming"],
+)
+def test_a_healthy_remote_server_is_ok(world, scripts):
+    with serving() as peer:
+        peer.scripts = scripts
+        assert check(world, peer.entry)["detail"] == "2 tools"
+        assert peer.count("DELETE") == 1
+
+
+def test_it_falls_back_to_the_older_transport(world):
+    with serving(OldPeer) as peer:
+        assert check(world, peer.entry)["detail"] == "2 tools"

@@ -18,13 +18,24 @@ enum exit_status become_program(const char *program, const string_list *argv, co
     return cannot_run(label, program ? child_become(&plan) : -ENOENT);
 }
 
+bool enter_server_folder(const struct server_start *start)
+{
+    if (!start->local.cwd || chdir(start->local.cwd) == 0)
+        return true;
+    complain("server \"%s\": cannot enter its cwd: %s; make the folder, or correct the path",
+             start->name, strerror(errno));
+    return false;
+}
+
+/* The command is not named, since it may have come from a secret. */
+enum exit_status cannot_run_server(const struct server_start *start, int error)
+{
+    return cannot_run(format("the command of server \"%s\"", start->name), error);
+}
+
 enum exit_status become_server(const struct server_start *start)
 {
     const struct child_plan plan = server_process(&start->local);
-    if (plan.directory && chdir(plan.directory) < 0)
-        return complain("server \"%s\": cannot enter its cwd: %s; make the folder, or correct the "
-                        "path",
-                        start->name, strerror(errno));
-    /* The command is not named, since it may have come from a secret. */
-    return cannot_run(format("the command of server \"%s\"", start->name), child_become(&plan));
+    return enter_server_folder(start) ? cannot_run_server(start, child_become(&plan))
+                                      : STATUS_FAILED;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/bridging.h"
 #include "cli/commands/table.h"
 #include "cli/logging.h"
 #include "cli/programs.h"
@@ -47,7 +48,7 @@ static enum exit_status refuse(const char *name, const struct refusal *refusal)
 static enum access_event event_of(const struct server_start *start)
 {
     if (!options.headers_for)
-        return start->kind == START_LOCAL ? ACCESS_START : ACCESS_REFUSED;
+        return start->refusal.cause || start->kind == START_REFUSED ? ACCESS_REFUSED : ACCESS_START;
     const bool is_same_host =
         start->kind == START_REMOTE && strcmp(start->remote.host_mark, options.headers_for) == 0;
     return is_same_host ? ACCESS_HEADERS : ACCESS_REFUSED;
@@ -78,10 +79,8 @@ static enum exit_status command_exec(const struct invocation *invocation)
         complain("%s", *warning);
     if (options.headers_for)
         return print_headers(&start);
-    if (start.kind == START_REMOTE)
-        return complain(
-            "server \"%s\" is remote, so there is nothing to start; a client connects to its url",
-            name);
+    if (needs_bridge(&start))
+        return run_bridge(&start);
     return become_server(&start);
 }
 
@@ -105,7 +104,7 @@ static const struct flag flags[] = {
 const struct command exec_command = {
     .name = "exec",
     .synopsis = "[--session ID] [--cwd DIR] [INPUTS] SERVER",
-    .summary = "become one local server, with its secrets as they are now",
+    .summary = "serve one server on stdin and stdout, with its secrets as they are now",
     .run = command_exec,
     .flags = flags,
     .fewest_arguments = 1,

@@ -50,9 +50,7 @@ def test_exec_becomes_the_server_with_no_mount(configured):
     assert (variables["A"], variables["B"], ran.stderr) == ("none", "kept", "")
 
 
-@pytest.mark.parametrize(
-    "name, cause", [("shwo", 'did you mean "show"'), ("off", "disabled"), ("far", "remote")]
-)
+@pytest.mark.parametrize("name, cause", [("shwo", 'did you mean "show"'), ("off", "disabled")])
 def test_exec_names_the_cause(configured, name, cause):
     ran = configured.mcpconf("exec", name, status=1)
     assert cause in ran.stderr

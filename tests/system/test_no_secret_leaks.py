@@ -155,7 +155,7 @@ COMMANDS = {
     "session ls": [Use(), Use("--json")],
     "path": [Use("s")],
     "trust": [Use("--show"), Use(), Use("--list")],
-    "exec": [Use("compares"), Use("--session s compares"), Use("remote", 1), Use("missing", 127)],
+    "exec": [Use("compares"), Use("--session s compares"), Use("remote"), Use("missing", 127)],
     "run": [Use("-- mcpconf exec compares", mounts=True), Use("claude", mounts=True)],
     "check": [Use("works"), Use("tells missing", 1), Use("--json tells missing", 1)],
     "ls": [Use(), Use("--json")],

@@ -1,63 +1,9 @@
 #include "core/adapter/client_file.h"
 
+#include "core/adapter/client_servers.h"
 #include "core/adapter/defer.h"
 #include "core/adapter/own_keys.h"
 #include "core/base/json.h"
-
-/* Chooses other names for the servers whose own names a client refuses. */
-struct naming {
-    const struct format *format;
-    const server_list *servers;
-    struct table taken; /* name -> the next number to try after it */
-};
-
-static bool is_accepted(const struct format *style, struct text name)
-{
-    if (style->reserved_names && is_one_of(text_label(name), style->reserved_names))
-        return false;
-    return !style->name_characters ||
-           (name.size > 0 && text_span(name, style->name_characters) == name.size);
-}
-
-/* Each run of refused characters becomes one _. */
-static struct text near_name(const struct format *style, struct text name)
-{
-    if (!style->name_characters)
-        return name;
-    struct buffer near = {0};
-    while (name.size > 0) {
-        const size_t accepted = text_span(name, style->name_characters);
-        buffer_add(&near, (struct text){name.data, accepted});
-        name = text_after(name, accepted);
-        if (name.size > 0)
-            buffer_add_char(&near, '_');
-        name = text_after(name, text_span_until(name, style->name_characters));
-    }
-    return near.size > 0 ? buffer_text(&near) : text_of("server");
-}
-
-static unsigned *take(struct naming *naming, struct text name)
-{
-    unsigned *next = arena_copy(&(unsigned){2}, sizeof *next);
-    table_put(&naming->taken, name, next);
-    return next;
-}
-
-/* Gives the name itself if the client takes it, and else one that no other server has. */
-static struct text naming_choose(struct naming *naming, struct text name)
-{
-    if (is_accepted(naming->format, name))
-        return name;
-    if (!table_first(&naming->taken))
-        FOR_EACH(server, naming->servers)
-            take(naming, server->entry->name);
-    const struct text near = near_name(naming->format, name);
-    struct text chosen = near;
-    for (unsigned *next = table_get(&naming->taken, near); table_get(&naming->taken, chosen);)
-        chosen = text_of(format("%s_%u", text_string(near), (*next)++));
-    take(naming, chosen);
-    return chosen;
-}
 
 static bool has_pattern(const json_t *names)
 {
@@ -109,6 +55,18 @@ static void note_left_out(const struct translation *translation)
                      "use the server's streamable HTTP address, or a bridge such as mcp-remote");
 }
 
+static void note_other_name(const struct translation *translation,
+                            const struct client_server *given)
+{
+    if (given->naming != NAME_AS_ASKED)
+        translation_note(
+            translation,
+            format("%s its name, so it runs as \"%s\"",
+                   given->naming == NAME_WAS_TAKEN ? "another server has" : "the client refuses",
+                   text_label(given->name)),
+            format("to choose the name yourself, set clients.%s.name", translation->client->name));
+}
+
 static void add_facts(const struct translation *translation)
 {
     const struct entry *source = translation->typed->entry;
@@ -120,11 +78,6 @@ static void add_facts(const struct translation *translation)
 static json_t *translate(struct translation *translation)
 {
     const struct format *style = &translation->client->format;
-    if (!text_equals(translation->name, translation->typed->entry->name))
-        translation_note(translation,
-                         format("the client refuses its name, so it runs as \"%s\"",
-                                text_label(translation->name)),
-                         "none needed; to choose the name yourself, rename the server");
     const bool defers = translation->printing->exec_argv.count > 0;
     if (defers)
         defer_secrets(translation);
@@ -144,20 +97,21 @@ json_t *client_translate(const struct client *client, const struct print_options
 {
     json_t *entries = json_object();
     json_t *file = json_pack("{sO}", client->format.servers_key, entries);
-    struct naming naming = {&client->format, printing->servers};
-    FOR_EACH(server, printing->servers) {
-        if (server->status != SERVER_SERVED)
+    struct print_options for_client = *printing;
+    for_client.client = client;
+    const client_server_list servers = client_servers(client, printing->servers);
+    FOR_EACH(given, &servers) {
+        const struct server *server = given->server;
+        if (server->status != SERVER_SERVED || given->is_off)
             continue;
-        struct translation translation = {client,
-                                          printing,
-                                          server,
-                                          server_print(server, printing),
-                                          naming_choose(&naming, server->entry->name),
-                                          file};
-        if (client_speaks(client, server->transport))
-            json_put(entries, translation.name, translate(&translation));
-        else
+        struct translation translation = {
+            client, printing, server, server_print(server, &for_client), given->name, file};
+        if (!client_speaks(client, server->transport)) {
             note_left_out(&translation);
+            continue;
+        }
+        note_other_name(&translation, given);
+        json_put(entries, translation.name, translate(&translation));
     }
     return file;
 }

@@ -22,7 +22,8 @@ const struct dialect portable_dialect = {
         {"oauth/callbackPort", ROLE_CALLBACK_PORT}, {"oauth/callback_port", ROLE_CALLBACK_PORT},
         {"oauth/redirectUri", ROLE_REDIRECT_URI}, {"oauth/redirect_uri", ROLE_REDIRECT_URI},
         {"type", ROLE_REMARK}, {"transport", ROLE_REMARK}, {"enabled", ROLE_REMARK},
-        {"disabled", ROLE_REMARK}, {"description", ROLE_REMARK}, {"bridge", ROLE_BRIDGE}),
+        {"disabled", ROLE_REMARK}, {"description", ROLE_REMARK}, {"bridge", ROLE_BRIDGE},
+        {"only", ROLE_REMARK}, {"clients", ROLE_REMARK}),
 };
 
 static void adapt_own(const struct source_reader *reader, struct entry_draft *draft)

@@ -47,9 +47,10 @@ struct dialect {
     const struct dialect_key
         *keys;                   /* they come before the portable ones; the first of a role wins */
     const char *const *own_keys; /* what goes back to this client, and to no other */
-    bool expands_nothing;        /* to the client itself, ${...} is text */
-    bool has_variable_lists;     /* env_vars and env_http_headers name variables to pass on */
-    bool include_wins;           /* an include list cancels the exclude list */
+    const char *const *login_keys; /* those of them, besides "oauth", that need a URL */
+    bool expands_nothing;          /* to the client itself, ${...} is text */
+    bool has_variable_lists;       /* env_vars and env_http_headers name variables to pass on */
+    bool include_wins;             /* an include list cancels the exclude list */
 
     /* For a file with another name: whether its content is unmistakably this client's. */
     bool (*recognises)(const struct source *source, const struct node *servers);

@@ -37,12 +37,23 @@ static bool is_clients_own(const struct client *client, const struct part *part)
 bool client_takes_part(const struct client *client, const struct part *part)
 {
     enum { HIGHEST_PORT = 65535 };
+    if (part->client && part->client != client)
+        return false;
     if (part->role == ROLE_OTHER)
         return is_clients_own(client, part);
     if (part->role == ROLE_CALLBACK_PORT && value_number(part->value) > HIGHEST_PORT)
         return false;
     return !role_traits(part->role)->is_login_setting ||
            key_for_role(client->dialect.keys, part->role);
+}
+
+bool part_is_for_connecting(const struct client *client, const struct part *part)
+{
+    const struct text key = (part->parent ? part->parent : part->value)->key;
+    if (part->role != ROLE_OTHER)
+        return role_traits(part->role)->applies_to == FOR_REMOTE_SERVER;
+    return text_is(key, "oauth") ||
+           (client->dialect.login_keys && is_one_of(text_label(key), client->dialect.login_keys));
 }
 
 static void add_login_setting(const struct translation *translation, const struct part *part,
@@ -72,18 +83,13 @@ static void add_own_key(const struct translation *translation, const struct part
         json_put(entry, part->value->key, value);
 }
 
-/* A key under `clients` in mcpconf.yaml is no loss to the other clients. */
-static bool is_meant_for_one_client(const struct server *server, const struct part *part)
-{
-    return server->entry->dialect == &own_dialect && part->dialect && part->dialect != &own_dialect;
-}
-
 void own_keys_add(const struct translation *translation, json_t *entry)
 {
     string_list dropped = {0};
     FOR_EACH(part, &translation->typed->parts) {
         if (!client_takes_part(translation->client, part)) {
-            if (!is_meant_for_one_client(translation->typed, part))
+            /* A key under "clients" is no loss to the other clients. */
+            if (!part->client || part->client == translation->client)
                 string_list_add(&dropped, part_label(part));
         } else if (part->role == ROLE_OTHER) {
             add_own_key(translation, part, entry);

@@ -14,6 +14,8 @@ struct print_options {
     /* For a launch file: the call of `exec` that a server's name is added to. Else empty. */
     string_list exec_argv;
     json_t *facts; /* if given, gets each entry's "file", "name" and whether it is "exposed" */
+
+    const struct client *client; /* if given, its time-outs and filters under "clients" count */
 };
 
 /* Members that are not given are NULL or 0. */

@@ -284,6 +284,7 @@ const struct client codex_client = {
             .own_keys = NAMES("required", "auth", "oauth", "oauth_resource", "tools",
                               "default_tools_approval_mode", "supports_parallel_tool_calls",
                               "http_headers_helper_env_vars"),
+            .login_keys = NAMES("auth", "oauth_resource", "http_headers_helper_env_vars"),
             .recognises = recognises,
             .adapt = adapt,
         },

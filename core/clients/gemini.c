@@ -287,6 +287,7 @@ const struct client gemini_client = {
             .syntax = SYNTAX_BARE,
             .keys = gemini_keys,
             .own_keys = gemini_own_keys,
+            .login_keys = gemini_login_keys,
             .recognises = recognises,
             .gather = gather,
             .adapt = gemini_apply_lists,

@@ -14,6 +14,9 @@ const struct dialect_key gemini_keys[] = {
 const char *const gemini_own_keys[] = {
     "oauth", "trust", "authProviderType", "targetAudience", "targetServiceAccount", NULL};
 
+const char *const gemini_login_keys[] = {"authProviderType", "targetAudience",
+                                         "targetServiceAccount", NULL};
+
 static bool lists(const struct node *patterns, const char *name)
 {
     FOR_EACH_MEMBER(pattern, patterns)

@@ -5,6 +5,7 @@
 
 extern const struct dialect_key gemini_keys[];
 extern const char *const gemini_own_keys[];
+extern const char *const gemini_login_keys[];
 
 /* Switches the entry off if mcp.excluded names it, or mcp.allowed does not. */
 void gemini_apply_lists(const struct source_reader *reader, struct entry_draft *draft);

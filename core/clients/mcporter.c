@@ -107,6 +107,7 @@ const struct client mcporter_client = {
             .places = NAMES("mcpServers"),
             .keys = KEYS({"bearerTokenEnv", ROLE_REMARK}),
             .own_keys = NAMES("auth", "clientName", "tokenCacheDir", "lifecycle"),
+            .login_keys = NAMES("auth", "clientName", "tokenCacheDir"),
             .adapt = adapt,
         },
     .format =

@@ -53,6 +53,7 @@ const struct client qwen_client = {
             .syntax = SYNTAX_BARE,
             .keys = gemini_keys,
             .own_keys = gemini_own_keys,
+            .login_keys = gemini_login_keys,
             .adapt = adapt,
             .folder_for = gemini_extension_folder,
         },

@@ -42,3 +42,11 @@ string_list client_project_files(void)
                 string_list_add(&paths, *path);
     return paths;
 }
+
+string_list client_names(void)
+{
+    string_list names = {0};
+    for (const struct client *const *client = clients; *client; client++)
+        string_list_add(&names, (*client)->name);
+    return names;
+}

@@ -45,3 +45,5 @@ const struct client *client_of_dialect(const struct dialect *dialect);
 
 /* The files in which a repository may commit servers, the preferred one first. */
 string_list client_project_files(void);
+
+string_list client_names(void);

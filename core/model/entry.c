@@ -30,3 +30,8 @@ bool entry_is_switched_off(const struct entry *entry)
     return entry->is_off || (enabled && switch_says_off("enabled", enabled->text)) ||
            (disabled && switch_says_off("disabled", disabled->text));
 }
+
+bool entry_may_only_narrow(const struct entry *entry, const struct entry *change)
+{
+    return change->source->is_project && !entry->source->is_project;
+}

@@ -54,3 +54,6 @@ bool switch_says_off(const char *key, struct text value);
 
 /* By its own keys, with no reference resolved. */
 bool entry_is_switched_off(const struct entry *entry);
+
+/* Whether this change is a project's to the user's own server, whose limits it cannot loosen. */
+bool entry_may_only_narrow(const struct entry *entry, const struct entry *change);

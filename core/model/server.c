@@ -3,7 +3,7 @@
 const struct part *server_part(const struct server *server, enum role role)
 {
     for (size_t i = server->parts.count; i-- > 0;)
-        if (server->parts.items[i].role == role)
+        if (server->parts.items[i].role == role && !server->parts.items[i].client)
             return &server->parts.items[i];
     return NULL;
 }

@@ -18,7 +18,9 @@ struct part {
     const struct value *value;
     const struct value *parent; /* the map that it stands in, unless that is the entry itself */
     const struct dialect *dialect;
-    double seconds; /* of a time-out */
+    double seconds;              /* of a time-out */
+    const struct client *client; /* the one that it is for, if it stands under "clients" */
+    bool only_narrows;           /* entry_may_only_narrow() */
 };
 
 /* One reference, for the explanation. It holds no value. */
@@ -46,7 +48,7 @@ struct server {
 
 typedef VECTOR(struct server) server_list;
 
-/* NULL if it has none. */
+/* The one that holds for every client, or NULL. */
 const struct part *server_part(const struct server *server, enum role role);
 const struct value *server_value(const struct server *server, enum role role);
 

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 
+#include "core/adapter/audience.h"
 #include "core/adapter/client_file.h"
 #include "core/adapter/defer.h"
+#include "core/adapter/tool_filter.h"
 #include "core/adapter/translation.h"
 #include "core/base/json.h"
 #include "core/base/limits.h"
@@ -18,7 +20,9 @@ enum { MOST_EXPLAINED_SERVERS = 10000 };
 static json_t *entry_of(const struct server *server, enum policy policy)
 {
     json_t *entry = value_print(server->fields, policy);
-    /* `login` writes this key, and some readers refuse one that they do not know. */
+    tool_lists_restore(server, policy, entry);
+    /* Our commands write these keys, and some readers refuse one that they do not know. */
+    json_object_del(entry, "only");
     if (server_part(server, ROLE_BRIDGE))
         json_object_del(entry, "bridge");
     return entry;
@@ -71,7 +75,7 @@ static void add_clients_notes(struct result *result)
     FOR_EACH(server, &result->servers)
         for (const struct client *const *client = clients;
              server->transport != TRANSPORT_STDIO && *client; client++)
-            if ((*client)->format.translate)
+            if ((*client)->format.translate && client_gets(*client, server->entry))
                 defer_note_exposure(&(struct translation){*client, &printing, server});
 }
 

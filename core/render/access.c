@@ -1,5 +1,6 @@
 #include "core/render/access.h"
 
+#include "core/adapter/audience.h"
 #include "core/adapter/defer.h"
 #include "core/base/path.h"
 #include "core/clients/table.h"
@@ -101,7 +102,7 @@ bool access_record_of_view(const struct view *view, const struct result *result,
 {
     struct secrets_seen seen = {0};
     FOR_EACH(server, &result->servers)
-        if (server->status == SERVER_SERVED)
+        if (server->status == SERVER_SERVED && client_gets(view->client, server->entry))
             see_server(&seen, view, server);
     *record = access_record_for(result, ACCESS_RENDER);
     record->client = view->client ? view->client->name : result->request->client;

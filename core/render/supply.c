@@ -1,5 +1,6 @@
 #include "core/render/supply.h"
 
+#include "core/adapter/audience.h"
 #include "core/adapter/defer.h"
 
 struct needs {
@@ -36,7 +37,8 @@ static secret_list needed_by(const struct view *view, const struct result *resul
 {
     struct needs needs = {result};
     FOR_EACH(server, &result->servers)
-        if (server->status == SERVER_SERVED && server->unfetched.count > 0)
+        if (server->status == SERVER_SERVED && server->unfetched.count > 0 &&
+            client_gets(view->client, server->entry))
             need_for_server(&needs, view, server);
     secret_list secrets = {0};
     for (void *at = table_first(&needs.by_name); at; at = table_next(&needs.by_name, at))

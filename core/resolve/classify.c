@@ -125,19 +125,49 @@ static bool holds_taken(const struct part *taken, size_t count, const struct val
     return false;
 }
 
-static void take_clients_keys(struct server *server, const struct value *by_client)
+/* What mcpconf itself reads under clients.X. Its other keys there are that client's own. */
+static const struct dialect_key client_settings[] = {
+    {"name", ROLE_REMARK},
+    {"enabled", ROLE_REMARK},
+    {"timeout", ROLE_TIMEOUT, UNIT_SECONDS},
+    {"connect_timeout", ROLE_CONNECT_TIMEOUT, UNIT_SECONDS},
+    {"tools/include", ROLE_ONLY_TOOLS},
+    {"tools", ROLE_ONLY_TOOLS},
+    {"tools/exclude", ROLE_WITHOUT_TOOLS},
+    {NULL},
+};
+
+/* Those in a map go key by key, so that they join the client's keys from other places. */
+static void take_own_keys(const struct layer *layer, const struct value *parent, size_t taken_count)
 {
+    FOR_EACH(field, &(parent ? parent : layer->fields)->members) {
+        const bool is_shared_map = !parent && field->kind == NODE_MAP &&
+                                   (text_is(field->key, "oauth") || text_is(field->key, "tools"));
+        if (is_shared_map)
+            take_own_keys(layer, field, taken_count);
+        else if (!is_taken(layer->server->parts.items + layer->first_part, taken_count, field))
+            *VECTOR_ADD(&layer->server->parts) =
+                (struct part){ROLE_OTHER, field, parent, layer->dialect};
+    }
+}
+
+/* A client's own keys can grant permissions, so only mcpconf.yaml may give them. */
+static void take_clients_keys(const struct layer *outer)
+{
+    struct server *server = outer->server;
+    const struct value *by_client = value_get(outer->fields, "clients");
+    if (!by_client)
+        return;
     FOR_EACH(keys, &by_client->members) {
         const struct client *client = client_named(text_label(keys->key));
-        FOR_EACH(key, &keys->members) {
-            const struct part whole = {ROLE_OTHER, key, NULL, client ? &client->dialect : NULL};
-            /* Key by key, so that it joins the login settings that all clients get. */
-            const bool is_login = text_is(key->key, "oauth") && key->kind == NODE_MAP;
-            for (size_t i = 0; i < (is_login ? key->members.count : 1); i++)
-                *VECTOR_ADD(&server->parts) =
-                    is_login ? (struct part){ROLE_OTHER, &key->members.items[i], key, whole.dialect}
-                             : whole;
-        }
+        if (!client || keys->kind != NODE_MAP)
+            continue;
+        const struct layer layer = {server, &client->dialect, keys, server->parts.count};
+        take_keys(&layer, client_settings);
+        if (outer->dialect == &own_dialect)
+            take_own_keys(&layer, NULL, server->parts.count - layer.first_part);
+        for (size_t i = layer.first_part; i < server->parts.count; i++)
+            server->parts.items[i].client = client;
     }
 }
 
@@ -146,9 +176,7 @@ static void take_rest(const struct layer *layer, const struct value *parent, siz
     FOR_EACH(field, &(parent ? parent : layer->fields)->members) {
         const struct part *taken = layer->server->parts.items + layer->first_part;
         const bool is_empty = field->kind == NODE_NULL || (!field->scalar && !field->members.count);
-        if (!parent && layer->dialect == &own_dialect && text_is(field->key, "clients"))
-            take_clients_keys(layer->server, field);
-        else if (holds_taken(taken, taken_count, field))
+        if (holds_taken(taken, taken_count, field))
             take_rest(layer, field, taken_count);
         else if (!is_empty && !is_taken(taken, taken_count, field))
             *VECTOR_ADD(&layer->server->parts) =
@@ -190,6 +218,7 @@ void classify_fields(struct server *server, const struct dialect *dialect, struc
     if (dialect != &portable_dialect)
         take_keys(&layer, portable_dialect.keys);
     take_rest(&layer, NULL, server->parts.count - layer.first_part);
+    take_clients_keys(&layer);
     FOR_EACH(part, &server->parts)
         if (part->role == ROLE_ENV)
             part->value = value_get(server->fields, "env");

@@ -144,7 +144,10 @@ static void expand_layers(struct resolver *resolver, struct server *server)
             return;
         if (distrusted && !layer->source->is_project)
             withhold_secrets(resolver, distrusted, server, &fields);
+        const size_t first_part = server->parts.count;
         classify_fields(server, layer->dialect, fields);
+        for (size_t i = first_part; i < server->parts.count; i++)
+            server->parts.items[i].only_narrows = entry_may_only_narrow(server->entry, layer);
     }
     /* Import compares entries by what they ask for, whether or not they would get it. */
     const struct scope scope = scope_of(resolver, server->entry);

@@ -1,6 +1,7 @@
 #include "core/servers/layers.h"
 
 #include "core/base/spelling.h"
+#include "core/servers/client_keys.h"
 #include "core/servers/find.h"
 #include "core/servers/shape.h"
 
@@ -112,6 +113,7 @@ entry_list entries_collect(const source_list *sources, const struct workspace *w
     for (void *at = table_first(&by_name); at; at = table_next(&by_name, at)) {
         struct entry *entry = table_value(at);
         judge(entry, SHAPE_WHOLE, findings);
+        client_keys_check(entry, findings);
         *VECTOR_ADD(&entries) = entry;
     }
     return entries;

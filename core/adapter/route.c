@@ -1,0 +1,84 @@
+#include "core/adapter/route.h"
+
+#include "core/adapter/own_keys.h"
+#include "core/adapter/tool_filter.h"
+
+bool route_is_bridge(enum route route)
+{
+    return route >= ROUTE_ASKED;
+}
+
+const struct dialect_key *route_header_helper(const struct client *client,
+                                              const struct server *server)
+{
+    const struct value *headers = server_value(server, ROLE_HEADERS);
+    if (!headers || headers->members.count == 0 || server_part(server, ROLE_HEADERS_HELPER))
+        return NULL;
+    return key_for_role(client->dialect.keys, ROLE_HEADERS_HELPER);
+}
+
+bool route_leaves_in_entry(enum route route, const struct client *client,
+                           const struct server *server, const struct part *part)
+{
+    if (role_traits(part->role)->applies_to == FOR_LOCAL_SERVER || part->role == ROLE_REMARK ||
+        (part->role == ROLE_HEADERS && route_header_helper(client, server)) ||
+        !client_takes_part(client, part))
+        return false;
+    if (route_is_bridge(route))
+        return !part_is_for_connecting(client, part);
+    return client_speaks(client, server->transport);
+}
+
+static bool would_hold_secret(const struct client *client, const struct server *server,
+                              enum entry_place place)
+{
+    FOR_EACH(part, &server->parts) {
+        /* Claude Code runs a user-level entry's helper in its own folder, not in the workspace. */
+        const bool is_in_file = route_leaves_in_entry(ROUTE_DIRECT, client, server, part) ||
+                                (part->role == ROLE_HEADERS && place == IN_USER_FILE);
+        if (is_in_file && part_is_for_connecting(client, part) && value_needs_hiding(part->value))
+            return true;
+    }
+    return false;
+}
+
+static bool has_own_grant(const struct server *server)
+{
+    const struct value *grant = value_get(value_get(server->fields, "oauth"), "grant");
+    return text_is(value_text(grant, POLICY_REVEAL), "client_credentials");
+}
+
+/* The bridge runs no header helper, so a server with its own would lose its credentials. */
+static bool suits_bridge(const struct server *server)
+{
+    return !server_part(server, ROLE_HEADERS_HELPER);
+}
+
+static enum route default_route(const struct client *client, const struct server *server,
+                                enum entry_place place)
+{
+    if (has_own_grant(server))
+        return ROUTE_ASKED;
+    if (!client_speaks(client, server->transport))
+        return ROUTE_TRANSPORT;
+    if (would_hold_secret(client, server, place))
+        return ROUTE_SECRET;
+    if (!client_expresses_filter(client, tool_lists_of(server, client, POLICY_REVEAL)))
+        return ROUTE_FILTER;
+    return place == IN_USER_FILE && server->uses.count > 0 ? ROUTE_VARIES : ROUTE_DIRECT;
+}
+
+enum route route_of(const struct client *client, const struct server *server,
+                    enum entry_place place)
+{
+    if (server->status != SERVER_SERVED)
+        return node_get(server->entry->node, "url") ? ROUTE_VARIES : ROUTE_LOCAL;
+    if (server->transport == TRANSPORT_STDIO)
+        return ROUTE_LOCAL;
+    if (server->transport != TRANSPORT_HTTP && server->transport != TRANSPORT_SSE)
+        return ROUTE_DIRECT;
+    const struct value *choice = server_value(server, ROLE_BRIDGE);
+    if (choice)
+        return json_is_true(value_print(choice, POLICY_REVEAL)) ? ROUTE_ASKED : ROUTE_DIRECT;
+    return suits_bridge(server) ? default_route(client, server, place) : ROUTE_DIRECT;
+}

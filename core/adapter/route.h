@@ -1,0 +1,33 @@
+/* How a client reaches a server: by itself, or through `mcpconf exec`. */
+#pragma once
+
+#include "core/adapter/client.h"
+
+enum entry_place {
+    IN_LAUNCH_FILE, /* It is made for one session, and may use a header helper. */
+    IN_USER_FILE,   /* It lasts, and serves every folder and profile. */
+};
+
+/* Why a client's entry calls `exec`. From ROUTE_ASKED on, that is the bridge to a remote server. */
+enum route {
+    ROUTE_DIRECT, /* It does not: the client connects to the URL. */
+    ROUTE_LOCAL,
+    ROUTE_ASKED,     /* by `bridge: true`, or by a grant that only we can run */
+    ROUTE_SECRET,    /* The client's file would hold one. */
+    ROUTE_TRANSPORT, /* The client cannot speak it. */
+    ROUTE_FILTER,    /* The client cannot express it. */
+    ROUTE_VARIES,    /* In a user's file, the entry has a reference, or is not resolved here. */
+};
+
+enum route route_of(const struct client *client, const struct server *server,
+                    enum entry_place place);
+
+bool route_is_bridge(enum route route);
+
+/* The client's key for a header helper, if a launch file can give it these headers by one. */
+const struct dialect_key *route_header_helper(const struct client *client,
+                                              const struct server *server);
+
+/* Whether the client's entry has this part's value in it, on that route. */
+bool route_leaves_in_entry(enum route route, const struct client *client,
+                           const struct server *server, const struct part *part);

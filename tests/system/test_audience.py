@@ -1,0 +1,141 @@
+"""`only` and `clients.X`: what each client gets."""
+
+import json
+import tomllib
+
+import pytest
+from world import codes, servers
+
+CONFIG = """\
+mcp_servers:
+  github:
+    command: github-mcp
+    timeout: 30
+    tools: {include: [get_issue, delete_repo, list_*]}
+    only: [claude, codex, gemini]
+    clients:
+      codex:
+        name: gh
+        timeout: 900
+        required: true
+        tools: {exclude: [delete_repo], get_issue: {approval_mode: approve}}
+      gemini: {enabled: false}
+  notes: {command: notes-mcp}
+"""
+
+
+@pytest.fixture
+def own(world):
+    return world.write("home/.config/mcpconf/mcpconf.yaml", CONFIG)
+
+
+def entries(world, client, *words, **options):
+    text = world.mcpconf("render", "--client", client, *words, **options).stdout
+    file = tomllib.loads(text) if client == "codex" else json.loads(text)
+    return next(file[key] for key in ["mcp_servers", "mcpServers", "mcp", "servers"] if key in file)
+
+
+def project_with(world, change):
+    folder = world.write("app/.mcp.json", {"mcpServers": {"github": change}}).parent
+    world.mcpconf("trust", folder)
+    return folder
+
+
+@pytest.mark.parametrize("route", [[], ["--launch"]])
+@pytest.mark.parametrize(
+    "client, names",
+    [
+        ("claude", ["github", "notes"]),
+        ("codex", ["gh", "notes"]),
+        ("gemini", ["notes"]),
+        ("opencode", ["notes"]),
+    ],
+)
+def test_each_client_gets_its_servers_under_its_names(world, own, route, client, names):
+    assert list(entries(world, client, *route)) == names
+
+
+@pytest.mark.mounts
+def test_the_mount_shapes_clients_files_and_keeps_every_server_in_mcp_json(world, own):
+    world.mount()
+    folder = world.session("a")
+    assert list(servers(folder / "clients/gemini.json")) == ["notes"]
+    assert list(servers(folder / "launch/gemini.json")) == ["notes"]
+    assert list(servers(folder / "mcp.json")) == ["github", "notes"]
+    assert "only" not in servers(folder / "mcp.json")["github"]
+
+
+def test_a_clients_settings_stand_beside_its_own_keys(world, own):
+    entry = entries(world, "codex")["gh"]
+    assert entry["tool_timeout_sec"] == 900
+    assert entry["enabled_tools"] == ["get_issue", "delete_repo", "list_*"]
+    assert entry["disabled_tools"] == ["delete_repo"]
+    assert entry["tools"] == {"get_issue": {"approval_mode": "approve"}}
+    assert entry["required"] is True
+    assert entries(world, "claude")["github"]["timeout"] == 30000
+    assert not [f for f in world.explain()["findings"] if "dropped" in f["message"]]
+
+
+def test_a_chosen_name_comes_before_another_servers_own(world, own):
+    own.write_text(CONFIG + "  gh: {command: other}\n")
+    commands = {name: entry["command"] for name, entry in entries(world, "codex").items()}
+    assert commands == {"gh": "github-mcp", "notes": "notes-mcp", "gh_2": "other"}
+
+
+def test_a_folder_rule_may_widen(world, own):
+    change = "{github: {only: [gemini], clients: {gemini: {enabled: true}}}}"
+    own.write_text(f"{CONFIG}folders:\n  {world.root}: {{mcp_servers: {change}}}\n")
+    assert "github" in entries(world, "gemini")
+    assert "github" not in entries(world, "claude")
+
+
+def test_a_project_narrows_who_gets_a_server_and_cannot_widen_it(world, own):
+    clients = {"gemini": {"enabled": True}, "codex": {"name": "free", "required": False}}
+    app = project_with(world, {"only": ["codex", "gemini", "opencode"], "clients": clients})
+    for client in ["claude", "gemini", "opencode"]:
+        assert list(entries(world, client, cwd=app)) == ["notes"]
+    assert entries(world, "codex", cwd=app)["gh"]["required"] is True
+
+
+@pytest.mark.parametrize(
+    "change, included",
+    [
+        ({"tools": {"include": ["get_issue", "list_pulls", "merge"]}}, ["get_issue", "list_pulls"]),
+        ({"includeTools": ["merge"]}, []),
+        ({"tools": ["*"]}, ["get_issue", "delete_repo", "list_*"]),
+        ({"tools": {"include": None}}, ["get_issue", "delete_repo", "list_*"]),
+    ],
+)
+def test_a_project_cannot_widen_an_include_list(world, own, change, included):
+    app = project_with(world, change)
+    assert entries(world, "codex", cwd=app)["gh"]["enabled_tools"] == included
+    assert world.render(cwd=app)["github"]["tools"]["include"] == included
+
+
+def test_a_project_cannot_shorten_an_exclude_list(world, own):
+    own.write_text("mcp_servers: {github: {command: x, tools: {exclude: [delete_repo]}}}\n")
+    app = project_with(world, {"tools": {"include": ["delete_repo", "get"], "exclude": ["merge"]}})
+    both = ["delete_repo", "merge"]
+    assert entries(world, "codex", cwd=app)["github"]["disabled_tools"] == both
+    assert world.render(cwd=app)["github"]["tools"] == {"exclude": both, "include": ["get"]}
+
+
+@pytest.mark.parametrize(
+    "keys, code, words",
+    [
+        ("only: [cluade]", "unknown-client", 'did you mean "claude"'),
+        ("only: claude, clients: {codx: {enabled: false}}", "unknown-client", '"codex"'),
+        ("only: {claude: true}", "wrong-kind", "no client gets it"),
+        ("clients: [claude]", "wrong-kind", "not a map"),
+        ("clients: {codex: false}", "wrong-kind", "clients.codex"),
+        ("clients: {codex: {enabled: never}}", "wrong-kind", "clients.codex.enabled"),
+        ("clients: {codex: {timeout: 5m}}", "wrong-kind", "clients.codex.timeout"),
+        ("clients: {codex: {tools: {exlude: [a]}}}", "wrong-kind", "clients.codex.tools"),
+    ],
+)
+def test_a_slip_is_a_finding(world, own, keys, code, words):
+    own.write_text(f"mcp_servers: {{s: {{command: x, {keys}}}}}\n")
+    explained = world.explain()
+    assert codes(explained)[0] == code
+    assert words in explained["findings"][0]["message"]
+    assert not explained["passes_strict"]

@@ -46,6 +46,8 @@ class Entry:
             return {"url": f"https://{self.address}/mcp", "headers": {"X-Given": value}}
         if self.way == "envFile":
             return {"command": "env", "envFile": f"${{userHome}}/{self.name}.env"}
+        if self.way == "copy":
+            return {"command": "env", "envFile": f"${{workspaceFolder}}/{self.name}.env"}
         return {"command": "env", "env": {"GIVEN": value}}
 
 
@@ -63,9 +65,15 @@ class Profile:
         hosts = [host for pattern in patterns for host in PATTERNS[pattern]]
         return (server in listed and not entry.is_projects) or HOSTS.get(entry.address) in hosts
 
+    def copy(self, name):
+        """What a file in the workspace has copied from the profile's .env."""
+        return f"zQ7s-{self.name}-{name}" if self.stores.get(name) == "dotenv" else None
+
     def value(self, entry, shell):
         """The mark that the entry's reference stands for, or None."""
         store = self.stores.get(entry.name)
+        if entry.way == "copy" and not entry.address:
+            return self.copy(entry.name)
         is_expanded = entry.way == "alias" or (entry.way == "envFile" and not entry.address)
         is_own = store == "dotenv" and entry.way == "alias" if is_expanded else store
         if is_own and store != "env":
@@ -82,7 +90,7 @@ def some(chance, items):
 
 
 def random_entry(chance, **more):
-    way = chance.choice(["name", "name", "alias", "default", "envFile"])
+    way = chance.choice(["name", "name", "alias", "default", "envFile", "copy", "copy"])
     return Entry(chance.choice(NAMES), way, chance.choice([None, None, None, *HOSTS]), **more)
 
 
@@ -150,6 +158,8 @@ def make_home(world, chance, stores):
         folder = world.write(
             f"{name}/repository/.mcp.json", {"mcpServers": written(borrowed)}
         ).parent
+        for secret in NAMES:
+            (folder / f"{secret}.env").write_text(f"GIVEN={profile.copy(secret)}")
         assert not marks(world.mcpconf("trust", cwd=folder).stdout)
         folders.append((folder, profile, {**own, **borrowed}))
     return folders

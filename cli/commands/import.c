@@ -38,12 +38,14 @@ static void gather(struct import *import)
             found_in_file(argument_path(invocation, *argument), NULL, (struct text){0}, files);
         *VECTOR_ADD(&all) = file;
     }
-    FOR_EACH(file, &all)
-        if (is_source(&import->config, file) && !(options.clean && client_is_served(file->client)))
+    FOR_EACH(file, &all) {
+        file->is_source = is_source(&import->config, file);
+        if (file->is_source && !(options.clean && client_is_served(file->client)))
             say("%s is one of mcpconf's sources already.",
                 config_label(&import->config, file->path));
         else
             *VECTOR_ADD(&import->found) = *file;
+    }
 }
 
 static const char *origins_of(const struct import *import, const struct planned_server *server)

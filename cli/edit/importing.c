@@ -7,7 +7,7 @@
 
 static bool is_to_be_stored(const struct extracted_secret *extracted)
 {
-    return extracted->is_new && !extracted->file && !extracted->is_placeholder;
+    return extracted->is_new && extracted->value.data && !extracted->is_placeholder;
 }
 
 static bool has_literal_secret(const struct result *result, const found_list *found)
@@ -36,6 +36,9 @@ bool importing_prepare(struct config_edit *config, struct import_plan *plan, fou
     /* Only a literal secret can turn out to be one that a manager has already. */
     if (table_first(&config->result->inputs.secrets) && has_literal_secret(config->result, found))
         fetch_all_secrets(config);
+    /* Whoever has deleted mcpconf.yaml is starting afresh. */
+    if (config->own->original.data || config->main->original.data)
+        plan->history = import_history_load(&config->state, config->result->inputs.profile.folder);
     plan_make(plan, config->result, found);
     const char *unproven = plan_write(plan, config->own, config->main);
     if (unproven) {
@@ -47,10 +50,27 @@ bool importing_prepare(struct config_edit *config, struct import_plan *plan, fou
     FOR_EACH(extracted, &plan->extractor.secrets)
         if (is_to_be_stored(extracted))
             secret_store_prepare(config, store, extracted->name, extracted->value);
+        else if (extracted->variable)
+            edit_put(config->own, NAMES("secrets", extracted->name),
+                     json_from_label(format("env://%s", extracted->variable)));
         else if (extracted->file)
             edit_put(config->own, NAMES("secrets", extracted->name),
                      json_from_label(format("file://%s", config_label(config, extracted->file))));
     return config_check(config) == STATUS_OK;
+}
+
+/* The history only helps a later import, so this one succeeds without it. */
+static void save_history(const struct config_edit *config, struct import_history history,
+                         const struct secret_extractor *extractor)
+{
+    FOR_EACH(extracted, &extractor->secrets)
+        if (extracted->value.data)
+            import_history_add_secret(&history, extracted->name);
+    const int error =
+        import_history_save(&config->state, config->result->inputs.profile.folder, &history);
+    if (error < 0)
+        complain("a later import will not know of this one: %s",
+                 state_describe_error(config->state.folder, error));
 }
 
 enum exit_status importing_commit(struct config_edit *config, const struct import_plan *plan,
@@ -60,7 +80,10 @@ enum exit_status importing_commit(struct config_edit *config, const struct impor
         if (is_to_be_stored(extracted) &&
             !secret_store_send(config, store, extracted->name, extracted->value))
             return STATUS_FAILED;
-    return config_save(config);
+    if (config_save(config) != STATUS_OK)
+        return STATUS_FAILED;
+    save_history(config, plan->history, &plan->extractor);
+    return STATUS_OK;
 }
 
 void importing_tell_of_secrets(const struct config_edit *config, const struct import_plan *plan,
@@ -70,6 +93,9 @@ void importing_tell_of_secrets(const struct config_edit *config, const struct im
     FOR_EACH(extracted, &plan->extractor.secrets)
         if (is_to_be_stored(extracted))
             string_list_add(&names, extracted->name);
+        else if (extracted->variable)
+            say("mcpconf stores another %s, so the shell's is read as %s.", extracted->variable,
+                extracted->name);
         else if (extracted->is_placeholder)
             say("%s is only a placeholder so far. Run: mcpconf secret set %s", extracted->name,
                 extracted->name);

@@ -42,8 +42,11 @@ static void add_reference(struct conversion *conversion, struct marked_text *mar
         const char *prefix = token->kind == TOKEN_VARIABLE ? "env:"
                              : token->kind == TOKEN_INPUT  ? "input:"
                                                            : "";
-        add_shown(marked, format("${%s%s%s", prefix, text_string(token->name),
-                                 token->has_default ? ":-" : ""));
+        const struct text name = conversion->reads_shell && token->kind != TOKEN_INPUT
+                                     ? extract_variable(conversion->extractor, token->name)
+                                     : token->name;
+        add_shown(marked,
+                  format("${%s%s%s", prefix, text_string(name), token->has_default ? ":-" : ""));
         if (token->has_default)
             add_references(conversion, marked, token->default_text, place, token->name);
         add_shown(marked, "}");
@@ -185,6 +188,16 @@ static struct text convert_string(struct conversion *conversion, const struct no
     return buffer_text(&out);
 }
 
+/* A list of names brings this member back by itself, but not under another name. */
+static bool is_implied(const struct conversion *conversion, const struct node *member)
+{
+    struct token token;
+    if (!member->is_optional ||
+        reference_scan(&(struct text){member->text.data, member->text.size}, 0, &token) < 0)
+        return member->is_optional;
+    return !conversion->reads_shell || !table_get(&conversion->extractor->shadowed, token.name);
+}
+
 /* Converts each string, and gives values, which classify_fields() needs to find their roles. */
 static struct value converted(struct conversion *conversion, const struct node *node,
                               const struct place *place)
@@ -197,7 +210,8 @@ static struct value converted(struct conversion *conversion, const struct node *
     struct value container = {node->kind, text_of("")};
     for (size_t i = 0; i < node->members.count; i++) {
         const struct member *member = &node->members.items[i];
-        if (member->value->is_optional || (!place && is_one_of(text_label(member->key), name_keys)))
+        if (is_implied(conversion, member->value) ||
+            (!place && is_one_of(text_label(member->key), name_keys)))
             continue;
         struct value value = converted(conversion, member->value, &(struct place){place, node, i});
         value.key = member->key;

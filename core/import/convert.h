@@ -8,6 +8,7 @@
 struct conversion {
     struct scope scope; /* with the entry to convert */
     struct secret_extractor *extractor;
+    bool reads_shell; /* Its references mean the shell's variables, and not the stored ones. */
     const char *needs_editor; /* set to a reference that only the client can answer, if any */
 };
 

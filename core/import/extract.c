@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "core/adapter/dialect.h"
-#include "core/secrets/secret.h"
 
 /* A shorter secret could occur in other text by chance. */
 enum { SHORTEST_SEARCHED = 8 };
@@ -51,14 +50,22 @@ static const struct variable *stored_variable(const struct inputs *inputs, struc
     return variable;
 }
 
+struct text stored_value(const struct inputs *inputs, struct text name)
+{
+    const struct secret *secret = table_get(&inputs->secrets, name);
+    const struct variable *variable = stored_variable(inputs, name);
+    return secret ? secret->value : variable ? variable->value : (struct text){0};
+}
+
+bool secret_reads_variable(const struct secret *secret, struct text variable)
+{
+    return secret && secret->manager == &env_manager && text_is(variable, secret->address);
+}
+
 static void index_name(struct secret_extractor *extractor, struct text name)
 {
     const struct inputs *inputs = extractor->inputs;
-    const struct secret *secret = table_get(&inputs->secrets, name);
-    const struct variable *variable = stored_variable(inputs, name);
-    const struct text value = secret     ? secret->value
-                              : variable ? variable->value
-                                         : (struct text){0};
+    const struct text value = stored_value(inputs, name);
     /* A bound secret would be refused to the new server. */
     if (value.data && !table_get(&inputs->bindings, name))
         string_list_add(table_slot(&extractor->stored_names, value, sizeof(string_list)),
@@ -204,6 +211,24 @@ const char *extract_file(struct secret_extractor *extractor, struct secret_site 
         table_put(&extractor->name_of_file, text_of(path),
                   add(extractor, candidates_for(site), (struct extracted_secret){.file = path}));
     return table_get(&extractor->name_of_file, text_of(path));
+}
+
+static const char *new_alias(struct secret_extractor *extractor, struct text variable)
+{
+    const char *alias = format("SHELL_%s", text_label(reference_as_variable(variable)));
+    if (secret_reads_variable(table_get(&extractor->inputs->secrets, text_of(alias)), variable))
+        return alias;
+    return add(extractor, (struct candidates){NULL, alias},
+               (struct extracted_secret){.variable = text_string(variable)});
+}
+
+struct text extract_variable(struct secret_extractor *extractor, struct text variable)
+{
+    if (!table_get(&extractor->shadowed, variable))
+        return variable;
+    if (!table_get(&extractor->name_of_variable, variable))
+        table_put(&extractor->name_of_variable, variable, new_alias(extractor, variable));
+    return text_of(table_get(&extractor->name_of_variable, variable));
 }
 
 void extractor_hide_known(const struct secret_extractor *extractor, struct marked_text *marked)

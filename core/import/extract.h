@@ -4,24 +4,28 @@
 #include "core/input/inputs.h"
 #include "core/model/entry.h"
 #include "core/model/literals.h"
+#include "core/secrets/secret.h"
 
 struct extracted_secret {
     const char *name;
-    struct text value;   /* no data if `file` is set */
-    const char *file;    /* the path of a ${file:} reference, or NULL */
-    bool is_placeholder; /* such as <YOUR_TOKEN> in a README; it is not stored */
-    bool is_new;         /* false if the profile has this value under this name */
+    struct text value;    /* no data if `file` is set */
+    const char *variable; /* instead, that of the shell which it stands for */
+    const char *file;     /* the path of a ${file:} reference, or NULL */
+    bool is_placeholder;  /* such as <YOUR_TOKEN> in a README; it is not stored */
+    bool is_new;          /* false if the profile has this value under this name */
 };
 
-/* The secrets of one import. Set the first two members, and zero the rest. */
+/* The secrets of one import. Set the members before `secrets`, and zero the rest. */
 struct secret_extractor {
     const struct inputs *inputs; /* those of the profile */
     bool expects_placeholders;
+    struct table shadowed; /* as in shadowing.h */
     VECTOR(struct extracted_secret) secrets;
 
     struct table reserved;      /* names that some entry refers to, or that were given out */
     struct table name_of_value; /* for each of `secrets` */
     struct table name_of_file;
+    struct table name_of_variable;
     struct table sizes_by_start; /* the first bytes of values -> the sizes of those values */
     struct table last_number;    /* a name -> the last N of NAME_N that was tried */
     struct table stored_names;   /* a value of the profile's -> the names that have it */
@@ -50,5 +54,15 @@ const char *extract_file(struct secret_extractor *extractor, struct secret_site 
 bool extractor_sees_placeholder(const struct secret_extractor *extractor, const struct place *place,
                                 struct text value);
 
+/* The name by which mcpconf.yaml reaches this variable of the shell: its own, unless it is
+ * shadowed. */
+struct text extract_variable(struct secret_extractor *extractor, struct text variable);
+
 /* Hides each value that was extracted elsewhere, where its key or its shape gave it away. */
 void extractor_hide_known(const struct secret_extractor *extractor, struct marked_text *marked);
+
+/* What the profile has under this name. It has no data if there is none, or it was not fetched. */
+struct text stored_value(const struct inputs *inputs, struct text name);
+
+/* Whether the secret is declared as env://VARIABLE. */
+bool secret_reads_variable(const struct secret *secret, struct text variable);

@@ -18,7 +18,8 @@ struct found_file {
     const char *real_path;
     const struct client *client; /* NULL if it is no known client's */
     bool is_backup;              /* then it is not read */
-    struct fault fault;          /* why it cannot be read */
+    bool is_source;     /* mcpconf reads it too, so its references mean the stored secrets */
+    struct fault fault; /* why it cannot be read */
     const struct node *root;
     VECTOR(struct found_server) servers;
     string_list remarks; /* warnings about parts of it that were skipped */

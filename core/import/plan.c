@@ -6,7 +6,7 @@
 #include "core/edit/edit.h"
 #include "core/import/compare.h"
 #include "core/import/convert.h"
-#include "core/secrets/secret.h"
+#include "core/import/shadowing.h"
 
 typedef VECTOR(size_t) position_list;
 
@@ -154,12 +154,26 @@ static const char *free_name(const struct import_plan *plan, struct imported_ent
     return name;
 }
 
-static json_t *convert(const struct import_plan *plan, struct secret_extractor *extractor,
-                       struct found_server *found)
+static bool reads_shell(const struct import_plan *plan, const struct found_file *file)
 {
+    return !plan->keeps_names && !file->is_source;
+}
+
+static const struct result *context_for(const struct import_plan *plan,
+                                        const struct found_file *file)
+{
+    return reads_shell(plan, file) ? &plan->clients_view : &plan->comparison;
+}
+
+static json_t *convert(const struct import_plan *plan, struct secret_extractor *extractor,
+                       struct imported_entry imported)
+{
+    struct found_server *found = imported.server;
+    const struct result *context = context_for(plan, imported.file);
     struct conversion conversion = {
-        {plan->comparison.request, &plan->comparison.inputs, plan->comparison.files, found->entry},
-        extractor};
+        {context->request, &context->inputs, context->files, found->entry},
+        extractor,
+        reads_shell(plan, imported.file)};
     json_t *entry = convert_entry(&conversion);
     if (conversion.needs_editor)
         found->stays_because =
@@ -180,7 +194,7 @@ static void place_entry(struct import_plan *plan, struct imported_entry imported
     struct found_server *found = imported.server;
     const struct text name = found->entry->name;
     const char *folder = real_folder(plan, found->folder);
-    const char *identity = server_identity(&plan->comparison, found->entry);
+    const char *identity = server_identity(context_for(plan, imported.file), found->entry);
     struct planned_server *server =
         identity ? equal_server(plan, imported, folder, identity) : NULL;
     if (!identity || memchr(name.data, '\0', name.size))
@@ -195,7 +209,7 @@ static void place_entry(struct import_plan *plan, struct imported_entry imported
         server->is_off = true;
         set_identity(plan, server, identity);
     }
-    convert(plan, server->entry ? &plan->extractor : extractor_for_trial(), found);
+    convert(plan, server->entry ? &plan->extractor : extractor_for_trial(), imported);
     if (server->entry)
         server->is_off &= found->is_off;
     else if (server->is_off && !found->is_off)
@@ -211,6 +225,8 @@ void plan_make(struct import_plan *plan, const struct result *result, found_list
     FOR_EACH(file, found)
         FOR_EACH(server, &file->servers)
             extractor_reserve_names(&plan->extractor, server->entry);
+    plan->extractor.shadowed = shadowed_among(&plan->extractor.reserved, result, &plan->history);
+    plan->clients_view = context_without(&plan->comparison, &plan->extractor.shadowed);
     FOR_EACH(file, found)
         FOR_EACH(server, &file->servers)
             if (!server->problem)
@@ -220,7 +236,7 @@ void plan_make(struct import_plan *plan, const struct result *result, found_list
         if (!server->entry)
             continue;
         FOR_EACH(imported, &server->from)
-            merge_settings(server->entry, convert(plan, &plan->extractor, imported->server));
+            merge_settings(server->entry, convert(plan, &plan->extractor, *imported));
         entry_set(server->entry, "enabled", server->is_off ? json_false() : NULL);
     }
 }
@@ -255,8 +271,8 @@ static struct result context_with_secrets(const struct import_plan *plan)
     FOR_EACH(extracted, &plan->extractor.secrets) {
         const struct secret secret = {extracted->name,
                                       {comparison.inputs.profile.main_file.path},
-                                      &file_manager,
-                                      extracted->file,
+                                      extracted->variable ? &env_manager : &file_manager,
+                                      extracted->variable ? extracted->variable : extracted->file,
                                       .user_home = user_home_of(plan),
                                       .value = extracted->value};
         if (extracted->is_new)

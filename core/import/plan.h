@@ -5,6 +5,7 @@
 #include "core/import/extract.h"
 #include "core/import/found.h"
 #include "core/resolve/resolve.h"
+#include "core/state/import_history.h"
 
 struct imported_entry {
     struct found_file *file;
@@ -21,16 +22,18 @@ struct planned_server {
     VECTOR(struct imported_entry) from;
 };
 
-/* Set the first two members, and zero the rest. */
+/* Set the members before `servers`, and zero the rest. */
 struct import_plan {
     bool keeps_names; /* for `add`: a name is neither changed nor merged into another */
+    struct import_history history;
     struct secret_extractor extractor;
     VECTOR(struct planned_server) servers;
 
-    struct result comparison;
-    struct table by_name;     /* a folder and a name -> a position in `servers` */
-    struct table by_identity; /* a folder and an identity -> a list of such positions */
-    struct table rules;       /* a folder -> its rule's member in the main mcpconf.yaml */
+    struct result comparison;   /* in which the profile's entries are resolved */
+    struct result clients_view; /* and the found ones */
+    struct table by_name;       /* a folder and a name -> a position in `servers` */
+    struct table by_identity;   /* a folder and an identity -> a list of such positions */
+    struct table rules;         /* a folder -> its rule's member in the main mcpconf.yaml */
 };
 
 /*

@@ -210,9 +210,11 @@ struct lookup lookup_reference(const struct scope *scope, const struct token *re
     struct lookup lookup = reference->kind == TOKEN_FILE     ? from_file(scope, reference->name)
                            : reference->kind == TOKEN_FOLDER ? from_named_folder(scope, reference)
                                                              : from_name(scope, reference);
-    if (lookup.origin == ORIGIN_UNSET && scope->inputs->marks_unset && !reference->has_default)
+    if (lookup.origin == ORIGIN_UNSET && scope->inputs->marks_unset && !reference->has_default) {
+        const char *variable = lookup.secret ? lookup.secret->address : text_label(lookup.name);
         return (struct lookup){ORIGIN_ENVIRONMENT, lookup.name,
-                               text_of(format("\x01%s\x01", text_label(lookup.name)))};
+                               text_of(format("\x01%s\x01", variable))};
+    }
     if (reference->has_default && lookup.value.size == 0)
         return (struct lookup){ORIGIN_DEFAULT, lookup.name};
     if (!text_is_utf8(lookup.value))

@@ -171,6 +171,34 @@ def test_a_name_that_a_server_takes_from_the_environment_is_not_reused(world):
     assert entries["c"]["args"][1] == "echo ${HOME}"
 
 
+READERS_OF_THE_SHELL = {
+    ".gemini/settings.json": {
+        "mcpServers": {"b": {**GITHUB, "env": {"GITHUB_TOKEN": "$GITHUB_TOKEN"}}}
+    },
+    ".codex/config.toml": "[mcp_servers.b]\ncommand = 'gh-mcp'\nenv_vars = ['GITHUB_TOKEN']",
+}
+
+
+@pytest.mark.parametrize("path", READERS_OF_THE_SHELL)
+@pytest.mark.parametrize("shell", [{}, {"GITHUB_TOKEN": "at-the-time"}])
+def test_a_later_import_does_not_hand_a_stored_token_to_a_reader_of_the_shell(world, path, shell):
+    world.write("home/.claude.json", {"mcpServers": {"a": GITHUB}})
+    world.mcpconf(*IMPORT)
+    world.write(f"home/{path}", READERS_OF_THE_SHELL[path])
+    assert "SHELL_GITHUB_TOKEN" in world.mcpconf(*IMPORT, env=shell).stdout
+    entries = world.render(env={"GITHUB_TOKEN": "shells"})
+    assert [entries[name]["env"]["GITHUB_TOKEN"] for name in "ab"] == ["ghp_first", "shells"]
+    assert "nothing new" in world.mcpconf(*IMPORT, env=shell).stdout
+
+
+@pytest.mark.parametrize("shell, expected", [({}, "mine"), ({"T": "shells"}, "shells")])
+def test_a_secret_that_the_user_set_answers_only_where_the_shell_has_none(world, shell, expected):
+    world.write(f"{OWN}/.env", "T=mine")
+    world.write("home/.claude.json", {"mcpServers": {"a": {"command": "c", "args": ["${T}"]}}})
+    world.mcpconf(*IMPORT, env=shell)
+    assert world.render(env=shell)["a"]["args"] == [expected]
+
+
 WORDS = [
     "no",
     "010",

@@ -1,6 +1,6 @@
 #include "oauth/form.h"
 
-#include <stdlib.h>
+#include "core/base/url.h"
 
 static const char *percent_encoded(struct text text, size_t index)
 {
@@ -20,29 +20,14 @@ void form_add(struct buffer *form, const char *name, const char *value)
             form, format("%s%s=%s", form->size > 0 ? "&" : "", name, form_encode(text_of(value))));
 }
 
-/* Gives NUL, which no value may hold, for a malformed escape. */
-static char take_byte(struct text *text)
+static const char *plus_as_space(struct text text, size_t index)
 {
-    const char first = text->data[0];
-    *text = text_after(*text, 1);
-    if (first == '+')
-        return ' ';
-    if (first != '%')
-        return first;
-    if (text->size < 2 || text_span((struct text){text->data, 2}, ASCII_DIGITS "abcdefABCDEF") < 2)
-        return '\0';
-    const char digits[] = {text->data[0], text->data[1], '\0'};
-    *text = text_after(*text, 2);
-    return (char)strtoul(digits, NULL, 16);
+    return text.data[index] == '+' ? " " : NULL;
 }
 
 static const char *decode(struct text text)
 {
-    char *decoded = arena_alloc(text.size + 1);
-    for (char *at = decoded; text.size > 0; at++)
-        if ((*at = take_byte(&text)) == '\0')
-            return NULL;
-    return decoded;
+    return url_unescape(text_escaped(text, plus_as_space));
 }
 
 static size_t count_values(struct text form, const char *name, struct text *last)

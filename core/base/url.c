@@ -174,3 +174,26 @@ const char *url_resolve(const struct url *base, struct text reference)
     return format("%s%s/%s", origin, slash ? text_string(text_between(base->path.data, slash)) : "",
                   tail);
 }
+
+/* Gives NUL for a malformed escape. */
+static char take_byte(struct text *text)
+{
+    const char first = text->data[0];
+    *text = text_after(*text, 1);
+    if (first != '%')
+        return first;
+    if (text->size < 2 || text_span((struct text){text->data, 2}, ASCII_DIGITS "abcdefABCDEF") < 2)
+        return '\0';
+    const char digits[] = {text->data[0], text->data[1], '\0'};
+    *text = text_after(*text, 2);
+    return (char)strtoul(digits, NULL, 16);
+}
+
+const char *url_unescape(struct text text)
+{
+    char *decoded = arena_alloc(text.size + 1);
+    for (char *at = decoded; text.size > 0; at++)
+        if ((*at = take_byte(&text)) == '\0')
+            return NULL;
+    return decoded;
+}

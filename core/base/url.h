@@ -28,6 +28,9 @@ struct url url_split(struct text text);
  */
 bool url_parse(struct text text, struct url *url);
 
+/* Decodes each %XX. NULL if one is malformed, or if there would be a NUL. */
+const char *url_unescape(struct text text);
+
 /* The rest take parsed URLs. */
 
 /* The stated port, else the scheme's usual one, else 0. */

@@ -13,6 +13,11 @@ enum {
     RPC_UNSUPPORTED_VERSION = -32022,
 };
 
+/* The last version with a handshake, and the first with none. The bridge passes on any other too.
+ */
+#define HANDSHAKE_VERSION "2025-11-25"
+#define STATELESS_VERSION "2026-07-28"
+
 struct message {
     struct text bytes;
     struct text id; /* empty if it is null, too */

@@ -202,8 +202,7 @@ static void end_session(struct remote *remote)
     remote->stop_at = 0;
     FOR_EACH_EXCHANGE(exchange, conversation)
     exchange->stage = STAGE_DONE;
-    receiver->failure(receiver, text_of(""),
-                      &(struct failure){{"the bridge was told to end before the answer came"}});
+    receiver->failure(receiver, text_of(""), &failure_stopped);
     if (conversation->session_id.size > 0)
         conversation_add(conversation, FOR_DELETING, NULL, NULL);
 }

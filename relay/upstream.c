@@ -23,6 +23,8 @@ int deadline_milliseconds(double deadline)
     return left <= 0 ? 0 : left < INT_MAX - 1 ? (int)left + 1 : INT_MAX;
 }
 
+const struct failure failure_stopped = {{"the bridge was told to end before the answer came"}};
+
 struct failure failure_too_large(size_t limit)
 {
     return (struct failure){

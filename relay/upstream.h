@@ -2,8 +2,8 @@
  * The server's side of a relay: something that takes messages and gives others back.
  *
  * An upstream is made in the caller's arena and ends with it. Its functions run in short-lived
- * arenas, so whatever it keeps between calls is on the heap. None of them blocks but step(), and
- * only step() calls the receiver.
+ * arenas, so whatever it keeps between calls is on the heap. None of them blocks but step(). Any
+ * of them may call the receiver.
  */
 #pragma once
 
@@ -65,6 +65,7 @@ bool deadline_has_passed(double deadline);
 /* A time-out for poll(): -1 for no deadline. */
 int deadline_milliseconds(double deadline);
 
+extern const struct failure failure_stopped;
 struct failure failure_too_large(size_t limit);
 
 /* The cause and the cure as one sentence. */

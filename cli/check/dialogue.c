@@ -3,10 +3,6 @@
 #include "core/base/json.h"
 #include "core/system/child.h"
 
-/* The last version with a handshake, and the first with none. */
-static const char handshake_version[] = "2025-11-25";
-static const char stateless_version[] = "2026-07-28";
-
 enum { MOST_PAGES = 1000, MOST_TOOLS = 10000, LONGEST_NAME = 1024, LONGEST_CURSOR = 16384 };
 
 struct dialogue {
@@ -34,7 +30,7 @@ static struct text discover(struct dialogue *dialogue)
     const struct failure first = probe->failure;
     probe->failure = (struct failure){0};
     dialogue->envelope = json_pack("{ss so s{}}", "io.modelcontextprotocol/protocolVersion",
-                                   stateless_version, "io.modelcontextprotocol/clientInfo",
+                                   STATELESS_VERSION, "io.modelcontextprotocol/clientInfo",
                                    own_name(), "io.modelcontextprotocol/clientCapabilities");
     const struct text found = ask(dialogue, "server/discover", json_object());
     if (found.size == 0)
@@ -45,9 +41,9 @@ static struct text discover(struct dialogue *dialogue)
 /* A server may answer with an earlier version than was offered. Clients hang up on any other. */
 static void check_version(struct probe *probe, struct text version)
 {
-    const bool is_date = version.size == strlen(handshake_version) &&
+    const bool is_date = version.size == strlen(HANDSHAKE_VERSION) &&
                          text_span(version, ASCII_DIGITS "-") == version.size;
-    if (!is_date || memcmp(version.data, handshake_version, version.size) > 0)
+    if (!is_date || memcmp(version.data, HANDSHAKE_VERSION, version.size) > 0)
         probe_fail(probe,
                    format("it answers with the protocol version \"%s\", which clients do not know",
                           redacted_tail(probe->redactor, version)),
@@ -58,7 +54,7 @@ static struct text greet(struct dialogue *dialogue)
 {
     struct probe *probe = dialogue->probe;
     const struct text greeting = ask(dialogue, "initialize",
-                                     json_pack("{ss s{} so}", "protocolVersion", handshake_version,
+                                     json_pack("{ss s{} so}", "protocolVersion", HANDSHAKE_VERSION,
                                                "capabilities", "clientInfo", own_name()));
     if (greeting.size == 0)
         return probe->failure.kind == FAILURE_REFUSED ? discover(dialogue) : greeting;

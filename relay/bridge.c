@@ -150,7 +150,7 @@ static int take_turn(void *context)
     return 0;
 }
 
-static bool has_work(const struct bridge *bridge)
+bool bridge_has_work(const struct bridge *bridge)
 {
     return !bridge->upstream->has_ended ||
            (line_writer_backlog(&bridge->output) > 0 && !bridge->is_stopping);
@@ -179,9 +179,10 @@ static int take_signals(void)
     return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-int bridge_run(struct upstream *upstream, const struct bridge_settings *settings)
+int bridge_open(struct upstream *upstream, const struct bridge_settings *settings,
+                struct bridge **opened)
 {
-    struct bridge *bridge = arena_resource(sizeof *bridge, release_bridge);
+    struct bridge *bridge = *opened = arena_resource(sizeof *bridge, release_bridge);
     *bridge = (struct bridge){
         {write_message, write_failure, write_warning},
         settings,
@@ -197,8 +198,24 @@ int bridge_run(struct upstream *upstream, const struct bridge_settings *settings
     /* A client may write many requests before it reads. A terminal's mode is the shell's too. */
     if (!isatty(STDOUT_FILENO))
         fcntl(STDOUT_FILENO, F_SETFL, bridge->output_flags | O_NONBLOCK);
-    int error = 0;
-    while (error == 0 && has_work(bridge))
-        error = arena_run(take_turn, bridge);
+    return 0;
+}
+
+int bridge_step(struct bridge *bridge)
+{
+    return arena_run(take_turn, bridge);
+}
+
+int bridge_signal(const struct bridge *bridge)
+{
+    return bridge->signal;
+}
+
+int bridge_run(struct upstream *upstream, const struct bridge_settings *settings)
+{
+    struct bridge *bridge;
+    int error = bridge_open(upstream, settings, &bridge);
+    while (error == 0 && bridge_has_work(bridge))
+        error = bridge_step(bridge);
     return error < 0 ? error : bridge->signal;
 }

@@ -20,3 +20,12 @@ struct bridge_settings {
  * Returns the signal that ended it, 0 if none did, or a negative errno.
  */
 int bridge_run(struct upstream *upstream, const struct bridge_settings *settings);
+
+/* The parts of that, for a caller with work of its own between steps. Failure is a negative errno.
+ */
+struct bridge;
+int bridge_open(struct upstream *upstream, const struct bridge_settings *settings,
+                struct bridge **opened);
+bool bridge_has_work(const struct bridge *bridge);
+int bridge_step(struct bridge *bridge);
+int bridge_signal(const struct bridge *bridge);

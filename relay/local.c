@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/files/files.h"
 #include "core/system/io.h"
 #include "relay/lines.h"
 
@@ -239,4 +240,21 @@ int local_open(const struct local_settings *settings, struct upstream **upstream
         arena_close(streams[i]);
     *upstream = &local->upstream;
     return error;
+}
+
+/* exec() gives ENOENT for a missing folder and for a missing interpreter too. */
+struct fault local_why_not_started(const struct local_settings *settings, int error)
+{
+    const struct child_plan *process = &settings->process;
+    const char *command = redacted_tail(settings->redactor, text_of(process->argv.items[0]));
+    if (process->directory && !files_is_folder(&(struct files){0}, process->directory))
+        return (struct fault){"its cwd is no folder", "make the folder, or correct the path"};
+    if (error != -ENOENT)
+        return (struct fault){format("%s cannot be started: %s", command, strerror(-error)),
+                              "check its mode and its first line"};
+    if (child_program_exists(process))
+        return (struct fault){format("%s is there, but its interpreter is not", command),
+                              "check its first line, or install it again"};
+    return (struct fault){format("no such command: %s", command),
+                          "install it, or give its full path"};
 }

@@ -19,5 +19,8 @@ struct local_settings {
  */
 int local_open(const struct local_settings *settings, struct upstream **upstream);
 
+/* Explains an error of local_open(). */
+struct fault local_why_not_started(const struct local_settings *settings, int error);
+
 /* Like "it exited with 1", for one that has ended. */
 struct failure local_ending(const struct upstream *upstream);

@@ -1,7 +1,5 @@
 #include "cli/check/probe.h"
 
-#include <errno.h>
-
 #include "core/base/json.h"
 #include "core/base/limits.h"
 #include "core/output/start.h"
@@ -68,23 +66,6 @@ static void release_probe(void *resource)
         bytes_free(all[i]);
 }
 
-/* exec() gives ENOENT for a missing folder and for a missing interpreter too. */
-static struct fault why_not_started(const struct child_plan *process, int error,
-                                    const struct redactor *redactor)
-{
-    const char *command = redacted_tail(redactor, text_of(process->argv.items[0]));
-    if (process->directory && !files_is_folder(&(struct files){0}, process->directory))
-        return (struct fault){"its cwd is no folder", "make the folder, or correct the path"};
-    if (error != -ENOENT)
-        return (struct fault){format("%s cannot be started: %s", command, strerror(-error)),
-                              "check its mode and its first line"};
-    if (child_program_exists(process))
-        return (struct fault){format("%s is there, but its interpreter is not", command),
-                              "check its first line, or install it again"};
-    return (struct fault){format("no such command: %s", command),
-                          "install it, or give its full path"};
-}
-
 static struct upstream *open_local(struct probe *probe, const struct server_start *start)
 {
     const struct local_settings settings = {server_process(&start->local), LIMIT_REPLY_BYTES,
@@ -92,7 +73,7 @@ static struct upstream *open_local(struct probe *probe, const struct server_star
     struct upstream *upstream;
     const int error = local_open(&settings, &upstream);
     if (error < 0)
-        probe->failure.fault = why_not_started(&settings.process, error, probe->redactor);
+        probe->failure.fault = local_why_not_started(&settings, error);
     return error < 0 ? NULL : upstream;
 }
 

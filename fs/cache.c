@@ -246,7 +246,7 @@ static int render_anew(void *context)
                                           .lock_folder = state_fetch_locks(request.state)};
     if (!view_fetch_secrets(rendering->view, result, &options))
         return give_pending_version(rendering);
-    if (!table_first(&result->inputs.secrets))
+    if (!table_first(&result->inputs.secrets) && !table_first(&result->tokens))
         draft.secrets_generation = 0;
 
     struct findings notes = {0};

@@ -95,11 +95,6 @@ const char *client_register(const struct environment *environment, const struct 
     return NULL;
 }
 
-bool client_credentials_are_used(const struct oauth_settings *settings)
-{
-    return settings->grant && strcmp(settings->grant, "client_credentials") == 0;
-}
-
 const char *client_credentials_login(const struct login_request *request,
                                      const struct environment *environment, string_list headers,
                                      struct login_record *record)

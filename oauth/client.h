@@ -17,8 +17,6 @@ bool client_id_is_url(const char *client_id);
 const char *client_register(const struct environment *environment, const struct discovery *found,
                             const char *redirect_uri, struct login_record *record);
 
-bool client_credentials_are_used(const struct oauth_settings *settings);
-
 /* The whole of a login by `oauth.grant: client_credentials`, which needs no user. */
 const char *client_credentials_login(const struct login_request *request,
                                      const struct environment *environment, string_list headers,

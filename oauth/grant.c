@@ -88,15 +88,16 @@ static struct grant_outcome request_tokens(const struct environment *environment
     const struct exchange got = send_as_client(environment, post, record);
     const char *token = got.has_succeeded ? member_text(got.json, "access_token") : NULL;
     if (!token || !fits_in_header(token))
-        return (struct grant_outcome){format("%s gave no %stoken: %s",
-                                             address_label(post->endpoint), token ? "usable " : "",
-                                             exchange_failure(&got, &post->secrets)),
+        return (struct grant_outcome){format("the token endpoint at %s failed: %s",
+                                             address_label(post->endpoint),
+                                             token ? "its answer is unfit for a header"
+                                                   : exchange_failure(&got, &post->secrets)),
                                       is_refusal(&got)};
     record->access_token = token;
     if (member_text(got.json, "refresh_token"))
         record->refresh_token = member_text(got.json, "refresh_token");
     record->lifetime =
-        lifetime_of(json_object_get(got.json, "expires_in"), asked_at, grant_can_renew(record));
+        lifetime_of(json_object_get(got.json, "expires_in"), asked_at, record_can_renew(record));
     return (struct grant_outcome){0};
 }
 
@@ -110,11 +111,6 @@ struct grant_outcome grant_redeem_code(const struct environment *environment,
     add_secret(&post, "code", code->code);
     add_secret(&post, "code_verifier", code->verifier);
     return request_tokens(environment, &post, record);
-}
-
-bool grant_can_renew(const struct login_record *record)
-{
-    return record->refresh_token || record->uses_client_credentials;
 }
 
 struct grant_outcome grant_renew(const struct environment *environment, double seconds,

@@ -22,7 +22,6 @@ struct grant_outcome grant_redeem_code(const struct environment *environment,
                                        struct login_record *record);
 
 /* By the refresh token, or by the client's own credentials. */
-bool grant_can_renew(const struct login_record *record);
 struct grant_outcome grant_renew(const struct environment *environment, double seconds,
                                  struct login_record *record);
 

@@ -12,7 +12,7 @@
 #include "core/system/status.h"
 #include "oauth/random.h"
 
-enum { RECORD_VERSION = 1, LOCK_RETRY_MILLISECONDS = 10, ITEM_NAME_BYTES = 9 };
+enum { RECORD_VERSION = 1, LOCK_RETRY_MILLISECONDS = 10, RANDOM_NAME_BYTES = 9 };
 
 // clang-format off
 #define STRING_FIELD(name) {#name, offsetof(struct login_record, name)}
@@ -61,6 +61,11 @@ static const char *decode(struct text content, struct login_record *record)
     const bool is_whole = record->issuer && record->token_endpoint && record->client_id &&
                           record->auth_method && record->access_token;
     return is_whole ? NULL : "it is damaged";
+}
+
+bool record_can_renew(const struct login_record *record)
+{
+    return record->refresh_token || record->uses_client_credentials;
 }
 
 static const char *path_of(const struct locked_login *login, enum login_file file)
@@ -180,7 +185,7 @@ const char *record_load(const struct locked_login *login, struct login_record *r
 
 /* The name is random, so that machines which share a password store do not share a login. */
 static struct login_entry new_entry(const struct locked_login *login, const struct manager *store,
-                                    size_t bytes)
+                                    const struct login_record *record, size_t bytes)
 {
     const struct login_request *request = login->request;
     return (struct login_entry){
@@ -189,9 +194,12 @@ static struct login_entry new_entry(const struct locked_login *login, const stru
         .profile = request->profile,
         .store = store,
         .item = store ? format("mcpconf/logins/%s/login-%s", request->profile,
-                               random_word(ITEM_NAME_BYTES))
+                               random_word(RANDOM_NAME_BYTES))
                       : "",
         .parts = store ? (bytes - 1) / part_bytes(store) + 1 : 1,
+        .revision = random_word(RANDOM_NAME_BYTES),
+        .lifetime = record->lifetime,
+        .is_renewable = record_can_renew(record),
     };
 }
 
@@ -219,8 +227,7 @@ const char *record_create(struct locked_login *login, const struct manager *stor
                           const struct login_record *record)
 {
     const struct text content = encode(*record);
-    struct login_entry entry = new_entry(login, store, content.size);
-    entry.lifetime = record->lifetime;
+    const struct login_entry entry = new_entry(login, store, record, content.size);
     return replace(login, &entry, content);
 }
 
@@ -228,8 +235,7 @@ const char *record_create(struct locked_login *login, const struct manager *stor
 const char *record_update(struct locked_login *login, const struct login_record *record)
 {
     const struct text content = encode(*record);
-    struct login_entry entry = new_entry(login, login->entry.store, content.size);
-    entry.lifetime = record->lifetime;
+    struct login_entry entry = new_entry(login, login->entry.store, record, content.size);
     if (entry.parts == 1 && login->entry.parts == 1)
         entry.item = login->entry.item;
     return replace(login, &entry, content);
@@ -248,7 +254,8 @@ const char *record_try_store(const struct locked_login *login, const struct mana
     if (!store)
         return NULL;
     const struct text content = text_of("a test of the store");
-    const struct login_entry entry = new_entry(login, store, content.size);
+    const struct login_entry entry =
+        new_entry(login, store, &(struct login_record){0}, content.size);
     const char *failure = write_content(login, &entry, content);
     if (failure)
         return format("cannot save a login in %s: %s; --store env always works", store->name,

@@ -24,6 +24,8 @@ struct login_record {
     bool uses_client_credentials;
 };
 
+bool record_can_renew(const struct login_record *record);
+
 /* A login whose lock this process holds. */
 struct locked_login {
     const struct login_request *request;

@@ -98,7 +98,7 @@ static struct token_result token_under_lock(struct refresh *refresh, struct toke
     const bool is_rejected = wish.rejected && strcmp(wish.rejected, old.value) == 0;
     if (!is_rejected && !token_time_has_come(old.lifetime.renews))
         return old;
-    if (!grant_can_renew(&refresh->record))
+    if (!record_can_renew(&refresh->record))
         return (struct token_result){.failure = is_rejected ? "it no longer takes the login's token"
                                                             : "its login has expired",
                                      .needs_login = true};

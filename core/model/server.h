@@ -13,6 +13,15 @@ enum transport {
     TRANSPORT_OTHER,
 };
 
+enum login_state {
+    LOGIN_UNUSED, /* It is local, has its own Authorization header, or says `bridge: false`. */
+    LOGIN_MISSING,
+    LOGIN_PRESENT,
+    LOGIN_AUTOMATIC, /* It has none, but a bridge gets tokens by the client's own credentials. */
+    LOGIN_UNKNOWN,   /* Its URL holds a secret that has not been fetched. */
+    LOGIN_FORBIDDEN, /* It is not the user's own, and could send a token elsewhere than its URL. */
+};
+
 struct part {
     enum role role;
     const struct value *value;
@@ -44,6 +53,8 @@ struct server {
     string_list uninherited;   /* variables that its process must not get from the client */
     VECTOR(struct use) uses;
     VECTOR(struct secret *) unfetched; /* what it needs from managers that have not been asked */
+    enum login_state login;
+    struct secret *token; /* the access token, with LOGIN_PRESENT; it is in no field */
 };
 
 typedef VECTOR(struct server) server_list;

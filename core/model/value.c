@@ -165,6 +165,18 @@ void value_visit_secrets(const struct value *value,
             visit(&value->scalar->pieces[i], context);
 }
 
+static void note_unfetched(const struct piece *piece, void *is_unfetched)
+{
+    *(bool *)is_unfetched |= piece->origin == ORIGIN_UNFETCHED;
+}
+
+bool value_is_unfetched(const struct value *value)
+{
+    bool is_unfetched = false;
+    value_visit_secrets(value, note_unfetched, &is_unfetched);
+    return is_unfetched;
+}
+
 static struct text key_under(const struct value *member, enum policy policy)
 {
     const bool is_hidden = policy != POLICY_REVEAL && member->scalar && member->scalar->hides_key;

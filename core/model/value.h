@@ -54,6 +54,9 @@ bool value_needs_hiding(const struct value *value);
 void value_visit_secrets(const struct value *value,
                          void (*visit)(const struct piece *piece, void *context), void *context);
 
+/* Whether a manager has yet to give a part of it. */
+bool value_is_unfetched(const struct value *value);
+
 /* Empty unless it is a scalar. */
 struct text value_text(const struct value *value, enum policy policy);
 

@@ -73,6 +73,11 @@ static json_t *names_sent(const struct server *server)
     return names;
 }
 
+static const char *const login_states[] = {
+    [LOGIN_UNUSED] = NULL,           [LOGIN_MISSING] = "missing", [LOGIN_PRESENT] = "present",
+    [LOGIN_AUTOMATIC] = "automatic", [LOGIN_UNKNOWN] = "unknown", [LOGIN_FORBIDDEN] = "forbidden",
+};
+
 static json_t *describe_server(const struct server *server)
 {
     const struct entry *entry = server->entry;
@@ -80,11 +85,12 @@ static json_t *describe_server(const struct server *server)
     json_t *references = json_array();
     FOR_EACH(use, &server->uses)
         json_array_append(references, describe_use(use));
-    return json_pack("{so ss so si so so so so}", "name", json_from_text(entry->name), "status",
+    return json_pack("{so ss so si so so so so ss?}", "name", json_from_text(entry->name), "status",
                      server_status_name(server->status), "file", json_from_label(entry->at.file),
                      "line", (int)entry->at.line, "references", references, "env_file",
                      json_from_label(server->env_file), "host", json_from_label(host), "sends",
-                     host ? names_sent(server) : json_array());
+                     host ? names_sent(server) : json_array(), "login",
+                     login_states[server->login]);
 }
 
 json_t *explain_json(const struct result *result)

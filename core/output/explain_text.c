@@ -179,6 +179,20 @@ static void add_host(struct page *page, const json_t *server)
                           field(server, "host")));
 }
 
+static void add_login(struct page *page, const json_t *server)
+{
+    static const char *const wordings[][2] = {
+        {"present", "logged in"},
+        {"missing", "not logged in"},
+        {"automatic", "logs in by itself, with its client's credentials"},
+        {"unknown", "may be logged in, but its URL has not been fetched"},
+        {"forbidden", "gets no login, as a project's keys could send it to another URL"},
+    };
+    for (size_t i = 0; i < COUNT_OF(wordings); i++)
+        if (field_is(server, "login", wordings[i][0]))
+            add_line(page, format("    %s", wordings[i][1]));
+}
+
 static void add_server(struct page *page, const json_t *server)
 {
     const bool is_served = field_is(server, "status", "served");
@@ -199,6 +213,7 @@ static void add_server(struct page *page, const json_t *server)
         add_line(page, format("    env is merged over %s", field(server, "env_file")));
     if (field(server, "host"))
         add_host(page, server);
+    add_login(page, server);
 }
 
 /* Most notes hold for several clients; each is given once, with all their names. */

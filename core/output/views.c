@@ -14,6 +14,7 @@
 #include "core/output/explain_json.h"
 #include "core/output/explain_text.h"
 #include "core/output/start.h"
+#include "core/resolve/login.h"
 
 enum { MOST_EXPLAINED_SERVERS = 10000 };
 
@@ -95,6 +96,7 @@ json_t *view_explanation(const struct result *result)
         shown.unlisted += shown.servers.count - MOST_EXPLAINED_SERVERS;
         shown.servers.count = MOST_EXPLAINED_SERVERS;
     }
+    servers_with_tokens(&shown.servers, shown.inputs.profile.name, &shown.findings);
     add_clients_notes(&shown);
     return explain_json(&shown);
 }
@@ -145,8 +147,9 @@ static int generate_for_exec(const struct view *view, const struct result *resul
 
 /* Each has one view. These are numbered first. */
 static const struct view_kind single_kinds[] = {
-    {IN_SESSION, "mcp.json", generate_config, SHOWS_ALL_SECRETS, .is_public = true},
-    {IN_SESSION, "redacted.json", generate_config, .is_public = true},
+    {IN_SESSION, "mcp.json", generate_config, SHOWS_ALL_SECRETS, .is_public = true,
+     .shows_logins = true},
+    {IN_SESSION, "redacted.json", generate_config, .is_public = true, .shows_logins = true},
     {IN_SESSION, "explain.txt", generate_explain_text, .is_public = true, .reports_errors = true},
     {IN_SESSION, "explain.json", generate_explain_json, .is_public = true, .reports_errors = true},
     {IN_RUN, "any", generate_for_run, .reports_errors = true},
@@ -155,10 +158,11 @@ static const struct view_kind single_kinds[] = {
 
 /* Each has one view for each client. */
 static const struct view_kind client_kinds[] = {
-    {IN_CLIENTS, NULL, generate_for_client, SHOWS_ALL_SECRETS, .is_public = true},
+    {IN_CLIENTS, NULL, generate_for_client, SHOWS_ALL_SECRETS, .is_public = true,
+     .shows_logins = true},
     {IN_LAUNCH, NULL, generate_for_client, SHOWS_UNDEFERRED_SECRETS, .is_public = true,
      .is_launch_file = true},
-    {IN_REDACTED, NULL, generate_for_client},
+    {IN_REDACTED, NULL, generate_for_client, .shows_logins = true},
     {IN_REDACTED_LAUNCH, NULL, generate_for_client, .is_launch_file = true},
     {IN_RUN, NULL, generate_for_run, SHOWS_UNDEFERRED_SECRETS, .reports_errors = true},
 };
@@ -238,12 +242,22 @@ const char *view_path(const struct view *view)
     return folder ? path_join(folder, view->server[0] ? view->server : view->name) : view->name;
 }
 
+const struct result *view_result(const struct view *view, const struct result *result,
+                                 struct findings *notes)
+{
+    if (!view->kind->shows_logins)
+        return result;
+    struct result *shown = arena_copy(result, sizeof *result);
+    shown->servers = servers_with_tokens(&result->servers, result->inputs.profile.name, notes);
+    return shown;
+}
+
 int view_generate(const struct view *view, const struct result *result, struct findings *notes,
                   struct text *content)
 {
     if (!view->kind->reports_errors && findings_have_error(&result->findings))
         return -EIO;
-    const int error = view->kind->generate(view, result, notes, content);
+    const int error = view->kind->generate(view, view_result(view, result, notes), notes, content);
     if (error == -EFBIG)
         report_too_large(notes, (struct position){0});
     return error < 0 ? -EIO : 0;

@@ -38,6 +38,7 @@ struct view_kind {
     enum shown_secrets secrets;
     bool is_public;      /* users' programs read it, and may watch it for changes */
     bool is_launch_file; /* its entries call `exec` */
+    bool shows_logins;   /* its entries have their logins' tokens, be they masked or not */
     bool reports_errors; /* it can be read when the config has errors */
 };
 
@@ -72,6 +73,10 @@ const char *view_path(const struct view *view);
 /* Fails with -EIO, and then the reason is an error among the result's findings or the notes. */
 int view_generate(const struct view *view, const struct result *result, struct findings *notes,
                   struct text *content);
+
+/* The result as this view shows it, which may give findings. */
+const struct result *view_result(const struct view *view, const struct result *result,
+                                 struct findings *notes);
 
 /* The explanation, with every client's notes in it. */
 json_t *view_explanation(const struct result *result);

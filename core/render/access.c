@@ -101,6 +101,7 @@ bool access_record_of_view(const struct view *view, const struct result *result,
                            struct access_record *record)
 {
     struct secrets_seen seen = {0};
+    result = view_result(view, result, &(struct findings){0});
     FOR_EACH(server, &result->servers)
         if (server->status == SERVER_SERVED && client_gets(view->client, server->entry))
             see_server(&seen, view, server);

@@ -46,6 +46,15 @@ static secret_list needed_by(const struct view *view, const struct result *resul
     return secrets;
 }
 
+static secret_list unfetched_tokens(const struct result *result)
+{
+    secret_list tokens = {0};
+    FOR_EACH(server, &result->servers)
+        if (server->token && !secret_is_resolved(server->token))
+            *VECTOR_ADD(&tokens) = server->token;
+    return tokens;
+}
+
 struct caller caller_of(const struct result *result, bool has_terminal)
 {
     struct caller caller = {&result->request->process.environment,
@@ -81,7 +90,15 @@ bool view_fetch_secrets(const struct view *view, struct result *result,
     /* Every view tells of a failure that is known, and none asks for more than it needs. */
     const struct view all = view_named(IN_SESSION, "mcp.json");
     const secret_list others = needed_by(&all, result);
-    if (view->kind->secrets != SHOWS_ONE_SERVER)
-        result_fetch_secrets(result, &others, &(struct fetch_options){options->cache});
-    return needed_by(view, result).count == 0;
+    const struct fetch_options from_cache = {options->cache};
+    if (view->kind->secrets == SHOWS_ONE_SERVER)
+        return needed_by(view, result).count == 0;
+    result_fetch_secrets(result, &others, &from_cache);
+
+    /* Logins come last, since they go by a server's URL, which may hold a secret. */
+    const bool needs_tokens = view->kind->secrets == SHOWS_ALL_SECRETS;
+    const secret_list tokens = unfetched_tokens(result);
+    result_fetch_secrets(result, &tokens, needs_tokens ? options : &from_cache);
+    return needed_by(view, result).count == 0 &&
+           (!needs_tokens || unfetched_tokens(result).count == 0);
 }

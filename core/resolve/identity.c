@@ -2,6 +2,7 @@
 
 #include "core/base/path.h"
 #include "core/model/secret_name.h"
+#include "core/secrets/login_index.h"
 
 /* One server under the rules. */
 struct candidate {
@@ -35,12 +36,14 @@ static bool is_wholly_users_own(const struct entry *entry)
     return true;
 }
 
+/* Node.js takes "https:host" for a URL too, and a client may expand a variable into one. */
 static bool holds_address(const struct value *value)
 {
     FOR_EACH(member, &value->members)
         if (holds_address(member))
             return true;
-    return text_contains(value_text(value, POLICY_REVEAL), "://");
+    const struct text text = value_text(value, POLICY_REVEAL);
+    return text_contains(text, ":") || text_contains(text, "$");
 }
 
 /* Some clients prefer such keys as httpUrl to url, run a helper, or let Host choose the site. */
@@ -57,23 +60,23 @@ static bool has_other_destination(const struct server *server)
     return false;
 }
 
-static void note_unfetched(const struct piece *piece, void *is_unfetched)
+bool server_may_be_diverted(const struct server *server)
 {
-    *(bool *)is_unfetched |= piece->origin == ORIGIN_UNFETCHED;
+    return !is_wholly_users_own(server->entry) && has_other_destination(server);
 }
 
 static void find_destination(struct candidate *candidate)
 {
     const struct server *server = candidate->server;
     const struct value *written = server_value(server, ROLE_URL);
-    if (!written || (!is_wholly_users_own(server->entry) && has_other_destination(server)))
+    if (!written || server_may_be_diverted(server))
         return;
     /* A client may expand a ${NAME} that is left before the host, and so move the host. */
     struct url url;
     if (url_parse(value_text(written, POLICY_REVEAL), &url) && !text_contains(url.userinfo, "$"))
         candidate->url = arena_copy(&url, sizeof url);
     else
-        value_visit_secrets(written, note_unfetched, &candidate->awaits_url);
+        candidate->awaits_url = value_is_unfetched(written);
 }
 
 /* A server that awaits its URL is judged again after the fetch, before anything is handed out. */
@@ -165,8 +168,21 @@ static void check_name(const struct candidate *candidate, const struct demand *d
                              : format("its %s comes from the secret", text_label(asked)));
 }
 
+static bool is_login_file(const struct scope *scope, const struct file *file)
+{
+    struct file logins;
+    return files_locate(scope->files, logins_folder(&scope->request->process.environment),
+                        &logins) == 0 &&
+           path_is_within(file->path, logins.path);
+}
+
 static void check_file(const struct candidate *candidate, const struct demand *demand)
 {
+    if (is_login_file(candidate->scope, demand->lookup.file)) {
+        withhold(candidate, demand, "foreign-secrets", "it reads the file of a login",
+                 "declare a secret whose command is `mcpconf token SERVER`, and name that");
+        return;
+    }
     struct identity_rules *rules = candidate->rules;
     if (!rules->has_stored)
         rules->stored = stored_secrets(candidate->scope);

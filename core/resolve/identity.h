@@ -38,3 +38,6 @@ void identity_check(struct identity_rules *rules, const struct scope *scope, dem
 
 /* Returns the project's change to the env of one of the user's local servers, or NULL. */
 const struct entry *project_change_to_env(const struct entry *entry);
+
+/* Whether a project or a sandbox could send a remote server's secrets elsewhere than its URL. */
+bool server_may_be_diverted(const struct server *server);

@@ -6,6 +6,7 @@
 #include "core/base/path.h"
 #include "core/resolve/classify.h"
 #include "core/resolve/env_file.h"
+#include "core/resolve/login.h"
 #include "core/servers/layers.h"
 
 struct resolver {
@@ -171,6 +172,9 @@ static void resolve_server(struct resolver *resolver, struct server *server)
         return;
     }
     expand_layers(resolver, server);
+    const struct scope scope = scope_of(resolver, server->entry);
+    if (server->status == SERVER_SERVED && resolver->expander.error == 0)
+        login_find(&scope, &resolver->result->tokens, server);
 }
 
 void report_too_large(struct findings *findings, struct position at)

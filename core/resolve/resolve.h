@@ -12,7 +12,8 @@ struct result {
     struct findings inputs_findings; /* the first of those */
     struct inputs inputs;
     server_list servers;
-    size_t unlisted; /* references that the explanation only counts */
+    struct table tokens; /* login id -> struct secret */
+    size_t unlisted;     /* references that the explanation only counts */
 };
 
 /* Runs the three stages. With an error among the findings there are no servers. */

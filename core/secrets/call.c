@@ -65,7 +65,7 @@ static struct text without_program_name(const struct call *call, struct text sai
     struct buffer lines = {0};
     while (said.size > 0) {
         struct text line = text_take_until(&said, '\n');
-        text_skip(&line, format("%s: ", call->program));
+        text_skip(&line, format("%s: ", text_string(path_basename(call->program))));
         buffer_add(&lines, line);
         buffer_add_char(&lines, '\n');
     }

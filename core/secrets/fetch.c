@@ -1,6 +1,7 @@
 #include "core/secrets/fetch.h"
 
 #include <errno.h>
+#include <time.h>
 
 #include "core/base/digest.h"
 #include "core/base/path.h"
@@ -85,11 +86,20 @@ static bool take_from_cache(const struct fetch *fetch, const struct wanted *want
     return true;
 }
 
+/* It rounds down, as the current second may be nearly over. */
+static double seconds_until(int64_t moment)
+{
+    const int64_t seconds = moment - time(NULL) - 1;
+    return seconds > 0 ? (double)seconds : 0;
+}
+
 static struct cached_secret outcome_of(const struct fetch *fetch, const struct secret *secret)
 {
     const double asked = fetch->options->keep_seconds;
     if (secret->failure)
         return (struct cached_secret){true, text_of(secret->failure), FAILURE_SECONDS};
+    if (secret->good_until)
+        return (struct cached_secret){false, secret->value, seconds_until(secret->good_until)};
     if (secret->ttl_seconds >= 0)
         return (struct cached_secret){false, secret->value, secret->ttl_seconds};
     return (struct cached_secret){false, secret->value, asked > 0 ? asked : DEFAULT_TTL_SECONDS,

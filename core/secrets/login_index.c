@@ -63,13 +63,14 @@ static int decode_entry(struct text content, struct login_entry *entry)
         return -EPROTO;
     const char *store;
     json_int_t parts, renews, expires;
-    if (json_unpack(root, "{ss ss ss ss sI sI sI}", "server", &entry->server, "profile",
-                    &entry->profile, "store", &store, "item", &entry->item, "parts", &parts,
-                    "renews", &renews, "expires", &expires) != 0 ||
+    if (json_unpack(root, "{ss ss ss ss ss sI sI sI}", "revision", &entry->revision, "server",
+                    &entry->server, "profile", &entry->profile, "store", &store, "item",
+                    &entry->item, "parts", &parts, "renews", &renews, "expires", &expires) != 0 ||
         parts < 1)
         return -EUCLEAN;
     entry->parts = (size_t)parts;
     entry->lifetime = (struct token_lifetime){renews, expires};
+    entry->is_renewable = json_is_true(json_object_get(root, "renewable"));
     entry->store = manager_named(store);
     const bool is_store =
         entry->store ? entry->store->store_command != NULL : !strcmp(store, "env");
@@ -93,6 +94,11 @@ const char *login_command_line(const char *server, const char *profile)
     return format("mcpconf login %s --profile %s", path_quoted(server), profile);
 }
 
+const char *login_secret_name(const char *server)
+{
+    return format("login:%s", server);
+}
+
 const char *login_store_label(const struct login_entry *entry)
 {
     return entry->store ? entry->store->name : "a private file";
@@ -101,11 +107,12 @@ const char *login_store_label(const struct login_entry *entry)
 int login_entry_write(const char *folder, const struct login_entry *entry)
 {
     const json_t *root =
-        json_pack("{si so ss ss ss sI sI sI}", "version", ENTRY_VERSION, "server",
+        json_pack("{si so ss ss ss sI sI sI sb ss}", "version", ENTRY_VERSION, "server",
                   json_from_label(entry->server), "profile", entry->profile, "store",
                   entry->store ? entry->store->name : "env", "item", entry->item, "parts",
                   (json_int_t)entry->parts, "renews", (json_int_t)entry->lifetime.renews, "expires",
-                  (json_int_t)entry->lifetime.expires);
+                  (json_int_t)entry->lifetime.expires, "renewable", entry->is_renewable, "revision",
+                  entry->revision);
     return private_replace(login_path(folder, entry->id, LOGIN_ENTRY),
                            login_path(folder, entry->id, LOGIN_DRAFT),
                            text_of(format("%s\n", json_line(root))), SURVIVES_POWER_LOSS);

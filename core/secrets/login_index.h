@@ -32,7 +32,9 @@ struct login_entry {
     const struct manager *store; /* NULL for a file beside the entry */
     const char *item;            /* the record's name in that store */
     size_t parts;                /* how many items it takes there */
+    const char *revision;        /* random, and new each time that the tokens change */
     struct token_lifetime lifetime;
+    bool is_renewable;
 };
 
 typedef VECTOR(struct login_entry) login_list;
@@ -64,6 +66,9 @@ int login_entry_read(const char *folder, const char *id, struct files *files,
 
 /* The command that makes this login, for a message. */
 const char *login_command_line(const char *server, const char *profile);
+
+/* What a login's token is called in the access log, and where it is masked. */
+const char *login_secret_name(const char *server);
 
 /* Where the tokens are, for a message. */
 const char *login_store_label(const struct login_entry *entry);

@@ -42,11 +42,18 @@ static struct oauth_settings settings_of(const struct server *server)
     };
 }
 
+bool client_credentials_are_used(const struct oauth_settings *settings)
+{
+    return settings->grant && strcmp(settings->grant, "client_credentials") == 0;
+}
+
 struct login_request login_request_for(const struct server *server, const char *config_home,
                                        const char *profile, const struct environment *environment,
                                        struct files *files)
 {
-    const struct login_key key = {config_home, profile, server->entry->name,
+    /* No profile has the empty name, so a forbidden server finds no login. */
+    const char *owner = server->login == LOGIN_FORBIDDEN ? "" : profile;
+    const struct login_key key = {config_home, owner, server->entry->name,
                                   value_text(server_value(server, ROLE_URL), POLICY_REVEAL)};
     return (struct login_request){
         .folder = logins_folder(environment),

@@ -27,6 +27,8 @@ struct login_request {
     struct oauth_settings settings;
 };
 
+bool client_credentials_are_used(const struct oauth_settings *settings);
+
 /* For a served remote server of this profile. `environment` is the session's. */
 struct login_request login_request_for(const struct server *server, const char *config_home,
                                        const char *profile, const struct environment *environment,

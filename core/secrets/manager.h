@@ -37,7 +37,7 @@ struct manager {
 };
 
 extern const struct manager keyring_manager, pass_manager, op_manager, sops_manager, file_manager,
-    env_manager, command_manager;
+    env_manager, command_manager, login_manager;
 
 /* Moves past the scheme. Returns NULL if no manager has it. */
 const struct manager *manager_for_address(struct text *address);

@@ -1,6 +1,8 @@
 /* A name under `secrets` in mcpconf.yaml, and how its value is had. */
 #pragma once
 
+#include <stdint.h>
+
 #include "core/config/own_file.h"
 #include "core/secrets/binding.h"
 #include "core/secrets/manager.h"
@@ -16,6 +18,7 @@ struct secret {
     const char *user_home;
     double ttl_seconds;     /* negative unless stated */
     double timeout_seconds; /* likewise */
+    int64_t good_until;     /* in seconds since 1970, for a value that expires; else 0 */
 
     /* At most one of these, once it has been asked for. */
     struct text value;

@@ -1,0 +1,19 @@
+/*
+ * A remote server's OAuth login, as far as generated files show it. Its access token is a secret
+ * like any other, and `mcpconf token` is its manager. So the daemon never loads libcurl, and never
+ * holds a refresh token.
+ */
+#pragma once
+
+#include "core/resolve/lookup.h"
+
+/* Sets a served server's `login` and `token`. `tokens` keeps them from one resolving to the next.
+ */
+void login_find(const struct scope *scope, struct table *tokens, struct server *server);
+
+/*
+ * A copy in which each server with a login has an Authorization header, or is left out if its
+ * token cannot be had. That, and a login that seems to be missing, are added to the findings.
+ */
+server_list servers_with_tokens(const server_list *servers, const char *profile,
+                                struct findings *findings);

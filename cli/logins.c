@@ -1,5 +1,6 @@
 #include "cli/logins.h"
 
+#include "cli/logging.h"
 #include "cli/supply.h"
 #include "core/base/digest.h"
 #include "core/base/spelling.h"
@@ -14,7 +15,8 @@ struct result *logins_resolve(const struct invocation *invocation)
     return NULL;
 }
 
-static const char *why_no_login(const char *name, const struct server_start *start)
+static const char *why_no_login(const char *name, const struct server *server,
+                                const struct server_start *start)
 {
     if (start->refusal.cause) {
         const char *near = did_you_mean(name, &start->refusal.known_names);
@@ -26,6 +28,9 @@ static const char *why_no_login(const char *name, const struct server_start *sta
                "use `mcpconf secret set`";
     if (start->remote.transport != TRANSPORT_HTTP && start->remote.transport != TRANSPORT_SSE)
         return "only servers of the types http and sse have logins";
+    if (server && server->login == LOGIN_FORBIDDEN)
+        return "its project's entry has keys that could send a token elsewhere than its URL; "
+               "define the server in your own config";
     return NULL;
 }
 
@@ -39,10 +44,20 @@ const char *login_target_find(const struct invocation *invocation, struct result
     if (server)
         result_fetch_secrets(
             result, &(secret_list){server->unfetched.items, server->unfetched.count}, &fetching);
-    *target =
-        (struct login_target){result, start_of_server(result, server_with_digest(result, digest)),
-                              caller_of(result, fetching.has_terminal)};
-    return why_no_login(name, &target->start);
+    server = server_with_digest(result, digest);
+    *target = (struct login_target){result, start_of_server(result, server),
+                                    caller_of(result, fetching.has_terminal)};
+    return why_no_login(name, server, &target->start);
+}
+
+void log_login(const struct invocation *invocation, const struct login_target *target,
+               enum access_event event, const char *name)
+{
+    struct access_record record = access_record_for(target->result, event);
+    record.server = name;
+    if (event != ACCESS_REFUSED)
+        string_list_add(&record.secrets, login_secret_name(name));
+    log_access(invocation, record);
 }
 
 login_list logins_of_home(const struct result *result)

@@ -3,6 +3,7 @@
 
 #include "cli/query.h"
 #include "core/secrets/call.h"
+#include "core/state/access_log.h"
 
 /* A remote server that a command names, with its secrets fetched. */
 struct login_target {
@@ -17,6 +18,10 @@ struct result *logins_resolve(const struct invocation *invocation);
 /* Returns why the server can have no login, or NULL. */
 const char *login_target_find(const struct invocation *invocation, struct result *result,
                               const char *name, struct login_target *target);
+
+/* Adds a record to the access log. */
+void log_login(const struct invocation *invocation, const struct login_target *target,
+               enum access_event event, const char *name);
 
 /* The logins of the result's home folder, in every profile. */
 login_list logins_of_home(const struct result *result);

@@ -49,6 +49,8 @@ static enum exit_status command_logout(const struct invocation *invocation)
         return complain("server \"%s\": %s", name, failure);
     if (entries.count == 0)
         say("%s has no login in the profile %s.", name, target.start.profile);
+    else
+        log_login(invocation, &target, ACCESS_LOGOUT, name);
     enum exit_status status = STATUS_OK;
     FOR_EACH(entry, &entries)
         status = end_login(&target, entry) == STATUS_OK ? status : STATUS_FAILED;

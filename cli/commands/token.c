@@ -17,7 +17,8 @@ static const char *print_token(const struct login_request *request, const struct
     return NULL;
 }
 
-/* This is how the mount gets a token. It reads no config, so it never waits for the mount. */
+/* This is how the mount gets a token. It reads no config, so it never waits for the mount, and it
+ * leaves the log to whoever makes the file. */
 static enum exit_status print_by_id(const struct invocation *invocation, const char *name)
 {
     const struct caller caller = {&invocation->process.environment, .has_terminal = has_terminal()};
@@ -42,6 +43,7 @@ static enum exit_status command_token(const struct invocation *invocation)
     const char *failure = login_target_find(invocation, result, name, &target);
     if (!failure)
         failure = print_token(&target.start.remote.login, &target.caller);
+    log_login(invocation, &target, failure ? ACCESS_REFUSED : ACCESS_TOKEN, name);
     return failure ? complain("server \"%s\": %s", name, failure) : STATUS_OK;
 }
 

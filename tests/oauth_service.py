@@ -9,6 +9,7 @@ import json
 import secrets
 import sys
 import threading
+import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler
@@ -63,7 +64,7 @@ class Service:
         self.token_fields = {"expires_in": 3600}
         self.scope_for_calls = None
         self.codes, self.access_tokens, self.refresh_tokens = {}, {}, {}
-        self.issued = []
+        self.issued, self.issue_times = [], {}
         self.closing = threading.Event()
         self.move_to(server.url)
         self.routes = server.routes = {
@@ -122,6 +123,7 @@ class Service:
         access, refresh = (secrets.token_hex(self.token_bytes) for _ in range(2))
         self.access_tokens[access] = self.refresh_tokens[refresh] = grant
         self.issued += [access, refresh]
+        self.issue_times[access] = time.time()
         return 200, {"access_token": access, "refresh_token": refresh, **self.token_fields}
 
     def revoke(self, request):

@@ -10,25 +10,17 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+from logins import age_token, declare, logins, records, wiki_service
 from managers import start_keyring, start_pass
 from network import free_port
-from oauth_service import BROWSER, ISSUER_METADATA, RESOURCE_METADATA, oauth_service
+from oauth_service import ISSUER_METADATA, RESOURCE_METADATA, oauth_service
 from world import PROGRAM, wait_until
 
 
 @pytest.fixture
 def service(world):
-    with oauth_service() as made:
-        world.env["BROWSER"] = BROWSER
-        world.folder("home/.hermes/profiles/work")
-        declare(world, made)
+    with wiki_service(world) as made:
         yield made
-
-
-def declare(world, service, names=("wiki",), more="", **entry):
-    text = json.dumps({"url": service.url, **entry})
-    entries = "".join(f"  {name}: {text}\n" for name in names)
-    return world.write(world.hermes / "mcpconf.yaml", f"{more}mcp_servers:\n{entries}")
 
 
 def token(world, *words, name="wiki", **options):
@@ -41,21 +33,6 @@ def account(world, service, *words, **options):
 
 def refusal(world, *words):
     return world.mcpconf(*words or ["login", "wiki"], status=1).stderr
-
-
-def logins(world):
-    return json.loads(world.mcpconf("login", "--list", "--json").stdout)
-
-
-def records(world):
-    return list(world.home.glob(".local/share/mcpconf/logins/*/*.tokens"))
-
-
-def age_token(world, **times):
-    """Moves the token's end into the past, as an hour's wait would."""
-    [path] = records(world)
-    record = json.loads(path.read_text())
-    path.write_text(json.dumps({**record, "renews": 1, "expires": 1, **times}))
 
 
 def begin_login(world, *words):

@@ -61,6 +61,7 @@ class Service:
         self.origin, self.requests = server.url, server.requests
         self.account = "alice"
         self.token_bytes = 16
+        self.token_prefix = ""
         self.token_fields = {"expires_in": 3600}
         self.scope_for_calls = None
         self.codes, self.access_tokens, self.refresh_tokens = {}, {}, {}
@@ -120,7 +121,9 @@ class Service:
         grant = self.grant_of(request.fields)
         if not grant:
             return 400, {"error": "invalid_grant"}
-        access, refresh = (secrets.token_hex(self.token_bytes) for _ in range(2))
+        access, refresh = (
+            self.token_prefix + secrets.token_hex(self.token_bytes) for _ in range(2)
+        )
         self.access_tokens[access] = self.refresh_tokens[refresh] = grant
         self.issued += [access, refresh]
         self.issue_times[access] = time.time()

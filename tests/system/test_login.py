@@ -1,6 +1,5 @@
 """`login`, `logout` and `token`, against the quirks that real services have."""
 
-import json
 import socket
 import stat
 import urllib.error

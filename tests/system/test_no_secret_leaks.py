@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from logins import declare, records, wiki_service
 from managers import start_keyring, start_pass, start_sops
 from world import paths_below
 
@@ -161,6 +162,9 @@ COMMANDS = {
     "ls": [Use(), Use("--json")],
     "explain": [Use(), Use("--json"), Use("--session s")],
     "render": [Use("--redact"), Use("--redact --client codex"), Use("--client claude --launch")],
+    "login": [Use("missing", 1), Use("--list")],
+    "token": [Use("missing", 1)],
+    "logout": [Use("remote")],
     "doctor": [Use(status=1)],
     "import": [Use("--dry-run"), Use(status=1), Use("--yes --clean --store STORE")],
     "add": [
@@ -284,3 +288,39 @@ def test_no_command_shows_or_copies_a_managers_secret(world, manager, mounts):
     served = world.render(start_new_session=True)
     assert served["works"]["env"]["KEY"] == HELD
     assert served["i"]["env"]["I_KEY"] == f"{TYPED}-0"
+
+
+LOGIN_USES = [
+    "login wiki",
+    "login --list --json",
+    "check wiki",
+    "exec wiki",
+    "ls --json",
+    "explain",
+    "explain --json",
+    "render --redact",
+    "render --redact --client claude",
+    "doctor",
+    "log --json",
+]
+
+
+@pytest.mark.mounts
+@pytest.mark.parametrize("store", ["env", "keyring", "pass"])
+def test_no_command_shows_or_copies_a_logins_secrets(world, store):
+    {"keyring": start_keyring, "pass": start_pass}.get(store, lambda _: None)(world)
+    world.program("claude", 'echo "$@"; env; cat "${1#*=}"')
+    with wiki_service(world) as service:
+        service.token_prefix = MARK
+        service.token_fields["expires_in"] = 1
+        more = f"store: {store}\nsecrets: {{APP: {json.dumps(behind_a_command(world))}}}\n"
+        declare(world, service, more=more, oauth={"client_id": "app", "client_secret": "${APP}"})
+        for line in LOGIN_USES:
+            ran = world.mcpconf(*line.split(), status=None, start_new_session=True)
+            assert MARK not in ran.stdout + ran.stderr, line
+            assert world.files_holding(MARK) == records(world), line
+        assert world.mcpconf("token", "wiki").stdout.strip() in service.access_tokens
+
+        service.routes["/revoke"] = lambda request: (400, {"error": request.fields["token"]})
+        assert MARK not in world.mcpconf("logout", "wiki").stderr
+        assert world.files_holding(MARK) == []

@@ -48,8 +48,11 @@ static int read_target(struct guard *guard, struct seen_path *link)
 
 static bool has_just_gone(struct files *files, const char *path)
 {
+    /* Without a memory of the file, only the backup that Vim and Emacs rename it to can tell. */
+    struct stat backup;
     if (!saves_had_content(files->saves, path))
-        return false;
+        return stamps_look(files->guard, format("%s~", path), &backup) == 0 &&
+               saves_may_be_under_way(&backup);
     /* Looked at anew: the folder was seen before the file went. */
     struct stat folder;
     const bool is_recent = stamps_look(files->guard, path_parent(path), &folder) == 0 &&
@@ -153,8 +156,7 @@ static void watch_for_save(struct files *files, const struct file *file, int err
         &((const struct seen_path *)table_get(&files->seen, text_of(file->path)))->status;
     const bool has_changed = error == -ENOENT || (error == 0 && seen->st_size > 0 &&
                                                   file->content.size != (size_t)seen->st_size);
-    const bool is_emptied = error == 0 && seen->st_size == 0 && saves_may_be_under_way(seen) &&
-                            (!files->saves || saves_had_content(files->saves, file->path));
+    const bool is_emptied = error == 0 && seen->st_size == 0 && saves_may_be_under_way(seen);
     files->met_a_save |= has_changed || is_emptied;
     if (error == 0 && file->content.size > 0)
         saves_remember(files->saves, file->path, true);

@@ -166,3 +166,17 @@ def test_link(mounted):
     assert not link.is_symlink()
     assert mounted.sessions() == []
     assert "vscode" not in (app / ".git/info/exclude").read_text()
+
+
+@pytest.mark.parametrize("save", ["emptied", "renamed away"])
+def test_a_save_in_progress_is_waited_for_at_the_first_read(mounted, save):
+    session, path = mounted.session("a"), mounted.hermes / ".env"
+    text = path.read_text()
+    began = time.monotonic()
+    path.write_text("") if save == "emptied" else path.replace(f"{path}~")
+    saver = threading.Timer(0.1, path.write_text, [text])
+    saver.start()
+    seen = probe(session)[1]
+    saver.join()
+    # The promise is for half a second, which a busy machine can make the save overstay.
+    assert seen == "default-secret" or time.monotonic() - began > 0.5

@@ -26,6 +26,7 @@ void stale_versions_release(struct inode_table *inodes, struct stale_versions *l
         version_release(inodes, stale->version, 1);
         free(stale);
     }
+    STAILQ_INIT(list);
 }
 
 void invalidator_init(struct invalidator *invalidator, const char *mount_folder,

@@ -90,8 +90,10 @@ static int follow_inputs(void *context)
                                  (has_new_secrets && render->secrets_generation);
         if (!is_in_doubt || (is_watchable && bring_up_to_date(maintenance, render, deadline)))
             continue;
-        if (announces)
+        if (announces && is_watchable)
             invalidator_announce(&filesystem->invalidator, render->version);
+        else
+            stale_versions_add(&maintenance->dropped, render->version);
         render_drop(&filesystem->inodes, render);
     }
     return 0;
@@ -108,20 +110,25 @@ static void wake_watchers(const struct maintenance *maintenance)
     stale_versions_release(&filesystem->inodes, &replaced);
 }
 
-/* It goes well below the bound, so that it is seldom needed. The newest stays, however large. */
-static void evict(struct filesystem *filesystem)
+/* The kernel would otherwise keep these versions, and so the secrets in them. */
+static void forget_dropped(struct maintenance *maintenance)
 {
-    struct inode_table *inodes = &filesystem->inodes;
+    invalidator_forget(&maintenance->filesystem->invalidator, &maintenance->dropped);
+    stale_versions_release(&maintenance->filesystem->inodes, &maintenance->dropped);
+}
+
+/* It goes well below the bound, so that it is seldom needed. The newest stays, however large. */
+static void evict(struct maintenance *maintenance)
+{
+    struct inode_table *inodes = &maintenance->filesystem->inodes;
     if (inodes->cached_bytes <= MOST_CACHED_BYTES)
         return;
-    struct stale_versions evicted = STAILQ_HEAD_INITIALIZER(evicted);
     for (struct render *oldest; inodes->cached_bytes > (size_t)MOST_CACHED_BYTES / 4 * 3 &&
                                 (oldest = render_take_oldest(inodes));) {
-        stale_versions_add(&evicted, oldest->version);
+        stale_versions_add(&maintenance->dropped, oldest->version);
         render_release(inodes, oldest);
     }
-    invalidator_forget(&filesystem->invalidator, &evicted);
-    stale_versions_release(inodes, &evicted);
+    forget_dropped(maintenance);
 }
 
 struct sweep {
@@ -180,7 +187,7 @@ static void wait_for_work(struct maintenance *maintenance)
         eventfd_read(wakeup->fd, &(eventfd_t){0});
         maintenance->has_input_event |= input_watch_drain(&filesystem->inputs);
         if (atomic_exchange(&wakeup->is_urgent, false))
-            evict(filesystem);
+            evict(maintenance);
         if (until == 0 && (wakeup->is_due || maintenance->has_input_event))
             until = clock_seconds() + SETTLE_MS / 1000.0;
     }
@@ -197,8 +204,9 @@ static void *maintain_until_stopped(void *context)
         maintenance->guard = &work.guard;
         if (is_first)
             editor_links_renew_all(filesystem, maintenance->guard);
-        evict(filesystem);
+        evict(maintenance);
         arena_run(follow_inputs, maintenance);
+        forget_dropped(maintenance);
         wake_watchers(maintenance);
         sweep_if_due(maintenance);
         watchdog_end(&work);
@@ -211,6 +219,7 @@ static void *maintain_until_stopped(void *context)
 int maintenance_start(struct maintenance *maintenance, struct filesystem *filesystem)
 {
     *maintenance = (struct maintenance){.filesystem = filesystem};
+    STAILQ_INIT(&maintenance->dropped);
     filesystem->wakeup.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     return filesystem->wakeup.fd < 0
                ? -errno

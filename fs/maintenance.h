@@ -11,10 +11,11 @@
 struct maintenance {
     pthread_t thread;
     struct filesystem *filesystem;
-    struct guard *guard;         /* It is that of the round under way. */
-    bool has_input_event;        /* One has come since the last round. */
-    uint64_t secrets_generation; /* The last round saw this one. */
-    size_t next_sweep_at;        /* The sweep runs at this number of session folders. */
+    struct guard *guard;           /* It is that of the round under way. */
+    bool has_input_event;          /* One has come since the last round. */
+    uint64_t secrets_generation;   /* The last round saw this one. */
+    size_t next_sweep_at;          /* The sweep runs at this number of session folders. */
+    struct stale_versions dropped; /* They have left the cache, and no watcher is to hear of it. */
 };
 
 /* Fails with a negative errno, and then must not be stopped. */

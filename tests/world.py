@@ -119,6 +119,15 @@ def is_gone(pid):
         return True
 
 
+def writable_memory(pid):
+    """Without the terabytes that a sanitizer reserves."""
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+            start, end = (int(address, 16) for address in line.split()[0].split("-"))
+            if " rw" in line and end - start < 1 << 26:
+                yield os.pread(memory.fileno(), end - start, start)
+
+
 def proc_status(process, field, task=""):
     text = Path(f"/proc/{process.pid}/{task}/status").read_text()
     return int(re.search(rf"^{field}:\s*(\d+)", text, re.M)[1])

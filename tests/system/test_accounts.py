@@ -4,7 +4,7 @@ import pytest
 
 from managers import start_keyring, start_pass
 from screen import Screen
-from world import PROGRAM, require, wait_until
+from world import PROGRAM, require, wait_until, writable_memory
 
 HOME = "home/.config/mcpconf"
 
@@ -131,3 +131,17 @@ def test_for_says_how_long_a_value_is_cached(world):
     world.mcpconf("secret", "refresh", "--for", "100ms", start_new_session=True)
     wait_until(lambda: given(world) == "3", "the value has expired")
     world.mcpconf("secret", "refresh", "--for", "soon", status=2)
+
+
+@pytest.mark.root
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("file", ["mcp.json", "clients/codex.toml"])
+@pytest.mark.parametrize("ending", ["expiry", "removal"])
+def test_no_old_version_of_a_file_outlives_its_secret(world, ending, file):
+    ttl = "2s" if ending == "expiry" else "1h"
+    declare(world, A={"command": ["sh", "-c", "echo fetched-$((6*7))"], "ttl": ttl})
+    daemon = world.mount()
+    assert "fetched-42" in (world.session("s") / file).read_text()
+    if ending == "removal":
+        world.mcpconf("secret", "rm", "A")
+    wait_until(lambda: b"fetched-42" not in b"".join(writable_memory(daemon.pid)), "it is wiped")

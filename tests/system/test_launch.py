@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from screen import Screen
-from world import PROGRAM, explanation, is_gone, probe, servers, wait_until
+from world import PROGRAM, explanation, is_gone, probe, servers, wait_until, writable_memory
 
 SHOW = "import json, os, sys; print(json.dumps([sys.argv[1:], os.getcwd(), dict(os.environ)]))"
 SERVERS = {
@@ -201,15 +201,6 @@ def test_many_runs_race_to_make_the_first_mount(world):
 def holder_of(world, session_id):
     record = (world.state / "sessions" / session_id).read_text().split("\0")
     return next(int(entry[7:].split()[0]) for entry in record if entry.startswith("keeper="))
-
-
-def writable_memory(pid):
-    """Without the terabytes that a sanitizer reserves."""
-    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
-        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
-            start, end = (int(address, 16) for address in line.split()[0].split("-"))
-            if " rw" in line and end - start < 1 << 26:
-                yield os.pread(memory.fileno(), end - start, start)
 
 
 @pytest.mark.root

@@ -13,6 +13,7 @@ PARTS = [
     reads.reads,
     reads.cached_secrets,
     starts.starts,
+    starts.access_log,
     starts.slow_secrets,
     starts.slow_servers,
     reads.idling,

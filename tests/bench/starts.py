@@ -3,9 +3,10 @@
 import json
 import os
 import shutil
+import statistics
 
 from bench import Bench, row
-from world import PROGRAM
+from world import BUILD, PROGRAM
 
 SLOW_SERVER = """\
 read -r _; sleep 1
@@ -43,6 +44,24 @@ def starts(bench: Bench) -> None:
     ]:
         added = (took - bare) / 1000
         row(f"What {measure}", f"{added:.1f} ms", f"at most {most} ms", added <= most)
+
+
+def access_log(bench: Bench) -> None:
+    def record(rounds: int) -> float:
+        writer = BUILD / "tests/log_writer"
+        return float(bench.world.execute(writer, bench.world.state, str(rounds)).stdout)
+
+    record(60_000)
+    added = statistics.median(record(1) for _ in range(201)) / 1000
+    row("What a full log adds to `exec`", f"{added:.2f} ms", "under 0.5 ms", added < 0.5)
+    count = len(bench.world.mcpconf("log", "--json").stdout.splitlines())
+    whole, searched = bench.compare(
+        spawn(1, PROGRAM, "log"), spawn(1, PROGRAM, "log", "--server", "none")
+    )
+    row(
+        f"`log` of {count:,} records; a search of them",
+        f"{whole / 1000:.0f} ms; {searched / 1000:.0f} ms",
+    )
 
 
 def slow_secrets(bench: Bench) -> None:

@@ -66,9 +66,14 @@ struct launcher {
 /* Where a client keeps the user's own servers. */
 struct user_place {
     const char *variable; /* If this is given and set, it names the folder. */
-    const char *folder;   /* Otherwise the folder is this one, in the user's home. */
-    const char *pattern;  /* a shell's pattern for the files in it */
+    const char
+        *folder; /* Otherwise it is this one in the user's home, or with NULL there is none. */
+    const char
+        *pattern;   /* a shell's pattern for the files in it; "" if the variable names a file */
     bool is_backup; /* Nothing is imported from a backup, but it is cleaned like the original. */
+    bool is_beyond_shims; /* Its servers are for an extension or a profile, which a shim cannot tell
+                             apart. */
+    bool is_sandboxed;    /* Its reader is a Flatpak, which cannot start our program. */
 };
 
 #define USER_PLACES(...) ((const struct user_place[]){__VA_ARGS__, {NULL}})

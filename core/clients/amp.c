@@ -72,7 +72,8 @@ static void plan(struct launch *launch)
 
 const struct client amp_client = {
     .name = "amp",
-    .user_places = USER_PLACES({"XDG_CONFIG_HOME", ".config", "amp/settings.{json,jsonc}"}),
+    .user_places = USER_PLACES({"XDG_CONFIG_HOME", ".config", "amp/settings.{json,jsonc}"},
+                               {"AMP_SETTINGS_FILE", NULL, ""}),
     .dialect =
         {
             .places = NAMES("amp.mcpServers"),

@@ -3,6 +3,7 @@
 #include "core/adapter/rewrite.h"
 #include "core/adapter/translation.h"
 #include "core/base/path.h"
+#include "core/clients/vscode_family.h"
 
 static void adapt(const struct source_reader *reader, struct entry_draft *draft)
 {
@@ -42,9 +43,11 @@ static void plan(struct launch *launch)
 
 const struct client cline_client = {
     .name = "cline",
-    .user_places = USER_PLACES(
-        {"CLINE_DIR", ".cline", "data/settings/cline_mcp_settings.json"},
-        {"XDG_CONFIG_HOME", ".config", "*/User/globalStorage/*/settings/cline_mcp_settings.json"}),
+    .user_places =
+        USER_PLACES({"CLINE_DIR", ".cline", "data/settings/cline_mcp_settings.json"},
+                    {"CLINE_DATA_DIR", NULL, "settings/cline_mcp_settings.json"},
+                    {"CLINE_MCP_SETTINGS_PATH", NULL, ""},
+                    EDITOR_PLACES("*", "globalStorage/*/settings/cline_mcp_settings.json", true)),
     .dialect =
         {
             .file_names = NAMES("/cline_mcp_settings.json"),

@@ -263,7 +263,8 @@ static void plan(struct launch *launch)
 
 const struct client codex_client = {
     .name = "codex",
-    .user_places = USER_PLACES({"CODEX_HOME", ".codex", "config.toml"}),
+    .user_places = USER_PLACES({"CODEX_HOME", ".codex", "config.toml"},
+                               {"CODEX_HOME", ".codex", "*.config.toml", .is_beyond_shims = true}),
     .project_files = NAMES(".codex/config.toml"),
     .project_rank = 6,
     .dialect =

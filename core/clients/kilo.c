@@ -16,7 +16,11 @@ static void plan(struct launch *launch)
 
 const struct client kilo_client = {
     .name = "kilo",
-    .user_places = USER_PLACES({"XDG_CONFIG_HOME", ".config", "kilo/kilo.{json,jsonc}"}),
+    .user_places = USER_PLACES(
+        {"XDG_CONFIG_HOME", ".config", "kilo/kilo.{json,jsonc}"},
+        {"XDG_CONFIG_HOME", ".config", "kilo/{config.json,opencode.{json,jsonc}}"},
+        {NULL, ".", ".kilo{,code}/{kilo,opencode}.{json,jsonc}"},
+        {"KILO_CONFIG_DIR", NULL, "{kilo,opencode}.{json,jsonc}"}, {"KILO_CONFIG", NULL, ""}),
     .dialect =
         {
             .file_names = NAMES("/kilo.json", "/kilo.jsonc"),

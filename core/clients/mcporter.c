@@ -100,7 +100,9 @@ static void plan(struct launch *launch)
 
 const struct client mcporter_client = {
     .name = "mcporter",
-    .user_places = USER_PLACES({NULL, ".mcporter", "mcporter.{json,jsonc}"}),
+    .user_places = USER_PLACES({NULL, ".mcporter", "mcporter.{json,jsonc}"},
+                               {"XDG_CONFIG_HOME", ".config", "mcporter/mcporter.{json,jsonc}"},
+                               {"MCPORTER_CONFIG", NULL, ""}),
     .dialect =
         {
             .file_names = NAMES("/mcporter.json", "/mcporter.jsonc"),

@@ -22,7 +22,9 @@ static int print(json_t *file, struct text *printed)
 const struct client opencode_client = {
     .name = "opencode",
     .user_places = USER_PLACES(
-        {"XDG_CONFIG_HOME", ".config", "opencode/{config.json,opencode.json,opencode.jsonc}"}),
+        {"XDG_CONFIG_HOME", ".config", "opencode/{config.json,opencode.json,opencode.jsonc}"},
+        {NULL, ".opencode", "opencode.{json,jsonc}"},
+        {"OPENCODE_CONFIG_DIR", NULL, "opencode.{json,jsonc}"}, {"OPENCODE_CONFIG", NULL, ""}),
     .project_files = NAMES("opencode.json", "opencode.jsonc"),
     .project_rank = 5,
     .dialect =

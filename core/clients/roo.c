@@ -1,5 +1,6 @@
 /* Roo Code. Cline's entries read the same once they are copied into a file of another name. */
 #include "core/adapter/client.h"
+#include "core/clients/vscode_family.h"
 
 enum { LONGEST_TIMEOUT_SECONDS = 3600 };
 
@@ -24,8 +25,8 @@ static bool recognises(const struct source *source, const struct node *servers)
 
 const struct client roo_client = {
     .name = "roo",
-    .user_places = USER_PLACES(
-        {"XDG_CONFIG_HOME", ".config", "*/User/globalStorage/*/settings/mcp_settings.json"}),
+    .user_places =
+        USER_PLACES(EDITOR_PLACES("*", "globalStorage/*/settings/mcp_settings.json", false)),
     .project_files = NAMES(".roo/mcp.json"),
     .project_rank = 8,
     .dialect =

@@ -1,6 +1,7 @@
 /* VS Code: mcp.json, settings.json, a .code-workspace or a devcontainer.json. */
 #include "core/adapter/translation.h"
 #include "core/base/path.h"
+#include "core/clients/vscode_family.h"
 
 static bool recognises(const struct source *source, const struct node *servers)
 {
@@ -44,9 +45,8 @@ static json_t *translate(const struct translation *translation)
 
 const struct client vscode_client = {
     .name = "vscode",
-    .user_places = USER_PLACES(
-        {"XDG_CONFIG_HOME", ".config", "{Code,Code - Insiders,VSCodium}/User/{mcp,settings}.json"},
-        {NULL, ".vscode-server", "data/User/mcp.json"}),
+    .user_places = USER_PLACES(EDITOR_PLACES("{Code,Code - Insiders,Code - OSS,VSCodium}",
+                                             "{,profiles/*/}{mcp,settings}.json", false)),
     .linked_file = ".vscode/mcp.json",
     .project_files = NAMES(".vscode/mcp.json"),
     .project_rank = 3,

@@ -142,7 +142,7 @@ static struct marked_text marked_string(struct conversion *conversion, const str
     add_shown(&marked, starts_at_home ? "${userHome}" : "");
     add_references(conversion, &marked, text_after(string->text, starts_at_home), place,
                    text_of(""));
-    if (place->parent ||
+    if (!place || place->parent ||
         !is_one_of(text_label(place_key(place)), NAMES("cwd", "envFile", "description",
                                                        "bearer_token_env_var", "bearerTokenEnv"))) {
         extractor_hide_known(conversion->extractor, &marked);

@@ -11,6 +11,7 @@
 #include "core/servers/find.h"
 #include "core/servers/shape.h"
 #include "core/system/io.h"
+#include "core/system/status.h"
 
 bool client_is_served(const struct client *client)
 {
@@ -145,6 +146,7 @@ void found_add_servers(struct found_file *file, struct files *files)
 {
     struct source *source =
         arena_copy(&(struct source){file->path, file->real_path, file->root}, sizeof *source);
+    source->dialect = file->client ? &file->client->dialect : NULL;
     struct source_reader reader = read_source(source, files);
     if (reader.dialect->expands_nothing) {
         source->root = with_references_escaped(source->root);
@@ -177,35 +179,92 @@ struct found_file found_in_file(const char *path, const struct client *client, s
     return file;
 }
 
-static void add_place(found_list *found, const struct client *client, const char *path,
-                      bool is_backup, struct files *files)
+/* An editor empties a file before it writes it. */
+static bool is_being_saved(const struct found_file *file)
 {
-    struct file located = {path};
-    if (files_locate(files, path, &located) == -EDEADLK)
+    const bool is_whole = file->root && file->root->members.count > 0;
+    struct stat status;
+    return !is_whole && status_of(file->real_path, STATUS_AS_LSTAT, &status) == 0 &&
+           (status.st_size == 0 || file->fault.cause) && saves_may_be_under_way(&status);
+}
+
+static struct found_file as_it_is_now(const struct found_file *listed)
+{
+    struct found_file file =
+        found_in_file(listed->path, listed->client, (struct text){0}, &(struct files){0});
+    file.real_path = listed->real_path;
+    file.place = listed->place;
+    return file;
+}
+
+void found_read(struct found_file *file)
+{
+    if (file->is_backup)
         return;
-    FOR_EACH(earlier, found)
-        if (strcmp(earlier->real_path, located.path) == 0)
+    const struct found_file listed = *file;
+    const struct arena_mark mark = arena_mark();
+    for (unsigned tries = 0;; arena_rewind(mark)) {
+        *file = as_it_is_now(&listed);
+        if (!is_being_saved(file) || !saves_wait(&tries))
             return;
-    const struct found_file file = is_backup ? (struct found_file){path, located.path, client, true}
-                                             : found_in_file(path, client, (struct text){0}, files);
+    }
+}
+
+/* `run` hands a client its files by links that lead into /proc. */
+static bool belongs_to_a_run(const char *path)
+{
+    enum { MOST_LINKS = 2 };
+    for (int links = 0; links < MOST_LINKS && io_read_link(path, &path) == 0;)
+        links++;
+    return text_starts_with(text_of(path), "/proc/");
+}
+
+static string_list paths_at(const struct user_place *place, const struct process_env *process)
+{
+    const struct environment *environment = &process->environment;
+    const char *named = place->variable ? environment_setting(environment, place->variable) : NULL;
+    if (!named && !place->folder)
+        return (string_list){0};
+    const char *path =
+        path_from(process->directory,
+                  named ? named : path_from(environment_home(environment), place->folder));
+    return place->pattern[0] ? io_glob(path, place->pattern) : string_list_of(NAMES(path));
+}
+
+static void add_located(found_list *found, struct found_file file, struct files *files)
+{
+    struct file located = {file.path};
+    const int error = files_locate(files, file.path, &located);
+    if (error == -EDEADLK || belongs_to_a_run(file.path) ||
+        (file_is_absent(error) && !file.place->pattern[0]))
+        return;
+    file.real_path = located.path;
+    FOR_EACH(earlier, found)
+        if (strcmp(earlier->real_path, file.real_path) == 0)
+            return;
     *VECTOR_ADD(found) = file;
+}
+
+found_list found_locate(const struct process_env *process, struct files *files)
+{
+    found_list found = {0};
+    for (const struct client *const *client = clients; *client; client++)
+        for (const struct user_place *place = (*client)->user_places; place && place->pattern;
+             place++) {
+            const string_list paths = paths_at(place, process);
+            FOR_EACH(path, &paths)
+                add_located(&found,
+                            (struct found_file){*path, .client = *client,
+                                                .is_backup = place->is_backup, .place = place},
+                            files);
+        }
+    return found;
 }
 
 found_list found_in_home(const struct process_env *process, struct files *files)
 {
-    found_list found = {0};
-    const struct environment *environment = &process->environment;
-    for (const struct client *const *client = clients; *client; client++)
-        for (const struct user_place *place = (*client)->user_places; place && place->pattern;
-             place++) {
-            const char *named =
-                place->variable ? environment_setting(environment, place->variable) : NULL;
-            const char *folder =
-                path_from(process->directory,
-                          named ? named : path_from(environment_home(environment), place->folder));
-            const string_list paths = io_glob(folder, place->pattern);
-            FOR_EACH(path, &paths)
-                add_place(&found, *client, *path, place->is_backup, files);
-        }
+    const found_list found = found_locate(process, files);
+    FOR_EACH(file, &found)
+        found_read(file);
     return found;
 }

@@ -18,14 +18,21 @@ struct found_file {
     const char *real_path;
     const struct client *client; /* NULL if it is no known client's */
     bool is_backup;              /* then it is not read */
-    bool is_source;     /* mcpconf reads it too, so its references mean the stored secrets */
-    struct fault fault; /* why it cannot be read */
+    bool is_source; /* mcpconf reads it too, so its references mean the stored secrets */
+    const struct user_place *place; /* NULL if it is not a user-level file */
+    struct fault fault;             /* why it cannot be read */
     const struct node *root;
     VECTOR(struct found_server) servers;
     string_list remarks; /* warnings about parts of it that were skipped */
 };
 
 typedef VECTOR(struct found_file) found_list;
+
+/* Lists the user-level files of all clients, and their backups, but reads none. */
+found_list found_locate(const struct process_env *process, struct files *files);
+
+/* Reads a file that was listed, unless it is a backup. It waits for one that is being saved. */
+void found_read(struct found_file *file);
 
 /* Reads the user-level files of all clients, and lists their backups. */
 found_list found_in_home(const struct process_env *process, struct files *files);

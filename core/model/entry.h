@@ -9,7 +9,8 @@ struct source {
     const char *path;
     const char *real_path; /* with links resolved, if known */
     const struct node *root;
-    bool is_blank; /* It has not even a comment, as after a failed save. */
+    const struct dialect *dialect; /* if it is known, whatever the file's name */
+    bool is_blank;                 /* It has not even a comment, as after a failed save. */
     bool is_project;
     bool is_own;      /* It is part of an mcpconf.yaml, and its root is the map of servers. */
     bool is_of_rule;  /* That part is under a folder rule. */

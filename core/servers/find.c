@@ -105,7 +105,8 @@ void find_entries(struct source_reader *reader)
         reader_add_all(reader, reader->source->root);
         return;
     }
-    const struct dialect *named = dialect_named_by(reader->source);
+    const struct dialect *named =
+        reader->source->dialect ? reader->source->dialect : dialect_named_by(reader->source);
     reader->dialect = named ? named : &portable_dialect;
     const struct list list = find_list(reader, named);
     if (reader->dialect->gather)

@@ -214,9 +214,9 @@ void found_read(struct found_file *file)
 static bool belongs_to_a_run(const char *path)
 {
     enum { MOST_LINKS = 2 };
-    for (int links = 0; links < MOST_LINKS && io_read_link(path, &path) == 0;)
-        links++;
-    return text_starts_with(text_of(path), "/proc/");
+    for (int links = 0; links < MOST_LINKS && !path_is_within(path, "/proc"); links++)
+        io_read_link(path, &path);
+    return path_is_within(path, "/proc");
 }
 
 static string_list paths_at(const struct user_place *place, const struct process_env *process)

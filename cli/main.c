@@ -76,7 +76,11 @@ static enum exit_status invoke(const struct command *command, int count, char **
         return STATUS_FAILED;
     bool wants_help = false;
     const flag_list flags = command_flags(command, &wants_help);
-    if (!flags_parse(&flags, command->flags_end_at_argument, count, words, &invocation))
+    string_list line = {(const char **)words, (size_t)count};
+    if (command->prepare_words && !command->prepare_words(&flags, &line))
+        return wrong_usage(command);
+    if (!flags_parse(&flags, command->flags_end_at_argument, (int)line.count, (char **)line.items,
+                     &invocation))
         return wrong_usage(command);
     if (wants_help) {
         print_help(stdout, text_string(command_group(command)));

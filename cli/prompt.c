@@ -1,6 +1,7 @@
 #include "cli/prompt.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 #include "core/secrets/call.h"
+#include "core/system/child.h"
 #include "core/system/io.h"
 
 /* Text that follows a line's end this quickly was pasted with it. */
@@ -103,4 +105,24 @@ int read_secret_value(const char *name, struct text *value)
     if (error == 0)
         drop_final_newline(value);
     return error;
+}
+
+bool can_ask(void)
+{
+    return isatty(STDIN_FILENO) && isatty(STDERR_FILENO) && has_terminal();
+}
+
+const char *ask_line(const char *question)
+{
+    char answer[PATH_MAX] = "";
+    fflush(stdout);
+    fputs(printable(question), stderr);
+    if (!fgets(answer, sizeof answer, stdin))
+        fputc('\n', stderr);
+    return text_string(text_trim(text_of(answer)));
+}
+
+bool ask_yes(const char *question)
+{
+    return strspn(ask_line(format("%s [y/N] ", question)), "yY") > 0;
 }

@@ -1,4 +1,4 @@
-/* Asking the user for a secret's value. */
+/* Asking the user. Questions go to stderr. */
 #pragma once
 
 #include "core/base/text.h"
@@ -8,3 +8,12 @@
  * A final newline is dropped. Fails with -EFBIG past LIMIT_SECRET_BYTES.
  */
 int read_secret_value(const char *name, struct text *value);
+
+/* Whether a user would see a question, and could answer it. */
+bool can_ask(void);
+
+/* The answer without the spaces around it; empty at the end of the input. */
+const char *ask_line(const char *question);
+
+/* Adds [y/N] to the question. */
+bool ask_yes(const char *question);

@@ -1,10 +1,7 @@
-#include <errno.h>
-
 #include "cli/automount.h"
 #include "cli/columns.h"
 #include "cli/commands/table.h"
-#include "cli/edit/secret_store.h"
-#include "cli/prompt.h"
+#include "cli/edit/secret_value.h"
 #include "cli/supply.h"
 #include "core/base/json.h"
 #include "core/base/spelling.h"
@@ -41,58 +38,12 @@ static const struct binding *binding_of(const struct config_edit *config, const 
     return table_get(&config->result->inputs.bindings, text_of(name));
 }
 
-static void tell_of_binding(const struct config_edit *config, const char *name)
-{
-    const struct binding *binding = binding_of(config, name);
-    if (binding)
-        say("It stays bound to %s, by %s.", binding_label(binding),
-            config_label(config, position_label(binding->at)));
-}
-
-static enum exit_status save_and_forget(struct config_edit *config, const char *name)
-{
-    const enum exit_status status = config_save(config);
-    forget_secrets(&config->state, profile_of(config)->folder, name);
-    return status;
-}
-
 static enum exit_status command_secret_set(const struct invocation *invocation)
 {
     const char *name = invocation->arguments.items[0];
-    const struct manager *store;
-    if (!check_name(name) || !secret_store_named(options.store, &store))
+    if (!check_name(name) || !secret_store_named(options.store, &(const struct manager *){0}))
         return STATUS_USAGE;
-    struct text value;
-    const int error = read_secret_value(name, &value);
-    if (error == -EFBIG)
-        return complain("the value is past the limit of %d bytes; nothing was changed",
-                        LIMIT_SECRET_BYTES);
-    if (error < 0)
-        return complain("cannot read the value: %s", strerror(-error));
-    if (value.size == 0 || !text_is_utf8(value) || memchr(value.data, '\0', value.size))
-        return complain("the value is empty, or is not text; nothing was changed");
-    struct config_edit config;
-    if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT | CONFIG_MAKES_PROFILE, &config))
-        return STATUS_FAILED;
-    const struct secret *old = linked(&config, name);
-    if (!options.store && old && !(old->manager && old->manager->store_command))
-        return complain(
-            "%s is linked in %s; change it in its manager, or name a --store to move it to", name,
-            position_label(old->at));
-    if (old && !options.store)
-        store = old->manager;
-    else if (!secret_store_choose(&config, options.store, &store))
-        return STATUS_FAILED;
-    secret_store_prepare(&config, store, name, value);
-    if (config_check(&config) != STATUS_OK || !secret_store_send(&config, store, name, value) ||
-        save_and_forget(&config, name) != STATUS_OK)
-        return STATUS_FAILED;
-    say("%s of the profile %s is in %s.", name, profile_of(&config)->name,
-        secret_store_label(&config, store));
-    tell_of_binding(&config, name);
-    const struct secret *item = secret_store_item(&config, name);
-    return !item || item->manager == store || secret_store_delete(&config, item) ? STATUS_OK
-                                                                                 : STATUS_FAILED;
+    return secret_set(invocation, options.store, name);
 }
 
 static enum exit_status command_secret_link(const struct invocation *invocation)
@@ -109,10 +60,10 @@ static enum exit_status command_secret_link(const struct invocation *invocation)
     if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT | CONFIG_MAKES_PROFILE, &config))
         return STATUS_FAILED;
     secret_store_link(&config, name, address);
-    if (save_and_forget(&config, name) != STATUS_OK)
+    if (secret_save(&config, name) != STATUS_OK)
         return STATUS_FAILED;
     say("%s of the profile %s now comes from %s.", name, profile_of(&config)->name, manager->name);
-    tell_of_binding(&config, name);
+    secret_tell_of_binding(&config, name);
     if (table_get(&config.result->inputs.scope.items[0].by_name, text_of(name)))
         say("Its old value is still in %s, unused.", config_label(&config, config.secrets.path));
     const struct secret *item = secret_store_item(&config, name);
@@ -225,11 +176,10 @@ static enum exit_status command_secret_rm(const struct invocation *invocation)
                               position_label(binding_of(&config, name)->at))
                    : complain_of_unknown(&config, name);
     const struct secret *item = secret_store_item(&config, name);
-    if (save_and_forget(&config, name) != STATUS_OK ||
-        (item && !secret_store_delete(&config, item)))
+    if (secret_save(&config, name) != STATUS_OK || (item && !secret_store_delete(&config, item)))
         return STATUS_FAILED;
     say("Removed %s from the profile %s.", name, profile_of(&config)->name);
-    tell_of_binding(&config, name);
+    secret_tell_of_binding(&config, name);
     return STATUS_OK;
 }
 

@@ -5,6 +5,7 @@
     row(import) \
     row(check) \
     row(add) \
+    row(add_json) \
     row(rm) \
     row(ls) \
     row(enable) \

@@ -18,9 +18,11 @@ enum shielding {
 struct command {
     const char *name;     /* one word, or a group's and its own */
     const char *synopsis; /* what follows the name */
-    const char *summary;  /* NULL hides the command: only our own scripts call it */
+    const char *summary;  /* NULL hides the command: an alias, or one for our own scripts */
     enum exit_status (*run)(const struct invocation *invocation);
     const struct flag *flags; /* NULL if it has only --help */
+    /* If given, this may change the words before they are parsed. False after a message. */
+    bool (*prepare_words)(const flag_list *flags, string_list *words);
     size_t fewest_arguments, most_arguments;
     completer *complete;        /* for its arguments; NULL offers files */
     bool flags_end_at_argument; /* the arguments are another program's command line */

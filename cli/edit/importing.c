@@ -7,7 +7,7 @@
 
 static bool is_to_be_stored(const struct extracted_secret *extracted)
 {
-    return extracted->is_new && extracted->value.data && !extracted->is_placeholder;
+    return extracted->is_new && extracted->value.data;
 }
 
 static bool has_literal_secret(const struct result *result, const found_list *found)
@@ -95,9 +95,6 @@ void importing_tell_of_secrets(const struct config_edit *config, const struct im
             string_list_add(&names, extracted->name);
         else if (extracted->variable)
             say("mcpconf stores another %s, so the shell's is read as %s.", extracted->variable,
-                extracted->name);
-        else if (extracted->is_placeholder)
-            say("%s is only a placeholder so far. Run: mcpconf secret set %s", extracted->name,
                 extracted->name);
     if (names.count > 0)
         say("Secrets, to %s: %s", secret_store_label(config, store), join(&names, ", "));

@@ -13,6 +13,6 @@ bool importing_prepare(struct config_edit *config, struct import_plan *plan, fou
 enum exit_status importing_commit(struct config_edit *config, const struct import_plan *plan,
                                   const struct manager *store);
 
-/* Prints the names of the new secrets, and of those that the user has yet to give. */
+/* Prints the names of the new secrets, and their store. */
 void importing_tell_of_secrets(const struct config_edit *config, const struct import_plan *plan,
                                const struct manager *store);

@@ -121,17 +121,6 @@ static bool is_worth_extracting(struct text value, const char *home)
            !value_is_harmless(value);
 }
 
-/* What to call a secret that is only this part of its string; NULL if it is the whole. */
-static const char *part_name(struct text string, struct text part)
-{
-    const struct text before = text_between(string.data, part.data);
-    const bool is_password =
-        (text_ends_with(before, ":") &&
-         text_starts_with(text_between(text_end(part), text_end(string)), "@")) ||
-        strcasestr(text_string(before), "password=");
-    return part.size == string.size ? NULL : is_password ? "PASSWORD" : "VALUE";
-}
-
 /* Makes references portable, and marks each literal secret as hidden. */
 static struct marked_text marked_string(struct conversion *conversion, const struct node *string,
                                         const struct place *place)
@@ -165,9 +154,7 @@ static struct text convert_string(struct conversion *conversion, const struct no
         while (end < marked.bytes.size && marked.states.data[end] == state)
             end++;
         const struct text run = {marked.bytes.data + start, end - start};
-        const bool is_secret = state == EXPOSURE_HIDDEN &&
-                               (extractor_sees_placeholder(conversion->extractor, place, run) ||
-                                is_worth_extracting(run, home));
+        const bool is_secret = state == EXPOSURE_HIDDEN && is_worth_extracting(run, home);
         /* After a $, a reference would read as an escape. So that $ is written as a default. */
         if (text_ends_with(buffer_text(&out), "$") &&
             (is_secret || (state == EXPOSURE_SHOWN && run.data[0] == '$'))) {
@@ -176,7 +163,7 @@ static struct text convert_string(struct conversion *conversion, const struct no
         }
         if (is_secret) {
             const struct secret_site site = {scope->entry->name, place,
-                                             part_name(buffer_text(&marked.bytes), run)};
+                                             secret_part_name(buffer_text(&marked.bytes), run)};
             buffer_add_string(&out,
                               format("${%s}", extract_value(conversion->extractor, site, run)));
         } else if (state == EXPOSURE_SHOWN) {
@@ -288,6 +275,8 @@ json_t *convert_entry(struct conversion *conversion)
 
     json_t *entry = json_object();
     add_core(entry, &server, &printed);
+    for (const char *const *key = NAMES("only", "clients"); *key; key++)
+        entry_set(entry, *key, value_print(value_get(server.fields, *key), POLICY_REVEAL));
     FOR_EACH(part, &server.parts)
         if (role_traits(part->role)->is_login_setting)
             put_at(entry, key_for_role(portable_dialect.keys, part->role)->path,

@@ -97,6 +97,16 @@ static bool is_taken(const struct secret_extractor *extractor, const char *strin
            table_get(&inputs->bindings, name) || stored_variable(inputs, name);
 }
 
+const char *secret_part_name(struct text string, struct text part)
+{
+    const struct text before = text_between(string.data, part.data);
+    const bool is_password =
+        (text_ends_with(before, ":") &&
+         text_starts_with(text_between(text_end(part), text_end(string)), "@")) ||
+        strcasestr(text_string(before), "password=");
+    return part.size == string.size ? NULL : is_password ? "PASSWORD" : "VALUE";
+}
+
 /* The names that a secret may get, in order of preference. The last may be followed by _2, _3... */
 struct candidates {
     const char *variable; /* that of its key in `env`, or NULL */
@@ -158,20 +168,9 @@ static const char *add(struct secret_extractor *extractor, struct candidates can
     return extracted.name;
 }
 
-bool extractor_sees_placeholder(const struct secret_extractor *extractor, const struct place *place,
-                                struct text value)
+const char *extractor_new_name(struct secret_extractor *extractor, struct secret_site site)
 {
-    if (!extractor->expects_placeholders)
-        return false;
-    const char *text = text_label(value);
-    /* In an argument, $NAME may be meant for a shell. */
-    const bool is_unexpanded = place->container->kind == NODE_MAP && value.size > 1 &&
-                               text_starts_with(value, "$") &&
-                               text_span(text_after(value, 1), ASCII_UPPER "_") == value.size - 1;
-    return is_unexpanded || (text_starts_with(value, "<") && text_ends_with(value, ">")) ||
-           (text_starts_with(value, "{{") && text_ends_with(value, "}}")) ||
-           text_ends_with(value, "...") || strstr(text, "****") || strcasestr(text, "your_") ||
-           strcasestr(text, "your-") || strcasestr(text, "xxxxxx");
+    return add(extractor, candidates_for(site), (struct extracted_secret){0});
 }
 
 static void make_searchable(struct secret_extractor *extractor, struct text value)
@@ -187,19 +186,12 @@ static void make_searchable(struct secret_extractor *extractor, struct text valu
 const char *extract_value(struct secret_extractor *extractor, struct secret_site site,
                           struct text value)
 {
-    const struct candidates candidates = candidates_for(site);
-    const bool is_placeholder = extractor_sees_placeholder(extractor, site.place, value);
-    /* One placeholder may stand for several secrets, so its place counts too. */
-    const char *place = candidates.variable ? candidates.variable : candidates.with_server;
-    const struct text key =
-        is_placeholder ? text_of(format("%s=%s", place, text_string(value))) : value;
-    const char *name = table_get(&extractor->name_of_value, key);
+    const char *name = table_get(&extractor->name_of_value, value);
     if (name)
         return name;
-    name = add(extractor, candidates,
-               (struct extracted_secret){.value = value, .is_placeholder = is_placeholder});
-    table_put(&extractor->name_of_value, key, name);
-    if (!is_placeholder && value.size >= SHORTEST_SEARCHED)
+    name = add(extractor, candidates_for(site), (struct extracted_secret){.value = value});
+    table_put(&extractor->name_of_value, value, name);
+    if (value.size >= SHORTEST_SEARCHED)
         make_searchable(extractor, value);
     return name;
 }

@@ -11,15 +11,13 @@ struct extracted_secret {
     struct text value;    /* no data if `file` is set */
     const char *variable; /* instead, that of the shell which it stands for */
     const char *file;     /* the path of a ${file:} reference, or NULL */
-    bool is_placeholder;  /* such as <YOUR_TOKEN> in a README; it is not stored */
     bool is_new;          /* false if the profile has this value under this name */
 };
 
 /* The secrets of one import. Set the members before `secrets`, and zero the rest. */
 struct secret_extractor {
     const struct inputs *inputs; /* those of the profile */
-    bool expects_placeholders;
-    struct table shadowed; /* as in shadowing.h */
+    struct table shadowed;       /* as in shadowing.h */
     VECTOR(struct extracted_secret) secrets;
 
     struct table reserved;      /* names that some entry refers to, or that were given out */
@@ -38,6 +36,9 @@ struct secret_site {
     const char *part; /* such as "PASSWORD", if the secret is only a part of the string */
 };
 
+/* What to call a secret that is only this part of its string; NULL if it is the whole. */
+const char *secret_part_name(struct text string, struct text part);
+
 /* One for a conversion whose secrets are not stored. It knows no profile. */
 struct secret_extractor *extractor_for_trial(void);
 
@@ -50,9 +51,8 @@ const char *extract_value(struct secret_extractor *extractor, struct secret_site
 const char *extract_file(struct secret_extractor *extractor, struct secret_site site,
                          const char *path);
 
-/* Whether the value only stands for a secret that the user has yet to give. */
-bool extractor_sees_placeholder(const struct secret_extractor *extractor, const struct place *place,
-                                struct text value);
+/* The same for a secret that has no value yet. */
+const char *extractor_new_name(struct secret_extractor *extractor, struct secret_site site);
 
 /* The name by which mcpconf.yaml reaches this variable of the shell: its own, unless it is
  * shadowed. */

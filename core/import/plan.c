@@ -195,12 +195,15 @@ static void place_entry(struct import_plan *plan, struct imported_entry imported
     const struct text name = found->entry->name;
     const char *folder = real_folder(plan, found->folder);
     const char *identity = server_identity(context_for(plan, imported.file), found->entry);
+    if (plan->replaces)
+        table_put(&plan->by_name, in_folder(folder, text_string(name)), NULL);
     struct planned_server *server =
         identity ? equal_server(plan, imported, folder, identity) : NULL;
     if (!identity || memchr(name.data, '\0', name.size))
         found->problem = "it cannot be resolved";
     else if (!server && plan->keeps_names && server_named(plan, folder, text_string(name)))
-        found->problem = "there is another server of that name; `mcpconf rm` it first";
+        found->problem = "there is another server of that name; replace it with --force, or "
+                         "`mcpconf rm` it first";
     if (found->problem)
         return;
     if (!server) {

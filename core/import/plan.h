@@ -25,6 +25,7 @@ struct planned_server {
 /* Set the members before `servers`, and zero the rest. */
 struct import_plan {
     bool keeps_names; /* for `add`: a name is neither changed nor merged into another */
+    bool replaces;    /* with that, a server takes the place of the one of its name */
     struct import_history history;
     struct secret_extractor extractor;
     VECTOR(struct planned_server) servers;

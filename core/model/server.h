@@ -39,6 +39,7 @@ struct use {
     const char *field;
     unsigned line;
     enum origin origin;
+    bool is_missing; /* It is a variable that is unset, and that the server cannot do without. */
     struct position defined_at;
 };
 

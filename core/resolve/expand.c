@@ -21,15 +21,20 @@ int expander_spend(struct expander *expander, size_t bytes)
     return expander->error;
 }
 
+static bool may_stay_unset(const struct site *site, const struct token *reference,
+                           const struct lookup *lookup)
+{
+    return site->string->is_optional ||
+           (lookup->origin == ORIGIN_UNSET && site_leaves_to_server(site, reference->name));
+}
+
 /* Returns whether the server will be left out for it, which makes any hint needless. */
 static bool record_demand(const struct walk *walk, const struct token *reference,
                           const struct lookup *lookup)
 {
     const struct site *site = &walk->site;
     struct expander *expander = walk->expander;
-    const bool is_optional =
-        site->string->is_optional ||
-        (lookup->origin == ORIGIN_UNSET && site_leaves_to_server(site, reference->name));
+    const bool is_optional = may_stay_unset(site, reference, lookup);
     const struct demand demand = {*lookup, site->scope->entry, site->string->line, is_optional};
     if (!table_get(&expander->demanded, reference->written)) {
         table_put(&expander->demanded, reference->written, is_optional ? NULL : expander);
@@ -53,6 +58,8 @@ static void record_use(const struct walk *walk, const struct token *reference,
         .field = place_label(walk->site.place),
         .line = walk->site.string->line,
         .origin = lookup->origin,
+        .is_missing = lookup->origin == ORIGIN_UNSET && !lookup->fault.cause &&
+                      !may_stay_unset(&walk->site, reference, lookup),
         .defined_at = lookup->at,
     };
     *VECTOR_ADD(&walk->server->uses) = use;

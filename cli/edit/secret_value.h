@@ -1,0 +1,27 @@
+/* Giving a secret its value, from the user or from another store. */
+#pragma once
+
+#include "cli/edit/secret_store.h"
+
+/* `store` is the word after --store, or NULL. Each of these fails after a message. */
+
+/* Stores the value, saves the files, and deletes the item that the name had in another store. */
+enum exit_status secret_put(struct config_edit *config, const char *store, const char *name,
+                            struct text value);
+
+/* Reads the value from stdin or the terminal, and only then locks the home folder, briefly. */
+enum exit_status secret_set(const struct invocation *invocation, const char *store,
+                            const char *name);
+
+/* The same as a question at the terminal, which the user may skip. */
+enum exit_status secret_ask(const struct invocation *invocation, const char *store,
+                            const char *name, const char *purpose, bool *is_set);
+
+/* Saves the files, and drops the name from the daemons' caches. */
+enum exit_status secret_save(struct config_edit *config, const char *name);
+
+/* Says whom the name stays bound to, if it is bound. */
+void secret_tell_of_binding(const struct config_edit *config, const char *name);
+
+/* The command that sets the name in the invocation's profile, for a message. */
+const char *secret_set_command_line(const struct invocation *invocation, const char *name);

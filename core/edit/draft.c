@@ -1,5 +1,14 @@
 #include "core/edit/draft.h"
 
+struct text draft_key(const struct node *container, const struct member *member)
+{
+    const struct node *name = node_get(member->value, "name");
+    return container->kind == NODE_MAP         ? member->key
+           : !node_is_container(member->value) ? member->value->text
+           : node_is(name, NODE_STRING)        ? name->text
+                                               : (struct text){0};
+}
+
 struct draft *draft_of(const struct node *root)
 {
     const struct member *written =
@@ -9,11 +18,11 @@ struct draft *draft_of(const struct node *root)
 
 static struct draft *add(struct draft *container, struct draft member)
 {
-    member.duplicate = table_get(&container->by_key, member.key);
+    member.duplicate = member.key.data ? table_get(&container->by_key, member.key) : NULL;
     struct draft *added = arena_copy(&member, sizeof member);
     *VECTOR_ADD(&container->members) = added;
     container->count++;
-    if (container->value->kind != NODE_LIST || !node_is_container(member.value))
+    if (member.key.data)
         table_put(&container->by_key, member.key, added);
     return added;
 }
@@ -23,9 +32,7 @@ struct draft *draft_member(struct draft *container, const char *key)
     const struct node *value = container->value;
     if (!container->is_open)
         FOR_EACH(member, &value->members)
-            add(container,
-                (struct draft){value->kind == NODE_MAP ? member->key : member->value->text, member,
-                               member->value});
+            add(container, (struct draft){draft_key(value, member), member, member->value});
     container->is_open = true;
     return table_get(&container->by_key, text_of(key));
 }

@@ -7,7 +7,7 @@
 #include "core/parse/node.h"
 
 struct draft {
-    struct text key;              /* in a list, the item's text */
+    struct text key;              /* in a list, the item's text or name */
     const struct member *written; /* where the file has it; NULL if it is new */
     const struct node *value;     /* without the edits in `members`; NULL once it is removed */
     bool is_open;
@@ -18,6 +18,9 @@ struct draft {
     struct table by_key;
     struct draft *duplicate; /* an earlier item of its list with the same text */
 };
+
+/* What a path calls this member of the container. It has no data for an item with no name. */
+struct text draft_key(const struct node *container, const struct member *member);
 
 struct draft *draft_of(const struct node *root);
 

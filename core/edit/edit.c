@@ -28,7 +28,7 @@ const struct node *edit_root(struct saved_file *file)
 const struct member *edit_find(const struct node *root, const char *const *path)
 {
     FOR_EACH_MEMBER(member, root)
-        if (text_is(root->kind == NODE_MAP ? member->key : member->value->text, *path))
+        if (draft_key(root, member).data && text_is(draft_key(root, member), *path))
             return path[1] ? edit_find(member->value, path + 1) : member;
     return NULL;
 }
@@ -170,30 +170,113 @@ void edit_remove_and_prune(struct saved_file *file, const char *const *path)
     remove_at(file, path, true);
 }
 
-/* Gives the map at the path, and makes one of whatever on the way has no members. */
-static struct draft *map_at(struct saved_file *file, const char *const *path)
+/* A list has room only for an item that is there already, or for one with that name. */
+static bool has_room(struct draft *container, const char *const *path, const struct node *value)
 {
-    struct draft *map = draft_for(file);
-    for (; map && map->value->kind != NODE_LIST; path++) {
-        if (!*path)
-            return map;
-        struct draft *inner = draft_member(map, *path);
-        const bool is_made = !inner || (inner->value->kind != NODE_MAP && draft_is_empty(inner));
-        map = is_made ? draft_put(map, *path, node_or_empty(NULL)) : inner;
+    if (container->value->kind != NODE_LIST)
+        return container->value->kind == NODE_MAP;
+    return path[1] ? draft_member(container, *path) != NULL
+                   : node_get(value, "name") && text_is(node_text(node_get(value, "name")), *path);
+}
+
+/* Makes a map of whatever on the way is missing or has no members. */
+static void put_node(struct saved_file *file, const char *const *path, const struct node *value)
+{
+    struct draft *container = draft_for(file);
+    if (!container)
+        return;
+    for (; container->value->kind != NODE_LIST || has_room(container, path, value); path++) {
+        if (!path[1]) {
+            const struct draft *member = draft_put(container, *path, value);
+            note_edit(file, member->written ? member : container);
+            return;
+        }
+        struct draft *inner = draft_member(container, *path);
+        const bool is_made = !inner || (draft_is_empty(inner) && !has_room(inner, path + 1, value));
+        container = is_made ? draft_put(container, *path, node_or_empty(NULL)) : inner;
     }
-    if (map)
-        refuse(file, map->value->line);
-    return NULL;
+    refuse(file, container->value->line);
 }
 
 void edit_put(struct saved_file *file, const char *const *path, json_t *value)
 {
-    const char *key;
-    struct draft *map = map_at(file, parent_path(path, &key));
-    if (!map)
+    put_node(file, path, node_from_json(value));
+}
+
+static bool has_unique_names(const struct node *list)
+{
+    struct table names = {0};
+    FOR_EACH(item, &list->members) {
+        const struct text name = draft_key(list, item);
+        if (item->value->kind != NODE_MAP || !name.data || table_get(&names, name))
+            return false;
+        table_put(&names, name, item);
+    }
+    return true;
+}
+
+/* Whether the one can be made into the other member by member, where new ones come last. */
+static bool can_be_merged(const struct node *old, const struct node *value)
+{
+    if (old->kind != NODE_LIST || value->kind != NODE_LIST)
+        return old->kind == NODE_MAP && value->kind == NODE_MAP;
+    if (!has_unique_names(old) || !has_unique_names(value) || value->members.count == 0)
+        return false;
+    struct draft *wanted = draft_of(value);
+    const struct member *next = value->members.items;
+    FOR_EACH(item, &old->members)
+        if (draft_member(wanted, text_string(draft_key(old, item))) &&
+            !text_equals(draft_key(old, item), draft_key(value, next++)))
+            return false;
+    return true;
+}
+
+static void merge_members(struct saved_file *file, struct draft *container,
+                          const struct node *value);
+
+static void merge_member(struct saved_file *file, struct draft *container, const char *key,
+                         const struct node *value)
+{
+    struct draft *member = draft_member(container, key);
+    if (member && means_the_same(draft_value(member), value))
         return;
-    const struct draft *member = draft_put(map, key, node_from_json(value));
-    note_edit(file, member->written ? member : map);
+    if (member && can_be_merged(draft_value(member), value))
+        merge_members(file, member, value);
+    else
+        note_edit(file, draft_put(container, key, value));
+}
+
+static void merge_members(struct saved_file *file, struct draft *container,
+                          const struct node *value)
+{
+    struct table wanted = {0};
+    FOR_EACH(member, &value->members) {
+        table_put(&wanted, draft_key(value, member), member);
+        merge_member(file, container, text_string(draft_key(value, member)), member->value);
+    }
+    draft_member(container, "");
+    FOR_EACH(member, &container->members)
+        if ((*member)->value && !table_get(&wanted, (*member)->key)) {
+            note_edit(file, *member);
+            draft_remove(container, *member);
+        }
+}
+
+void edit_become(struct saved_file *file, const char *const *path, const struct node *value)
+{
+    struct draft *member = draft_at(draft_for(file), path);
+    if (file->fault.cause || (member && means_the_same(draft_value(member), value)))
+        return;
+    if (member && (!*path || can_be_merged(draft_value(member), value)))
+        merge_members(file, member, value);
+    else
+        put_node(file, path, value);
+}
+
+const struct node *edit_intended(struct saved_file *file, const char *const *path)
+{
+    const struct draft *member = draft_at(draft_for(file), path);
+    return member ? draft_value(member) : NULL;
 }
 
 void edit_add_item(struct saved_file *file, const char *const *path, const char *item)

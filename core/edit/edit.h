@@ -3,7 +3,8 @@
  * must. They wait for saved_flush(), which makes them all in one pass and parses the file again.
  * Unless that means exactly what was intended, the bytes stay as they were and `fault` is set.
  *
- * A path is an array of keys that ends with NULL. In a list, a key names the item with that text.
+ * A path is an array of keys that ends with NULL. In a list, a key names the item with that text,
+ * or the map with that "name".
  */
 #pragma once
 
@@ -25,8 +26,14 @@ void edit_remove(struct saved_file *file, const char *const *path);
 /* Also removes each map or list above it that is left empty, except for the root. */
 void edit_remove_and_prune(struct saved_file *file, const char *const *path);
 
-/* Sets the value at the path in a YAML file, and makes any missing map on the way. */
+/* Sets the value at the path, and makes any missing map on the way. */
 void edit_put(struct saved_file *file, const char *const *path, json_t *value);
+
+/* The same, but changes only the members that differ. The path may be empty. */
+void edit_become(struct saved_file *file, const char *const *path, const struct node *value);
+
+/* The value at the path as it will be after the edits so far, or NULL. This does not flush. */
+const struct node *edit_intended(struct saved_file *file, const char *const *path);
 
 /* Likewise adds an item to a list that lacks it. A single string there becomes the first item. */
 void edit_add_item(struct saved_file *file, const char *const *path, const char *item);

@@ -77,11 +77,22 @@ void saved_splice_all(struct saved_file *file, const splice_list *splices)
     while (text_skip(&cursor.saved, "\xef\xbb\xbf"))
         continue;
     struct buffer bytes = {0};
-    buffer_reserve(&bytes, file->bytes.size);
+    size_t most_bytes = file->bytes.size;
+    FOR_EACH(splice, splices)
+        most_bytes += 2 * strlen(splice->replacement);
+    buffer_reserve(&bytes, most_bytes);
+    size_t added = 0, removed = 0;
+    file->made.count = 0;
     FOR_EACH(splice, splices) {
-        buffer_add(&bytes, text_between(copied, saved_address(&cursor, splice->part.data)));
-        add_lines(&bytes, splice->replacement, line_end);
+        const char *start = saved_address(&cursor, splice->part.data);
+        buffer_add(&bytes, text_between(copied, start));
+        add_lines(&bytes, splice->replacement, splice->is_verbatim ? "\n" : line_end);
         copied = saved_address(&cursor, text_end(splice->part));
+        *VECTOR_ADD(&file->made) =
+            (struct made_splice){(size_t)(splice->part.data - file->plain.data) + added - removed,
+                                 strlen(splice->replacement), text_between(start, copied)};
+        added += strlen(splice->replacement);
+        removed += splice->part.size;
     }
     buffer_add(&bytes, text_between(copied, text_end(file->bytes)));
     file->bytes = buffer_text(&bytes);

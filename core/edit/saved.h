@@ -4,12 +4,22 @@
 #include "core/parse/decode.h"
 #include "core/parse/node.h"
 
+/* Where a splice has left its text in `plain`, and the bytes that stood there before. */
+struct made_splice {
+    size_t start, size;
+    struct text former;
+};
+
 struct saved_file {
     const char *path;
     struct text original; /* as it is on disk; no data if there is no such file */
     struct text bytes;    /* with the edits up to the last saved_flush() */
     struct text plain;    /* `bytes` after decode(); the spans of nodes point into this */
     struct fault fault;   /* the first failure, after which edits and writes do nothing */
+    VECTOR(struct made_splice) made; /* by the last pass, in the order of the text */
+
+    /* If given, this says which comments stay when the member that holds them goes. */
+    bool (*keeps_comment)(struct text comment);
 
     /* The rest belongs to edit.h, which collects edits so as to make them all in one pass. */
     void (*make_edits)(struct saved_file *file); /* NULL if none are waiting */
@@ -29,6 +39,7 @@ void saved_flush(struct saved_file *file);
 struct splice {
     struct text part;
     const char *replacement;
+    bool is_verbatim; /* Its line ends are those to be saved. */
 };
 
 typedef VECTOR(struct splice) splice_list;

@@ -1,192 +1,24 @@
 #include "core/edit/splice.h"
 
-#include <stdlib.h>
-
 #include "core/base/json.h"
-#include "core/parse/document.h"
-#include "core/parse/formats.h"
+#include "core/edit/print.h"
+#include "core/edit/splicer.h"
+#include "core/parse/toml_print.h"
 
-enum { INDENT = 2 };
-
-struct splicer {
-    const struct saved_file *file;
-    splice_list splices; /* in any order */
-};
-
-/* YAML allows U+FFFE and U+FFFF only as escapes. Their UTF-8 is EF BF BE and EF BF BF. */
-static const char *escape_noncharacter(struct text text, size_t index)
+static const char *end_of(const struct draft *member)
 {
-    for (size_t back = 0; back < 3 && back <= index; back++) {
-        const struct text character = text_after(text, index - back);
-        if (text_starts_with(character, "\ufffe"))
-            return back == 0 ? "\\ufffe" : "";
-        if (text_starts_with(character, "\uffff"))
-            return back == 0 ? "\\uffff" : "";
-    }
-    return NULL;
+    return text_end(member->written->span);
 }
 
-/* A string as YAML: unquoted where that is certainly safe, and else as JSON writes it. */
-static const char *scalar(struct text text, bool is_in_brackets)
+static bool is_new(const struct draft *member)
 {
-    const bool has_safe_characters =
-        text.size > 0 && text_span(text, ASCII_WORD "/.~$") > 0 && !text_ends_with(text, ":") &&
-        text_span(text, is_in_brackets ? ASCII_WORD "/.~@=+-" : ASCII_WORD "/.~@=+-:${}") ==
-            text.size;
-    if (has_safe_characters && yaml_reads_as_string(text))
-        return text_string(text);
-    const struct text json = json_printable(text_of(json_line(json_from_text(text))));
-    return text_escaped(json, escape_noncharacter).data;
+    return !member->written && member->value;
 }
 
-static const char *flow_value(const struct node *value);
-
-static const char *flow_member(const struct node *container, struct text key,
-                               const struct node *value)
+static bool is_rewritten(const struct draft *member)
 {
-    return container->kind == NODE_LIST ? flow_value(value)
-                                        : format("%s: %s", scalar(key, true), flow_value(value));
-}
-
-static const char *flow_value(const struct node *value)
-{
-    if (value->kind == NODE_STRING)
-        return scalar(value->text, true);
-    /* YAML 1.1 takes JSON's 1e30 for a string: it wants a point, and a sign in the exponent. */
-    if (json_is_real(value->typed) && strchr(json_line(value->typed), 'e'))
-        return format("%.16e", json_real_value(value->typed));
-    if (!node_is_container(value))
-        return json_line(node_to_json(value, NULL, NULL));
-    string_list parts = {0};
-    FOR_EACH(member, &value->members)
-        string_list_add(&parts, flow_member(value, member->key, member->value));
-    return format(value->kind == NODE_LIST ? "[%s]" : "{%s}", join(&parts, ", "));
-}
-
-/* The first line is not indented, and the last has no line end. */
-static const char *block_member(struct text key, const struct node *value, int column)
-{
-    if (value->kind != NODE_MAP || value->members.count == 0)
-        return format("%s: %s", scalar(key, false),
-                      value->kind == NODE_STRING ? scalar(value->text, false) : flow_value(value));
-    string_list lines = {0};
-    string_list_add(&lines, format("%s:", scalar(key, false)));
-    FOR_EACH(member, &value->members)
-        string_list_add(&lines, block_member(member->key, member->value, column + INDENT));
-    return join(&lines, format("\n%*s", column + INDENT, ""));
-}
-
-/* A member as it is written in that container. */
-static const char *member_text(const struct node *container, const struct draft *member, int column)
-{
-    const struct node *value = draft_value(member);
-    if (container->is_bracketed)
-        return flow_member(container, member->key, value);
-    return container->kind == NODE_LIST ? format("- %s", flow_value(value))
-                                        : block_member(member->key, value, column);
-}
-
-/* The container's new members, joined. NULL if it has none. */
-static const char *new_members(const struct draft *container, int column)
-{
-    string_list texts = {0};
-    FOR_EACH(member, &container->members)
-        if (!(*member)->written && (*member)->value)
-            string_list_add(&texts, member_text(container->value, *member, column));
-    if (texts.count == 0)
-        return NULL;
-    return join(&texts, container->value->is_bracketed ? ", " : format("\n%*s", column, ""));
-}
-
-static void replace(struct splicer *splicer, struct text part, const char *replacement)
-{
-    *VECTOR_ADD(&splicer->splices) = (struct splice){part, replacement};
-}
-
-static void insert(struct splicer *splicer, const char *address, const char *text)
-{
-    replace(splicer, (struct text){address, 0}, text);
-}
-
-static void cut(struct splicer *splicer, struct text part)
-{
-    replace(splicer, part, "");
-}
-
-static struct text text_from(const struct splicer *splicer, const char *address)
-{
-    return text_between(address, text_end(splicer->file->plain));
-}
-
-/* The last such character before the address, or NULL. */
-static const char *last_before(const struct splicer *splicer, const char *address, char character)
-{
-    const char *start = splicer->file->plain.data;
-    return memrchr(start, character, (size_t)(address - start));
-}
-
-static const char *line_start(const struct splicer *splicer, const char *address)
-{
-    const char *line_end = last_before(splicer, address, '\n');
-    return line_end ? line_end + 1 : splicer->file->plain.data;
-}
-
-static int indent_of(const struct splicer *splicer, const struct draft *member)
-{
-    const char *line = line_start(splicer, member->written->span.data);
-    return (int)text_span(text_from(splicer, line), " ");
-}
-
-/* The comma that follows the member after any blanks and comments, or NULL. */
-static const char *comma_after(const struct splicer *splicer, const struct draft *member)
-{
-    for (struct text rest = text_from(splicer, text_end(member->written->span));;) {
-        rest = text_after(rest, text_span(rest, " \t\n"));
-        const char *close =
-            text_starts_with(rest, "/*") ? memmem(rest.data + 2, rest.size - 2, "*/", 2) : NULL;
-        if (close)
-            rest = text_from(splicer, close + 2);
-        else if (text_starts_with(rest, "//") || text_starts_with(rest, "#"))
-            text_take_until(&rest, '\n');
-        else if (space_length(rest) > 0)
-            rest = text_after(rest, space_length(rest));
-        else
-            return text_starts_with(rest, ",") ? rest.data : NULL;
-    }
-}
-
-static void cut_with_comma(struct splicer *splicer, const struct draft *member)
-{
-    const char *comma = comma_after(splicer, member);
-    const bool takes_space = comma == text_end(member->written->span) &&
-                             text_starts_with(text_from(splicer, comma), ", ");
-    cut(splicer, member->written->span);
-    if (comma)
-        cut(splicer, (struct text){comma, takes_space ? 2 : 1});
-}
-
-/* A TOML table may be spread over the file, in sections and dotted keys. */
-static void cut_toml_member(struct splicer *splicer, const struct member *member)
-{
-    if (member->span.data)
-        cut(splicer, member->span);
-    FOR_EACH(inner, &member->value->members)
-        cut_toml_member(splicer, inner);
-}
-
-static void cut_member(struct splicer *splicer, const struct node *container,
-                       const struct draft *member)
-{
-    const struct text span = member->written->span;
-    const char *dash = NULL;
-    if (container->is_bracketed)
-        cut_with_comma(splicer, member);
-    else if (document_is_toml(splicer->file->path))
-        cut_toml_member(splicer, member->written);
-    else if (container->kind == NODE_LIST && (dash = last_before(splicer, span.data, '-')))
-        cut(splicer, text_between(dash, text_end(span)));
-    else
-        cut(splicer, span);
+    const struct node *old = member->written->value;
+    return member->value != old || (old->members.count == 0 && member->count > 0);
 }
 
 /* The last member in the text need not be the last node, since << merges in earlier ones. */
@@ -201,18 +33,123 @@ static const struct draft *last_written(const struct draft *container, bool must
     return last;
 }
 
+/* JSON, YAML, and what TOML has between brackets. */
+
+static const char *line_start(const struct splicer *splicer, const char *address)
+{
+    const char *line_end = splicer_last_before(splicer, address, '\n');
+    return line_end ? line_end + 1 : splicer->file->plain.data;
+}
+
+/* In a YAML block. A list's item starts at its dash, and a map's first key may follow one. */
+static int column_of(const struct splicer *splicer, const struct node *container,
+                     const struct draft *member)
+{
+    const char *start = member->written->span.data;
+    const struct text before = text_between(line_start(splicer, start), start);
+    return (int)text_span(before, container->kind == NODE_LIST ? " " : " -");
+}
+
+/* A JSON file is indented as its first member is. */
+static struct json_layout layout_at(const struct splicer *splicer, const struct draft *member)
+{
+    const char *step = splicer_indent_at(splicer, splicer->file->root->members.items[0].span.data);
+    return (struct json_layout){splicer_indent_at(splicer, member->written->span.data),
+                                step ? step : "  "};
+}
+
+static const char *toml_text(const struct draft *member)
+{
+    return toml_value(node_to_json(draft_value(member), NULL, NULL));
+}
+
+/* A member as it is written at the place of `model`, or below that. */
+static const char *member_text(const struct splicer *splicer, const struct node *container,
+                               const struct draft *member, const struct draft *model)
+{
+    if (splicer->format == DOCUMENT_JSON)
+        return print_json_member(container, member->key, draft_value(member),
+                                 layout_at(splicer, model));
+    if (splicer->format == DOCUMENT_YAML)
+        return print_yaml_member(container, member->key, draft_value(member),
+                                 container->is_bracketed ? 0
+                                                         : column_of(splicer, container, model));
+    return container->kind == NODE_LIST
+               ? toml_text(member)
+               : format("%s = %s", toml_key(member->key), toml_text(member));
+}
+
+static string_list new_members(const struct splicer *splicer, const struct draft *container,
+                               const struct draft *last)
+{
+    string_list texts = {0};
+    FOR_EACH(member, &container->members)
+        if (is_new(*member))
+            string_list_add(&texts, member_text(splicer, container->value, *member, last));
+    return texts;
+}
+
+static void cut_comma(struct splicer *splicer, const struct draft *member)
+{
+    const char *comma = splicer_comma_after(splicer, end_of(member));
+    const bool takes_space =
+        comma == end_of(member) && text_starts_with(splicer_text_from(splicer, comma), ", ");
+    if (comma)
+        splicer_cut(splicer, (struct text){comma, takes_space ? 2 : 1});
+}
+
+/* The span of an item in a YAML block lacks its dash. */
+static void replace_member(struct splicer *splicer, const struct node *container,
+                           const struct draft *member, const char *text)
+{
+    struct member whole = *member->written;
+    const char *dash = container->kind == NODE_LIST && !container->is_bracketed
+                           ? splicer_last_before(splicer, whole.span.data, '-')
+                           : NULL;
+    if (dash)
+        whole.span = text_between(dash, end_of(member));
+    splicer_replace(splicer, container, &whole, text);
+    if (container->is_bracketed && !text[0])
+        cut_comma(splicer, member);
+}
+
+static bool ends_json_line(const struct splicer *splicer, const char *address)
+{
+    struct text rest = splicer_text_from(splicer, address);
+    rest = text_after(rest, text_span(rest, " \t"));
+    return text_starts_with(rest, "\n") || text_starts_with(rest, "//");
+}
+
+/* New JSON members get lines of their own if the last one has. */
+static void add_in_brackets(struct splicer *splicer, const struct draft *last,
+                            const string_list *added)
+{
+    const char *indent = splicer->format == DOCUMENT_JSON ? layout_at(splicer, last).indent : NULL;
+    const char *comma = splicer_comma_after(splicer, end_of(last));
+    const char *end = comma ? comma + 1 : end_of(last);
+    const char *joined = join(added, indent ? format(",\n%s", indent) : ", ");
+    if (!indent || !ends_json_line(splicer, end)) {
+        splicer_insert(splicer, end_of(last), last->value ? format(", %s", joined) : joined);
+        return;
+    }
+    if (last->value && !comma)
+        splicer_insert(splicer, end, ",");
+    splicer_insert_below(splicer, end, format("%s%s%s", indent, joined, comma ? "," : ""));
+}
+
 /* Adds the new members, and leaves no comma after the last member unless there was one. */
 static void end_bracketed(struct splicer *splicer, const struct draft *container,
                           const struct draft *last)
 {
-    const char *added = new_members(container, 0);
+    const string_list added = new_members(splicer, container, last);
     const struct draft *kept = last_written(container, true);
-    const char *spare_comma =
-        kept && !comma_after(splicer, last) ? comma_after(splicer, kept) : NULL;
-    if (added)
-        insert(splicer, text_end(last->written->span), last->value ? format(", %s", added) : added);
+    const char *spare_comma = kept && !splicer_comma_after(splicer, end_of(last))
+                                  ? splicer_comma_after(splicer, end_of(kept))
+                                  : NULL;
+    if (added.count > 0)
+        add_in_brackets(splicer, last, &added);
     else if (spare_comma)
-        cut(splicer, (struct text){spare_comma, 1});
+        splicer_cut(splicer, (struct text){spare_comma, 1});
 }
 
 /* Whether a line end after the member would become a part of its last string, as after | or >. */
@@ -229,37 +166,16 @@ static bool absorbs_line_end(const struct member *member, struct text after)
 static void end_block(struct splicer *splicer, const struct draft *container,
                       const struct draft *last)
 {
-    const int column = indent_of(splicer, last);
-    const char *added = new_members(container, column);
-    const struct text after = text_from(splicer, text_end(last->written->span));
-    const char *line_end = memchr(after.data, '\n', after.size);
-    if (!added)
+    const string_list added = new_members(splicer, container, last);
+    if (added.count == 0)
         return;
-    if (absorbs_line_end(last->written, after))
-        insert(splicer, line_start(splicer, last->written->span.data),
-               format("%*s%s\n", column, "", added));
-    else if (line_end)
-        insert(splicer, line_end + 1, format("%*s%s\n", column, "", added));
+    const char *indent = format("%*s", column_of(splicer, container->value, last), "");
+    const char *lines = format("%s%s", indent, join(&added, format("\n%s", indent)));
+    if (absorbs_line_end(last->written, splicer_text_from(splicer, end_of(last))))
+        splicer_insert(splicer, line_start(splicer, last->written->span.data),
+                       format("%s\n", lines));
     else
-        insert(splicer, text_end(after), format("\n%*s%s", column, "", added));
-}
-
-static void start_document(struct splicer *splicer, const struct draft *root)
-{
-    const struct text plain = splicer->file->plain;
-    const char *added = new_members(root, 0);
-    const char *brace =
-        root->value->is_bracketed ? last_before(splicer, text_end(plain), '}') : NULL;
-    const char *gap = plain.size > 0 && !text_ends_with(plain, "\n") ? "\n" : "";
-    if (added)
-        insert(splicer, brace ? brace : text_end(plain),
-               brace ? added : format("%s%s\n", gap, added));
-}
-
-static bool is_rewritten(const struct draft *member)
-{
-    const struct node *old = member->written->value;
-    return member->value != old || (old->members.count == 0 && member->count > 0);
+        splicer_insert_below(splicer, end_of(last), lines);
 }
 
 static void splice_members(struct splicer *splicer, const struct draft *container)
@@ -267,80 +183,215 @@ static void splice_members(struct splicer *splicer, const struct draft *containe
     const struct node *node = container->value;
     for (size_t i = 0; i < node->members.count && container->is_open; i++) {
         const struct draft *member = container->members.items[i];
-        const bool has_span = member->written->span.data;
         /* This is a dotted key in a TOML inline table, whose commas could not be mended. */
-        if (node->is_bracketed && !has_span)
+        if (!member->written->span.data)
             continue;
         if (!member->value)
-            cut_member(splicer, node, member);
-        else if (!is_rewritten(member))
+            replace_member(splicer, node, member, "");
+        else if (is_rewritten(member))
+            replace_member(splicer, node, member, member_text(splicer, node, member, member));
+        else
             splice_members(splicer, member);
-        else if (has_span)
-            replace(splicer, member->written->span,
-                    member_text(node, member, node->is_bracketed ? 0 : indent_of(splicer, member)));
     }
     const struct draft *last = last_written(container, false);
     if (last)
         (node->is_bracketed ? end_bracketed : end_block)(splicer, container, last);
 }
 
-/* Insertions at one address stay in the order in which they were made: inner maps first. */
-static int by_position(const void *left, const void *right)
+/* The first members of a document, to stand between its braces if it has any. */
+static const char *first_members(const struct splicer *splicer, const struct draft *root)
 {
-    const struct splice *one = *(const struct splice *const *)left;
-    const struct splice *other = *(const struct splice *const *)right;
-    if (one->part.data != other->part.data)
-        return one->part.data < other->part.data ? -1 : 1;
-    if (one->part.size != other->part.size)
-        return one->part.size < other->part.size ? -1 : 1;
-    return (one > other) - (one < other);
+    const struct node *map = draft_value(root);
+    const bool is_json = splicer->format == DOCUMENT_JSON;
+    string_list texts = {0};
+    FOR_EACH(member, &map->members)
+        string_list_add(&texts,
+                        is_json ? print_json_member(map, member->key, member->value,
+                                                    (struct json_layout){"  ", "  "})
+                                : print_yaml_member(root->value, member->key, member->value, 0));
+    return is_json ? format("\n  %s\n", join(&texts, ",\n  "))
+                   : join(&texts, root->value->is_bracketed ? ", " : "\n");
 }
 
-/* Splices overlap in a TOML table, and where an alias leads to the same text twice. */
-static bool belong_together(const struct splice *first, const struct splice *next)
+static void start_document(struct splicer *splicer, const struct draft *root)
 {
-    if (next->part.data < text_end(first->part))
-        return true;
-    const struct text gap = text_between(text_end(first->part), next->part.data);
-    return !first->replacement[0] && !next->replacement[0] && text_span(gap, " ") == gap.size;
+    const struct text plain = splicer->file->plain;
+    const char *added = first_members(splicer, root);
+    const char *brace =
+        root->value->is_bracketed ? splicer_last_before(splicer, text_end(plain), '}') : NULL;
+    const char *gap = plain.size > 0 && !text_ends_with(plain, "\n") ? "\n" : "";
+    if (brace)
+        splicer_insert(splicer, brace, added + (added[0] == '\n' && brace[-1] == '\n'));
+    else
+        splicer_insert(
+            splicer, text_end(plain),
+            format(splicer->format == DOCUMENT_JSON ? "%s{%s}\n" : "%s%s\n", gap, added));
 }
 
-static splice_list sorted_and_joined(const splice_list *splices)
+/* TOML outside of brackets, where a table may be spread over sections and dotted keys. */
+
+struct toml_table {
+    const struct draft *draft;
+    const char *name;   /* as in a header; empty for the root */
+    const char *prefix; /* what its pairs' keys start with, if it is written in dotted keys */
+    unsigned depth;     /* 0 for the root */
+};
+
+static bool is_pair(const struct member *member)
 {
-    VECTOR(const struct splice *) sorted = {0};
-    FOR_EACH(splice, splices)
-        *VECTOR_ADD(&sorted) = splice;
-    if (sorted.count > 0)
-        qsort((void *)sorted.items, sorted.count, sizeof(const struct splice *), by_position);
-    splice_list joined = {0};
-    struct splice *last = NULL;
-    FOR_EACH(next, &sorted)
-        if (!last || !belong_together(last, *next))
-            *(last = VECTOR_ADD(&joined)) = **next;
-        else if (text_end((*next)->part) > text_end(last->part))
-            last->part = text_between(last->part.data, text_end((*next)->part));
-    return joined;
+    return member->value->is_bracketed || !node_is_container(member->value);
 }
 
-/* A cut takes its lines along if they are left blank, unless another splice is in them. */
-static void widen_cuts(const struct saved_file *file, splice_list *splices)
+static const char *later_of(const char *one, const char *other)
 {
-    for (size_t i = 0; i < splices->count; i++) {
-        struct splice *splice = &splices->items[i];
-        if (splice->replacement[0])
-            continue;
-        const struct text lines = saved_whole_lines(file, splice->part);
-        if ((i == 0 || text_end(splice[-1].part) <= lines.data) &&
-            (i + 1 == splices->count || text_end(lines) <= splice[1].part.data))
-            splice->part = lines;
+    return !one || (other && other > one) ? other : one;
+}
+
+/* The end of the last pair that needs no further header, or with `sections` of any; or NULL. */
+static const char *toml_end(const struct node *table, bool sections)
+{
+    const char *end = NULL;
+    FOR_EACH(member, &table->members) {
+        const bool has_header = member->span.data && !is_pair(member);
+        if (member->span.data && (sections || !has_header))
+            end = later_of(end, text_end(member->span));
+        if (!is_pair(member) && (sections || !has_header))
+            end = later_of(end, toml_end(member->value, sections));
     }
+    return end;
+}
+
+static struct toml_table toml_child(struct toml_table parent, const struct draft *member)
+{
+    const char *key = toml_key(member->key);
+    const bool is_dotted =
+        member->written && !member->written->span.data && toml_end(member->written->value, false);
+    return (struct toml_table){member, format("%s%s%s", parent.name, parent.depth ? "." : "", key),
+                               is_dotted ? format("%s%s.", parent.prefix, key) : "",
+                               parent.depth + 1};
+}
+
+/* A section between two blank lines takes one of them along. */
+static void cut_blank_line(struct splicer *splicer, struct text section)
+{
+    const struct text after = splicer_text_from(splicer, text_end(section));
+    if (text_ends_with(text_between(splicer->file->plain.data, section.data), "\n\n") &&
+        (text_is(after, "\n") || text_starts_with(after, "\n\n")))
+        splicer_cut(splicer, (struct text){section.data - 1, 1});
+}
+
+static void cut_toml_member(struct splicer *splicer, const struct node *table,
+                            const struct member *member)
+{
+    if (member->span.data)
+        splicer_replace(splicer, table, member, "");
+    if (is_pair(member))
+        return;
+    if (member->span.data)
+        cut_blank_line(splicer, member->span);
+    FOR_EACH(inner, &member->value->members)
+        cut_toml_member(splicer, table, inner);
+}
+
+static const char *toml_pair(struct toml_table table, const struct draft *member)
+{
+    return format("%s%s = %s", table.prefix, toml_key(member->key), toml_text(member));
+}
+
+/* A new table gets a header down to the depth of [mcp_servers.name], and is inline below that. */
+static bool takes_header(struct toml_table parent, const struct node *value)
+{
+    return value->kind == NODE_MAP && value->members.count > 0 && parent.depth < 2 &&
+           !parent.prefix[0];
+}
+
+struct toml_additions {
+    string_list pairs;
+    string_list sections; /* each starts with a blank line */
+};
+
+static void add_section(string_list *sections, const char *name, const string_list *pairs)
+{
+    if (pairs->count > 0)
+        string_list_add(sections, format("\n[%s]\n%s", name, join(pairs, "\n")));
+}
+
+static void add_toml_member(struct toml_additions *added, struct toml_table table, struct text key,
+                            const struct node *value)
+{
+    const struct draft member = {key, .value = value};
+    if (!takes_header(table, value)) {
+        string_list_add(&added->pairs, toml_pair(table, &member));
+        return;
+    }
+    const struct toml_table child = toml_child(table, &member);
+    struct toml_additions inner = {0};
+    FOR_EACH(each, &value->members)
+        add_toml_member(&inner, child, each->key, each->value);
+    add_section(&added->sections, child.name, &inner.pairs);
+    FOR_EACH(section, &inner.sections)
+        string_list_add(&added->sections, *section);
+}
+
+static void end_toml_table(struct splicer *splicer, struct toml_table table,
+                           struct toml_additions added)
+{
+    const struct text plain = splicer->file->plain;
+    const struct member *written = table.draft->written;
+    const char *own_end = written->span.data ? text_end(written->span) : NULL;
+    const char *pairs_end = later_of(own_end, toml_end(written->value, false));
+    if (added.pairs.count > 0 && pairs_end)
+        splicer_insert_below(splicer, pairs_end, join(&added.pairs, "\n"));
+    else if (added.pairs.count > 0 && table.depth == 0)
+        splicer_insert(splicer, plain.data, format("%s\n", join(&added.pairs, "\n")));
+    else
+        add_section(&added.sections, table.name, &added.pairs);
+    if (added.sections.count == 0)
+        return;
+    const char *sections = join(&added.sections, "\n");
+    if (plain.size == 0)
+        splicer_insert(splicer, plain.data, format("%s\n", sections + (added.pairs.count == 0)));
+    else
+        splicer_insert_below(splicer,
+                             table.depth == 0 ? text_end(plain) - 1
+                                              : later_of(own_end, toml_end(written->value, true)),
+                             sections);
+}
+
+static void splice_toml_table(struct splicer *splicer, struct toml_table table)
+{
+    const struct node *node = table.draft->value;
+    struct toml_additions added = {0};
+    FOR_EACH(listed, &table.draft->members) {
+        const struct draft *member = *listed;
+        const struct member *written = member->written;
+        const bool is_moved =
+            written && (!member->value || (!is_pair(written) && member->value != written->value));
+        if (is_moved)
+            cut_toml_member(splicer, node, written);
+        if (!written || is_moved) {
+            if (member->value)
+                add_toml_member(&added, table, member->key, draft_value(member));
+        } else if (!is_pair(written)) {
+            if (member->is_open)
+                splice_toml_table(splicer, toml_child(table, member));
+        } else if (is_rewritten(member)) {
+            splicer_replace(splicer, node, written, toml_pair(table, member));
+        } else {
+            splice_members(splicer, member);
+        }
+    }
+    end_toml_table(splicer, table, added);
 }
 
 splice_list splices_for(const struct saved_file *file, const struct draft *root)
 {
-    struct splicer splicer = {file};
-    (root->value->members.count == 0 ? start_document : splice_members)(&splicer, root);
-    splice_list splices = sorted_and_joined(&splicer.splices);
-    widen_cuts(file, &splices);
-    return splices;
+    struct splicer splicer = {file, document_format_of(file->path)};
+    if (splicer.format == DOCUMENT_TOML)
+        splice_toml_table(&splicer, (struct toml_table){root, "", ""});
+    else if (root->value->members.count > 0)
+        splice_members(&splicer, root);
+    else if (root->count > 0)
+        start_document(&splicer, root);
+    return splicer_finish(&splicer);
 }

@@ -8,9 +8,11 @@ static bool has_extension(const char *path, const char *extension)
     return dot && text_is_any_case(text_of(dot), extension);
 }
 
-bool document_is_toml(const char *path)
+enum document_format document_format_of(const char *path)
 {
-    return has_extension(path, ".toml");
+    if (has_extension(path, ".yaml") || has_extension(path, ".yml"))
+        return DOCUMENT_YAML;
+    return has_extension(path, ".toml") ? DOCUMENT_TOML : DOCUMENT_JSON;
 }
 
 int document_parse(const char *path, struct text saved, const struct node **root,
@@ -20,9 +22,9 @@ int document_parse(const char *path, struct text saved, const struct node **root
     const int result = decode(saved, &text, error);
     if (result < 0)
         return result;
-    if (has_extension(path, ".yaml") || has_extension(path, ".yml"))
+    if (document_format_of(path) == DOCUMENT_YAML)
         return yaml_parse(text, root, error);
-    if (document_is_toml(path))
+    if (document_format_of(path) == DOCUMENT_TOML)
         return toml_parse(text, root, error);
     return jsonc_parse(text, root, error);
 }

@@ -11,4 +11,6 @@
 int document_parse(const char *path, struct text saved, const struct node **root,
                    struct fault *error);
 
-bool document_is_toml(const char *path);
+enum document_format { DOCUMENT_JSON, DOCUMENT_TOML, DOCUMENT_YAML };
+
+enum document_format document_format_of(const char *path);

@@ -62,17 +62,21 @@ static void check_edit(struct saved_file file, const char *const *path, json_t *
                   : !member || !values_outside(member->value, NULL));
 }
 
+static bool keeps_some(struct text comment)
+{
+    return comment.size % 4 != 0;
+}
+
 static void edit_document(const char *name, struct text input, json_t *value)
 {
     struct saved_file file = saved_from(name, input);
+    file.keeps_comment = keeps_some;
     const struct node *root = edit_root(&file);
     string_list path = root ? path_in(root, quick_hash(input)) : (string_list){0};
     if (path.count == 0)
         return;
     string_list_add(&path, NULL);
     check_edit(file, path.items, NULL);
-    if (!value)
-        return;
     check_edit(file, path.items, value);
     path.items[path.count - 2] = "new";
     check_edit(file, path.items, value);
@@ -96,9 +100,8 @@ static void edit_dotenv(struct text input, struct text value)
 void fuzz(struct text input)
 {
     const struct text tail = text_after(input, input.size - input.size % 16);
-    edit_document("f.json", input, NULL);
-    edit_document("f.toml", input, NULL);
-    edit_document("f.yaml", input, json_pack("{s[o]}", "k", json_from_label(text_string(tail))));
+    for (const char *const *name = NAMES("f.json", "f.toml", "f.yaml"); *name; name++)
+        edit_document(*name, input, json_pack("{s[o]}", "k", json_from_label(text_string(tail))));
     edit_dotenv(input, tail);
     edit_dotenv(input, (struct text){0});
 }

@@ -68,6 +68,60 @@ static void yaml_is_added_in_the_style_around_it(void)
     assert_edit("f.yaml", "a: 1 # one\n", "a=2", "a: 2 # one\n");
 }
 
+static void json_is_added_in_the_style_around_it(void)
+{
+    assert_edit("f.json", "", "a/b=[1,2]", "{\n  \"a\": {\n    \"b\": [1, 2]\n  }\n}\n");
+    assert_edit("f.json", "{\n}\n", "a=1", "{\n  \"a\": 1\n}\n");
+    assert_edit("f.json", "{\"a\": {}}", "a/b=1;c=2", "{\"a\": {\"b\": 1}, \"c\": 2}");
+    assert_edit("f.json", "{\n\t\"a\": 1 // one\n}", "b/c=2",
+                "{\n\t\"a\": 1, // one\n\t\"b\": {\n\t\t\"c\": 2\n\t}\n}");
+    assert_edit("f.json", "{\n \"a\": 1,\n}", "-a;b=2;c=3", "{\n \"b\": 2,\n \"c\": 3,\n}");
+}
+
+static void toml_is_added_in_the_style_around_it(void)
+{
+    assert_edit("f.toml", "", "s/a/x=1;s/a/e/K=\"v\"", "[s.a]\nx = 1\ne = { K = \"v\" }\n");
+    assert_edit("f.toml", "[s.a]\nx = 1 # x\n[s.a.e]\nK = 1\n\n[t]\n", "s/a/y=2;s/b/x=3;m=4",
+                "m = 4\n[s.a]\nx = 1 # x\ny = 2\n[s.a.e]\nK = 1\n\n[s.b]\nx = 3\n\n[t]\n");
+    assert_edit("f.toml", "[s]\na.x = 1", "s/a/x=2;s/a/y=3", "[s]\na.x = 2\na.y = 3");
+    assert_edit("f.toml", "s = { a = 1 }\n", "s/b c=2", "s = { a = 1, \"b c\" = 2 }\n");
+    assert_edit("f.toml", "[s.a.e]\nK = 1\n", "s/a/x=1", "[s.a.e]\nK = 1\n\n[s.a]\nx = 1\n");
+}
+
+static void a_lists_item_is_found_by_its_name(void)
+{
+    const char *list = "l:\n  - url: u\n    name: a\n  - name: b\n";
+    assert_edit("f.yaml", list, "l/a/url=1;l/b/x=2;l/c={\"name\":\"c\",\"y\":3}",
+                "l:\n  - url: 1\n    name: a\n  - name: b\n    x: 2\n  - name: c\n    y: 3\n");
+    assert_edit("f.yaml", list, "-l/a", "l:\n  - name: b\n");
+    assert_edit("f.yaml", "l: []\n", "l/a={\"name\":\"a\"}", "l:\n  - name: a\n");
+    assert_refused("f.yaml", list, "l/c/x=1", 2);
+}
+
+static bool keeps_any(struct text comment)
+{
+    return comment.size > 0;
+}
+
+static void assert_becomes(const char *name, const char *content, const char *value,
+                           const char *expected)
+{
+    struct saved_file file = saved_from(name, text_of(content));
+    file.keeps_comment = keeps_any;
+    edit_become(&file, at(""), node_from_json(json_loads(value, 0, NULL)));
+    saved_flush(&file);
+    assert_bytes(&file, expected);
+}
+
+static void comments_can_outlive_their_member(void)
+{
+    assert_becomes("f.json", "{\n \"a\": [\n  // why\n  \"//\"\n ],\n \"b\": 1.50\n}",
+                   "{\"a\": [2], \"b\": 1.5}", "{\n  // why\n \"a\": [2],\n \"b\": 1.50\n}");
+    assert_becomes("f.toml", "x = 1\n[\"#\"]\n# old\nK = '#'\n", "{\"x\": 1}", "x = 1\n# old\n");
+    assert_becomes("f.yaml", "a#: # why\n  - b#\nc: 1\n", "{\"a#\": [2], \"c\": 1}",
+                   "\"a#\": [2] # why\nc: 1\n");
+}
+
 static void an_item_is_added_once(void)
 {
     assert_edit("f.yaml", "l:\n- a\n", "l+b;l+a;l+b", "l:\n- a\n- b\n");
@@ -103,6 +157,7 @@ static void a_toml_table_goes_from_wherever_it_is(void)
                 "\n[t]\ny = 2 # y\n[s.b]\n");
     assert_edit("f.toml", "s.a.x = 1\ns.b.x = 2\ns.a.y = 3\n", "-s/a", "s.b.x = 2\n");
     assert_edit("f.toml", "s = { a = 1, b = 2 }\n", "-s/b", "s = { a = 1 }\n");
+    assert_edit("f.toml", "[a]\n\n[b]\n\n[b.c]\n\n[d]\n\n[e]\n", "-b;-e", "[a]\n\n[d]\n");
     /* TOML 1.0 allows no comma before the brace. */
     assert_refused("f.toml", "s = { a = 1, b.x = 2 }\n", "-s/b", 1);
 }
@@ -176,6 +231,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(yaml_is_added_in_the_style_around_it),
+        TEST(json_is_added_in_the_style_around_it),
+        TEST(toml_is_added_in_the_style_around_it),
+        TEST(a_lists_item_is_found_by_its_name),
+        TEST(comments_can_outlive_their_member),
         TEST(an_item_is_added_once),
         TEST(a_block_of_text_keeps_its_end),
         TEST(a_member_takes_its_comma_or_dash_along),

@@ -17,20 +17,22 @@ struct generated {
     bool is_inline, has_last_comma, is_removed;
 };
 
-static json_t *random_value(int depth)
+/* TOML has no null. */
+static json_t *random_value(int depth, bool may_be_null)
 {
     const size_t kind = below(depth > 0 ? 7 : 5);
     json_t *container = kind == 5 ? json_array() : json_object();
     for (size_t count = kind >= 5 ? below(3) : 0; count > 0; count--) {
-        json_t *inner = random_value(depth - 1);
+        json_t *inner = random_value(depth - 1, may_be_null);
         json_array_append(container, inner);
         json_object_set(container, awkward_text(), inner);
     }
     return kind >= 5   ? container
            : kind == 0 ? json_integer((json_int_t)below(99) - 9)
            : kind == 1 ? json_boolean(one_in(2))
-           : kind == 2 ? (one_in(2) ? json_null() : json_real(one_in(2) ? 0.1 : 1e30))
-                       : json_string(awkward_text());
+           : kind == 2
+               ? (may_be_null && one_in(2) ? json_null() : json_real(one_in(2) ? 0.1 : 1e30))
+               : json_string(awkward_text());
 }
 
 static const char *const *path_with(const char *const *path, const char *key)
@@ -225,20 +227,20 @@ static bool has_line_ends_of(unsigned editor, const struct saved_file *file)
     return text_is(file->bytes, as_saved(text_string(file->plain), editor));
 }
 
-static void new_values_read_back_and_only_add_bytes(void)
+static void check_additions(const char *name, writer *write)
 {
     for (unsigned seed = 0; seed < 2 * SEEDS; seed++) {
         const struct arena_mark mark = arena_mark();
         seed_chance(seed);
         struct generated root = generate(NAMES(NULL), DEPTH);
         json_t *model = meaning(&root);
-        struct saved_file file = saved_from("f.yaml", text_of(written(write_yaml, &root, seed)));
+        struct saved_file file = saved_from(name, text_of(written(write, &root, seed)));
         for (size_t count = 1 + below(5); count > 0; count--) {
             const struct generated *member = any_member(&root);
             const char *const *path = path_with(member->value ? root.path : member->path,
                                                 format("%s%zu", awkward_text(), count));
             path = one_in(3) ? path_with(path, awkward_text()) : path;
-            json_t *value = random_value(2);
+            json_t *value = random_value(2, write != write_toml);
             edit_put(&file, path, value);
             put_in_model(model, path, value);
         }
@@ -248,6 +250,13 @@ static void new_values_read_back_and_only_add_bytes(void)
         require(has_line_ends_of(seed, &file), seed, &file);
         arena_rewind(mark);
     }
+}
+
+static void new_values_read_back_and_only_add_bytes(void)
+{
+    check_additions("f.yaml", write_yaml);
+    check_additions("f.jsonc", write_json);
+    check_additions("f.toml", write_toml);
 }
 
 /* YAML cannot tell a map that has lost its members from null. */
@@ -269,6 +278,55 @@ static const char *meaning_of(struct saved_file *file)
     if (value)
         json_print(value, JSON_SORT_KEYS, &printed);
     return printed.data;
+}
+
+static bool keeps_any(struct text comment)
+{
+    return comment.size > 0;
+}
+
+static size_t count_of(const char *word, struct text text)
+{
+    size_t count = 0;
+    for (; text.size > 0; text = text_after(text, 1))
+        count += text_starts_with(text, word);
+    return count;
+}
+
+static void undo_splices(struct saved_file *file)
+{
+    splice_list splices = {0};
+    FOR_EACH(made, &file->made)
+        *VECTOR_ADD(&splices) = (struct splice){
+            {file->plain.data + made->start, made->size}, text_string(made->former), true};
+    saved_splice_all(file, &splices);
+}
+
+static void check_becoming(const char *name, writer *write)
+{
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        const struct arena_mark mark = arena_mark();
+        seed_chance(seed);
+        const struct generated root = generate(NAMES(NULL), DEPTH);
+        const struct generated other = generate(NAMES(NULL), DEPTH);
+        struct saved_file file = saved_from(name, text_of(written(write, &root, seed)));
+        file.keeps_comment = keeps_any;
+        edit_become(&file, NAMES(NULL), node_from_json(meaning(&other)));
+        const struct node *result = edit_root(&file);
+        require(result && json_equal(node_to_json(result, NULL, NULL), meaning(&other)), seed,
+                &file);
+        require(count_of("note", file.bytes) == count_of("note", file.original), seed, &file);
+        undo_splices(&file);
+        require(text_equals(file.bytes, file.original), seed, &file);
+        arena_rewind(mark);
+    }
+}
+
+static void a_document_becomes_any_other_with_its_comments_and_can_be_restored(void)
+{
+    check_becoming("f.yaml", write_yaml);
+    check_becoming("f.jsonc", write_json);
+    check_becoming("f.toml", write_toml);
 }
 
 static void edits_in_one_pass_mean_the_same_as_one_by_one(void)
@@ -345,6 +403,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(removing_members_leaves_the_file_as_if_written_without_them),
         TEST(new_values_read_back_and_only_add_bytes),
+        TEST(a_document_becomes_any_other_with_its_comments_and_can_be_restored),
         TEST(edits_in_one_pass_mean_the_same_as_one_by_one),
         TEST(variables_read_back_and_other_lines_stay),
     };

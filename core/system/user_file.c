@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -36,11 +37,14 @@ int user_file_check(const char *path)
 
 static int check_unchanged(const char *path, struct text expected)
 {
+    const struct arena_mark mark = arena_mark();
     struct text now = {0};
     const int error = io_read_file(path, LIMIT_INPUT_BYTES, &now);
+    const bool is_same = error == 0 && expected.data && text_equals(now, expected);
+    arena_rewind(mark);
     if (error == -ENOENT)
         return expected.data ? -ESTALE : 0;
-    return error < 0 ? error : expected.data && text_equals(now, expected) ? 0 : -ESTALE;
+    return error < 0 ? error : is_same ? 0 : -ESTALE;
 }
 
 static int write_draft(const char *path, struct text content, const struct stat *model)
@@ -57,9 +61,17 @@ static int write_draft(const char *path, struct text content, const struct stat 
     return error;
 }
 
-/* A rename would part the file from its other names. With its room taken first, this cannot fill
- * the disk. */
-static int overwrite(const char *path, struct text content)
+/* Blanks fill up a shorter content, so that the file is well-formed before it is cut to size. */
+static struct text padded(struct text content, size_t size)
+{
+    if (content.size >= size)
+        return content;
+    char *bytes = memset(arena_alloc(size), ' ', size);
+    return (struct text){memcpy(bytes, content.data, content.size), size};
+}
+
+/* With its room taken first, this cannot fill the disk. */
+static int overwrite(const char *path, struct text content, size_t old_size)
 {
     int *fd = arena_fd();
     *fd = open(path, O_WRONLY | O_CLOEXEC);
@@ -67,7 +79,7 @@ static int overwrite(const char *path, struct text content)
         (content.size > 0 && fallocate(*fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)content.size) < 0 &&
          errno != EOPNOTSUPP))
         return -errno;
-    const int error = io_write_fd(*fd, content);
+    const int error = io_write_fd(*fd, padded(content, old_size));
     return error == 0 && (ftruncate(*fd, (off_t)content.size) < 0 || fsync(*fd) < 0) ? -errno
                                                                                      : error;
 }
@@ -82,30 +94,76 @@ static void sync_folder(const char *folder)
     arena_close(fd);
 }
 
+/* The names are fixed, so that what a kill has left goes with the next try. */
+static const char *beside(const char *real, const char *suffix)
+{
+    return format("%s/.%s.mcpconf-%s", path_parent(real), text_string(path_basename(real)), suffix);
+}
+
+static void remove_drafts(const char *real)
+{
+    unlink(beside(real, "former"));
+    unlink(beside(real, "draft"));
+}
+
+/* A rename would part a file from its other names, so such a one is overwritten in place. */
 int user_file_replace(const char *path, struct text expected, struct text content, mode_t mode)
 {
     const char *real = real_path_of(path);
-    const char *folder = path_parent(real);
-    /* One fixed name, so that a draft left by a kill goes with the next try. */
-    const char *draft = format("%s/.%s.mcpconf-draft", folder, text_string(path_basename(real)));
+    const char *draft = beside(real, "draft");
     struct stat status = {.st_mode = mode, .st_uid = (uid_t)-1, .st_gid = (gid_t)-1};
     stat(real, &status);
+    const bool is_in_place = status.st_nlink > 1 && expected.data;
     int error = user_file_check(real);
     if (error == 0)
-        error = io_make_folders(folder);
-    unlink(draft);
+        error = io_make_folders(path_parent(real));
+    remove_drafts(real);
     if (error == 0)
         error = write_draft(draft, content, &status);
+    if (error == 0 && is_in_place)
+        error = write_draft(beside(real, "former"), expected, &status);
     if (error == 0)
         error = check_unchanged(real, expected);
     if (error == 0)
-        error = status.st_nlink > 1       ? overwrite(real, content)
+        error = is_in_place               ? overwrite(real, content, expected.size)
                 : rename(draft, real) < 0 ? -errno
                                           : 0;
-    unlink(draft);
+    remove_drafts(real);
     if (error == 0)
-        sync_folder(folder);
+        sync_folder(path_parent(real));
     return error;
+}
+
+/* Whether it is the start of the new content, followed by the rest of the former. */
+static bool is_torn(struct text now, struct text former, struct text content)
+{
+    content = padded(content, former.size);
+    size_t written = 0;
+    while (written < now.size && written < content.size &&
+           now.data[written] == content.data[written])
+        written++;
+    return !text_equals(now, former) && now.size >= former.size &&
+           text_equals(text_after(now, written), text_after(former, MIN(written, former.size)));
+}
+
+int user_file_repair(const char *path)
+{
+    const char *real = real_path_of(path);
+    struct text now, former, content;
+    const bool was_cut_short =
+        io_read_file(beside(real, "former"), LIMIT_INPUT_BYTES, &former) == 0 &&
+        io_read_file(beside(real, "draft"), LIMIT_OUTPUT_BYTES, &content) == 0 &&
+        io_read_file(real, LIMIT_OUTPUT_BYTES, &now) == 0 && is_torn(now, former, content);
+    const int error = was_cut_short ? overwrite(real, content, now.size) : 0;
+    if (error == 0)
+        remove_drafts(real);
+    return error;
+}
+
+int user_file_remove(const char *path, struct text expected)
+{
+    const int error = check_unchanged(path, expected);
+    return error < 0 ? error : io_remove(real_path_of(path));
 }
 
 int user_folder_lock(const char *folder)

@@ -15,5 +15,12 @@ int user_file_check(const char *path);
  */
 int user_file_replace(const char *path, struct text expected, struct text content, mode_t mode);
 
+/* Finishes a replacement that was killed halfway through a hard-linked file, and removes its
+ * drafts. */
+int user_file_repair(const char *path);
+
+/* Fails with -ESTALE unless it still holds what is expected. */
+int user_file_remove(const char *path, struct text expected);
+
 /* Makes the folder, and waits until no other command edits in it. Holds until the arena ends. */
 int user_folder_lock(const char *folder);

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "core/edit/edit.h"
+#include "core/system/user_file.h"
 #include "tests/unit/support.h"
 
 /* Splits a path at its slashes. */
@@ -227,6 +228,24 @@ static void a_file_that_changed_meanwhile_is_not_written(void)
     assert_int_equal(access(scratch_path(".f.yaml.mcpconf-draft"), F_OK), -1);
 }
 
+static void assert_repair(const char *now, const char *expected)
+{
+    scratch_file(".f.json.mcpconf-former", "{\"a\": \"longer\"}");
+    scratch_file(".f.json.mcpconf-draft", "{\"b\": 1}");
+    const char *path = scratch_file("f.json", now);
+    assert_int_equal(user_file_repair(path), 0);
+    assert_string_equal(text_string(saved_open(path).bytes), expected);
+    assert_int_equal(access(scratch_path(".f.json.mcpconf-former"), F_OK), -1);
+}
+
+static void only_a_file_that_was_overwritten_halfway_is_repaired(void)
+{
+    assert_repair("{\"b\": 1longer\"}", "{\"b\": 1}");
+    assert_repair("{\"b\": 1}       ", "{\"b\": 1}");
+    assert_repair("{\"a\": \"longer\"}", "{\"a\": \"longer\"}");
+    assert_repair("{\"b\": \"the client's\"}", "{\"b\": \"the client's\"}");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -245,6 +264,7 @@ int main(void)
         TEST(a_variable_keeps_its_place_and_loses_its_old_values),
         TEST(a_value_that_an_open_quote_would_swallow_is_refused),
         TEST(a_file_that_changed_meanwhile_is_not_written),
+        TEST(only_a_file_that_was_overwritten_halfway_is_repaired),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,6 +8,7 @@
 #include "core/base/spelling.h"
 #include "core/clients/table.h"
 #include "core/system/child.h"
+#include "core/system/own_program.h"
 
 static void print_usage(FILE *stream, const struct command *command)
 {
@@ -50,9 +51,10 @@ static enum exit_status wrong_usage(const struct command *command)
 /* False after a message. */
 static bool look_around(struct invocation *invocation)
 {
-    *invocation = (struct invocation){.process.environment = environment_of_this_process(),
-                                      .program = process_own_program()};
-    if (invocation->program && process_directory(0, &invocation->process.directory) == 0)
+    *invocation = (struct invocation){.process.environment = environment_of_this_process()};
+    if (process_directory(0, &invocation->process.directory) == 0)
+        invocation->program = own_program_path(invocation->process.directory);
+    if (invocation->program)
         return true;
     complain("cannot tell the current directory; is /proc mounted?");
     return false;

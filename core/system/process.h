@@ -61,7 +61,7 @@ int process_pid_scope(struct pid_scope *scope);
 int process_check_life(struct process_id id, const struct pid_scope *theirs,
                        const struct pid_scope *ours);
 
-/* This program's absolute path, which an upgrade keeps. NULL if /proc does not tell. */
+/* This program's file, even if an upgrade has replaced it. NULL if /proc does not tell. */
 const char *process_own_program(void);
 
 /* SIGKILL for the process and all that descend from it. Does not allocate. */

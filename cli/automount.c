@@ -129,6 +129,12 @@ bool automount_if_possible(const struct invocation *invocation, const char *fold
     return true;
 }
 
+void automount_quietly(const struct invocation *invocation, const struct state *state)
+{
+    if (!live_mount(invocation, state) && !check_fuse_device().cause)
+        find_or_start(invocation, default_mount_folder(invocation), &(struct text){0});
+}
+
 void automount_revive(const struct invocation *invocation)
 {
     const char *folder = default_mount_folder(invocation);

@@ -13,5 +13,8 @@ const struct mount *automount(const struct invocation *invocation, const char *f
 bool automount_if_possible(const struct invocation *invocation, const char *folder,
                            const struct mount **mount);
 
+/* For the sake of its secret cache alone, so a failure goes unsaid. */
+void automount_quietly(const struct invocation *invocation, const struct state *state);
+
 /* Quietly replaces a mount on MOUNT whose daemon is dead or outdated, if there is one. */
 void automount_revive(const struct invocation *invocation);

@@ -6,6 +6,7 @@
 #include "cli/messages.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"
+#include "core/clients/table.h"
 
 /* getopt_long() returns this plus the flag's index for a long flag, and the letter for a short. */
 enum { FIRST_LONG_FLAG = UCHAR_MAX + 1 };
@@ -185,4 +186,14 @@ bool flags_parse(const flag_list *flags, bool ends_at_argument, int count, char 
     for (int i = optind; i < count; i++)
         string_list_add(&invocation->arguments, words[i]);
     return true;
+}
+
+const struct client *client_argument(const char *name)
+{
+    const string_list names = client_names();
+    const char *near = did_you_mean(name, &names);
+    if (!client_named(name))
+        complain("there is no client \"%s\"%s", name,
+                 near[0] ? near : format("; use one of: %s", join(&names, ", ")));
+    return client_named(name);
 }

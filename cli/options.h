@@ -10,7 +10,7 @@
 /* What every command is given. */
 struct invocation {
     struct process_env process;
-    const char *program;       /* our own absolute path */
+    const char *program;       /* own_program_path() */
     string_list arguments;     /* the words that are not flags */
     const char *session;       /* --session */
     struct settings settings;  /* --cwd, --override and INPUTS */
@@ -60,7 +60,8 @@ bool take_source(struct invocation *invocation, const char *value);
 bool take_env_file(struct invocation *invocation, const char *value);
 bool take_no_env(struct invocation *invocation, const char *value);
 bool take_session(struct invocation *invocation, const char *value);
-completer complete_profiles, complete_sessions, complete_servers, complete_secrets;
+completer complete_any_client, complete_profiles, complete_sessions, complete_servers,
+    complete_secrets;
 extern const char inputs_help[];
 
 typedef VECTOR(struct flag) flag_list;
@@ -84,6 +85,9 @@ bool flags_parse(const flag_list *flags, bool ends_at_argument, int count, char 
 
 /* Whether --cwd, --override or any of INPUTS was given. */
 bool has_setting_flags(const struct invocation *invocation);
+
+/* For a flag that names a client. Returns NULL after a message about wrong usage. */
+const struct client *client_argument(const char *name);
 
 /* A path from the command line, made absolute. */
 const char *argument_path(const struct invocation *invocation, const char *path);

@@ -24,7 +24,7 @@ static const char *own_mark(const struct invocation *invocation)
                                            state_folder(invocation)))));
 }
 
-static bool is_same_folder(const char *one, const char *other)
+bool is_same_folder(const char *one, const char *other)
 {
     return strcmp(one, other) == 0 ||
            strcmp(mountpoint_canonical(one), mountpoint_canonical(other)) == 0;

@@ -20,6 +20,9 @@ const char *fallback_mount_folder(const struct invocation *invocation);
 /* Where version 0.1 mounted in that case. It is now a link to the fallback. */
 const char *former_mount_folder(const struct invocation *invocation);
 
+/* Links aside. It never enters a mount, which may be dead. */
+bool is_same_folder(const char *one, const char *other);
+
 /* The state folder that the environment names. */
 const char *state_folder(const struct invocation *invocation);
 

@@ -27,10 +27,26 @@ bool enter_server_folder(const struct server_start *start)
     return false;
 }
 
-/* The command is not named, since it may have come from a secret. */
+static const char *path_in(const struct child_plan *plan)
+{
+    FOR_EACH(variable, &plan->environment)
+        if (text_starts_with(text_of(*variable), "PATH="))
+            return *variable + strlen("PATH=");
+    return "";
+}
+
+/* The entry's own PATH is not shown, since a secret may be part of it. */
 enum exit_status cannot_run_server(const struct server_start *start, int error)
 {
-    return cannot_run(format("the command of server \"%s\"", start->name), error);
+    const struct local_server *server = &start->local;
+    const char *label = format("%s, the command of server \"%s\"", server->label, start->name);
+    if (error != -ENOENT || strchr(server->argv.items[0], '/'))
+        return cannot_run(label, error);
+    const struct child_plan plan = server_process(server);
+    complain("cannot run %s: command not found in %s; install it, or give its full path", label,
+             environment_setting(&server->env, "PATH") ? "the PATH of its env"
+                                                       : format("PATH=%s", path_in(&plan)));
+    return STATUS_NOT_FOUND;
 }
 
 enum exit_status become_server(const struct server_start *start)

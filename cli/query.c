@@ -120,13 +120,47 @@ static bool refuse_record(void)
     return false;
 }
 
-bool query_server_start(const struct invocation *invocation, const char *name,
+static bool read_server_start(struct query *query, const struct view *view,
+                              struct server_start *start)
+{
+    json_t *record = query_json(query, view);
+    return record && (server_start_decode(record, start) || refuse_record());
+}
+
+static bool resolve_server_start(const struct invocation *invocation, const struct view *view,
+                                 bool starts_daemon, struct server_start *start)
+{
+    struct result *result = query_resolve(invocation);
+    if (!result)
+        return false;
+    if (starts_daemon && view_needs_manager(view, result))
+        automount_quietly(invocation, result->request->state);
+    const struct fetch_options options =
+        fetch_options_for(invocation, result->request->state, NEVER_PROMPTS);
+    view_fetch_secrets(view, result, &options);
+    return read_server_start(&(struct query){.result = result}, view, start);
+}
+
+/* A named session has the mount's environment, which lacks the variables of an editor's own. */
+static bool has_what_is_unset(const struct invocation *invocation, const struct server_start *start)
+{
+    FOR_EACH(name, &start->unset)
+        if (environment_setting(&invocation->process.environment, *name))
+            return true;
+    return false;
+}
+
+bool query_server_start(const struct invocation *invocation, const struct wanted_server *wanted,
                         struct server_start *start)
 {
-    const struct view view = view_named(IN_EXEC, digest_of(text_of(name)));
+    const struct view view = view_for_exec(wanted->name, wanted->client);
     struct query query;
-    json_t *record = query_open(invocation, &view, &query) ? query_json(&query, &view) : NULL;
-    return record && (server_start_decode(record, start) || refuse_record());
+    if (wanted->starts_daemon && !invocation->session)
+        return resolve_server_start(invocation, &view, true, start);
+    if (!query_open(invocation, &view, &query) || !read_server_start(&query, &view, start))
+        return false;
+    return !query.folder || !has_what_is_unset(invocation, start) ||
+           resolve_server_start(invocation, &view, false, start);
 }
 
 bool query_run_start(struct query *query, const struct view *view, struct run_start *start)

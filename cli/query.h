@@ -22,8 +22,14 @@ struct result *query_resolve(const struct invocation *invocation);
 /* NULL after a message. */
 json_t *query_explanation(struct query *query);
 
+struct wanted_server {
+    const char *name;
+    const struct client *client; /* NULL for none */
+    bool starts_daemon;          /* if a manager must be asked, so that other starts need not */
+};
+
 /* The records for `exec` and `run`. False after a message. */
-bool query_server_start(const struct invocation *invocation, const char *name,
+bool query_server_start(const struct invocation *invocation, const struct wanted_server *wanted,
                         struct server_start *start);
 bool query_run_start(struct query *query, const struct view *view, struct run_start *start);
 

@@ -9,6 +9,7 @@
 #include "cli/places.h"
 #include "cli/query.h"
 #include "core/base/path.h"
+#include "core/clients/table.h"
 #include "core/config/profile.h"
 #include "core/state/sessions.h"
 #include "core/system/io.h"
@@ -18,6 +19,13 @@ bool complete_sessions(const struct invocation *invocation, string_list *candida
     struct state state;
     if (state_open(state_folder(invocation), &state) == 0)
         sessions_list(&state, candidates);
+    return true;
+}
+
+bool complete_any_client(const struct invocation *invocation, string_list *candidates)
+{
+    (void)invocation;
+    *candidates = client_names();
     return true;
 }
 

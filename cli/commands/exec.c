@@ -1,4 +1,7 @@
-/* stdin and stdout are the protocol here, and the terminal is the client's: nothing may use them.
+/*
+ * `exec` is called by hand, by a launch file (with --client), or by an entry in a client's own file
+ * (with --for). stdin and stdout are the protocol, and the terminal is the client's: nothing here
+ * may use them.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -6,14 +9,24 @@
 
 #include "cli/bridging.h"
 #include "cli/commands/table.h"
+#include "cli/linked_start.h"
 #include "cli/logging.h"
 #include "cli/programs.h"
 #include "cli/query.h"
+#include "core/adapter/exec_call.h"
 #include "core/base/json.h"
+#include "core/base/path.h"
 #include "core/base/spelling.h"
+#include "core/clients/table.h"
+
+enum { DEEPEST_NESTING = 8 };
 
 static struct {
-    bool is_from_launch_file; /* --with was given */
+    const struct client *client;
+    bool is_linked;           /* --for was given */
+    bool is_from_launch_file; /* --with or --state was given */
+    bool client_filters;      /* The client's own entry has the tool filter. */
+    const char *state;        /* the folder that has the session of a run */
     const char *headers_for;  /* the mark of the host that the client calls */
 } options;
 
@@ -28,8 +41,8 @@ static void follow_client(const struct invocation *invocation)
 {
     struct state state;
     struct session session;
-    if (invocation->session && options.is_from_launch_file && !options.headers_for &&
-        state_open(state_folder(invocation), &state) == 0 &&
+    if (invocation->session && (options.is_from_launch_file || options.is_linked) &&
+        !options.headers_for && state_open(state_folder(invocation), &state) == 0 &&
         session_load(&state, invocation->session, &session) == 0 && session.follows_client &&
         !text_is(
             text_of(session.settings.value[SETTING_CWD] ? session.settings.value[SETTING_CWD] : ""),
@@ -64,24 +77,112 @@ static enum exit_status print_headers(const struct server_start *start)
     return STATUS_OK;
 }
 
-static enum exit_status command_exec(const struct invocation *invocation)
+/* A launch file's server starts all the same, since `run` has warned of the secret. */
+static void refuse_if_secret_is_unset(struct server_start *start)
+{
+    if (!options.is_linked || !start->unset_secret)
+        return;
+    start->kind = START_REFUSED;
+    start->refusal = (struct refusal){
+        format("the profile %s has no secret %s", start->profile, start->unset_secret),
+        format("run: mcpconf secret set %s --profile %s", path_quoted(start->unset_secret),
+               start->profile)};
+}
+
+/* A server may be a call of `exec`, as a second name with another profile. False at a circle. */
+static bool count_nesting(struct server_start *start)
+{
+    if (!exec_call_of(&start->local.argv, &(struct exec_call){0}))
+        return true;
+    const char *counted = getenv("MCPCONF_EXEC_DEPTH");
+    const long depth = counted ? strtol(counted, NULL, 10) + 1 : 1;
+    environment_set(&start->local.env, "MCPCONF_EXEC_DEPTH", format("%ld", depth));
+    return depth <= DEEPEST_NESTING;
+}
+
+/* Returns false after a message, and for a refusal too unless there is just no such server here. */
+static bool find_start(const struct invocation *invocation, struct server_start *start)
 {
     const char *name = invocation->arguments.items[0];
+    const struct wanted_server wanted = {name, options.client, .starts_daemon = options.is_linked};
     follow_client(invocation);
-    struct server_start start = {START_REFUSED};
-    const bool is_answered = query_server_start(invocation, name, &start);
-    log_exec(invocation, event_of(&start), name, &start, NULL);
-    if (!is_answered)
+    *start = (struct server_start){START_REFUSED};
+    const bool is_answered = query_server_start(invocation, &wanted, start);
+    refuse_if_secret_is_unset(start);
+    if (!count_nesting(start))
+        start->refusal = (struct refusal){"its command leads back to itself",
+                                          "give it the server's own command"};
+    log_exec(invocation, event_of(start), start->name ? start->name : name, start,
+             options.client ? options.client->name : NULL);
+    const bool is_absent = start->kind == START_UNKNOWN || start->kind == START_DISABLED;
+    if (is_answered && start->refusal.cause)
+        refuse(name, &start->refusal);
+    FOR_EACH(warning, &start->warnings)
+        complain("%s", *warning);
+    if (options.client_filters)
+        start->filter = (struct tool_filter){0};
+    return is_answered && (!start->refusal.cause || (is_absent && options.is_linked));
+}
+
+static enum exit_status serve(const struct invocation *invocation)
+{
+    struct server_start start;
+    if (!find_start(invocation, &start))
         return STATUS_FAILED;
     if (start.refusal.cause)
-        return refuse(name, &start.refusal);
-    FOR_EACH(warning, &start.warnings)
-        complain("%s", *warning);
+        return STATUS_FAILED;
     if (options.headers_for)
         return print_headers(&start);
-    if (needs_bridge(&start))
-        return run_bridge(&start);
-    return become_server(&start);
+    return needs_bridge(&start) ? run_bridge(&start) : become_server(&start);
+}
+
+static enum exit_status serve_linked(const struct invocation *invocation)
+{
+    const struct linked_start linked = linked_start_locate(invocation);
+    if (!linked.lacks_folder)
+        return serve(&linked.invocation);
+    const struct invocation at_home = linked_start_in(&linked, NULL);
+    return serve(&at_home);
+}
+
+/* A client may strip the variables that lead to the mount, but the run's holder has them. */
+static void take_runs_variables(struct invocation *invocation)
+{
+    struct environment *own = &invocation->process.environment;
+    environment_set(own, "XDG_STATE_HOME", path_parent(options.state));
+    struct state state;
+    struct session session;
+    struct environment runs;
+    if (!invocation->session || state_open(options.state, &state) < 0 ||
+        session_load(&state, invocation->session, &session) < 0 ||
+        (process_environment(session.holder.pid, &runs) < 0 &&
+         process_environment(session.owner.pid, &runs) < 0))
+        return;
+    for (const char *const *name = NAMES("HOME", "MCPCONF_MOUNT", "XDG_RUNTIME_DIR"); *name; name++)
+        environment_set(own, *name,
+                        environment_setting(&runs, *name) ? environment_setting(&runs, *name) : "");
+}
+
+static enum exit_status command_exec(const struct invocation *given)
+{
+    struct invocation invocation = *given;
+    options.is_from_launch_file |= options.state != NULL;
+    if (options.state)
+        take_runs_variables(&invocation);
+    return options.is_linked ? serve_linked(&invocation) : serve(&invocation);
+}
+
+static bool take_client(struct invocation *invocation, const char *name)
+{
+    (void)invocation;
+    options.client = client_argument(name);
+    return options.client != NULL;
+}
+
+static bool take_for(struct invocation *invocation, const char *name)
+{
+    options.is_linked = true;
+    return take_client(invocation, name);
 }
 
 /* --with NAME=VALUE is for our own use: the server's environment stays as it is. */
@@ -96,6 +197,10 @@ static bool take_variable(struct invocation *invocation, const char *assignment)
 
 static const struct flag flags[] = {
     QUERY_FLAGS,
+    {"for", .take = take_for, .complete = complete_any_client},
+    {"client", .take = take_client, .is_hidden = true},
+    {"client-filters", .on = &options.client_filters, .is_hidden = true},
+    {"state", .value = &options.state, .is_hidden = true},
     {"with", .take = take_variable, .is_hidden = true},
     {"headers", .value = &options.headers_for, .is_hidden = true},
     {0},
@@ -103,7 +208,7 @@ static const struct flag flags[] = {
 
 const struct command exec_command = {
     .name = "exec",
-    .synopsis = "[--session ID] [--cwd DIR] [INPUTS] SERVER",
+    .synopsis = "[--for CLIENT] [--session ID] [--cwd DIR] [INPUTS] SERVER",
     .summary = "serve one server on stdin and stdout, with its secrets as they are now",
     .run = command_exec,
     .flags = flags,

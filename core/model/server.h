@@ -52,6 +52,7 @@ struct server {
     VECTOR(struct part) parts; /* of two with one role, the later counts */
     const char *env_file;      /* the file that was merged under its env, if any */
     string_list uninherited;   /* variables that its process must not get from the client */
+    string_list unset; /* names that it cannot do without, and that stay as they are written */
     VECTOR(struct use) uses;
     VECTOR(struct secret *) unfetched; /* what it needs from managers that have not been asked */
     enum login_state login;

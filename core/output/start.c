@@ -1,6 +1,7 @@
 #include "core/output/start.h"
 
 #include "core/adapter/client_file.h"
+#include "core/adapter/client_servers.h"
 #include "core/adapter/defer.h"
 #include "core/adapter/translation.h"
 #include "core/base/digest.h"
@@ -77,6 +78,20 @@ const struct server *server_with_digest(const struct result *result, const char 
     return NULL;
 }
 
+const struct server *clients_server_with_digest(const struct result *result,
+                                                const struct client *client,
+                                                const char *name_digest)
+{
+    const struct server *named = server_with_digest(result, name_digest);
+    if (!client || (named && !audience_of(named->entry, client).only))
+        return named;
+    const client_server_list servers = client_servers(client, &result->servers);
+    FOR_EACH(given, &servers)
+        if (strcmp(digest_of(given->name), name_digest) == 0)
+            return given->server;
+    return named;
+}
+
 static struct refusal refusal_from(const struct finding *finding)
 {
     return (struct refusal){format("%s%s%s", finding->at.file ? position_label(finding->at) : "",
@@ -109,6 +124,13 @@ static struct refusal why_left_out(const struct result *result, const struct ser
         if (warning->server && strcmp(warning->server, server->entry->label) == 0)
             refusal = refusal_from(warning);
     return refusal;
+}
+
+static struct refusal why_not_for(const struct client *client, const struct server *server)
+{
+    return (struct refusal){format("it is not for %s", client->name),
+                            format("run: mcpconf enable %s --client %s",
+                                   path_quoted(server->entry->label), client->name)};
 }
 
 static bool holds_nul(json_t *values)
@@ -151,6 +173,7 @@ static struct local_server local_server_of(const struct result *result, const st
 {
     return (struct local_server){
         .argv = json_strings(server_argv(printed)),
+        .label = text_label(value_text(server_value(server, ROLE_COMMAND), POLICY_MASK)),
         .cwd = json_string_value(printed->cwd),
         .env = environment_from_json(printed->env),
         .defaults = session_variables(result, NAMES("HOME", "PATH")),
@@ -212,12 +235,29 @@ static string_list warnings_of(const struct result *result, const struct server 
     return sentences;
 }
 
-static void add_served(const struct result *result, const struct server *server,
-                       struct server_start *start)
+/* The field counts too, as in Authorization: Bearer ${X}. */
+static const char *first_unset_secret(const struct result *result, const struct server *server)
 {
-    const struct print_options printing = print_options_for(result, POLICY_REVEAL, NULL);
+    FOR_EACH(name, &server->unset) {
+        if (inputs_is_secret(&result->inputs, text_of(*name)))
+            return *name;
+        FOR_EACH(use, &server->uses)
+            if (strcmp(use->name, *name) == 0 &&
+                name_is_secret(text_of(use->field), SUSPECT_NARROWLY))
+                return *name;
+    }
+    return NULL;
+}
+
+static void add_served(const struct result *result, const struct server *server,
+                       const struct client *client, struct server_start *start)
+{
+    struct print_options printing = print_options_for(result, POLICY_REVEAL, NULL);
+    printing.client = client;
     const struct printed_server printed = server_print(server, &printing);
     start->secret_names = secret_names_of(server);
+    start->unset = server->unset;
+    start->unset_secret = first_unset_secret(result, server);
     start->warnings = warnings_of(result, server);
     start->filter =
         (struct tool_filter){printed.only_tools != NULL, json_strings(printed.only_tools),
@@ -236,7 +276,8 @@ static void add_served(const struct result *result, const struct server *server,
     }
 }
 
-struct server_start start_of_server(const struct result *result, const struct server *server)
+struct server_start start_for_client(const struct result *result, const struct server *server,
+                                     const struct client *client)
 {
     struct server_start start = {
         .kind = START_REFUSED,
@@ -244,15 +285,23 @@ struct server_start start_of_server(const struct result *result, const struct se
         .profile = result->inputs.profile.name,
         .workspace = result->inputs.workspace.path,
     };
-    if (server && server->status == SERVER_SERVED)
-        add_served(result, server, &start);
+    const bool is_for_others = server && !client_gets(client, server->entry);
+    if (is_for_others)
+        start.refusal = why_not_for(client, server);
+    else if (server && server->status == SERVER_SERVED)
+        add_served(result, server, client, &start);
     else
         start.refusal = server ? why_left_out(result, server) : why_unknown(result);
-    if (server && server->status == SERVER_DISABLED)
+    if (is_for_others || (server && server->status == SERVER_DISABLED))
         start.kind = START_DISABLED;
     if (!server && !findings_have_error(&result->findings))
         start.kind = START_UNKNOWN;
     return start;
+}
+
+struct server_start start_of_server(const struct result *result, const struct server *server)
+{
+    return start_for_client(result, server, NULL);
 }
 
 static void add_launch_file(const struct result *result, const struct client *client,
@@ -306,6 +355,7 @@ struct child_plan server_process(const struct local_server *server)
     if (server->cwd && table_get(&inherited, text_of("PWD")))
         environment_set(&environment, "PWD", server->cwd);
     environment_add_missing(&environment, &server->defaults);
+    environment_extend_path(&environment, environment_setting(&server->defaults, "PATH"));
     environment_add_all(&environment, &server->env);
     return (struct child_plan){server->argv, environment_entries(&environment), server->cwd,
                                .has_input = true};

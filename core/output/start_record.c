@@ -28,6 +28,7 @@ static json_t *encode_local(const struct local_server *local)
                                "defaults", environment_to_json(&local->defaults),
                                "inherits_no_secrets", local->inherits_no_secrets, "uninherited",
                                json_from_strings(&local->uninherited));
+    json_object_set(record, "label", json_from_label(local->label));
     /* Version 0.2 would pass those variables on, but it stops at an error. */
     if (local->inherits_no_secrets || local->uninherited.count > 0)
         json_object_update(record, json_pack("{ss ss}", "error", "its profile guards its secrets",
@@ -39,6 +40,7 @@ static struct local_server decode_local(const json_t *record)
 {
     return (struct local_server){
         .argv = strings_at(record, "words"),
+        .label = json_member_string(record, "label"),
         .cwd = json_member_string(record, "cwd"),
         .env = environment_from_json(json_object_get(record, "env")),
         .defaults = environment_from_json(json_object_get(record, "defaults")),
@@ -91,6 +93,8 @@ json_t *server_start_encode(const struct server_start *start)
         "include", filter->has_include ? json_from_strings(&filter->include) : NULL, "exclude",
         json_from_strings(&filter->exclude), "timeout", start->timeout_seconds, "connect_timeout",
         start->connect_timeout_seconds);
+    json_object_set(record, "unset", json_from_strings(&start->unset));
+    json_object_set(record, "unset_secret", json_from_label(start->unset_secret));
     json_object_update(record, start->kind == START_LOCAL    ? encode_local(&start->local)
                                : start->kind == START_REMOTE ? encode_remote(&start->remote)
                                                              : encode_refusal(&start->refusal));
@@ -107,6 +111,8 @@ bool server_start_decode(json_t *record, struct server_start *start)
         .profile = json_member_string(record, "profile"),
         .workspace = json_member_string(record, "workspace"),
         .secret_names = strings_at(record, "secrets"),
+        .unset = strings_at(record, "unset"),
+        .unset_secret = json_member_string(record, "unset_secret"),
         .warnings = strings_at(record, "warnings"),
         .filter = {json_object_get(record, "include") != NULL, strings_at(record, "include"),
                    strings_at(record, "exclude")},

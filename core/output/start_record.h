@@ -19,7 +19,7 @@ enum start_kind {
     START_LOCAL,
     START_REMOTE,
     START_UNKNOWN,  /* no server has this name here */
-    START_DISABLED, /* it is switched off here */
+    START_DISABLED, /* it is switched off here, or is not for this client */
     START_REFUSED,  /* it should start but cannot, as when it lacks a secret */
 };
 
@@ -38,9 +38,10 @@ struct tool_filter {
 
 struct local_server {
     string_list argv;
+    const char *label;           /* its command, masked */
     const char *cwd;             /* NULL to stay where the client is */
     struct environment env;      /* its entry's own variables */
-    struct environment defaults; /* HOME and PATH, for a client that passes on neither */
+    struct environment defaults; /* HOME and PATH, for a client that passes on too little */
     bool inherits_no_secrets;    /* the client's variables with a secret's name are dropped */
     string_list uninherited;     /* and so are these, whatever they look like */
 };
@@ -60,7 +61,9 @@ struct server_start {
     const char *profile; /* NULL if an error hides it */
     const char *workspace;
     string_list secret_names;
-    string_list warnings; /* sentences for the user */
+    string_list unset;        /* as in struct server */
+    const char *unset_secret; /* the first of those that is a secret, or NULL */
+    string_list warnings;     /* sentences for the user */
     struct tool_filter filter;
     double timeout_seconds; /* of a call; both are 0 where the entry has none */
     double connect_timeout_seconds;

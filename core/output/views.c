@@ -140,8 +140,8 @@ static int generate_for_exec(const struct view *view, const struct result *resul
                              struct findings *notes, struct text *content)
 {
     (void)notes;
-    const struct server_start start =
-        start_of_server(result, server_with_digest(result, view->server));
+    const struct server *server = clients_server_with_digest(result, view->client, view->server);
+    const struct server_start start = start_for_client(result, server, view->client);
     return json_print(server_start_encode(&start), 0, content);
 }
 
@@ -165,6 +165,7 @@ static const struct view_kind client_kinds[] = {
     {IN_REDACTED, NULL, generate_for_client, .shows_logins = true},
     {IN_REDACTED_LAUNCH, NULL, generate_for_client, .is_launch_file = true},
     {IN_RUN, NULL, generate_for_run, SHOWS_UNDEFERRED_SECRETS, .reports_errors = true},
+    {IN_EXEC, NULL, generate_for_exec, SHOWS_ONE_SERVER, .reports_errors = true},
 };
 
 unsigned view_limit(void)
@@ -180,22 +181,37 @@ struct view view_numbered(unsigned number)
         return (struct view){.number = number};
     const size_t index = number - COUNT_OF(single_kinds);
     const struct client *client = clients[index % CLIENT_COUNT];
-    return (struct view){client->format.file_name, &client_kinds[index / CLIENT_COUNT], client,
-                         number};
+    const struct view_kind *kind = &client_kinds[index / CLIENT_COUNT];
+    /* A client whose files are only read has no file here, but can call `exec` all the same. */
+    return (struct view){kind->folder == IN_EXEC ? client->name : client->format.file_name, kind,
+                         client, number};
+}
+
+/* The name is a server's digest, followed by the client's name if the view is for one. */
+static bool take_server(struct view *view, const char *name)
+{
+    if (strlen(name) < SHA256_DIGITS ||
+        strcmp(name + SHA256_DIGITS, view->client ? view->client->name : "") != 0)
+        return false;
+    memcpy(view->server, name, SHA256_DIGITS);
+    return true;
 }
 
 struct view view_named(enum view_folder folder, const char *name)
 {
     for (unsigned number = 0; number < view_limit(); number++) {
         struct view view = view_numbered(number);
-        if (!view.name || view.kind->folder != folder)
-            continue;
-        if (view.kind->secrets == SHOWS_ONE_SERVER && strlen(name) == SHA256_DIGITS)
-            memcpy(view.server, name, SHA256_DIGITS);
-        if (view.server[0] || strcmp(view.name, name) == 0)
+        if (view.name && view.kind->folder == folder &&
+            (folder == IN_EXEC ? take_server(&view, name) : strcmp(view.name, name) == 0))
             return view;
     }
     return (struct view){0};
+}
+
+struct view view_for_exec(const char *server, const struct client *client)
+{
+    return view_named(IN_EXEC,
+                      format("%s%s", digest_of(text_of(server)), client ? client->name : ""));
 }
 
 struct view view_for_client(enum view_folder folder, const char *client)
@@ -239,7 +255,9 @@ const char *view_folder_name(enum view_folder folder)
 const char *view_path(const struct view *view)
 {
     const char *folder = view_folder_name(view->kind->folder);
-    return folder ? path_join(folder, view->server[0] ? view->server : view->name) : view->name;
+    if (view->server[0])
+        return format("%s/%s%s", folder, view->server, view->client ? view->client->name : "");
+    return folder ? path_join(folder, view->name) : view->name;
 }
 
 const struct result *view_result(const struct view *view, const struct result *result,

@@ -16,7 +16,7 @@ enum view_folder {
     IN_REDACTED, /* the clients' files with secrets masked */
     IN_REDACTED_LAUNCH,
     IN_RUN,  /* what `run` needs, for each client and for any other command */
-    IN_EXEC, /* what `exec` needs, under the digest of a server's name */
+    IN_EXEC, /* what `exec` needs, under the digest of a server's name and any client's name */
     VIEW_FOLDER_COUNT,
 };
 
@@ -48,7 +48,7 @@ struct view {
     const struct view_kind *kind;
     const struct client *client;
     unsigned number;                /* below view_limit() */
-    char server[SHA256_DIGITS + 1]; /* for SHOWS_ONE_SERVER, whose views all have one number */
+    char server[SHA256_DIGITS + 1]; /* for SHOWS_ONE_SERVER, whose views share their numbers */
 };
 
 unsigned view_limit(void);
@@ -57,6 +57,9 @@ unsigned view_limit(void);
 struct view view_numbered(unsigned number);
 struct view view_named(enum view_folder folder, const char *name);
 struct view view_for_client(enum view_folder folder, const char *client);
+
+/* Takes NULL for no client. */
+struct view view_for_exec(const char *server, const struct client *client);
 
 /* A per-session mount has only these: a sandbox cannot run `exec`. */
 bool view_folder_suits_sandbox(enum view_folder folder);

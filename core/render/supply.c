@@ -2,9 +2,11 @@
 
 #include "core/adapter/audience.h"
 #include "core/adapter/defer.h"
+#include "core/output/start.h"
 
 struct needs {
     const struct result *result;
+    const struct server *only; /* for a view of one server */
     struct table by_name;
 };
 
@@ -25,9 +27,7 @@ static void need_for_server(struct needs *needs, const struct view *view,
         FOR_EACH(part, &server->parts)
             if (defer_leaves_in_entry(&translation, part))
                 value_visit_secrets(part->value, need_piece, needs);
-    } else if (shown == SHOWS_ALL_SECRETS ||
-               (shown == SHOWS_ONE_SERVER &&
-                strcmp(digest_of(server->entry->name), view->server) == 0)) {
+    } else if (shown == SHOWS_ALL_SECRETS || server == needs->only) {
         FOR_EACH(secret, &server->unfetched)
             table_put(&needs->by_name, text_of((*secret)->name), *secret);
     }
@@ -36,6 +36,8 @@ static void need_for_server(struct needs *needs, const struct view *view,
 static secret_list needed_by(const struct view *view, const struct result *result)
 {
     struct needs needs = {result};
+    if (view->kind->secrets == SHOWS_ONE_SERVER)
+        needs.only = clients_server_with_digest(result, view->client, view->server);
     FOR_EACH(server, &result->servers)
         if (server->status == SERVER_SERVED && server->unfetched.count > 0 &&
             client_gets(view->client, server->entry))
@@ -53,6 +55,11 @@ static secret_list unfetched_tokens(const struct result *result)
         if (server->token && !secret_is_resolved(server->token))
             *VECTOR_ADD(&tokens) = server->token;
     return tokens;
+}
+
+bool view_needs_manager(const struct view *view, const struct result *result)
+{
+    return needed_by(view, result).count > 0;
 }
 
 struct caller caller_of(const struct result *result, bool has_terminal)

@@ -1,5 +1,6 @@
 #include "core/servers/layers.h"
 
+#include "core/adapter/exec_call.h"
 #include "core/base/spelling.h"
 #include "core/servers/client_keys.h"
 #include "core/servers/find.h"
@@ -60,6 +61,22 @@ static void report_if_misspelt(const struct table *by_name, const struct entry *
         }
 }
 
+/* Such an entry would hide the very server that it calls, and then start itself without end. */
+static bool is_ours(const struct entry *entry, struct findings *findings)
+{
+    struct exec_call call;
+    if (!exec_call_in(entry->node, &call) ||
+        !(call.client || (text_is(entry->name, call.server) &&
+                          (exec_call_is_plain(&call) || entry->source->is_project))))
+        return false;
+    struct finding note =
+        entry_finding(entry, 0, "linked-entry", "passed over: it only calls mcpconf exec",
+                      "the server that it calls belongs in mcpconf.yaml");
+    note.level = LEVEL_NOTE;
+    findings_add(findings, note);
+    return true;
+}
+
 static void lay_over(struct table *by_name, struct entry *entry, struct findings *findings)
 {
     struct entry *last = table_get(by_name, entry->name);
@@ -106,7 +123,8 @@ entry_list entries_collect(const source_list *sources, const struct workspace *w
             .source = source, .workspace = workspace, .files = files, .findings = findings};
         find_entries(&reader);
         FOR_EACH(entry, &reader.entries)
-            lay_over(&by_name, *entry, findings);
+            if (!is_ours(*entry, findings))
+                lay_over(&by_name, *entry, findings);
     }
 
     entry_list entries = {0};

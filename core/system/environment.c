@@ -120,3 +120,13 @@ const char *environment_folder(const struct environment *environment, const char
         return folder;
     return path_join(environment_home(environment), fallback);
 }
+
+void environment_extend_path(struct environment *environment, const char *more)
+{
+    for (struct text rest = text_of(more ? more : ""); rest.size > 0;) {
+        const char *folder = text_string(text_take_until(&rest, ':'));
+        const char *path = environment_setting(environment, "PATH");
+        if (folder[0] && !(path && strstr(format(":%s:", path), format(":%s:", folder))))
+            environment_set(environment, "PATH", path ? format("%s:%s", path, folder) : folder);
+    }
+}

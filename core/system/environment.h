@@ -26,6 +26,9 @@ void environment_set(struct environment *environment, const char *name, const ch
 void environment_add_all(struct environment *environment, const struct environment *more);
 void environment_add_missing(struct environment *environment, const struct environment *more);
 
+/* Appends to PATH those folders of another such list that it lacks. Takes NULL. */
+void environment_extend_path(struct environment *environment, const char *more);
+
 const char *environment_get(const struct environment *environment, struct text name);
 
 /* NULL for an empty value too. */

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/places.h"
+#include "core/config/profile.h"
 #include "core/config/workspace.h"
 
 /* Enough for a client that is a script, which starts a binary, which starts a shell. */
@@ -102,4 +103,25 @@ struct invocation linked_start_in(const struct linked_start *start, const char *
         !environment_setting(environment, "MCPCONF_PROFILE"))
         settings->value[SETTING_PROFILE] = start->fallback_profile;
     return invocation;
+}
+
+static const char *profile_in(const struct linked_start *start, const char *root)
+{
+    const struct request request = {.settings = start->invocation.settings,
+                                    .process = start->invocation.process};
+    const char *name =
+        profile_choose(&request, root, &(struct files){0}, &(struct findings){0}).name;
+    return name ? name : "unknown";
+}
+
+const char *linked_start_clash(const struct linked_start *start, const string_list *roots)
+{
+    for (size_t i = 1; i < roots->count; i++) {
+        const char *first = profile_in(start, roots->items[0]);
+        const char *other = profile_in(start, roots->items[i]);
+        if (strcmp(first, other) != 0)
+            return format("the client's folders have different profiles: %s has %s, and %s has %s",
+                          roots->items[0], first, roots->items[i], other);
+    }
+    return NULL;
 }

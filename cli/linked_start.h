@@ -16,3 +16,6 @@ struct linked_start linked_start_locate(const struct invocation *invocation);
 
 /* For one that lacks a folder: in one of the client's roots, or with NULL in the home folder. */
 struct invocation linked_start_in(const struct linked_start *start, const char *root);
+
+/* Returns a sentence if these roots have different profiles, and else NULL. */
+const char *linked_start_clash(const struct linked_start *start, const string_list *roots);

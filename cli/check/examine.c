@@ -79,30 +79,15 @@ static const char *filter_problem(const struct probe *probe, const string_list *
                                         pattern, did_you_mean(pattern, tools))));
 }
 
-/* An optional reference is left out, and the server's own shell expands one to its `env`. */
-static const struct use *unset_secret(const struct server *server)
-{
-    const char *fields = json_line(value_print(server->fields, POLICY_REVEAL));
-    FOR_EACH(use, &server->uses) {
-        const struct value *own = value_get(server_value(server, ROLE_ENV), use->name);
-        const bool is_servers_own = own && !text_is(value_text(own, POLICY_REVEAL), use->written);
-        if (use->origin == ORIGIN_UNSET && !is_servers_own && strstr(fields, use->written) &&
-            (name_is_secret(text_of(use->name), SUSPECT_NARROWLY) ||
-             name_is_secret(text_of(use->field), SUSPECT_NARROWLY)))
-            return use;
-    }
-    return NULL;
-}
-
 /* A server can answer well and still fail its client. */
-static void check_fitness(struct probe *probe, const struct server *server,
-                          const struct server_start *start, const struct dialogue_outcome *outcome)
+static void check_fitness(struct probe *probe, const struct server_start *start,
+                          const struct dialogue_outcome *outcome)
 {
-    const struct use *unset = unset_secret(server);
+    const char *unset = start->unset_secret;
     const char *missing_tool = filter_problem(probe, &start->filter.include, &outcome->tools);
     if (unset)
-        probe_fail(probe, format("it answers, but its secret %s is not set", unset->name),
-                   format("run: mcpconf secret set %s", path_quoted(unset->name)));
+        probe_fail(probe, format("it answers, but its secret %s is not set", unset),
+                   format("run: mcpconf secret set %s", path_quoted(unset)));
     if (missing_tool)
         probe_fail(probe, missing_tool, "correct the filter");
     if (start->connect_timeout_seconds > 0 &&
@@ -183,7 +168,7 @@ json_t *examine_server(const struct result *result, const struct server *server,
     const struct redactor redactor = known_secrets(result, server);
     struct probe *probe = probe_open(&start, &redactor, seconds);
     const struct dialogue_outcome outcome = dialogue_hold(probe);
-    check_fitness(probe, server, &start, &outcome);
+    check_fitness(probe, &start, &outcome);
     /* What a server says while it is being ended explains nothing. */
     json_t *found = verdict_of_probe(probe, server, finding, &start.filter, &outcome.tools);
     probe_close(probe);

@@ -51,11 +51,16 @@ static void follow_client(const struct invocation *invocation)
                        invocation->process.directory);
 }
 
-static enum exit_status refuse(const char *name, const struct refusal *refusal)
+static void tell_refusal(const char *name, const struct refusal *refusal)
 {
     const char *near = did_you_mean(name, &refusal->known_names);
-    return complain("server \"%s\": %s%s", name, refusal->cause,
-                    near[0] ? near : format("; %s", refusal->cure));
+    complain("server \"%s\": %s%s", name, refusal->cause,
+             near[0] ? near : format("; %s", refusal->cure));
+}
+
+static struct server_start refused(const char *cause, const char *cure)
+{
+    return (struct server_start){START_REFUSED, .refusal = {cause, cure}};
 }
 
 static enum access_event event_of(const struct server_start *start)
@@ -89,46 +94,54 @@ static void refuse_if_secret_is_unset(struct server_start *start)
                start->profile)};
 }
 
-/* A server may be a call of `exec`, as a second name with another profile. False at a circle. */
-static bool count_nesting(struct server_start *start)
+/* A server may be a call of `exec`, as a second name with another profile. */
+static void refuse_if_circular(struct server_start *start)
 {
     if (!exec_call_of(&start->local.argv, &(struct exec_call){0}))
-        return true;
+        return;
     const char *counted = getenv("MCPCONF_EXEC_DEPTH");
     const long depth = counted ? strtol(counted, NULL, 10) + 1 : 1;
     environment_set(&start->local.env, "MCPCONF_EXEC_DEPTH", format("%ld", depth));
-    return depth <= DEEPEST_NESTING;
+    if (depth <= DEEPEST_NESTING)
+        return;
+    start->kind = START_REFUSED;
+    start->refusal =
+        (struct refusal){"its command leads back to itself", "give it the server's own command"};
 }
 
-/* Returns false after a message, and for a refusal too unless there is just no such server here. */
-static bool find_start(const struct invocation *invocation, struct server_start *start)
+static void log_start(const struct invocation *invocation, const struct server_start *start)
+{
+    log_exec(invocation, event_of(start),
+             start->name ? start->name : invocation->arguments.items[0], start,
+             options.client ? options.client->name : NULL);
+}
+
+/* It logs the outcome, and has told any refusal on stderr. */
+static struct server_start find_start(const struct invocation *invocation)
 {
     const char *name = invocation->arguments.items[0];
     const struct wanted_server wanted = {name, options.client, .starts_daemon = options.is_linked};
     follow_client(invocation);
-    *start = (struct server_start){START_REFUSED};
-    const bool is_answered = query_server_start(invocation, &wanted, start);
-    refuse_if_secret_is_unset(start);
-    if (!count_nesting(start))
-        start->refusal = (struct refusal){"its command leads back to itself",
-                                          "give it the server's own command"};
-    log_exec(invocation, event_of(start), start->name ? start->name : name, start,
-             options.client ? options.client->name : NULL);
-    const bool is_absent = start->kind == START_UNKNOWN || start->kind == START_DISABLED;
-    if (is_answered && start->refusal.cause)
-        refuse(name, &start->refusal);
-    FOR_EACH(warning, &start->warnings)
+    struct server_start start = refused("it cannot be resolved", "`mcpconf explain` says why");
+    const bool is_answered = query_server_start(invocation, &wanted, &start);
+    refuse_if_secret_is_unset(&start);
+    refuse_if_circular(&start);
+    log_start(invocation, &start);
+    if (is_answered && start.refusal.cause)
+        tell_refusal(name, &start.refusal);
+    FOR_EACH(warning, &start.warnings)
         complain("%s", *warning);
     if (options.client_filters)
-        start->filter = (struct tool_filter){0};
-    return is_answered && (!start->refusal.cause || (is_absent && options.is_linked));
+        start.filter = (struct tool_filter){0};
+    return start;
 }
 
 static enum exit_status serve(const struct invocation *invocation)
 {
-    struct server_start start;
-    if (!find_start(invocation, &start))
-        return STATUS_FAILED;
+    const struct server_start start = find_start(invocation);
+    /* A linked entry is there in every folder, and its client should show no failure for that. */
+    if (options.is_linked && (start.kind == START_UNKNOWN || start.kind == START_DISABLED))
+        return run_empty_server(invocation->arguments.items[0]);
     if (start.refusal.cause)
         return STATUS_FAILED;
     if (options.headers_for)
@@ -136,13 +149,25 @@ static enum exit_status serve(const struct invocation *invocation)
     return needs_bridge(&start) ? run_bridge(&start) : become_server(&start);
 }
 
+static struct server_start find_for_roots(const string_list *roots, void *linked)
+{
+    const struct invocation in_first =
+        linked_start_in(linked, roots->count ? roots->items[0] : NULL);
+    const char *clash = linked_start_clash(linked, roots);
+    if (!clash)
+        return find_start(&in_first);
+    struct server_start start = refused(clash, "open those folders in separate windows");
+    start.workspace = roots->items[0];
+    log_start(&in_first, &start);
+    return start;
+}
+
 static enum exit_status serve_linked(const struct invocation *invocation)
 {
-    const struct linked_start linked = linked_start_locate(invocation);
-    if (!linked.lacks_folder)
-        return serve(&linked.invocation);
-    const struct invocation at_home = linked_start_in(&linked, NULL);
-    return serve(&at_home);
+    struct linked_start linked = linked_start_locate(invocation);
+    return linked.lacks_folder
+               ? run_for_roots(invocation->arguments.items[0], find_for_roots, &linked)
+               : serve(&linked.invocation);
 }
 
 /* A client may strip the variables that lead to the mount, but the run's holder has them. */
@@ -158,9 +183,11 @@ static void take_runs_variables(struct invocation *invocation)
         (process_environment(session.holder.pid, &runs) < 0 &&
          process_environment(session.owner.pid, &runs) < 0))
         return;
-    for (const char *const *name = NAMES("HOME", "MCPCONF_MOUNT", "XDG_RUNTIME_DIR"); *name; name++)
-        environment_set(own, *name,
-                        environment_setting(&runs, *name) ? environment_setting(&runs, *name) : "");
+    for (const char *const *name = NAMES("HOME", "MCPCONF_MOUNT", "XDG_RUNTIME_DIR"); *name;
+         name++) {
+        const char *value = environment_setting(&runs, *name);
+        environment_set(own, *name, value ? value : "");
+    }
 }
 
 static enum exit_status command_exec(const struct invocation *given)

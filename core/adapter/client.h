@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/adapter/dialect.h"
+#include "core/adapter/user_entry.h"
 
 struct launch;
 struct translation;
@@ -90,6 +90,7 @@ struct client {
     unsigned project_rank;   /* Of several project files, the lowest rank from 1 is used. */
     const char *linked_file; /* the project file of an editor that `link` serves */
 
+    struct user_entry user_entry;
     struct dialect dialect;
     struct format format;
     struct launcher launcher;

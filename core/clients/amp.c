@@ -74,6 +74,12 @@ const struct client amp_client = {
     .name = "amp",
     .user_places = USER_PLACES({"XDG_CONFIG_HOME", ".config", "amp/settings.{json,jsonc}"},
                                {"AMP_SETTINGS_FILE", NULL, ""}),
+    .user_entry =
+        {
+            .file = "amp/settings.json",
+            .keys = KEYS({"includeTools", ROLE_ONLY_TOOLS}),
+            .reference = "${%s}",
+        },
     .dialect =
         {
             .places = NAMES("amp.mcpServers"),

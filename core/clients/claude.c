@@ -144,6 +144,16 @@ const struct client claude_client = {
     .project_disabled_key = "disabledMcpServers",
     .project_files = NAMES(".mcp.json"),
     .project_rank = 1,
+    .user_entry =
+        {
+            .file = ".claude.json",
+            .local_type = "stdio",
+            .http_type = "http",
+            .sse_type = "sse",
+            .keys = KEYS({"timeout", ROLE_TIMEOUT, UNIT_MILLISECONDS}),
+            .reference = "${%s}",
+            .environment = PASSES_ALL,
+        },
     .dialect =
         {
             .file_names = NAMES("/.claude.json", "/.mcp.json", "/.claude-plugin/plugin.json"),

@@ -48,6 +48,17 @@ const struct client cline_client = {
                     {"CLINE_DATA_DIR", NULL, "settings/cline_mcp_settings.json"},
                     {"CLINE_MCP_SETTINGS_PATH", NULL, ""},
                     EDITOR_PLACES("*", "globalStorage/*/settings/cline_mcp_settings.json", true)),
+    .user_entry =
+        {
+            .file = "data/settings/cline_mcp_settings.json",
+            .local_type = "stdio",
+            .http_type = "streamableHttp",
+            .sse_type = "sse",
+            .switch_key = "disabled",
+            .holds_tokens = true,
+            .reference = "${env:%s}",
+            .has_no_workspace = true,
+        },
     .dialect =
         {
             .file_names = NAMES("/cline_mcp_settings.json"),

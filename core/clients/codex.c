@@ -267,6 +267,16 @@ const struct client codex_client = {
                                {"CODEX_HOME", ".codex", "*.config.toml", .is_beyond_shims = true}),
     .project_files = NAMES(".codex/config.toml"),
     .project_rank = 6,
+    .user_entry =
+        {
+            .file = "config.toml",
+            .headers_key = "http_headers",
+            .switch_key = "enabled",
+            .keys =
+                KEYS({"enabled_tools", ROLE_ONLY_TOOLS}, {"disabled_tools", ROLE_WITHOUT_TOOLS}),
+            .start_keys = NAMES("bearer_token", "bearer_token_env_var", "env_http_headers"),
+            .variables_key = "env_vars",
+        },
     .dialect =
         {
             .expands_nothing = true,

@@ -54,6 +54,18 @@ static void adapt(const struct source_reader *reader, struct entry_draft *draft)
 const struct client continue_client = {
     .name = "continue",
     .user_places = USER_PLACES({NULL, ".continue", "{config.yaml,mcpServers/*.{yaml,yml,json}}"}),
+    .user_entry =
+        {
+            .file = "config.yaml",
+            .skeleton = "{\"name\": \"Local\", \"version\": \"1.0.0\", \"schema\": \"v1\"}",
+            .headers_key = "requestOptions/headers",
+            .http_type = "streamable-http",
+            .sse_type = "sse",
+            .repeats_name = true,
+            .start_keys = NAMES("apiKey"),
+            .reference = "${{ secrets.%s }}",
+            .has_no_workspace = true,
+        },
     .dialect =
         {
             .places = NAMES("mcpServers"),

@@ -48,6 +48,15 @@ static void plan(struct launch *launch)
 const struct client copilot_client = {
     .name = "copilot",
     .user_places = USER_PLACES({"COPILOT_HOME", ".copilot", "mcp-config.json"}),
+    .user_entry =
+        {
+            .file = "mcp-config.json",
+            .local_type = "local",
+            .http_type = "http",
+            .sse_type = "sse",
+            .required = "{\"tools\": [\"*\"]}",
+            .reference = "${%s}",
+        },
     .dialect =
         {
             .file_names = NAMES("/mcp-config.json", "/.github/mcp.json"),

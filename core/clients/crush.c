@@ -17,6 +17,18 @@ static void adapt(const struct source_reader *reader, struct entry_draft *draft)
 const struct client crush_client = {
     .name = "crush",
     .user_places = USER_PLACES({"XDG_CONFIG_HOME", ".config", "crush/crush.json"}),
+    .user_entry =
+        {
+            .file = "crush/crush.json",
+            .local_type = "stdio",
+            .http_type = "http",
+            .sse_type = "sse",
+            .switch_key = "disabled",
+            .keys =
+                KEYS({"enabled_tools", ROLE_ONLY_TOOLS}, {"disabled_tools", ROLE_WITHOUT_TOOLS}),
+            .reference = "${%s}",
+            .environment = PASSES_ALL,
+        },
     .dialect =
         {
             .file_names = NAMES("/crush.json", "/.crush.json"),

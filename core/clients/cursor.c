@@ -15,6 +15,12 @@ const struct client cursor_client = {
     .linked_file = ".cursor/mcp.json",
     .project_files = NAMES(".cursor/mcp.json"),
     .project_rank = 2,
+    .user_entry =
+        {
+            .file = "mcp.json",
+            .reference = "${env:%s}",
+            .has_no_workspace = true,
+        },
     .dialect =
         {
             .file_names = NAMES("/.cursor/mcp.json"),

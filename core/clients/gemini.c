@@ -279,6 +279,15 @@ const struct client gemini_client = {
                                {"GEMINI_CLI_HOME", ".", ".gemini/settings.json.orig", true}),
     .project_files = NAMES(".gemini/settings.json"),
     .project_rank = 4,
+    .user_entry =
+        {
+            .file = ".gemini/settings.json",
+            .http_type = "http",
+            .sse_type = "sse",
+            .keys = KEYS({"includeTools", ROLE_ONLY_TOOLS}, {"excludeTools", ROLE_WITHOUT_TOOLS}),
+            .reference = "$%s",
+            .environment = PASSES_NO_SECRETS,
+        },
     .dialect =
         {
             .file_names = NAMES("/.gemini/settings.json", "/gemini-cli/settings.json",

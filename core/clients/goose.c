@@ -71,6 +71,21 @@ static void adapt(const struct source_reader *reader, struct entry_draft *draft)
 const struct client goose_client = {
     .name = "goose",
     .user_places = USER_PLACES({"XDG_CONFIG_HOME", ".config", "goose/config.yaml"}),
+    .user_entry =
+        {
+            .file = "goose/config.yaml",
+            .command_key = "cmd",
+            .env_key = "envs",
+            .url_key = "uri",
+            .local_type = "stdio",
+            .http_type = "streamable_http",
+            .sse_type = "sse",
+            .required = "{\"enabled\": true}",
+            .repeats_name = true,
+            .switch_key = "enabled",
+            .variables_key = "env_keys",
+            .environment = PASSES_ALL,
+        },
     .dialect =
         {
             .places = NAMES("extensions"),

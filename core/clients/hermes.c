@@ -11,6 +11,13 @@ const struct client hermes_client = {
     .name = "hermes",
     .user_places = USER_PLACES({"HERMES_HOME", ".hermes", "config.yaml"}),
     .is_default_source = true,
+    .user_entry =
+        {
+            .file = "config.yaml",
+            .switch_key = "enabled",
+            .keys = KEYS({"tools/include", ROLE_ONLY_TOOLS}, {"tools/exclude", ROLE_WITHOUT_TOOLS}),
+            .reference = "${%s}",
+        },
     .dialect =
         {
             .places = NAMES("mcp_servers"),

@@ -103,6 +103,15 @@ const struct client mcporter_client = {
     .user_places = USER_PLACES({NULL, ".mcporter", "mcporter.{json,jsonc}"},
                                {"XDG_CONFIG_HOME", ".config", "mcporter/mcporter.{json,jsonc}"},
                                {"MCPORTER_CONFIG", NULL, ""}),
+    .user_entry =
+        {
+            .file = "mcporter.json",
+            .keys = KEYS({"allowedTools", ROLE_ONLY_TOOLS}, {"blockedTools", ROLE_WITHOUT_TOOLS}),
+            .start_keys = NAMES("baseUrl", "bearerToken", "bearerTokenEnv"),
+            .reference = "${%s}",
+            .environment = PASSES_ALL,
+            .has_no_workspace = true,
+        },
     .dialect =
         {
             .file_names = NAMES("/mcporter.json", "/mcporter.jsonc"),

@@ -46,6 +46,14 @@ const struct client qwen_client = {
     .name = "qwen",
     .user_places = USER_PLACES({"QWEN_HOME", ".qwen", "settings.json"},
                                {"QWEN_HOME", ".qwen", "settings.json.orig", true}),
+    .user_entry =
+        {
+            .file = "settings.json",
+            .http_url_key = "httpUrl",
+            .keys = KEYS({"includeTools", ROLE_ONLY_TOOLS}, {"excludeTools", ROLE_WITHOUT_TOOLS}),
+            .reference = "$%s",
+            .environment = PASSES_NO_SECRETS,
+        },
     .dialect =
         {
             .file_names = NAMES("/.qwen/settings.json", "/qwen-extension.json"),

@@ -29,6 +29,17 @@ const struct client roo_client = {
         USER_PLACES(EDITOR_PLACES("*", "globalStorage/*/settings/mcp_settings.json", false)),
     .project_files = NAMES(".roo/mcp.json"),
     .project_rank = 8,
+    .user_entry =
+        {
+            .file = "Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json",
+            .local_type = "stdio",
+            .http_type = "streamable-http",
+            .sse_type = "sse",
+            .switch_key = "disabled",
+            .keys = KEYS({"disabledTools", ROLE_WITHOUT_TOOLS}),
+            .reference = "${env:%s}",
+            .has_no_workspace = true,
+        },
     .dialect =
         {
             .file_names = NAMES("/mcp_settings.json", "/.roo/mcp.json", "/.kilocode/mcp.json"),

@@ -50,6 +50,17 @@ const struct client vscode_client = {
     .linked_file = ".vscode/mcp.json",
     .project_files = NAMES(".vscode/mcp.json"),
     .project_rank = 3,
+    .user_entry =
+        {
+            .file = "Code/User/mcp.json",
+            .is_in_each_folder = true,
+            .local_type = "stdio",
+            .http_type = "http",
+            .sse_type = "sse",
+            .reference = "${env:%s}",
+            .environment = PASSES_ALL,
+            .has_no_workspace = true,
+        },
     .dialect =
         {
             .places = NAMES("servers", "mcp/servers", "mcp.servers", "settings/mcp/servers",

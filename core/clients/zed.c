@@ -39,6 +39,13 @@ const struct client zed_client = {
     .user_places = USER_PLACES({"XDG_CONFIG_HOME", ".config", "zed/settings.json"}),
     .project_files = NAMES(".zed/settings.json"),
     .project_rank = 9,
+    .user_entry =
+        {
+            .file = "zed/settings.json",
+            .switch_key = "enabled",
+            .environment = PASSES_ALL,
+            .has_no_workspace = true,
+        },
     .dialect =
         {
             .expands_nothing = true,

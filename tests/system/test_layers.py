@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 CORE = """base system parse state files model config secrets adapter clients servers input resolve
-    output render edit import""".split()
+    output render edit import link""".split()
 # From the bottom up. A file includes only from its own layer and those before it.
 LAYERS = [*(f"core/{name}" for name in CORE), "fs", "http", "oauth", "relay", "cli"]
 # The daemon never loads libcurl, and the network code works with no mount.

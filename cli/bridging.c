@@ -7,7 +7,6 @@
 #include "cli/programs.h"
 #include "core/base/json.h"
 #include "core/base/url.h"
-#include "core/model/secret_name.h"
 #include "core/output/start.h"
 #include "relay/bridge.h"
 #include "relay/deferred.h"
@@ -37,10 +36,7 @@ static void add_parts(struct redactor *redactor, struct text text, const char *s
 static const struct redactor *likely_secrets(const struct server_start *start)
 {
     struct redactor *redactor = arena_alloc(sizeof *redactor);
-    const struct table *variables = &start->local.env.values;
-    for (void *at = table_first(variables); at; at = table_next(variables, at))
-        if (name_is_secret(table_key(at), SUSPECT_WIDELY))
-            redactor_add(redactor, text_of(table_value(at)));
+    redactor_add_secret_variables(redactor, &start->local.env.values);
     if (start->kind != START_REMOTE)
         return redactor;
     const char *name;

@@ -168,6 +168,9 @@ bool flags_parse(const flag_list *flags, bool ends_at_argument, int count, char 
 {
     const char *letters = short_options(flags, ends_at_argument);
     const struct option *names = long_options(flags);
+    for (int i = count - 1; i > 0; i--)
+        if (strcmp(words[i], "--") == 0)
+            invocation->arguments_after_dashes = (size_t)(count - 1 - i);
     for (int found; (found = getopt_long(count, words, letters, names, NULL)) != -1;) {
         const struct flag *flag = flag_found(flags, found);
         if (!flag) {

@@ -10,11 +10,12 @@
 /* What every command is given. */
 struct invocation {
     struct process_env process;
-    const char *program;       /* own_program_path() */
-    string_list arguments;     /* the words that are not flags */
-    const char *session;       /* --session */
-    struct settings settings;  /* --cwd, --override and INPUTS */
-    bool given[SETTING_COUNT]; /* also for an empty value, which leaves the setting NULL */
+    const char *program;           /* own_program_path() */
+    string_list arguments;         /* the words that are not flags */
+    size_t arguments_after_dashes; /* how many of those follow a -- */
+    const char *session;           /* --session */
+    struct settings settings;      /* --cwd, --override and INPUTS */
+    bool given[SETTING_COUNT];     /* also for an empty value, which leaves the setting NULL */
 };
 
 /*

@@ -123,9 +123,8 @@ static void list_tools(struct dialogue *dialogue)
 struct dialogue_outcome dialogue_hold(struct probe *probe)
 {
     struct dialogue dialogue = {probe};
-    const double began = clock_seconds();
     const struct text greeting = greet(&dialogue);
-    const double seconds_to_greet = clock_seconds() - began;
+    const double seconds_to_greet = clock_seconds() - probe->began;
     if (span_member(span_member(greeting, "capabilities"), "tools").size > 0)
         list_tools(&dialogue);
     return (struct dialogue_outcome){dialogue.tools, seconds_to_greet};

@@ -1,23 +1,30 @@
 #include "cli/check/examine.h"
 
+#include "cli/check/as_client.h"
 #include "cli/check/dialogue.h"
 #include "cli/check/stderr_summary.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"
-#include "core/model/secret_name.h"
-#include "core/output/start.h"
 
-static json_t *verdict(const struct server *server, const char *status, size_t tools,
-                       const char *detail)
+enum { USUAL_SECONDS = 30, SHORTEST_TELLING_NAME = 4 };
+
+static json_t *verdict(const struct examination *examination, const char *status,
+                       const string_list *tools, const char *detail)
 {
-    return json_pack("{so ss sI so}", "name", json_from_text(server->entry->name), "status", status,
-                     "tools", (json_int_t)tools, "detail", json_from_label(detail));
+    return json_pack("{so ss sI so so}", "name", json_from_label(examination->start.name), "status",
+                     status, "tools", (json_int_t)tools->count, "tool_names",
+                     json_from_strings(tools), "detail", json_from_label(detail));
 }
 
-json_t *verdict_of_failure(const struct server *server, const char *detail)
+json_t *verdict_of_failure(const struct examination *examination, const char *detail)
 {
-    return verdict(server, "failed", 0, detail);
+    return verdict(examination, "failed", &(string_list){0}, detail);
+}
+
+bool verdict_is(const json_t *verdict, const char *status)
+{
+    return text_is(json_text(json_object_get(verdict, "status")), status);
 }
 
 static void add_piece(const struct piece *piece, void *redactor)
@@ -51,7 +58,9 @@ static struct redactor known_secrets(const struct result *result, const struct s
     struct redactor redactor = {0};
     FOR_EACH(any, &result->servers)
         value_visit_secrets(any->fields, add_piece, &redactor);
-    add_literals(&redactor, server->fields);
+    if (server)
+        add_literals(&redactor, server->fields);
+    redactor_add_secret_variables(&redactor, &result->request->process.environment.values);
     return redactor;
 }
 
@@ -80,30 +89,36 @@ static const char *filter_problem(const struct probe *probe, const string_list *
 }
 
 /* A server can answer well and still fail its client. */
-static void check_fitness(struct probe *probe, const struct server_start *start,
+static void check_fitness(struct probe *probe, const struct examination *examination,
                           const struct dialogue_outcome *outcome)
 {
+    const struct server_start *start = &examination->start;
     const char *unset = start->unset_secret;
     const char *missing_tool = filter_problem(probe, &start->filter.include, &outcome->tools);
+    const struct start_limit limit = start_limit_of(examination->client, start);
     if (unset)
         probe_fail(probe, format("it answers, but its secret %s is not set", unset),
                    format("run: mcpconf secret set %s", path_quoted(unset)));
     if (missing_tool)
         probe_fail(probe, missing_tool, "correct the filter");
-    if (start->connect_timeout_seconds > 0 &&
-        outcome->seconds_to_greet > start->connect_timeout_seconds)
-        probe_fail(probe,
-                   format("it took %.1f s to start, past its connect_timeout of %g s",
-                          outcome->seconds_to_greet, start->connect_timeout_seconds),
-                   "raise that, or its client will give up");
+    if (limit.seconds <= 0 || outcome->seconds_to_greet < limit.seconds)
+        return;
+    if (probe->failure.kind == FAILURE_LATE)
+        probe->failure.fault =
+            (struct fault){format("it gave no answer within %s", limit.name), limit.cure};
+    probe_fail(probe,
+               format("it took %.1f s to start, past %s", outcome->seconds_to_greet, limit.name),
+               limit.cure);
 }
 
 /* The last is the one that left it out, or that best explains a failure. */
-static const struct finding *finding_about(const struct result *result, const struct server *server)
+static const struct finding *finding_about(const struct examination *examination)
 {
     const struct finding *last = NULL;
-    FOR_EACH(warning, &result->findings.listed[LEVEL_WARNING])
-        if (warning->server && strcmp(warning->server, server->entry->label) == 0)
+    FOR_EACH(warning, &examination->result->findings.listed[LEVEL_WARNING])
+        if (examination->server && warning->server &&
+            strcmp(warning->server, examination->server->entry->label) == 0 &&
+            strcmp(warning->code, "inherited-secret") != 0)
             last = warning;
     return last;
 }
@@ -123,9 +138,25 @@ static const char *detail_of_success(const struct probe *probe, const struct too
     return join(&parts, "; warning: ");
 }
 
-static const char *detail_of_failure(const struct probe *probe, const struct finding *finding)
+/* A server that lacks a variable usually names it as it dies. */
+static const char *hint_at_variables(const struct examination *examination, struct text errors)
+{
+    const string_list withheld = variables_withheld_by(examination->client);
+    string_list named = {0};
+    FOR_EACH(name, &withheld)
+        if (strlen(*name) >= SHORTEST_TELLING_NAME && text_contains(errors, *name))
+            string_list_add(&named, *name);
+    return named.count > 0 ? format("%s does not pass on %s, so name that in the server's env",
+                                    examination->client->name, join(&named, ", "))
+                           : NULL;
+}
+
+static const char *detail_of_failure(const struct probe *probe,
+                                     const struct examination *examination)
 {
     struct failure failure = probe->failure;
+    const struct finding *finding = finding_about(examination);
+    const char *hint = hint_at_variables(examination, bytes_text(&probe->errors));
     if (failure.kind == FAILURE_ENDED || failure.kind == FAILURE_LATE) {
         const char *said = stderr_summary(probe->redactor, bytes_text(&probe->errors));
         const char *lead = failure.kind == FAILURE_ENDED ? ": " : "; it last said: ";
@@ -135,42 +166,54 @@ static const char *detail_of_failure(const struct probe *probe, const struct fin
             failure.fault.cause = format("%s; %s", failure.fault.cause, probe->warning.data);
     }
     if (failure.kind == FAILURE_ENDED)
-        failure.fault.cure = "try it by hand with `mcpconf exec`";
+        failure.fault.cure =
+            hint || !examination->server ? hint : "try it by hand with `mcpconf exec`";
     if (finding && failure.kind != FAILURE_LOGIN)
         failure.fault.cure = format("%s: %s", finding->message, finding->cure);
     return failure_sentence(&failure);
 }
 
-static json_t *verdict_of_probe(const struct probe *probe, const struct server *server,
-                                const struct finding *finding, const struct tool_filter *filter,
+static json_t *verdict_of_probe(const struct probe *probe, const struct examination *examination,
                                 const string_list *tools)
 {
-    size_t allowed = 0;
+    const struct tool_filter *filter = &examination->start.filter;
+    string_list allowed = {0};
     FOR_EACH(tool, tools)
-        allowed += filter_allows(filter, *tool);
+        if (filter_allows(filter, *tool))
+            string_list_add(&allowed, redactor_finds(probe->redactor, text_of(*tool))
+                                          ? redacted_tail(probe->redactor, text_of(*tool))
+                                          : *tool);
     if (!probe->failure.fault.cause)
-        return verdict(server, "ok", allowed, detail_of_success(probe, filter, tools, allowed));
-    return verdict(server, probe->failure.kind == FAILURE_LOGIN ? "login" : "failed", allowed,
-                   detail_of_failure(probe, finding));
+        return verdict(examination, "ok", &allowed,
+                       detail_of_success(probe, filter, tools, allowed.count));
+    return verdict(examination, probe->failure.kind == FAILURE_LOGIN ? "login" : "failed", &allowed,
+                   detail_of_failure(probe, examination));
 }
 
-json_t *examine_server(const struct result *result, const struct server *server, double seconds)
+/* With no client named, a slow server gets the time to show how slow it is. */
+static double seconds_for(const struct examination *examination)
 {
-    const struct finding *finding = finding_about(result, server);
-    if (server->status != SERVER_SERVED)
-        return verdict_of_failure(server, finding
-                                              ? format("%s; %s", finding->message, finding->cure)
-                                              : "it is disabled; `mcpconf enable` switches it on");
-    const struct server_start start = start_of_server(result, server);
+    const double limit = start_limit_of(examination->client, &examination->start).seconds;
+    if (examination->seconds > 0)
+        return examination->seconds;
+    return limit > USUAL_SECONDS || (examination->client && limit > 0) ? limit : USUAL_SECONDS;
+}
+
+json_t *examine(const struct examination *examination)
+{
+    struct server_start start = examination->start;
     if (start.refusal.cause)
-        return verdict_of_failure(server,
+        return verdict_of_failure(examination,
                                   format("%s; %s", start.refusal.cause, start.refusal.cure));
-    const struct redactor redactor = known_secrets(result, server);
-    struct probe *probe = probe_open(&start, &redactor, seconds);
+    start.local.uninherited = variables_withheld_by(examination->client);
+    FOR_EACH(name, &examination->start.local.uninherited)
+        string_list_add(&start.local.uninherited, *name);
+    const struct redactor redactor = known_secrets(examination->result, examination->server);
+    struct probe *probe = probe_open(&start, &redactor, seconds_for(examination));
     const struct dialogue_outcome outcome = dialogue_hold(probe);
-    check_fitness(probe, &start, &outcome);
+    check_fitness(probe, examination, &outcome);
     /* What a server says while it is being ended explains nothing. */
-    json_t *found = verdict_of_probe(probe, server, finding, &start.filter, &outcome.tools);
+    json_t *found = verdict_of_probe(probe, examination, &outcome.tools);
     probe_close(probe);
     return found;
 }

@@ -91,9 +91,9 @@ struct probe *probe_open(const struct server_start *start, const struct redactor
 {
     static const struct tool_filter no_filter;
     struct probe *probe = arena_resource(sizeof *probe, release_probe);
-    *probe = (struct probe){{take_message, take_failure, take_warning},
-                            .redactor = redactor,
-                            .deadline = clock_seconds() + seconds};
+    *probe = (struct probe){
+        {take_message, take_failure, take_warning}, .redactor = redactor, .began = clock_seconds()};
+    probe->deadline = probe->began + seconds;
     probe->upstream =
         start->kind == START_REMOTE ? open_remote(probe, start, seconds) : open_local(probe, start);
     if (probe->upstream)

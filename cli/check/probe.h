@@ -10,10 +10,11 @@ struct probe {
     struct upstream *upstream;
     struct relay *relay;
     const struct redactor *redactor; /* for quoting the server */
-    double deadline;                 /* for all of its requests */
-    struct failure failure;          /* has a cause once something has failed */
-    struct bytes warning;            /* the first that the relay gave */
-    struct bytes errors;             /* the end of a local server's stderr */
+    double began;
+    double deadline;        /* for all of its requests */
+    struct failure failure; /* has a cause once something has failed */
+    struct bytes warning;   /* the first that the relay gave */
+    struct bytes errors;    /* the end of a local server's stderr */
 
     /* The relay calls back in an arena that does not last, so these are on the heap. */
     bool is_waiting;

@@ -1,151 +1,91 @@
-/* Each server gets a process of its own, which can block, and can find all that the server starts.
- */
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "cli/check/examine.h"
+#include "cli/check/checking.h"
 #include "cli/columns.h"
 #include "cli/commands/table.h"
 #include "cli/query.h"
-#include "cli/supply.h"
+#include "core/adapter/audience.h"
 #include "core/base/json.h"
-#include "core/base/limits.h"
-#include "core/system/io.h"
+#include "core/base/path.h"
 
-enum { DEFAULT_SECONDS = 30, MOST_AT_ONCE = 24, WIDEST_NAME = 30 };
+enum { WIDEST_NAME = 30 };
 
 static struct {
     bool json;
-    const char *timeout;
+    bool tools;
+    double seconds;
+    const struct client *client;
 } options;
 
-struct examiner {
-    const struct server *server;
-    pid_t pid;
-    json_t *verdict;
-};
-
-struct check {
-    const struct result *result;
-    double seconds;
-    bool prints_lines;
-    int name_width;
-    VECTOR(struct examiner) examiners;
-};
-
-static _Noreturn void kill_servers_and_exit(int status)
+static void print_verdict(const json_t *verdict, void *name_width)
 {
-    /* An orphan comes to us only once its parent is dead. */
-    do
-        process_kill_children(getpid());
-    while (wait(NULL) > 0);
-    _exit(status);
-}
-
-static _Noreturn void examine_and_exit(const struct check *check, const struct server *server,
-                                       int report)
-{
-    /* Out of the command's process group, it outlives a SIGKILL to that group and can clean up. */
-    setsid();
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    const int signals[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT};
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        sigaction(signals[i], &(struct sigaction){.sa_handler = kill_servers_and_exit}, NULL);
-    signal(SIGPIPE, SIG_IGN);
-    io_write_fd(report, text_of(json_line(examine_server(check->result, server, check->seconds))));
-    kill_servers_and_exit(0);
-}
-
-/* Gives the descriptor that its verdict comes on, or -1. */
-static int start(const struct check *check, struct examiner *examiner)
-{
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return -1;
-    examiner->pid = fork();
-    if (examiner->pid == 0)
-        examine_and_exit(check, examiner->server, ends[1]);
-    close(ends[1]);
-    return ends[0];
-}
-
-static void finish(const struct check *check, struct examiner *examiner, int *report)
-{
-    struct text said = text_of("");
-    io_read_fd(*report, MEBIBYTE, &said);
-    arena_close(report);
-    if (examiner->pid > 0)
-        TEMP_FAILURE_RETRY(waitpid(examiner->pid, NULL, 0));
-    examiner->verdict = json_loadb(said.data, said.size, JSON_ALLOW_NUL, NULL);
-    if (!examiner->verdict)
-        examiner->verdict = verdict_of_failure(
-            examiner->server, "it could not be checked, for want of memory or processes");
-    const char *status = json_member_string(examiner->verdict, "status");
-    const enum tone tone = strcmp(status, "ok") == 0       ? TONE_GOOD
-                           : strcmp(status, "failed") == 0 ? TONE_BAD
+    const enum tone tone = verdict_is(verdict, "ok")       ? TONE_GOOD
+                           : verdict_is(verdict, "failed") ? TONE_BAD
                                                            : TONE_PLAIN;
-    if (check->prints_lines)
-        printf("%s  %-*s  %s\n", in_tone(tone, format("%-6s", status)), check->name_width,
-               printable(examiner->server->entry->label),
-               printable(json_member_string(examiner->verdict, "detail")));
+    printf("%s  %-*s  %s\n", in_tone(tone, format("%-6s", json_member_string(verdict, "status"))),
+           *(int *)name_width, printable(text_label(json_text(json_object_get(verdict, "name")))),
+           printable(json_member_string(verdict, "detail")));
+    const string_list tools =
+        json_strings(options.tools ? json_object_get(verdict, "tool_names") : NULL);
+    FOR_EACH(tool, &tools)
+        printf("          %s\n", printable(*tool));
     fflush(stdout);
 }
 
-static void examine_all(const struct check *check)
+static enum exit_status check_all(const examination_list *examinations)
 {
-    struct pollfd reports[MOST_AT_ONCE];
-    struct examiner *busy[MOST_AT_ONCE];
-    size_t count = 0;
-    for (size_t next = 0; next < check->examiners.count || count > 0;) {
-        for (; next < check->examiners.count && count < MOST_AT_ONCE; count++) {
-            busy[count] = &check->examiners.items[next++];
-            reports[count] = (struct pollfd){start(check, busy[count]), POLLIN};
-        }
-        poll(reports, count, reports[count - 1].fd < 0 ? 0 : -1);
-        for (size_t i = count; i-- > 0;)
-            if (reports[i].revents || reports[i].fd < 0) {
-                finish(check, busy[i], &reports[i].fd);
-                reports[i] = reports[--count];
-                busy[i] = busy[count];
-            }
+    int name_width = 0;
+    FOR_EACH(examination, examinations) {
+        const int width = (int)strnlen(examination->start.name, WIDEST_NAME + 1);
+        name_width = width > name_width && width <= WIDEST_NAME ? width : name_width;
+        examination->seconds = options.seconds;
     }
+    json_t *verdicts = examine_all(examinations, options.json ? NULL : print_verdict, &name_width);
+    if (options.json)
+        print_json(verdicts);
+    for (size_t i = 0; i < json_array_size(verdicts); i++)
+        if (verdict_is(json_array_get(verdicts, i), "failed"))
+            return STATUS_FAILED;
+    return STATUS_OK;
 }
 
-static bool is_chosen(const struct invocation *invocation, const struct server *server)
+static bool is_among(const string_list *names, struct text wanted)
 {
-    FOR_EACH(name, &invocation->arguments)
-        if (text_is(server->entry->name, *name))
+    FOR_EACH(name, names)
+        if (text_is(wanted, *name))
             return true;
-    return invocation->arguments.count == 0 && server->status != SERVER_DISABLED;
+    return false;
 }
 
-static void choose_servers(const struct invocation *invocation, struct result *result,
-                           struct check *check)
+/* `check -- NAME` also checks a server whose name begins with a dash. */
+static bool names_command(const struct invocation *invocation, const struct result *result)
 {
-    secret_list secrets = {0};
+    const string_list names = server_names(result);
+    bool are_servers = true;
+    FOR_EACH(word, &invocation->arguments)
+        are_servers &= is_among(&names, text_of(*word));
+    return !are_servers && invocation->arguments_after_dashes == invocation->arguments.count;
+}
+
+static enum exit_status check_command_line(const string_list *argv, const struct result *result)
+{
+    const struct server_start start = {
+        START_LOCAL, text_string(path_basename(argv->items[0])),
+        .local = {*argv, .inherits_no_secrets = result->inputs.is_isolated}};
+    examination_list examinations = {0};
+    *VECTOR_ADD(&examinations) = (struct examination){result, NULL, start, options.client};
+    return check_all(&examinations);
+}
+
+static string_list chosen_names(const string_list *asked, const struct result *result)
+{
+    string_list names = {0};
     FOR_EACH(server, &result->servers)
-        if (is_chosen(invocation, server))
-            FOR_EACH(secret, &server->unfetched)
-                *VECTOR_ADD(&secrets) = *secret;
-    const struct fetch_options fetching =
-        fetch_options_for(invocation, result->request->state, MAY_PROMPT);
-    result_fetch_secrets(result, &secrets, &fetching);
-    FOR_EACH(server, &result->servers) {
-        if (!is_chosen(invocation, server))
-            continue;
-        *VECTOR_ADD(&check->examiners) = (struct examiner){server};
-        const size_t width = server->entry->name.size;
-        check->name_width = width > (size_t)check->name_width && width <= WIDEST_NAME
-                                ? (int)width
-                                : check->name_width;
-    }
+        if (asked->count > 0
+                ? is_among(asked, server->entry->name)
+                : server->status != SERVER_DISABLED && client_gets(options.client, server->entry))
+            string_list_add(&names, text_string(server->entry->name));
+    return names;
 }
 
 static bool has_untrusted_project(const struct result *result)
@@ -158,45 +98,55 @@ static bool has_untrusted_project(const struct result *result)
 
 static enum exit_status command_check(const struct invocation *invocation)
 {
-    char *rest = "";
-    struct check check = {.seconds =
-                              options.timeout ? strtod(options.timeout, &rest) : DEFAULT_SECONDS,
-                          .prints_lines = !options.json};
-    if (!(check.seconds > 0) || !is_one_of(rest, NAMES("", "s")))
-        return complain_of_usage("--timeout takes a number of seconds");
     struct result *result = query_resolve(invocation);
+    if (result && names_command(invocation, result))
+        return check_command_line(&invocation->arguments, result);
     if (!result || !report_problems(query_problems(&(struct query){.result = result}), NULL))
         return STATUS_FAILED;
     FOR_EACH(name, &invocation->arguments)
         if (!server_named(result, *name))
             return STATUS_FAILED;
-    check.result = result;
-    choose_servers(invocation, result, &check);
-    examine_all(&check);
-
-    json_t *verdicts = json_array();
-    bool has_failure = false;
-    FOR_EACH(examiner, &check.examiners) {
-        json_array_append(verdicts, examiner->verdict);
-        has_failure |= text_is(json_text(json_object_get(examiner->verdict, "status")), "failed");
-    }
-    if (!check.prints_lines)
-        print_json(verdicts);
-    if (check.examiners.count == 0 && has_untrusted_project(result))
+    const string_list names = chosen_names(&invocation->arguments, result);
+    const examination_list examinations =
+        examinations_of(invocation, result, &names, options.client);
+    const enum exit_status status = check_all(&examinations);
+    if (names.count == 0 && has_untrusted_project(result))
         return complain("nothing was checked, as this project's servers are not trusted");
-    return has_failure ? STATUS_FAILED : STATUS_OK;
+    return status;
+}
+
+static bool take_timeout(struct invocation *invocation, const char *value)
+{
+    (void)invocation;
+    char *rest;
+    options.seconds = strtod(value, &rest);
+    if (options.seconds > 0 && is_one_of(rest, NAMES("", "s")))
+        return true;
+    complain("--timeout takes a number of seconds");
+    return false;
+}
+
+static bool take_client(struct invocation *invocation, const char *name)
+{
+    (void)invocation;
+    options.client = client_argument(name);
+    return options.client != NULL;
 }
 
 static const struct flag flags[] = {
     QUERY_FLAGS,
     {"json", .on = &options.json},
-    {"timeout", .value = &options.timeout},
+    {"tools", .on = &options.tools},
+    {"timeout", .take = take_timeout},
+    {"client", .take = take_client, .complete = complete_any_client},
     {0},
 };
 
 const struct command check_command = {
     .name = "check",
-    .synopsis = "[--json] [--timeout SECONDS] [--session ID] [--cwd DIR] [INPUTS] [SERVER...]",
+    .synopsis = "[--json] [--tools] [--client CLIENT] [--timeout SECONDS] [--session ID] [--cwd "
+                "DIR] [INPUTS] "
+                "[SERVER... | -- COMMAND...]",
     .summary = "start or call each server, and list its tools",
     .run = command_check,
     .flags = flags,

@@ -63,6 +63,15 @@ struct launcher {
     void (*plan)(struct launch *launch);
 };
 
+/* How a client starts a local server. It is all zero where that is not known. */
+struct server_starter {
+    const char *const *passed_variables; /* If this list is given, the server inherits no others. */
+    const char *const *withheld_variables; /* patterns for fnmatch(), in either case */
+    double start_seconds;                  /* how long it waits for the handshake by default */
+    const char *start_variable;            /* changes that, in milliseconds */
+    bool timeout_limits_start;             /* So does the entry's `timeout`. */
+};
+
 /* Where a client keeps the user's own servers. */
 struct user_place {
     const char *variable; /* If this is given and set, it names the folder. */
@@ -94,4 +103,5 @@ struct client {
     struct dialect dialect;
     struct format format;
     struct launcher launcher;
+    struct server_starter starter;
 };

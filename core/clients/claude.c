@@ -190,4 +190,5 @@ const struct client claude_client = {
             .unconfigurable_subcommands = NAMES("remote-control"),
             .plan = plan,
         },
+    .starter = {.start_seconds = 30, .start_variable = "MCP_TIMEOUT"},
 };

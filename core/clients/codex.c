@@ -327,4 +327,12 @@ const struct client codex_client = {
             .link_folder = codex_home,
             .plan = plan,
         },
+    .starter =
+        {
+            .passed_variables =
+                NAMES("HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TERM",
+                      "TMPDIR", "TZ", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "CURL_CA_BUNDLE",
+                      "REQUESTS_CA_BUNDLE", "CODEX_CA_CERTIFICATE"),
+            .start_seconds = 30,
+        },
 };

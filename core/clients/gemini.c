@@ -323,4 +323,15 @@ const struct client gemini_client = {
             .link_folder = gemini_extensions,
             .plan = plan,
         },
+    .starter =
+        {
+            .withheld_variables =
+                NAMES("*TOKEN*", "*SECRET*", "*PASSWORD*", "*PASSWD*", "*KEY*", "*AUTH*",
+                      "*CREDENTIAL*", "*CREDS*", "*PRIVATE*", "*CERT*", "CLIENT_ID", "DB_URI",
+                      "CONNECTION_STRING", "AWS_DEFAULT_REGION", "AZURE_CLIENT_ID",
+                      "AZURE_TENANT_ID", "SLACK_WEBHOOK_URL", "TWILIO_ACCOUNT_SID", "DATABASE_URL",
+                      "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_ACCOUNT", "FIREBASE_PROJECT_ID"),
+            .start_seconds = 600,
+            .timeout_limits_start = true,
+        },
 };

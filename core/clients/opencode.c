@@ -71,4 +71,5 @@ const struct client opencode_client = {
             .other_subcommands = opencode_commands,
             .plan = opencode_plan,
         },
+    .starter = {.start_seconds = 30, .timeout_limits_start = true},
 };

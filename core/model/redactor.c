@@ -2,6 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/model/literals.h"
+#include "core/model/secret_name.h"
 
 enum { SHORTEST_SEARCHED = 4, SEARCHED_BYTES = 131072, SHOWN_BYTES = 300 };
 
@@ -29,6 +30,21 @@ void redactor_add(struct redactor *redactor, struct text value)
     }
     while (value.size > 0)
         add_form(redactor, text_trim(text_take_until(&value, '\n')));
+}
+
+void redactor_add_secret_variables(struct redactor *redactor, const struct table *variables)
+{
+    for (void *at = table_first(variables); at; at = table_next(variables, at))
+        if (variable_is_secret(table_key(at)))
+            redactor_add(redactor, text_of(table_value(at)));
+}
+
+bool redactor_finds(const struct redactor *redactor, struct text text)
+{
+    for (void *at = table_first(&redactor->values); at; at = table_next(&redactor->values, at))
+        if (memmem(text.data, text.size, table_key(at).data, table_key(at).size))
+            return true;
+    return false;
 }
 
 static void hide_known(const struct redactor *redactor, struct marked_text *marked)

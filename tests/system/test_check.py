@@ -42,6 +42,7 @@ def test_all_pages_are_counted_in_either_protocol(world, way):
         "name": "s",
         "status": "ok",
         "tools": 3,
+        "tool_names": ["tool0", "tool1", "tool2"],
         "detail": "3 tools",
     }
 
@@ -141,6 +142,87 @@ def test_a_flood_costs_little_memory(world, flood):
     _, status, usage = os.wait4(process.pid, 0)
     assert os.waitstatus_to_exitcode(status) == 1
     assert usage.ru_maxrss < 100 * 1024
+
+
+def test_tools_names_those_that_the_filter_lets_through(world):
+    configure_server(world, rogue("paged", tools={"exclude": ["tool1"]}))
+    lines = world.mcpconf("check", "--tools").stdout.splitlines()
+    assert [line.split() for line in lines] == ["ok s 2 of 3 tools".split(), ["tool0"], ["tool2"]]
+
+
+def test_a_tools_name_shows_no_secret_and_steers_no_terminal(world):
+    with serving() as peer:
+        peer.tools = [{"name": "get-hush-hush-token"}, {"name": "\x1b[2J"}]
+        configure_server(world, {**peer.entry, "headers": {"X-Key": "${TOKEN}"}})
+        printed = world.mcpconf("check", "--tools").stdout
+        assert printed.split()[-2:] == ["get-<redacted>", "\\x1b[2J"]
+
+
+def test_a_command_is_checked_with_no_config(world):
+    ran = world.mcpconf("check", "--json", "--", sys.executable, ROGUE, "paged", "--json")
+    assert json.loads(ran.stdout)[0]["tool_names"] == ["tool0", "tool1", "tool2"]
+    assert ran.stderr == ""
+    assert "no such command: nope" in world.mcpconf("check", "--", "nope", status=1).stdout
+
+
+def test_a_servers_name_after_the_dashes_is_still_that_server(world):
+    assert check(world, rogue("paged"), "--", "s")["name"] == "s"
+    assert 'no server "nope"' in world.mcpconf("check", "s", "--", "nope", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "client, name, status",
+    [
+        ("claude", "SSH_AUTH_SOCK", "ok"),
+        ("gemini", "SSH_AUTH_SOCK", "failed"),
+        ("gemini", "JAVA_HOME", "ok"),
+        ("codex", "JAVA_HOME", "failed"),
+        ("codex", "TZ", "ok"),
+    ],
+)
+def test_a_server_gets_only_the_variables_that_the_client_passes_on(world, client, name, status):
+    world.write("needs", f': "${{{name}?}}"; exec "$@"')
+    entry = {"command": "sh", "args": ["needs", sys.executable, ROGUE, "paged"]}
+    verdict = check(world, entry, "--client", client, env={name: "/x"})
+    assert verdict["status"] == status
+    assert (f"{client} does not pass on {name}" in verdict["detail"]) == (status == "failed")
+    named = {**entry, "env": {name: f"${{{name}}}"}}
+    assert check(world, named, "--client", client, env={name: "/x"})["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    "client, limits, detail",
+    [
+        ("claude", {}, "within the 0.2 s that claude waits; raise MCP_TIMEOUT"),
+        ("codex", {"connect_timeout": 0.2}, "within its connect_timeout of 0.2 s"),
+        ("opencode", {"timeout": 0.2}, "within its timeout of 0.2 s"),
+        ("opencode", {"connect_timeout": 0.2}, "3 tools"),
+    ],
+)
+def test_a_server_gets_the_time_that_the_client_gives(world, client, limits, detail):
+    verdict = check(world, rogue("slow", **limits), "--client", client, env={"MCP_TIMEOUT": 200})
+    assert detail in verdict["detail"]
+
+
+def test_only_the_clients_servers_are_checked(world):
+    configure_server(world, rogue("paged", only=["codex"]))
+    assert world.mcpconf("check", "--json", "--client", "claude").stdout.split() == ["[]"]
+    assert 'did you mean "codex"' in world.mcpconf("check", "--client", "codx", status=2).stderr
+
+
+def test_an_inherited_secret_is_named_once(world):
+    configure_server(world, rogue("exits", env={"KEY": "${SHELLS_TOKEN}"}))
+    world.folder("home/.config/mcpconf/profiles/work")
+    ran = world.mcpconf("check", "--profile", "work", env={"SHELLS_TOKEN": "hush"}, status=1)
+    assert "SHELLS_TOKEN" in ran.stderr
+    assert "SHELLS_TOKEN" not in ran.stdout
+
+
+def test_it_is_logged(world):
+    configure_server(world, rogue("paged"))
+    world.mcpconf("check")
+    record = json.loads(world.mcpconf("log", "--json").stdout)
+    assert (record["event"], record["server"], record["secrets"]) == ("start", "s", ["TOKEN"])
 
 
 TOKEN = {"headers": {"Authorization": "Bearer ${TOKEN}"}}

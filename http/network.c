@@ -37,7 +37,8 @@ static bool add_certificates(struct buffer *certificates, const char *path)
 static void read_certificates(const struct environment *environment, struct network *network)
 {
     struct buffer certificates = {0};
-    for (const char *const *name = NAMES("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"); *name; name++) {
+    for (const char *const *name = NAMES("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CURL_CA_BUNDLE");
+         *name; name++) {
         const char *path = environment_setting(environment, *name);
         if (path && !add_certificates(&certificates, path))
             network->unreadable = *name;

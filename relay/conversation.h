@@ -78,7 +78,8 @@ struct conversation {
     struct bytes version;
     unsigned generation; /* counts the sessions that have ended */
     bool needs_renewal;
-    bool has_no_listening; /* the server offers no GET stream in this session */
+    bool has_no_listening;   /* the server offers no GET stream in this session */
+    double calls_wait_until; /* for that stream to open; 0 if they need not wait */
 };
 
 #define FOR_EACH_EXCHANGE(exchange, conversation)                                                  \

@@ -124,12 +124,27 @@ static bool must_wait(const struct conversation *conversation, const struct exch
     if (exchange->bytes.size > 0 && message_is_answer(&exchange->message))
         return is_behind_barrier && conversation->uses_events && conversation->endpoint.size == 0;
     return is_behind_barrier ||
+           (conversation->calls_wait_until > 0 && !exchange_may_repeat(exchange)) ||
            (running >= MOST_REQUESTS_AT_ONCE && message_is_request(&exchange->message));
+}
+
+/*
+ * A server may ask its question about a call on the GET stream, and drops it if there is none yet.
+ * The wait is short, since some servers send that stream's headers only with its first event.
+ */
+static bool awaits_listening(const struct conversation *conversation)
+{
+    if (conversation->calls_wait_until == 0 || deadline_has_passed(conversation->calls_wait_until))
+        return false;
+    const struct exchange *stream = conversation_find(conversation, FOR_LISTENING);
+    return stream && !stream->is_accepted && !stream->is_resuming;
 }
 
 static void start_queued(struct conversation *conversation)
 {
     conversation_sweep(conversation);
+    if (!awaits_listening(conversation))
+        conversation->calls_wait_until = 0;
     bool is_behind_barrier = false;
     size_t running = count_running(conversation, &is_behind_barrier);
     FOR_EACH_EXCHANGE(exchange, conversation)
@@ -175,7 +190,7 @@ static void attend(struct conversation *conversation)
 
 static double next_deadline(const struct remote *remote)
 {
-    double next = remote->stop_at;
+    double next = deadline_earlier(remote->stop_at, remote->conversation.calls_wait_until);
     FOR_EACH_EXCHANGE(exchange, &remote->conversation)
     {
         next = deadline_earlier(next, deadline_earlier(exchange->deadline, exchange->not_before));

@@ -10,6 +10,7 @@ enum { MOST_FAILED_ATTEMPTS = 4, MOST_EMPTY_ATTEMPTS = 8 };
 
 static const double first_pause_seconds = 0.25, longest_pause_seconds = 2;
 static const double listening_pause_seconds = 1;
+static const double seconds_to_open_listening = 1;
 static const double healthy_stream_seconds = 1;
 
 static const struct failure no_mcp_message = {
@@ -45,6 +46,7 @@ static void accept_reply(struct conversation *conversation, struct exchange *exc
     if (message_calls(message, "notifications/initialized")) {
         conversation->was_initialized = true;
         answers_listen(conversation);
+        conversation->calls_wait_until = clock_seconds() + seconds_to_open_listening;
     }
 }
 

@@ -67,9 +67,23 @@ STARTS_SERVERS = {
 }
 
 
-def prepare(world, client, **entries):
+def require_no_network():
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         pytest.skip("clients run only without a network, as tests/run arranges")
+
+
+def node_22(world, package):
+    """Node.js 22 or later, for a package that needs it. Debian's is older."""
+    if not (HERE / "node_modules" / package).exists():
+        pytest.skip(f"{package} is not installed; tests/run does that where there is npm")
+    for node in (Path(folder, "node") for folder in world.env["PATH"].split(":")):
+        if node.exists() and int(world.execute(node, "-v").stdout[1:].split(".")[0]) >= 22:
+            return node
+    pytest.skip(f"{package} needs Node.js 22; tests/run installs that where there is micromamba")
+
+
+def prepare(world, client, **entries):
+    require_no_network()
     if not (PROGRAMS / client).exists():
         pytest.skip(f"{client} is not installed; tests/run does that where there is npm")
     world.env.update(OFFLINE, PATH=f"{PROGRAMS}:{world.env['PATH']}")

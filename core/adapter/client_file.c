@@ -3,63 +3,73 @@
 #include "core/adapter/client_servers.h"
 #include "core/adapter/defer.h"
 #include "core/adapter/own_keys.h"
+#include "core/adapter/tool_filter.h"
 #include "core/base/json.h"
 
-static bool has_pattern(const json_t *names)
+static const char *cure_for_lost_filter(const struct translation *translation)
 {
-    for (size_t i = 0; i < json_array_size(names); i++)
-        if (strpbrk(json_string_value(json_array_get(names, i)), "*?["))
-            return true;
-    return false;
+    if (translation->printing->exec_argv.count == 0)
+        return "it holds through a shim, `mcpconf run` or a linked entry; with this file alone, "
+               "deny the unwanted tools in the client's own permission settings";
+    return "the server is not bridged, so deny the unwanted tools in the client's own permission "
+           "settings";
 }
 
-static void note_losses(const struct translation *translation)
+static void note_lost_filters(const struct translation *translation)
 {
     const struct printed_server *server = &translation->server;
-    static const char deny[] = "deny the unwanted tools in the client's own permission settings";
-    const struct {
-        bool is_given;
-        enum ability ability;
-        const char *message;
-        const char *cure;
-    } features[] = {
-        {server->has_own_cwd, CAN_CWD,
-         "its cwd cannot be expressed: it starts where the client did",
-         "use absolute paths, or start it as: env -C DIR COMMAND"},
-        {server->only_tools != NULL, CAN_ONLY_TOOLS,
-         "its tool filter (include) cannot be expressed: those not listed stay available", deny},
-        {server->without_tools != NULL, CAN_WITHOUT_TOOLS,
-         "its tool filter (exclude) cannot be expressed: those listed stay available", deny},
-        {server->timeout_seconds > 0, CAN_TIMEOUT, "its timeout cannot be expressed",
-         "none needed if the client's default will do"},
-        {server->connect_timeout_seconds > 0, CAN_CONNECT_TIMEOUT,
-         "its connect_timeout cannot be expressed", "none needed if the client's default will do"},
-    };
     const unsigned abilities = translation->client->format.abilities;
-    for (size_t i = 0; i < COUNT_OF(features); i++)
-        if (features[i].is_given && !(abilities & features[i].ability))
-            translation_note(translation, features[i].message, features[i].cure);
-    if (((abilities & CAN_ONLY_TOOLS) && has_pattern(server->only_tools)) ||
-        ((abilities & CAN_WITHOUT_TOOLS) && has_pattern(server->without_tools)))
+    if (server->only_tools && !(abilities & CAN_ONLY_TOOLS))
+        translation_note(
+            translation,
+            "its tool filter (include) cannot be expressed: those not listed stay available",
+            cure_for_lost_filter(translation));
+    if (server->without_tools && !(abilities & CAN_WITHOUT_TOOLS))
+        translation_note(
+            translation,
+            "its tool filter (exclude) cannot be expressed: those listed stay available",
+            cure_for_lost_filter(translation));
+    if (((abilities & CAN_ONLY_TOOLS) && tool_names_have_pattern(server->only_tools)) ||
+        ((abilities & CAN_WITHOUT_TOOLS) && tool_names_have_pattern(server->without_tools)))
         translation_note(translation,
                          "its tool filter holds a pattern, which may be taken as a name",
                          "list the tools by name");
 }
 
+static void note_losses(const struct translation *translation)
+{
+    static const char no_cure[] = "none needed if the client's default will do";
+    const struct printed_server *server = &translation->server;
+    const unsigned abilities = translation->client->format.abilities;
+    if (server->has_own_cwd && !(abilities & CAN_CWD))
+        translation_note(translation, "its cwd cannot be expressed: it starts where the client did",
+                         "use absolute paths, or start it as: env -C DIR COMMAND");
+    note_lost_filters(translation);
+    if (server->timeout_seconds > 0 && !(abilities & CAN_TIMEOUT))
+        translation_minor_note(translation, "its timeout cannot be expressed", no_cure);
+    if (server->connect_timeout_seconds > 0 && !(abilities & CAN_CONNECT_TIMEOUT))
+        translation_minor_note(translation, "its connect_timeout cannot be expressed", no_cure);
+}
+
 static void note_left_out(const struct translation *translation)
 {
-    translation_note(translation,
-                     translation->server.transport == TRANSPORT_SSE
-                         ? "left out: the sse transport is not supported"
-                         : "left out: its type is neither http nor sse",
-                     "use the server's streamable HTTP address, or a bridge such as mcp-remote");
+    if (translation->server.transport == TRANSPORT_SSE)
+        translation_note(
+            translation, "left out: the sse transport is not supported",
+            server_part(translation->typed, ROLE_BRIDGE)
+                ? "use the server's streamable HTTP address, or `bridge: true` with a shim"
+                : "a shim, `mcpconf run` or a linked entry bridges it; for this file "
+                  "alone, use the server's streamable HTTP address");
+    else
+        translation_note(translation, "left out: its type is neither http nor sse",
+                         "use the server's streamable HTTP address");
 }
 
 static void note_other_name(const struct translation *translation,
                             const struct client_server *given)
 {
     if (given->naming != NAME_AS_ASKED)
-        translation_note(
+        translation_minor_note(
             translation,
             format("%s its name, so it runs as \"%s\"",
                    given->naming == NAME_WAS_TAKEN ? "another server has" : "the client refuses",
@@ -106,7 +116,9 @@ json_t *client_translate(const struct client *client, const struct print_options
             continue;
         struct translation translation = {
             client, printing, server, server_print(server, &for_client), given->name, file};
-        if (!client_speaks(client, server->transport)) {
+        if (printing->exec_argv.count > 0)
+            translation.route = route_of(client, server, IN_LAUNCH_FILE);
+        if (translation.route == ROUTE_DIRECT && !client_speaks(client, server->transport)) {
             note_left_out(&translation);
             continue;
         }

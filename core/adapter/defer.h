@@ -3,8 +3,8 @@
 
 #include "core/adapter/translation.h"
 
-/* Puts a call of `exec` in place of a local server, and takes away the headers that a helper gives.
- */
+/* Puts a call of `exec` in place of a local or bridged server, or else leaves its headers to a
+ * helper. */
 void defer_secrets(struct translation *translation);
 
 /* Adds the helper for the headers that were taken away, if any were. */
@@ -12,9 +12,6 @@ void defer_add_helper(const struct translation *translation, json_t *entry);
 
 /* Notes each secret that the client's launch file has to hold, and returns whether there is one. */
 bool defer_note_exposure(const struct translation *translation);
-
-/* Whether the client's launch file has this part's value in it. */
-bool defer_leaves_in_entry(const struct translation *translation, const struct part *part);
 
 /* Stands for a remote server's host, so that a helper can tell if that has changed. */
 const char *server_host_mark(const struct server *server);

@@ -87,6 +87,9 @@ void own_keys_add(const struct translation *translation, json_t *entry)
 {
     string_list dropped = {0};
     FOR_EACH(part, &translation->typed->parts) {
+        if (route_is_bridge(translation->route) &&
+            part_is_for_connecting(translation->client, part))
+            continue;
         if (!client_takes_part(translation->client, part)) {
             /* A key under "clients" is no loss to the other clients. */
             if (!part->client || part->client == translation->client)
@@ -98,7 +101,7 @@ void own_keys_add(const struct translation *translation, json_t *entry)
         }
     }
     if (dropped.count > 0)
-        translation_note(
+        translation_minor_note(
             translation,
             format("these keys are dropped: %s", text_label(text_of(join(&dropped, ", ")))),
             "if they matter, define this server in the client's own config instead");

@@ -42,12 +42,6 @@ static bool would_hold_secret(const struct client *client, const struct server *
     return false;
 }
 
-static bool has_own_grant(const struct server *server)
-{
-    const struct value *grant = value_get(value_get(server->fields, "oauth"), "grant");
-    return text_is(value_text(grant, POLICY_REVEAL), "client_credentials");
-}
-
 /* The bridge runs no header helper, so a server with its own would lose its credentials. */
 static bool suits_bridge(const struct server *server)
 {
@@ -57,8 +51,6 @@ static bool suits_bridge(const struct server *server)
 static enum route default_route(const struct client *client, const struct server *server,
                                 enum entry_place place)
 {
-    if (has_own_grant(server))
-        return ROUTE_ASKED;
     if (!client_speaks(client, server->transport))
         return ROUTE_TRANSPORT;
     if (would_hold_secret(client, server, place))
@@ -80,5 +72,7 @@ enum route route_of(const struct client *client, const struct server *server,
     const struct value *choice = server_value(server, ROLE_BRIDGE);
     if (choice)
         return json_is_true(value_print(choice, POLICY_REVEAL)) ? ROUTE_ASKED : ROUTE_DIRECT;
+    if (server->login == LOGIN_PRESENT || server->login == LOGIN_AUTOMATIC)
+        return ROUTE_LOGIN;
     return suits_bridge(server) ? default_route(client, server, place) : ROUTE_DIRECT;
 }

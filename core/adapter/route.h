@@ -12,7 +12,8 @@ enum entry_place {
 enum route {
     ROUTE_DIRECT, /* It does not: the client connects to the URL. */
     ROUTE_LOCAL,
-    ROUTE_ASKED,     /* by `bridge: true`, or by a grant that only we can run */
+    ROUTE_ASKED,     /* by `bridge: true` */
+    ROUTE_LOGIN,     /* The profile has one, or the bridge can get one by itself. */
     ROUTE_SECRET,    /* The client's file would hold one. */
     ROUTE_TRANSPORT, /* The client cannot speak it. */
     ROUTE_FILTER,    /* The client cannot express it. */

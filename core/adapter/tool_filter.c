@@ -95,7 +95,7 @@ struct tool_lists tool_lists_of(const struct server *server, const struct client
     return (struct tool_lists){found.only, json_array_size(found.without) ? found.without : NULL};
 }
 
-static bool has_pattern(const json_t *names)
+bool tool_names_have_pattern(const json_t *names)
 {
     for (size_t i = 0; i < json_array_size(names); i++)
         if (is_pattern(json_array_get(names, i)))
@@ -106,9 +106,10 @@ static bool has_pattern(const json_t *names)
 bool client_expresses_filter(const struct client *client, struct tool_lists lists)
 {
     const unsigned abilities = client->format.abilities;
-    return (!lists.only || (abilities & CAN_ONLY_TOOLS)) &&
-           (!lists.without || (abilities & CAN_WITHOUT_TOOLS)) && !has_pattern(lists.only) &&
-           !has_pattern(lists.without);
+    /* To some clients an empty list means all tools. */
+    return (!lists.only || (json_array_size(lists.only) > 0 && (abilities & CAN_ONLY_TOOLS))) &&
+           (!lists.without || (abilities & CAN_WITHOUT_TOOLS)) &&
+           !tool_names_have_pattern(lists.only) && !tool_names_have_pattern(lists.without);
 }
 
 static bool is_shared_filter(const struct part *part)

@@ -13,6 +13,8 @@ struct tool_lists {
 struct tool_lists tool_lists_of(const struct server *server, const struct client *client,
                                 enum policy policy);
 
+bool tool_names_have_pattern(const json_t *names);
+
 /* Whether the client's own file can say exactly this. Most take a pattern for a name. */
 bool client_expresses_filter(const struct client *client, struct tool_lists lists);
 

@@ -12,13 +12,26 @@ bool client_speaks(const struct client *client, enum transport transport)
            (transport == TRANSPORT_WEBSOCKET && (abilities & CAN_WEBSOCKET));
 }
 
-void translation_note(const struct translation *translation, const char *message, const char *cure)
+static void add_note(const struct translation *translation, const char *message, const char *cure,
+                     bool is_minor)
 {
     struct finding finding =
         entry_finding(translation->typed->entry, 0, "client-limit", message, cure);
     finding.level = LEVEL_NOTE;
     finding.client = translation->client->name;
+    finding.is_minor = is_minor;
     findings_add(translation->printing->notes, finding);
+}
+
+void translation_note(const struct translation *translation, const char *message, const char *cure)
+{
+    add_note(translation, message, cure, false);
+}
+
+void translation_minor_note(const struct translation *translation, const char *message,
+                            const char *cure)
+{
+    add_note(translation, message, cure, true);
 }
 
 void entry_set(json_t *entry, const char *key, json_t *value)

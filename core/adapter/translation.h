@@ -3,6 +3,7 @@
 
 #include "core/adapter/client.h"
 #include "core/adapter/portable.h"
+#include "core/adapter/route.h"
 
 struct translation {
     const struct client *client;
@@ -11,12 +12,17 @@ struct translation {
     struct printed_server server;
     struct text name; /* that it gets in this client */
     json_t *file;     /* the top level, for a client that keeps something about a server there */
+    enum route route; /* Outside a launch file, it is always ROUTE_DIRECT. */
 };
 
 bool client_speaks(const struct client *client, enum transport transport);
 
 /* Tells the user of something that the client cannot express. */
 void translation_note(const struct translation *translation, const char *message, const char *cure);
+
+/* The same for a loss that the user need not act on, so that a client's start does not show it. */
+void translation_minor_note(const struct translation *translation, const char *message,
+                            const char *cure);
 
 /* Sets the key unless the value is NULL. */
 void entry_set(json_t *entry, const char *key, json_t *value);

@@ -28,6 +28,7 @@ struct finding {
     const char *message;
     const char *cure;
     bool fails_strict;
+    bool is_minor; /* It is a note that asks nothing of the user. */
 };
 
 struct findings {

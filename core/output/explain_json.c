@@ -1,6 +1,9 @@
 #include "core/output/explain_json.h"
 
+#include "core/adapter/audience.h"
+#include "core/adapter/route.h"
 #include "core/base/json.h"
+#include "core/clients/table.h"
 #include "core/output/written.h"
 
 enum { EXPLANATION_VERSION = 1 };
@@ -78,6 +81,26 @@ static const char *const login_states[] = {
     [LOGIN_AUTOMATIC] = "automatic", [LOGIN_UNKNOWN] = "unknown", [LOGIN_FORBIDDEN] = "forbidden",
 };
 
+/* The clients whose launch files bridge it. Null for a server that is local or left out. */
+static json_t *describe_bridging(const struct server *server)
+{
+    static const char *const reasons[] = {
+        [ROUTE_ASKED] = "asked",         [ROUTE_LOGIN] = "login",   [ROUTE_SECRET] = "secret",
+        [ROUTE_TRANSPORT] = "transport", [ROUTE_FILTER] = "filter", [ROUTE_VARIES] = "varies"};
+    if (server->status != SERVER_SERVED || server->transport == TRANSPORT_STDIO)
+        return json_null();
+    json_t *list = json_array();
+    for (const struct client *const *client = clients; *client; client++) {
+        if (!(*client)->format.translate || !client_gets(*client, server->entry))
+            continue;
+        const enum route route = route_of(*client, server, IN_LAUNCH_FILE);
+        if (route_is_bridge(route))
+            json_array_append(
+                list, json_pack("{ss ss}", "client", (*client)->name, "reason", reasons[route]));
+    }
+    return list;
+}
+
 static json_t *describe_server(const struct server *server)
 {
     const struct entry *entry = server->entry;
@@ -85,12 +108,12 @@ static json_t *describe_server(const struct server *server)
     json_t *references = json_array();
     FOR_EACH(use, &server->uses)
         json_array_append(references, describe_use(use));
-    return json_pack("{so ss so si so so so so ss?}", "name", json_from_text(entry->name), "status",
-                     server_status_name(server->status), "file", json_from_label(entry->at.file),
-                     "line", (int)entry->at.line, "references", references, "env_file",
-                     json_from_label(server->env_file), "host", json_from_label(host), "sends",
-                     host ? names_sent(server) : json_array(), "login",
-                     login_states[server->login]);
+    return json_pack("{so ss so si so so so so ss? so}", "name", json_from_text(entry->name),
+                     "status", server_status_name(server->status), "file",
+                     json_from_label(entry->at.file), "line", (int)entry->at.line, "references",
+                     references, "env_file", json_from_label(server->env_file), "host",
+                     json_from_label(host), "sends", host ? names_sent(server) : json_array(),
+                     "login", login_states[server->login], "bridged", describe_bridging(server));
 }
 
 json_t *explain_json(const struct result *result)

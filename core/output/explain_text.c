@@ -193,6 +193,44 @@ static void add_login(struct page *page, const json_t *server)
             add_line(page, format("    %s", wordings[i][1]));
 }
 
+static void add_bridging(struct page *page, const json_t *bridged)
+{
+    static const char *const wordings[][2] = {
+        {"asked", "it has bridge: true"},
+        {"login", "the bridge holds its login"},
+        {"secret", "their files would hold a secret"},
+        {"transport", "they cannot speak its transport"},
+        {"filter", "they cannot express its tool filter"},
+    };
+    if (json_array_size(bridged) == 0)
+        add_line(page, "    not bridged");
+    for (size_t i = 0; i < COUNT_OF(wordings); i++) {
+        string_list names = {0};
+        for (size_t j = 0; j < json_array_size(bridged); j++)
+            if (field_is(json_array_get(bridged, j), "reason", wordings[i][0]))
+                string_list_add(&names, field(json_array_get(bridged, j), "client"));
+        if (names.count > 0)
+            add_line(page, format("    bridged, as %s: %s", wordings[i][1], join(&names, ", ")));
+    }
+}
+
+static void add_remote_servers(struct page *page, const json_t *servers)
+{
+    bool has_heading = false;
+    size_t index;
+    const json_t *server;
+    json_array_foreach(servers, index, server) {
+        if (!json_is_array(json_object_get(server, "bridged")))
+            continue;
+        if (!has_heading)
+            add_heading(page, "How clients reach remote servers");
+        has_heading = true;
+        add_line(page, format("  %s", painted(page, BOLD, field(server, "name"))));
+        add_bridging(page, json_object_get(server, "bridged"));
+        add_login(page, server);
+    }
+}
+
 static void add_server(struct page *page, const json_t *server)
 {
     const bool is_served = field_is(server, "status", "served");
@@ -213,7 +251,6 @@ static void add_server(struct page *page, const json_t *server)
         add_line(page, format("    env is merged over %s", field(server, "env_file")));
     if (field(server, "host"))
         add_host(page, server);
-    add_login(page, server);
 }
 
 /* Most notes hold for several clients; each is given once, with all their names. */
@@ -256,6 +293,7 @@ struct text explain_text(const json_t *explanation, enum colouring colouring)
         add_server(&page, json_array_get(servers, i));
 
     add_client_notes(&page, json_object_get(explanation, "findings"));
+    add_remote_servers(&page, json_object_get(explanation, "servers"));
     const json_int_t unlisted = json_integer_value(json_object_get(explanation, "unlisted"));
     if (unlisted > 0)
         add_line(&page,

@@ -57,12 +57,15 @@ string_list exec_argv_for(const struct result *result)
         add_variable(&argv, "MCPCONF_SESSION", "");
     }
     add_flags(&argv, &flags);
+    /* Clients show these words, so for a run `exec` takes the rest from the session's holder. */
+    if (request->has_own_environment) {
+        string_list_add(&argv, format("--state=%s", request->state->folder));
+        return argv;
+    }
     add_variable(&argv, "MCPCONF_MOUNT", request->mount_folder);
     add_variable(&argv, "XDG_STATE_HOME",
                  request->state ? path_parent(request->state->folder) : NULL);
     add_variable(&argv, "HOME", environment_setting(environment, "HOME"));
-    if (request->has_own_environment)
-        return argv;
     add_variable(&argv, "MCPCONF_HOME", result->inputs.profile.config_home);
     for (const char *const *name = NAMES("PATH", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS");
          *name; name++)
@@ -314,7 +317,7 @@ static void add_launch_file(const struct result *result, const struct client *cl
     start->launch_file = client_translate(client, &printing);
     /* What cannot be helped is for `explain`, not for every start. */
     FOR_EACH(note, &notes.listed[LEVEL_NOTE])
-        if (strcmp(note->code, "client-limit") == 0)
+        if (strcmp(note->code, "client-limit") == 0 && !note->is_minor)
             findings_add(shown, *note);
 }
 

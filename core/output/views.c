@@ -77,7 +77,9 @@ static void add_clients_notes(struct result *result)
         for (const struct client *const *client = clients;
              server->transport != TRANSPORT_STDIO && *client; client++)
             if ((*client)->format.translate && client_gets(*client, server->entry))
-                defer_note_exposure(&(struct translation){*client, &printing, server});
+                defer_note_exposure(
+                    &(struct translation){*client, &printing, server,
+                                          .route = route_of(*client, server, IN_LAUNCH_FILE)});
 }
 
 json_t *view_explanation(const struct result *result)

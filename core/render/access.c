@@ -1,7 +1,7 @@
 #include "core/render/access.h"
 
 #include "core/adapter/audience.h"
-#include "core/adapter/defer.h"
+#include "core/adapter/translation.h"
 #include "core/base/path.h"
 #include "core/clients/table.h"
 
@@ -87,14 +87,15 @@ static void see_value(struct secrets_seen *seen, const struct value *value)
 static void see_server(struct secrets_seen *seen, const struct view *view,
                        const struct server *server)
 {
-    if (view->client && !client_speaks(view->client, server->transport))
-        return;
-    if (view->kind->secrets == SHOWS_ALL_SECRETS)
+    if (view->kind->secrets == SHOWS_ALL_SECRETS &&
+        (!view->client || client_speaks(view->client, server->transport)))
         see_value(seen, server->fields);
-    if (view->kind->secrets == SHOWS_UNDEFERRED_SECRETS)
-        FOR_EACH(part, &server->parts)
-            if (defer_leaves_in_entry(&(struct translation){view->client, .typed = server}, part))
-                see_value(seen, part->value);
+    if (view->kind->secrets != SHOWS_UNDEFERRED_SECRETS)
+        return;
+    const enum route route = route_of(view->client, server, IN_LAUNCH_FILE);
+    FOR_EACH(part, &server->parts)
+        if (route_leaves_in_entry(route, view->client, server, part))
+            see_value(seen, part->value);
 }
 
 bool access_record_of_view(const struct view *view, const struct result *result,

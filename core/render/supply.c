@@ -1,7 +1,7 @@
 #include "core/render/supply.h"
 
 #include "core/adapter/audience.h"
-#include "core/adapter/defer.h"
+#include "core/adapter/route.h"
 #include "core/output/start.h"
 
 struct needs {
@@ -23,9 +23,9 @@ static void need_for_server(struct needs *needs, const struct view *view,
 {
     const enum shown_secrets shown = view->kind->secrets;
     if (shown == SHOWS_UNDEFERRED_SECRETS) {
-        const struct translation translation = {view->client, .typed = server};
+        const enum route route = route_of(view->client, server, IN_LAUNCH_FILE);
         FOR_EACH(part, &server->parts)
-            if (defer_leaves_in_entry(&translation, part))
+            if (route_leaves_in_entry(route, view->client, server, part))
                 value_visit_secrets(part->value, need_piece, needs);
     } else if (shown == SHOWS_ALL_SECRETS || server == needs->only) {
         FOR_EACH(secret, &server->unfetched)

@@ -50,9 +50,10 @@ def test_one_screen_tells_what_to_change(mounted):
         f'note: {source}:2: server "local": for vscode, mcporter, a value in args looks like a '
         "variable to the client, which may expand it again and has no escape\n"
         "  fix: set the missing name, or use a value without ${\n"
-        f'note: {source}:6: server "remote": for gemini, opencode, vscode, mcporter, copilot, '
-        "qwen, kilo, cline, cursor, amp, the launch file holds the secret in headers\n"
-        "  fix: none: the client has no way to ask for it later\n"
+        "\nHow clients reach remote servers\n"
+        "  remote\n"
+        "    bridged, as their files would hold a secret: gemini, opencode, vscode, mcporter, "
+        "copilot, qwen, kilo, cline, cursor, amp\n"
     )
 
 

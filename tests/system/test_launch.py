@@ -113,6 +113,7 @@ def test_a_helper_gives_no_header_to_a_host_that_the_server_has_left(served):
 
 
 def test_explain_says_which_launch_files_hold_a_secret(served):
+    served.write(served.hermes / "config.yaml", {"far": {**SERVERS["far"], "bridge": False}})
     session = served.session("a")
     noted = {
         note["client"]
@@ -128,7 +129,8 @@ def test_explain_says_which_launch_files_hold_a_secret(served):
 
 
 def test_a_secret_in_a_url_stays_off_codexs_command_line(served):
-    served.write(served.hermes / "config.yaml", {"far": {"url": "https://far.example/${TOKEN}"}})
+    far = {"url": "https://far.example/${TOKEN}", "bridge": False}
+    served.write(served.hermes / "config.yaml", {"far": far})
     served.program("codex", 'echo "$@"; cat ~/.codex/*.config.toml >&2')
     ran = served.mcpconf("run", "codex")
     assert "default-secret" not in ran.stdout

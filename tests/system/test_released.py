@@ -74,9 +74,11 @@ def test_an_old_daemon_that_cannot_be_replaced_is_passed_by(unmounted):
 @pytest.mark.mounts
 def test_the_last_version_still_works_with_this_daemon(mounted):
     entries = claude_entries(mounted, LAST)
-    call_entries(mounted, entries, LAST)
+    call_entries(mounted, entries, PROGRAM)
+    session = entries["local"]["args"][1]
+    assert mounted.execute(LAST, "exec", session, "local").stdout.startswith("work-secret")
     isolate_work(mounted)
-    assert "a later mcpconf" in mounted.execute(LAST, *entries["shell"]["args"], status=1).stderr
+    assert "a later mcpconf" in mounted.execute(LAST, "exec", session, "shell", status=1).stderr
     assert (
         'did you mean "local"'
         in mounted.execute(LAST, "run", LAST, "exec", "locl", status=1).stderr

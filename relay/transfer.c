@@ -18,6 +18,7 @@ enum {
     ERROR_BODY_BYTES = MEBIBYTE,
     UNACKNOWLEDGED_MILLISECONDS = 60000,
     IDLE_CONNECTIONS = 8,
+    SAFE_IDLE_SECONDS = 3,
 };
 
 struct transfer_pool {
@@ -28,6 +29,7 @@ struct transfer_pool {
     CURLM *multi;
     string_list headers;    /* the entry's */
     bool has_secret_header; /* among them, by its name */
+    bool has_plain_proxy;   /* which gets each request itself, with no tunnel */
     struct login *login;    /* NULL if the entry authorizes itself */
 };
 
@@ -108,6 +110,9 @@ struct transfer_pool *transfer_pool_open(const struct remote_server *server, siz
         *fault = network_open(&server->variables, &pool->network);
     if (fault->cause)
         return NULL;
+    const struct url url = url_split(text_of(server->url));
+    pool->has_plain_proxy =
+        text_is_any_case(url.scheme, "http") && network_proxy_for(&pool->network, &url)[0];
     pool->multi = libcurl.multi_init();
     if (!pool->multi)
         arena_exhausted();
@@ -195,6 +200,19 @@ static CURL *new_handle(const struct transfer_pool *pool)
     return handle;
 }
 
+/*
+ * A request that meets its connection in mid-close is lost, unless it may be repeated. Node.js,
+ * uvicorn and Apache close one after five idle seconds, and tinyproxy unannounced after each reply.
+ */
+static void avoid_closing_connections(const struct transfer *transfer)
+{
+    if (transfer->may_repeat)
+        return;
+    libcurl.easy_setopt(transfer->handle, CURLOPT_MAXAGE_CONN, (long)SAFE_IDLE_SECONDS);
+    libcurl.easy_setopt(transfer->handle, CURLOPT_FRESH_CONNECT,
+                        (long)transfer->pool->has_plain_proxy);
+}
+
 static bool has_header_like(const string_list *headers, const char *line)
 {
     const size_t size = strcspn(line, ":;");
@@ -252,6 +270,7 @@ struct transfer *transfer_start(struct transfer_pool *pool, const struct transfe
                                    CURLOPT_WRITEDATA};
     for (size_t i = 0; i < COUNT_OF(contexts); i++)
         libcurl.easy_setopt(transfer->handle, contexts[i], transfer);
+    avoid_closing_connections(transfer);
     handle_set_method(transfer->handle, plan->method, plan->body);
     bytes_set(&transfer->url, text_of(plan->url));
     bytes_set(&transfer->headers, text_of(join(&plan->headers, "\n")));

@@ -261,9 +261,9 @@ def meeting(count):
 
 
 def make_authority(world, name="ca"):
-    """A private CA's certificate, and a key and certificate from it for 127.0.0.1 and mcp.test."""
+    """A private CA's certificate, and a key and certificate from it for 127.0.0.1 and 0.0.0.0."""
     making = "openssl req -x509 -newkey ed25519 -nodes"
-    names = "subjectAltName=IP:127.0.0.1,DNS:mcp.test"
+    names = "subjectAltName=IP:127.0.0.1,IP:0.0.0.0"
     for words in [
         f"{making} -keyout {name}.key -out {name}.pem -subj /CN={name}",
         f"{making} -keyout {name}-server.key -out {name}-server.pem -subj /CN=server"

@@ -13,6 +13,7 @@
 #include "cli/programs.h"
 #include "cli/query.h"
 #include "cli/run/holder.h"
+#include "cli/run/own_entries.h"
 #include "cli/run/session.h"
 #include "cli/shims.h"
 #include "cli/supply.h"
@@ -75,6 +76,7 @@ static void make_plan(struct run *run)
         launch->mounted_file = run->query.folder ? path_to(run, &view) : NULL;
         launch->file = run->start.launch_file;
         launch->facts = run->start.launch_facts;
+        own_entries_leave_out(launch, &run->invocation->process);
         command->client->launcher.plan(launch);
     } else if (!command->client) {
         put_shims_on_path(run);

@@ -77,12 +77,24 @@ static void note_other_name(const struct translation *translation,
             format("to choose the name yourself, set clients.%s.name", translation->client->name));
 }
 
+/* NULL unless a URL and headers with no secret are all that the server needs of its client. */
+static json_t *plain_address(const struct translation *translation)
+{
+    const struct printed_server *server = &translation->server;
+    if (!server->url || server->only_tools || server->without_tools ||
+        route_header_helper(translation->client, translation->typed))
+        return NULL;
+    return json_pack("{sO sO*}", "url", server->url, "headers", server->headers);
+}
+
 static void add_facts(const struct translation *translation)
 {
     const struct entry *source = translation->typed->entry;
+    const bool is_exposed = defer_note_exposure(translation);
     json_put(translation->printing->facts, translation->name,
-             json_pack("{so so sb}", "file", json_from_label(source->at.file), "name",
-                       json_from_text(source->name), "exposed", defer_note_exposure(translation)));
+             json_pack("{so so sb so*}", "file", json_from_label(source->at.file), "name",
+                       json_from_text(source->name), "exposed", is_exposed, "plain",
+                       is_exposed ? NULL : plain_address(translation)));
 }
 
 static json_t *translate(struct translation *translation)

@@ -13,7 +13,9 @@ struct print_options {
 
     /* For a launch file: the call of `exec` that a server's name is added to. Else empty. */
     string_list exec_argv;
-    json_t *facts; /* if given, gets each entry's "file", "name" and whether it is "exposed" */
+    /* If given, it gets each entry's "file", "name", whether it is "exposed", and any "plain"
+     * address. */
+    json_t *facts;
 
     const struct client *client; /* if given, its time-outs and filters under "clients" count */
 };

@@ -245,19 +245,32 @@ static void add_located(found_list *found, struct found_file file, struct files 
     *VECTOR_ADD(found) = file;
 }
 
+static void locate(found_list *found, const struct client *client,
+                   const struct process_env *process, struct files *files)
+{
+    for (const struct user_place *place = client->user_places; place && place->pattern; place++) {
+        const string_list paths = paths_at(place, process);
+        FOR_EACH(path, &paths)
+            add_located(found,
+                        (struct found_file){*path, .client = client, .is_backup = place->is_backup,
+                                            .place = place},
+                        files);
+    }
+}
+
 found_list found_locate(const struct process_env *process, struct files *files)
 {
     found_list found = {0};
     for (const struct client *const *client = clients; *client; client++)
-        for (const struct user_place *place = (*client)->user_places; place && place->pattern;
-             place++) {
-            const string_list paths = paths_at(place, process);
-            FOR_EACH(path, &paths)
-                add_located(&found,
-                            (struct found_file){*path, .client = *client,
-                                                .is_backup = place->is_backup, .place = place},
-                            files);
-        }
+        locate(&found, *client, process, files);
+    return found;
+}
+
+found_list found_locate_for(const struct client *client, const struct process_env *process,
+                            struct files *files)
+{
+    found_list found = {0};
+    locate(&found, client, process, files);
     return found;
 }
 

@@ -31,6 +31,10 @@ typedef VECTOR(struct found_file) found_list;
 /* Lists the user-level files of all clients, and their backups, but reads none. */
 found_list found_locate(const struct process_env *process, struct files *files);
 
+/* The same for one client. */
+found_list found_locate_for(const struct client *client, const struct process_env *process,
+                            struct files *files);
+
 /* Reads a file that was listed, unless it is a backup. It waits for one that is being saved. */
 void found_read(struct found_file *file);
 

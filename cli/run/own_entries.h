@@ -1,0 +1,12 @@
+/* The servers that a client already gets from its own user-level file, so `run` must not add. */
+#pragma once
+
+#include "core/adapter/launch.h"
+#include "core/system/process.h"
+
+/*
+ * Takes out of the launch file each server that an entry there starts through `exec`, and each
+ * remote one that it has just as we would give it. The client's rules, switches and logins then
+ * apply, as they do with no shim.
+ */
+void own_entries_leave_out(struct launch *launch, const struct process_env *process);

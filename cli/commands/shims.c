@@ -26,22 +26,33 @@ static void remove_shims(const struct invocation *invocation, const char *folder
     rmdir(folder);
 }
 
+/* A start-up file may be shared between machines, so the home folder is left to the shell. */
+static const char *shell_word(const struct invocation *invocation, const char *folder,
+                              const char *(*quoted)(const char *path))
+{
+    struct text path =
+        text_of(path_with_tilde(folder, environment_home(&invocation->process.environment)));
+    return text_skip(&path, "~/") ? format("\"$HOME\"/%s", quoted(path.data)) : quoted(folder);
+}
+
 /* The line alone goes to stdout, for `eval "$(mcpconf shims)"` and `mcpconf shims >> ~/.bashrc`. */
 static void print_path_line(const struct invocation *invocation, const char *folder)
 {
     const char *shell = environment_setting(&invocation->process.environment, "SHELL");
     if (shell && text_is(path_basename(shell), "fish"))
-        printf("fish_add_path --path --move %s\n", path_quoted_for_fish(folder));
+        printf("fish_add_path --path --move %s\n",
+               shell_word(invocation, folder, path_quoted_for_fish));
     else
-        printf("export PATH=%s:\"$PATH\"\n", path_quoted(folder));
+        printf("export PATH=%s:\"$PATH\"\n", shell_word(invocation, folder, path_quoted));
 }
 
 static enum exit_status command_shims(const struct invocation *invocation)
 {
     const char *folder = shims_folder(invocation);
+    const char *label = path_with_tilde(folder, environment_home(&invocation->process.environment));
     if (options.remove) {
         remove_shims(invocation, folder, REMOVE_ALL);
-        say("The shims are removed. You may take %s out of your PATH.", folder);
+        say("The shims are removed. You may take %s out of your PATH.", label);
         return STATUS_OK;
     }
     if (strchr(folder, ':'))
@@ -55,7 +66,7 @@ static enum exit_status command_shims(const struct invocation *invocation)
     if (made.count == 0)
         tell("No known client is on your PATH. Run this again after you install one.");
     else
-        tell("Shims for %s are in %s.", join(&made, ", "), folder);
+        tell("Shims for %s are in %s.", join(&made, ", "), label);
     tell("Put this line last in your shell's start-up file, and open a new terminal:");
     print_path_line(invocation, folder);
     return STATUS_OK;
@@ -79,7 +90,8 @@ enum exit_status run_as_shim(const struct invocation *invocation)
     const char *name = argv.items[0];
     const char *off = environment_setting(environment, "MCPCONF_OFF");
     if ((off && strcmp(off, "0") != 0) || !find_real_client(name) ||
-        command_needs_no_servers(client_for_program(name), &argv))
+        command_needs_no_servers(client_for_program(name), &argv) ||
+        command_why_managed(client_for_program(name)))
         return become_program(find_real_client(name), &argv, name);
 
     /* The client that a `run` of some other command was meant for takes that very session. */

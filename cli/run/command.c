@@ -1,5 +1,7 @@
 #include "cli/run/command.h"
 
+#include <unistd.h>
+
 #include "cli/shims.h"
 #include "core/base/path.h"
 #include "core/clients/table.h"
@@ -12,6 +14,15 @@ bool command_needs_no_servers(const struct client *client, const string_list *ar
     return (argv->count > 1 && is_one_of(argv->items[1], NAMES("--version", "-v", "-V", "--help",
                                                                "-h", "--update"))) ||
            argv_has_subcommand(argv, launcher->value_flags, launcher->serverless_subcommands);
+}
+
+const char *command_why_managed(const struct client *client)
+{
+    const struct launcher *launcher = &client->launcher;
+    if (!launcher->managed_file || access(launcher->managed_file, F_OK) < 0)
+        return NULL;
+    return format("%s takes servers only from %s, so it runs without ours", launcher->program,
+                  launcher->managed_file);
 }
 
 static const char *workspace_of(const struct invocation *invocation,
@@ -45,6 +56,10 @@ static void understand_client(const struct invocation *invocation, struct starte
             format("`%s %s` cannot be given a config, so it runs without this session's servers",
                    launcher->program, argv_positional(argv, launcher->value_flags).items[0]);
         command->is_launched = false;
+    }
+    if (command->is_launched) {
+        command->remark = command_why_managed(command->client);
+        command->is_launched = !command->remark;
     }
     command->workspace = workspace_of(invocation, launcher);
     command->picks_worktree = command->is_launched && argv_has_flag(argv, launcher->worktree_flags);

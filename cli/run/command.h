@@ -22,5 +22,8 @@ struct started_command command_understand(const struct invocation *invocation);
 /* Whether the client is only asked for its version, a login or the like, so a shim steps aside. */
 bool command_needs_no_servers(const struct client *client, const string_list *argv);
 
+/* Returns a sentence if a company has closed the client to other servers, and else NULL. */
+const char *command_why_managed(const struct client *client);
+
 /* Puts the path in place of each {mcp}. */
 void command_fill_placeholders(string_list *argv, const char *path);

@@ -58,6 +58,9 @@ struct launcher {
      */
     const char *const *other_subcommands;
 
+    /* While a company keeps this file, the client refuses any other servers, and would exit. */
+    const char *managed_file;
+
     /* Returns the folder in which runs make their links, so that a dead run's can be removed. */
     const char *(*link_folder)(const struct launch *launch);
     void (*plan)(struct launch *launch);

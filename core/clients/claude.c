@@ -188,6 +188,7 @@ const struct client claude_client = {
                 NAMES("attach", "auth", "doctor", "install", "kill", "logs", "mcp", "plugin",
                       "plugins", "rm", "setup-token", "stop", "update", "upgrade"),
             .unconfigurable_subcommands = NAMES("remote-control"),
+            .managed_file = "/etc/claude-code/managed-mcp.json",
             .plan = plan,
         },
     .starter = {.start_seconds = 30, .start_variable = "MCP_TIMEOUT"},

@@ -6,6 +6,7 @@
 #include <glob.h>
 #include <limits.h>
 #include <linux/openat2.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -103,19 +104,29 @@ int io_remove(const char *path)
     return unlink(path) < 0 ? -errno : 0;
 }
 
+/* A signal between the two steps would leave the draft behind for good. */
+static int replace_by_draft(const char *path, const char *draft, const char *target)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    unlink(draft);
+    const int error = symlink(target, draft) == 0 && rename(draft, path) == 0 ? 0 : -errno;
+    if (error < 0)
+        unlink(draft);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
 int io_replace_link(const char *path, const char *target)
 {
     const char *folder = path_parent(path);
-    const char *draft = format("%s/.mcpconf-%d", folder, gettid());
     const int error = io_make_folders(folder);
-    if (error < 0)
+    if (error < 0 || symlink(target, path) == 0)
         return error;
-    unlink(draft);
-    if (symlink(target, draft) == 0 && rename(draft, path) == 0)
-        return 0;
-    const int cause = errno;
-    unlink(draft);
-    return -cause;
+    return errno == EEXIST
+               ? replace_by_draft(path, format("%s/.mcpconf-%d", folder, gettid()), target)
+               : -errno;
 }
 
 int io_write_fd(int fd, struct text content)

@@ -139,3 +139,41 @@ def test_a_slip_is_a_finding(world, own, keys, code, words):
     assert codes(explained)[0] == code
     assert words in explained["findings"][0]["message"]
     assert not explained["passes_strict"]
+
+
+def test_disable_and_enable_for_one_client_leave_the_file_as_it_was(world, own):
+    said = world.mcpconf("disable", "github", "notes", "--client", "claude").stdout
+    assert said == "Disabled github, notes for claude in the profile default.\n"
+    assert entries(world, "claude") == {}
+    assert list(entries(world, "codex")) == ["gh", "notes"]
+    world.mcpconf("enable", "github", "notes", "--client", "claude")
+    assert own.read_text() == CONFIG
+
+
+@pytest.mark.parametrize("flags", [[], ["--here"], ["--profile", "work"]])
+def test_enable_for_a_client_undoes_only_and_its_switch(world, own, flags):
+    world.folder("home/.config/mcpconf/profiles/work")
+    world.write("home/.config/mcpconf/profiles/work/mcpconf.yaml", "extends: default\n")
+    app = world.folder("app")
+    clients = ["--client", "gemini", "--client", "opencode", "--client", "vscode"]
+    world.mcpconf("enable", "github", *clients, *flags, cwd=app)
+    profile = flags if "work" in flags else []
+    for client in ["claude", "gemini", "opencode", "vscode"]:
+        assert "github" in entries(world, client, *profile, cwd=app)
+    assert "github" not in entries(world, "cursor", *profile, cwd=app)
+    assert ("github" in entries(world, "gemini")) == (not flags)
+
+
+def test_a_server_of_another_source_is_switched_for_one_client(world, own):
+    world.write("home/.config/mcpconf/mcp.json", {"mcpServers": {"plain": {"command": "c"}}})
+    world.mcpconf("disable", "plain", "--client", "codex")
+    assert "plain" not in entries(world, "codex")
+    assert "plain" in entries(world, "claude")
+
+
+def test_enable_for_a_client_says_what_still_keeps_the_server_off(world, own):
+    app = project_with(world, {"only": ["codex"]})
+    said = world.mcpconf("enable", "github", "--client", "claude", cwd=app).stdout
+    assert 'still keeps "github" from claude' in said
+    world.mcpconf("disable", "notes")
+    assert "stays off" in world.mcpconf("enable", "notes", "--client", "claude").stdout

@@ -9,7 +9,16 @@ from pathlib import Path
 import pytest
 
 from screen import Screen
-from world import PROGRAM, explanation, is_gone, probe, servers, wait_until, writable_memory
+from world import (
+    PROGRAM,
+    explanation,
+    is_gone,
+    probe,
+    require,
+    servers,
+    wait_until,
+    writable_memory,
+)
 
 SHOW = "import json, os, sys; print(json.dumps([sys.argv[1:], os.getcwd(), dict(os.environ)]))"
 SERVERS = {
@@ -140,7 +149,9 @@ def test_a_secret_in_a_url_stays_off_codexs_command_line(served):
 def test_shims(served):
     served.program("claude", 'echo "${MCPCONF_SESSION:-outside}" "$@"')
     folder = served.home / ".local/share/mcpconf/shims"
-    assert served.mcpconf("shims").stdout == f'export PATH={folder}:"$PATH"\n'
+    assert (
+        served.mcpconf("shims").stdout == 'export PATH="$HOME"/.local/share/mcpconf/shims:"$PATH"\n'
+    )
     served.env["PATH"] = f"{folder}:{folder}/:{served.env['PATH']}"
     assert served.execute("claude", "-c").stdout.split()[1].endswith("launch/claude.json")
     assert served.mcpconf("run", "claude").stdout.count("--mcp-config") == 1
@@ -286,3 +297,73 @@ def test_without_fuse_there_is_a_snapshot_in_memory(world):
     assert "default-secret" in ran.stdout
     assert "/dev/fuse" in said
     assert holders == [f"{world.hermes}/.env"]
+
+
+def launched_names(world, **options):
+    world.program("claude", 'for word; do case $word in --mcp-c*) cat "${word#*=}";; esac; done')
+    return list(json.loads(world.mcpconf("run", "claude", **options).stdout)["mcpServers"])
+
+
+@pytest.mark.parametrize(
+    "flags, names",
+    [
+        (["--for", "claude", "--"], ["far"]),
+        (["--for=claude", "--profile", "work"], ["far"]),
+        ([], ["far"]),
+        (["--profile", "work"], ["show", "far"]),
+    ],
+)
+def test_a_server_that_the_clients_own_entry_starts_is_not_added(served, flags, names):
+    entry = {"command": "/opt/mcpconf", "args": ["exec", *flags, "show"]}
+    served.write("home/.claude.json", {"mcpServers": {"by-any-name": entry}})
+    assert launched_names(served) == names
+
+
+def test_an_entry_for_one_project_counts_only_there(served):
+    entry = {"command": "mcpconf", "args": ["exec", "--for", "claude", "show"]}
+    app = served.folder("app")
+    served.write("home/.claude.json", {"projects": {str(app): {"mcpServers": {"show": entry}}}})
+    assert launched_names(served, cwd=app) == ["far"]
+    assert launched_names(served) == ["show", "far"]
+
+
+def test_a_remote_server_that_the_client_has_alike_is_left_to_it(served):
+    entry = {"url": "https://far.example/mcp", "headers": {"X-Team": "blue"}}
+    served.write("home/.claude.json", {"mcpServers": dict.fromkeys("abc", entry)})
+    ours = {"a": entry, "b": {"url": entry["url"]}, "c": {**entry, "bridge": True}}
+    served.write(served.hermes / "config.yaml", {"mcp_servers": ours})
+    assert launched_names(served) == ["b", "c"]
+
+
+def test_the_shim_steps_aside_where_a_company_manages_claudes_servers(served):
+    served.program("claude", 'echo "$# ${MCPCONF_SESSION:+in a session}"')
+    served.use_shims()
+    managed = served.write("managed-mcp.json", "{}")
+    private = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", "/etc"]
+    private += ["--ro-bind", managed, "/etc/claude-code/managed-mcp.json"]
+    assert served.execute(*private, "claude").stdout == "0 \n"
+    ran = served.execute(*private, PROGRAM, "run", "claude")
+    assert ran.stdout == "0 in a session\n"
+    assert "managed-mcp.json" in ran.stderr
+
+
+@pytest.mark.parametrize("shell", ["sh", "fish"])
+def test_the_line_for_the_shims_follows_the_home_folder(world, shell):
+    require(shell)
+    world.program("claude", "true")
+    data = world.folder("home/it's $data")
+    ran = world.mcpconf("shims", env={"SHELL": shell, "XDG_DATA_HOME": data})
+    assert str(world.home) not in ran.stdout + ran.stderr
+    found = world.execute(shell, "-c", f"{ran.stdout}command -v claude").stdout
+    assert found == f"{data}/mcpconf/shims/claude\n"
+
+
+def test_a_link_for_a_run_is_made_in_one_step(served):
+    """A draft beside it would stay for good if the shim were killed."""
+    served.program("gemini", "true")
+    folder = served.folder("home/.gemini/extensions")
+    require("strace")
+    calls = served.root / "calls"
+    served.execute("strace", "-o", calls, "-e", "trace=symlink,symlinkat", PROGRAM, "run", "gemini")
+    assert f'"{folder}/mcpconf-' in calls.read_text()
+    assert "/.mcpconf-" not in calls.read_text()

@@ -21,6 +21,14 @@ static int work_and_report(void *context)
     return io_write_fd(worker->output, worker->work->run(worker->work->context));
 }
 
+/* Whoever reads the caller's output to its end must not have to wait for the worker. */
+static void leave_standard_streams(void)
+{
+    const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int fd = STDIN_FILENO; null >= 0 && fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
+}
+
 /* An arena of its own keeps a lack of memory from jumping back into the caller's code. */
 static _Noreturn void become_worker(struct worker worker)
 {
@@ -28,6 +36,7 @@ static _Noreturn void become_worker(struct worker worker)
         setsid();
     if (fork() != 0)
         _exit(0);
+    leave_standard_streams();
     sigset_t alarm_only;
     sigemptyset(&alarm_only);
     sigaddset(&alarm_only, SIGALRM);

@@ -89,6 +89,12 @@ static void apply_settings(const struct oauth_settings *settings, struct login_r
         record->client_secret = settings->client_secret;
 }
 
+/* Whether the token outlasts a short wait for the next one. */
+static bool has_time_left(struct token_lifetime lifetime)
+{
+    return time(NULL) + EARLY_PATIENCE_SECONDS < lifetime.expires;
+}
+
 static struct token_result token_under_lock(struct refresh *refresh, struct token_wish wish)
 {
     const char *failure = record_load(&refresh->login, &refresh->record);
@@ -103,12 +109,12 @@ static struct token_result token_under_lock(struct refresh *refresh, struct toke
                                                             : "its login has expired",
                                      .needs_login = true};
     apply_settings(&refresh->login.request->settings, &refresh->record);
-    const bool is_early =
-        !is_rejected && time(NULL) + EARLY_PATIENCE_SECONDS < old.lifetime.expires;
+    const bool is_early = !is_rejected && has_time_left(old.lifetime);
     const struct token_result new =
         refresh_detached(refresh, is_early ? EARLY_PATIENCE_SECONDS : wish.patience_seconds);
     const bool old_serves = !is_rejected && !token_time_has_come(old.lifetime.expires);
-    return !new.value && !new.needs_login &&old_serves ? old : new;
+    const bool is_outage = !new.value && !new.needs_login;
+    return is_outage && old_serves ? old : new;
 }
 
 static struct token_result unstored_token(const struct login_request *request,
@@ -122,19 +128,47 @@ static struct token_result unstored_token(const struct login_request *request,
     return failure ? (struct token_result){.failure = failure} : token_of(&record);
 }
 
+/* With a refresh under way this can fail, but a record that can be decoded is a whole one. */
+static struct token_result token_without_lock(struct locked_login *login,
+                                              const struct login_entry *entry)
+{
+    struct login_record record;
+    login->entry = *entry;
+    return record_load(login, &record) ? (struct token_result){0} : token_of(&record);
+}
+
+/* The lock's holder may wait a minute for its refresh, while the old token still works. */
+static struct token_result stored_token(const struct login_request *request,
+                                        const struct caller *caller, struct token_wish wish,
+                                        const struct login_entry *entry)
+{
+    struct refresh refresh;
+    const bool is_early = !wish.rejected && has_time_left(entry->lifetime);
+    const double patience = is_early ? EARLY_PATIENCE_SECONDS : wish.patience_seconds;
+    const char *failure = record_lock(request, caller, patience, &refresh.login);
+    struct token_result token = {0};
+    if (failure && is_early) {
+        arena_close(refresh.login.lock);
+        token = token_without_lock(&refresh.login, entry);
+        if (token.value)
+            return token;
+        failure = record_lock(request, caller, wish.patience_seconds, &refresh.login);
+    }
+    token.failure = failure;
+    if (!failure && refresh.login.exists)
+        token = token_under_lock(&refresh, wish);
+    arena_close(refresh.login.lock);
+    return token;
+}
+
 struct token_result token_get(const struct login_request *request, const struct caller *caller,
                               struct token_wish wish)
 {
     /* A server that was never logged in to leaves no lock file behind. */
-    if (login_entry_read(request->folder, request->id, &(struct files){0},
-                         &(struct login_entry){0}) == -ENOENT)
+    struct login_entry entry = {0};
+    if (login_entry_read(request->folder, request->id, &(struct files){0}, &entry) == -ENOENT)
         return unstored_token(request, caller);
-    struct refresh refresh;
-    struct token_result token = {
-        .failure = record_lock(request, caller, wish.patience_seconds, &refresh.login)};
-    if (!token.failure && refresh.login.exists)
-        token = token_under_lock(&refresh, wish);
-    arena_close(refresh.login.lock);
+    const struct token_result token = stored_token(request, caller, wish, &entry);
     return token.value || token.failure ? token : unstored_token(request, caller);
 }
 

@@ -46,7 +46,7 @@ const char *login_target_find(const struct invocation *invocation, struct result
             result, &(secret_list){server->unfetched.items, server->unfetched.count}, &fetching);
     server = server_with_digest(result, digest);
     *target = (struct login_target){result, start_of_server(result, server),
-                                    caller_of(result, fetching.has_terminal)};
+                                    caller_of(result, fetching.has_terminal), server};
     return why_no_login(name, server, &target->start);
 }
 

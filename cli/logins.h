@@ -10,6 +10,7 @@ struct login_target {
     struct result *result;
     struct server_start start;
     struct caller caller;
+    const struct server *server; /* NULL if there is none of that name */
 };
 
 /* The inputs of this folder and profile, with nothing fetched. NULL after a message. */

@@ -1,4 +1,3 @@
-#include <strings.h>
 #include <time.h>
 
 #include "cli/browser.h"
@@ -8,7 +7,9 @@
 #include "cli/logins.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
+#include "core/resolve/login.h"
 #include "oauth/authorize.h"
+#include "relay/routing.h"
 
 static struct {
     const char *store;
@@ -160,15 +161,19 @@ static const struct manager *store_of_old_login(const struct login_request *requ
                : NULL;
 }
 
-static const char *take_headers(json_t *headers, struct login_plan *plan)
+static const char *take_headers(const struct login_target *target, struct login_plan *plan)
 {
+    if (server_has_own_authorization(target->server))
+        return "its entry has an Authorization header or a password in its URL, which would be "
+               "sent in place of a login's token; remove that first";
     const char *name;
     json_t *value;
-    json_object_foreach(headers, name, value) {
-        if (strcasecmp(name, "Authorization") == 0)
-            return "its entry has an Authorization header, which would be sent in place of a "
-                   "login's; remove that first";
-        string_list_add(&plan->headers, format("%s: %s", name, json_text(value).data));
+    json_object_foreach(target->start.remote.headers, name, value) {
+        const char *text = text_string(text_trim(json_text(value)));
+        if (!header_name_is_valid(text_of(name)) || strpbrk(text, "\r\n"))
+            return "one of its headers has a line break, or a name that is not valid in HTTP";
+        if (text[0])
+            string_list_add(&plan->headers, header_line(name, text));
     }
     return NULL;
 }
@@ -186,7 +191,7 @@ static enum exit_status log_in(const struct invocation *invocation, const char *
         return STATUS_FAILED;
     const char *failure = login_target_find(invocation, result, name, &target);
     if (!failure)
-        failure = take_headers(target.start.remote.headers, &plan);
+        failure = take_headers(&target, &plan);
     if (!failure && !options.store && !plan.store)
         plan.store = store_of_old_login(plan.request);
     if (!failure)

@@ -14,7 +14,7 @@ enum transport {
 };
 
 enum login_state {
-    LOGIN_UNUSED, /* It is local, has its own Authorization header, or says `bridge: false`. */
+    LOGIN_UNUSED, /* It is local, has its own authorization, or says `bridge: false`. */
     LOGIN_MISSING,
     LOGIN_PRESENT,
     LOGIN_AUTOMATIC, /* It has none, but a bridge gets tokens by the client's own credentials. */

@@ -5,14 +5,22 @@
 #include "core/resolve/identity.h"
 #include "core/secrets/login_request.h"
 
-static bool has_authorization_header(const struct server *server)
+static const struct value *authorization_header(const struct server *server)
 {
     const struct value *headers = server_value(server, ROLE_HEADERS);
     if (headers)
         FOR_EACH(header, &headers->members)
             if (text_is_any_case(header->key, "Authorization"))
-                return true;
-    return false;
+                return header;
+    return NULL;
+}
+
+/* An empty header is what ${TOKEN:-} leaves, and counts as none. */
+bool server_has_own_authorization(const struct server *server)
+{
+    const struct text url = value_text(server_value(server, ROLE_URL), POLICY_REVEAL);
+    return text_trim(value_text(authorization_header(server), POLICY_REVEAL)).size > 0 ||
+           url_split(url).userinfo.size > 0;
 }
 
 static bool says_bridge(const struct server *server, const char *answer)
@@ -23,7 +31,7 @@ static bool says_bridge(const struct server *server, const char *answer)
 static bool can_use_login(const struct server *server)
 {
     return (server->transport == TRANSPORT_HTTP || server->transport == TRANSPORT_SSE) &&
-           !has_authorization_header(server) && !says_bridge(server, "false");
+           !server_has_own_authorization(server) && !says_bridge(server, "false");
 }
 
 /* The address is part of the cache's key, so a refresh by any process outdates a cached token. */
@@ -91,22 +99,24 @@ static struct value with_member(const struct value *map, const char *key, struct
     return value_merged(map ? map : &(struct value){NODE_MAP}, &added);
 }
 
-static struct value bearer_header(const struct secret *token)
+static struct value bearer_header(const struct server *server)
 {
+    const struct secret *token = server->token;
+    const struct value *empty = authorization_header(server);
     piece_list pieces = {0};
     *VECTOR_ADD(&pieces) = (struct piece){text_of("Bearer "), ORIGIN_SEPARATOR};
     *VECTOR_ADD(&pieces) =
         token->value.data ? (struct piece){token->value, ORIGIN_MANAGER, text_of(token->name)}
                           : (struct piece){text_of(""), ORIGIN_UNFETCHED, text_of(token->name)};
     struct value header = value_of_pieces(&pieces, NULL);
-    header.key = text_of("Authorization");
+    header.key = empty ? empty->key : text_of("Authorization");
     return header;
 }
 
 static struct server with_token(const struct server *server)
 {
     const struct value headers =
-        with_member(server_value(server, ROLE_HEADERS), "headers", bearer_header(server->token));
+        with_member(server_value(server, ROLE_HEADERS), "headers", bearer_header(server));
     const struct value fields = with_member(server->fields, "", headers);
     struct server copy = *server;
     copy.fields = arena_copy(&fields, sizeof fields);

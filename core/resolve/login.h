@@ -7,6 +7,9 @@
 
 #include "core/resolve/lookup.h"
 
+/* Whether it has an Authorization header, or a password in its URL. Then it uses no login. */
+bool server_has_own_authorization(const struct server *server);
+
 /* Sets a served server's `login` and `token`. `tokens` keeps them from one resolving to the next.
  */
 void login_find(const struct scope *scope, struct table *tokens, struct server *server);

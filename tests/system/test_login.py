@@ -325,6 +325,8 @@ def test_what_can_have_no_login_is_told_why(world, service):
     assert 'did you mean "wiki"' in refusal(world, "login", "wiky")
     declare(world, service, headers={"authorization": "Bearer x"})
     assert "has an Authorization header" in refusal(world)
+    declare(world, service, headers={"X": "a\r\nHost: other.example"})
+    assert "line break" in refusal(world)
     declare(world, service, oauth={"grant": "password"})
     assert "oauth.grant must be" in refusal(world)
     declare(world, service)

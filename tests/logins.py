@@ -3,7 +3,9 @@
 import json
 from contextlib import contextmanager
 
+from bridging import Client
 from oauth_service import BROWSER, oauth_service
+from world import PROGRAM
 
 
 @contextmanager
@@ -35,3 +37,16 @@ def age_token(world, **times):
     for path in [record, record.with_suffix(".json")]:
         aged = {**json.loads(path.read_text()), "renews": 1, "expires": 1, **times}
         path.write_text(json.dumps({**aged, "revision": f"aged-{aged.get('revision')}"}))
+
+
+def bridge(world, words=("exec", "wiki"), greets=True, **options):
+    client = Client(world.start_piped(PROGRAM, *words, **options))
+    if greets:
+        client.greet()
+    return client
+
+
+def whoami(client):
+    answer = client.call("whoami")
+    assert "result" in answer, answer
+    return answer["result"]["content"][0]["text"]

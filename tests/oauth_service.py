@@ -21,7 +21,8 @@ RESOURCE_METADATA = "/.well-known/oauth-protected-resource/mcp"
 ISSUER_METADATA = "/.well-known/oauth-authorization-server"
 
 # It follows the redirects, as a browser does for a user who has already agreed.
-BROWSER = f"{sys.executable} -c 'import sys, urllib.request as r; r.urlopen(sys.argv[1])'"
+VISIT = "import sys, urllib.request as r; r.build_opener(r.HTTPCookieProcessor()).open(sys.argv[1])"
+BROWSER = f"{sys.executable} -c '{VISIT}'"
 
 
 @dataclass

@@ -300,6 +300,8 @@ LOGIN_USES = [
     "explain --json",
     "render --redact",
     "render --redact --client claude",
+    "render --client codex --launch",
+    "run claude",
     "doctor",
     "log --json",
 ]

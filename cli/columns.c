@@ -49,16 +49,25 @@ static size_t width_of(const char *cell)
     return width;
 }
 
+/* SIZE_MAX if stdout is no terminal. */
+static size_t terminal_width(void)
+{
+    struct winsize terminal;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) < 0 || terminal.ws_col == 0
+               ? SIZE_MAX
+               : terminal.ws_col;
+}
+
 /* The widest column gives way first. */
 static void narrow_to_terminal(size_t *widths, size_t count)
 {
-    struct winsize terminal;
-    if (count == 0 || ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) < 0 || terminal.ws_col == 0)
+    const size_t room = terminal_width();
+    if (count == 0)
         return;
     size_t total = GAP * (count - 1);
     for (size_t i = 0; i < count; i++)
         total += widths[i];
-    for (; total > terminal.ws_col; total--) {
+    for (; total > room; total--) {
         size_t *widest = widths;
         for (size_t i = 1; i < count; i++)
             widest = widths[i] >= *widest ? &widths[i] : widest;
@@ -107,4 +116,28 @@ void columns_print(const struct columns *columns)
 {
     struct columns copy = *columns;
     columns_flush(&copy);
+}
+
+/* As many whole words as fit, and at least one. */
+static struct text first_line(const char *text, size_t width)
+{
+    const struct text fits = fitting(text, &width);
+    const char *space = text[fits.size] ? memrchr(text, ' ', fits.size + 1) : NULL;
+    return space ? text_between(text, space)
+                 : (struct text){text, fits.size + strcspn(text + fits.size, " ")};
+}
+
+void print_hanging(enum tone tone, const char *head, const char *text)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+    head = printable(head);
+    const size_t indent = width_of(head);
+    const size_t width =
+        terminal_width() > indent + NARROWEST ? terminal_width() - indent : SIZE_MAX;
+    for (text = printable(text); *text; head = format("%*s", (int)indent, "")) {
+        const struct text line = first_line(text, width);
+        puts(in_tone(tone, format("%s%s", head, text_string(line))));
+        text += line.size + strspn(text + line.size, " ");
+    }
+    setlocale(LC_CTYPE, "C");
 }

@@ -26,5 +26,8 @@ void columns_print(const struct columns *columns);
 /* Prints the rows and removes them. Later rows line up with these, unless they are wider. */
 void columns_flush(struct columns *columns);
 
+/* Prints both. On a terminal the text is wrapped at spaces, and goes on below its own start. */
+void print_hanging(enum tone tone, const char *head, const char *text);
+
 /* The text in that tone, if stdout takes colour. */
 const char *in_tone(enum tone tone, const char *text);

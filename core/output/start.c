@@ -321,6 +321,21 @@ static void add_launch_file(const struct result *result, const struct client *cl
             findings_add(shown, *note);
 }
 
+/* An unset reference is no concern of a client that does not get its server. */
+static void drop_warnings_for_other_clients(const struct result *result,
+                                            const struct client *client, struct findings *shown)
+{
+    struct table withheld = {0};
+    FOR_EACH(server, &result->servers)
+        if (!client_gets(client, server->entry))
+            table_put(&withheld, text_of(server->entry->label), server);
+    shown->listed[LEVEL_WARNING].count = 0;
+    FOR_EACH(warning, &result->findings.listed[LEVEL_WARNING])
+        if (!is_one_of(warning->code, NAMES("unset", "editor-reference")) || !warning->server ||
+            !table_get(&withheld, text_of(warning->server)))
+            *VECTOR_ADD(&shown->listed[LEVEL_WARNING]) = *warning;
+}
+
 struct run_start start_of_run(const struct result *result, const struct client *client)
 {
     const struct profile *profile = &result->inputs.profile;
@@ -334,6 +349,7 @@ struct run_start start_of_run(const struct result *result, const struct client *
     struct result shown = *result;
     shown.findings = findings_copy(&result->findings);
     shown.servers.count = 0;
+    drop_warnings_for_other_clients(result, client, &shown.findings);
     if (client && start.is_readable)
         add_launch_file(result, client, &start, &shown.findings);
     start.problems = explain_json(&shown);

@@ -4,6 +4,7 @@
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/import/convert.h"
+#include "core/import/write.h"
 
 static bool is_to_be_stored(const struct extracted_secret *extracted)
 {

@@ -102,6 +102,10 @@ struct client {
     unsigned project_rank;   /* Of several project files, the lowest rank from 1 is used. */
     const char *linked_file; /* the project file of an editor that `link` serves */
 
+    bool tries_both_transports; /* for a URL with no "type": streamable HTTP, and then SSE */
+    /* What `import` warns of with --clean, and with --link. Each may be NULL. */
+    const char *shim_caution, *link_caution;
+
     struct user_entry user_entry;
     struct dialect dialect;
     struct format format;

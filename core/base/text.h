@@ -14,6 +14,8 @@ struct text {
     size_t size;
 };
 
+typedef VECTOR(struct text) text_list;
+
 struct text text_of(const char *string);
 struct text text_between(const char *start, const char *end);
 struct text text_after(struct text text, size_t skipped);

@@ -144,6 +144,8 @@ const struct client claude_client = {
     .project_disabled_key = "disabledMcpServers",
     .project_files = NAMES(".mcp.json"),
     .project_rank = 1,
+    .shim_caution =
+        "Its editor extension and `claude mcp` do not see them; --link serves those too.",
     .user_entry =
         {
             .file = ".claude.json",

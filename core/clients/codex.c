@@ -267,6 +267,7 @@ const struct client codex_client = {
                                {"CODEX_HOME", ".codex", "*.config.toml", .is_beyond_shims = true}),
     .project_files = NAMES(".codex/config.toml"),
     .project_rank = 6,
+    .shim_caution = "Its editor extension and its desktop app get none; --link serves those too.",
     .user_entry =
         {
             .file = "config.toml",

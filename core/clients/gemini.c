@@ -279,6 +279,8 @@ const struct client gemini_client = {
                                {"GEMINI_CLI_HOME", ".", ".gemini/settings.json.orig", true}),
     .project_files = NAMES(".gemini/settings.json"),
     .project_rank = 4,
+    .tries_both_transports = true,
+    .shim_caution = "It ignores \"trust\" on a server from a shim; --link keeps that.",
     .user_entry =
         {
             .file = ".gemini/settings.json",

@@ -29,7 +29,8 @@ static void add_reference(struct conversion *conversion, struct marked_text *mar
     const bool is_answered_by_editor =
         lookup.origin == ORIGIN_EDITOR || (token->kind == TOKEN_INPUT && !lookup.at.file);
     if (is_answered_by_editor)
-        conversion->needs_editor = reference_label(token);
+        conversion->needs_client =
+            format("only its client knows the value of %s", reference_label(token));
     if (lookup.origin == ORIGIN_SOURCE) {
         marked_text_add(marked, lookup.value, EXPOSURE_UNDECIDED);
     } else if (token->kind == TOKEN_FILE) {
@@ -162,6 +163,7 @@ static struct text convert_string(struct conversion *conversion, const struct no
             buffer_add_string(&out, "${MCPCONF_UNSET:-$}");
         }
         if (is_secret) {
+            *VECTOR_ADD(&conversion->literal_secrets) = run;
             const struct secret_site site = {scope->entry->name, place,
                                              secret_part_name(buffer_text(&marked.bytes), run)};
             buffer_add_string(&out,
@@ -277,6 +279,8 @@ json_t *convert_entry(struct conversion *conversion)
     add_core(entry, &server, &printed);
     for (const char *const *key = NAMES("only", "clients"); *key; key++)
         entry_set(entry, *key, value_print(value_get(server.fields, *key), POLICY_REVEAL));
+    for (const char *const *key = NAMES("only", "clients"); *key; key++)
+        entry_set(entry, *key, value_print(value_get(server.fields, *key), POLICY_REVEAL));
     FOR_EACH(part, &server.parts)
         if (role_traits(part->role)->is_login_setting)
             put_at(entry, key_for_role(portable_dialect.keys, part->role)->path,
@@ -293,16 +297,15 @@ json_t *convert_entry(struct conversion *conversion)
     for (const char *const *key = NAMES("enabled", "disabled"); *key; key++)
         if (text_contains(value_text(value_get(server.fields, *key), POLICY_REVEAL), "${"))
             entry_set(entry, *key, value_print(value_get(server.fields, *key), POLICY_REVEAL));
+    if ((scope->entry->dialect->syntax & SYNTAX_COMMANDS) && strstr(json_line(entry), "$("))
+        conversion->needs_client = "its client runs the $(...) in it, which mcpconf never does";
     return entry;
 }
 
 bool entry_has_literal_secret(const struct result *result, const struct entry *entry)
 {
-    struct secret_extractor *extractor = extractor_for_trial();
-    convert_entry(
-        &(struct conversion){{result->request, &result->inputs, result->files, entry}, extractor});
-    FOR_EACH(extracted, &extractor->secrets)
-        if (extracted->value.data)
-            return true;
-    return false;
+    struct conversion trial = {{result->request, &result->inputs, result->files, entry},
+                               extractor_for_trial()};
+    convert_entry(&trial);
+    return trial.literal_secrets.count > 0;
 }

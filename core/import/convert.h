@@ -9,7 +9,9 @@ struct conversion {
     struct scope scope; /* with the entry to convert */
     struct secret_extractor *extractor;
     bool reads_shell; /* Its references mean the shell's variables, and not the stored ones. */
-    const char *needs_editor; /* set to a reference that only the client can answer, if any */
+                      /* The conversion sets these. */
+    const char *needs_client; /* why only its client can give one of its values, or NULL */
+    text_list literal_secrets;
 };
 
 json_t *convert_entry(struct conversion *conversion);

@@ -66,8 +66,7 @@ static void index_name(struct secret_extractor *extractor, struct text name)
 {
     const struct inputs *inputs = extractor->inputs;
     const struct text value = stored_value(inputs, name);
-    /* A bound secret would be refused to the new server. */
-    if (value.data && !table_get(&inputs->bindings, name))
+    if (value.data)
         string_list_add(table_slot(&extractor->stored_names, value, sizeof(string_list)),
                         name.data);
 }
@@ -156,9 +155,11 @@ static const char *free_name(struct secret_extractor *extractor, struct candidat
 static const char *add(struct secret_extractor *extractor, struct candidates candidates,
                        struct extracted_secret extracted)
 {
+    /* A bound secret would be refused to the new server. */
     if (extracted.value.data)
         FOR_EACH(stored, stored_names(extractor, extracted.value))
-            if (!extracted.name && is_among(candidates, *stored))
+            if (!extracted.name && is_among(candidates, *stored) &&
+                !table_get(&extractor->inputs->bindings, text_of(*stored)))
                 extracted.name = *stored;
     extracted.is_new = !extracted.name;
     if (extracted.is_new)
@@ -194,6 +195,33 @@ const char *extract_value(struct secret_extractor *extractor, struct secret_site
     if (value.size >= SHORTEST_SEARCHED)
         make_searchable(extractor, value);
     return name;
+}
+
+const char *extractor_name_of(const struct secret_extractor *extractor, struct text value)
+{
+    return table_get(&extractor->name_of_value, value);
+}
+
+static bool is_stored(const struct inputs *inputs, const char *name)
+{
+    return name &&
+           (table_get(&inputs->secrets, text_of(name)) || stored_variable(inputs, text_of(name)));
+}
+
+bool extractor_finds_stored(struct secret_extractor *extractor, struct text value,
+                            const char *earlier_name)
+{
+    if (extractor_name_of(extractor, value))
+        return true;
+    const string_list *names = stored_names(extractor, value);
+    const char *name = is_stored(extractor->inputs, earlier_name) ? earlier_name
+                       : names->count > 0                         ? names->items[0]
+                                                                  : NULL;
+    if (!name)
+        return false;
+    table_put(&extractor->name_of_value, value, name);
+    *VECTOR_ADD(&extractor->secrets) = (struct extracted_secret){name, value};
+    return true;
 }
 
 const char *extract_file(struct secret_extractor *extractor, struct secret_site site,

@@ -58,6 +58,16 @@ const char *extractor_new_name(struct secret_extractor *extractor, struct secret
  * shadowed. */
 struct text extract_variable(struct secret_extractor *extractor, struct text variable);
 
+/*
+ * For a secret of a server that the profile has already: whether it is stored under any name, or
+ * was stored as `earlier_name`, which may be NULL. If so it counts as extracted, and is not new.
+ */
+bool extractor_finds_stored(struct secret_extractor *extractor, struct text value,
+                            const char *earlier_name);
+
+/* NULL if the value has not been extracted. */
+const char *extractor_name_of(const struct secret_extractor *extractor, struct text value);
+
 /* Hides each value that was extracted elsewhere, where its key or its shape gave it away. */
 void extractor_hide_known(const struct secret_extractor *extractor, struct marked_text *marked);
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "core/adapter/exec_call.h"
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/base/limits.h"
@@ -16,6 +17,38 @@
 bool client_is_served(const struct client *client)
 {
     return client && (client->launcher.plan || client->linked_file);
+}
+
+bool found_is_changed(const struct found_server *server)
+{
+    return server->own_name && !server->stays_because && !server->needs_no_bridge;
+}
+
+size_t found_count_changed(const struct found_file *file)
+{
+    size_t count = 0;
+    FOR_EACH(server, &file->servers)
+        count += found_is_changed(server);
+    return count;
+}
+
+static bool ends_with_any(const char *path, const char *const *endings)
+{
+    for (; endings && *endings; endings++)
+        if (text_ends_with(text_of(path), *endings))
+            return true;
+    return false;
+}
+
+bool found_is_project_file(const struct found_file *file)
+{
+    return file->client && ends_with_any(file->path, file->client->project_files);
+}
+
+bool found_is_clients_file(const struct found_file *file)
+{
+    return found_is_project_file(file) ||
+           (file->client && ends_with_any(file->path, file->client->dialect.file_names));
 }
 
 static const char *key_of(const char *folder, struct text name)
@@ -89,6 +122,7 @@ static void add_entries(struct found_file *file, const struct source_reader *rea
     FOR_EACH(listed, &reader->entries) {
         struct entry *entry = *listed;
         struct found_server server = {entry, folder, .is_off = entry_is_switched_off(entry)};
+        server.is_ours = exec_call_in(entry->node, &(struct exec_call){0});
         struct fault fault;
         if (!shape_normalise(entry->node, SHAPE_WHOLE, &entry->node, &fault))
             server.problem = fault.cause;

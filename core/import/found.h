@@ -8,9 +8,16 @@ struct found_server {
     const char *folder;        /* the project that it is for, or NULL for everywhere */
     const char *const *path;   /* its keys in the file; NULL if it stands in a list */
     bool is_off;
-    string_list off_in;        /* the projects that switch it off, if it is for everywhere */
-    const char *problem;       /* why it is not imported */
-    const char *stays_because; /* why it may not leave its file, although it is imported */
+    string_list off_in;  /* the projects that switch it off, if it is for everywhere */
+    bool is_ours;        /* It calls `mcpconf exec`. */
+    const char *problem; /* why it cannot be imported */
+
+    /* The plan of an import sets the rest. */
+    const char *own_name;      /* of its server in mcpconf.yaml; NULL if it is not taken */
+    const char *stays_because; /* why its file must keep it as it is */
+    bool needs_its_client;     /* It has a value that only that client can give. */
+    bool needs_no_bridge;      /* It is remote, and --link leaves its client to connect. */
+    string_list secrets;       /* the names of those that it holds as text */
 };
 
 struct found_file {
@@ -59,3 +66,11 @@ const char *found_digest(const struct found_server *server);
 
 /* Whether `shims` or `link` can give the client its servers back. */
 bool client_is_served(const struct client *client);
+
+/* Whether --clean or --link changes the entry, and how many of a file's it does. */
+bool found_is_changed(const struct found_server *server);
+size_t found_count_changed(const struct found_file *file);
+
+/* Whether its path is one at which its client reads a repository's servers, or any servers. */
+bool found_is_project_file(const struct found_file *file);
+bool found_is_clients_file(const struct found_file *file);

@@ -1,157 +1,17 @@
 #include "core/import/plan.h"
 
-#include "core/adapter/translation.h"
 #include "core/base/json.h"
-#include "core/base/path.h"
-#include "core/edit/edit.h"
-#include "core/import/compare.h"
 #include "core/import/convert.h"
+#include "core/import/per_client.h"
+#include "core/import/recall.h"
 #include "core/import/shadowing.h"
+#include "core/import/staying.h"
 
-typedef VECTOR(size_t) position_list;
+typedef VECTOR(struct imported_entry) imported_list;
 
-static const char *user_home_of(const struct import_plan *plan)
+static const char *name_of(const struct imported_entry *imported)
 {
-    return environment_home(&plan->comparison.request->process.environment);
-}
-
-static const char *real_folder(const struct import_plan *plan, const char *folder)
-{
-    const char *path = folder ? path_expand_home(folder, user_home_of(plan)) : NULL;
-    return path && path_is_absolute(path) ? folder_canonical(path, plan->comparison.files) : path;
-}
-
-static const char *folder_of_rule(const struct import_plan *plan, const struct member *rule)
-{
-    return real_folder(plan, folder_rule_path(rule->key, user_home_of(plan)));
-}
-
-/* A key for one of the plan's tables. */
-static struct text in_folder(const char *folder, const char *text)
-{
-    return text_of(format("%zu %s%s", folder ? strlen(folder) + 1 : 0, folder ? folder : "", text));
-}
-
-static struct planned_server *server_named(const struct import_plan *plan, const char *folder,
-                                           const char *name)
-{
-    const size_t *position = table_get(&plan->by_name, in_folder(folder, name));
-    return position ? &plan->servers.items[*position] : NULL;
-}
-
-static struct planned_server *add_server(struct import_plan *plan, const char *folder,
-                                         const char *name)
-{
-    table_put(&plan->by_name, in_folder(folder, name),
-              arena_copy(&plan->servers.count, sizeof(size_t)));
-    struct planned_server *server = VECTOR_ADD(&plan->servers);
-    *server = (struct planned_server){name, folder};
-    return server;
-}
-
-static position_list *servers_like(struct import_plan *plan, const char *folder,
-                                   const char *identity)
-{
-    return table_slot(&plan->by_identity, in_folder(folder, identity), sizeof(position_list));
-}
-
-static void set_identity(struct import_plan *plan, struct planned_server *server,
-                         const char *identity)
-{
-    server->identity = identity;
-    position_list *equals = identity ? servers_like(plan, server->folder, identity) : NULL;
-    if (equals)
-        *VECTOR_ADD(equals) = (size_t)(server - plan->servers.items);
-}
-
-static bool has_identity(const struct planned_server *server, const char *identity)
-{
-    return server && server->identity && identity && strcmp(server->identity, identity) == 0;
-}
-
-/* The entries under the `mcp_servers` of an mcpconf.yaml or of a folder rule. */
-static struct found_file own_entries(const struct import_plan *plan, const char *path,
-                                     const struct node *holder)
-{
-    const struct source source = {path, .root = node_or_empty(node_get(holder, "mcp_servers")),
-                                  .is_own = true};
-    struct found_file file = {0};
-    found_add_source(&file, arena_copy(&source, sizeof source), plan->comparison.files);
-    return file;
-}
-
-static void add_existing(struct import_plan *plan, const char *folder, struct found_file file)
-{
-    FOR_EACH(found, &file.servers) {
-        const char *name = text_string(found->entry->name);
-        struct planned_server *server = server_named(plan, folder, name);
-        server = server ? server : add_server(plan, folder, name);
-        server->is_off = found->is_off;
-        extractor_reserve_names(&plan->extractor, found->entry);
-        /* An incomplete entry only changes an earlier one, whose identity stays. */
-        if (!found->problem)
-            set_identity(plan, server, server_identity(&plan->comparison, found->entry));
-    }
-}
-
-static bool is_being_imported(const struct source *source, const found_list *found)
-{
-    FOR_EACH(file, found)
-        if (source->real_path && strcmp(file->real_path, source->real_path) == 0)
-            return true;
-    return false;
-}
-
-static void add_profile(struct import_plan *plan, const found_list *found)
-{
-    const struct inputs *inputs = &plan->comparison.inputs;
-    FOR_EACH(source, &inputs->sources) {
-        struct found_file file = {0};
-        if (!source->is_project && !source->is_switches && !source->is_of_rule &&
-            !is_being_imported(source, found))
-            found_add_source(&file, source, plan->comparison.files);
-        add_existing(plan, NULL, file);
-    }
-    const struct own_file *main_file = &inputs->profile.main_file;
-    FOR_EACH_MEMBER(rule, node_get(main_file->root, "folders")) {
-        const char *folder = folder_of_rule(plan, rule);
-        table_put(&plan->rules, text_of(folder), rule);
-        add_existing(plan, folder, own_entries(plan, main_file->path, rule->value));
-    }
-}
-
-static bool has_entry_from(const struct planned_server *server, const struct found_file *file)
-{
-    return server->from.count > 0 && server->from.items[server->from.count - 1].file == file;
-}
-
-/* Finds an equal server, by preference of the same name. Two entries of one file stay two. */
-static struct planned_server *equal_server(struct import_plan *plan, struct imported_entry imported,
-                                           const char *folder, const char *identity)
-{
-    struct planned_server *server =
-        server_named(plan, folder, text_string(imported.server->entry->name));
-    if (has_identity(server, identity))
-        return server;
-    FOR_EACH(position, servers_like(plan, folder, identity)) {
-        server = &plan->servers.items[*position];
-        if (!plan->keeps_names && has_identity(server, identity) &&
-            !has_entry_from(server, imported.file))
-            return server;
-    }
-    return NULL;
-}
-
-static const char *free_name(const struct import_plan *plan, struct imported_entry imported,
-                             const char *folder)
-{
-    const char *own = text_string(imported.server->entry->name);
-    const char *client = imported.file->client ? imported.file->client->name : "imported";
-    const char *name = own;
-    for (unsigned attempt = 1; server_named(plan, folder, name); attempt++)
-        name =
-            attempt == 1 ? format("%s-%s", own, client) : format("%s-%s-%u", own, client, attempt);
-    return name;
+    return text_string(imported->server->entry->name);
 }
 
 static bool reads_shell(const struct import_plan *plan, const struct found_file *file)
@@ -165,167 +25,244 @@ static const struct result *context_for(const struct import_plan *plan,
     return reads_shell(plan, file) ? &plan->clients_view : &plan->comparison;
 }
 
-static json_t *convert(const struct import_plan *plan, struct secret_extractor *extractor,
-                       struct imported_entry imported)
+static struct conversion convert(const struct import_plan *plan, struct secret_extractor *extractor,
+                                 struct imported_entry *imported)
 {
-    struct found_server *found = imported.server;
-    const struct result *context = context_for(plan, imported.file);
+    const struct result *context = context_for(plan, imported->file);
     struct conversion conversion = {
-        {context->request, &context->inputs, context->files, found->entry},
+        {context->request, &context->inputs, context->files, imported->server->entry},
         extractor,
-        reads_shell(plan, imported.file)};
-    json_t *entry = convert_entry(&conversion);
-    if (conversion.needs_editor)
-        found->stays_because =
-            format("only its client knows the value of %s", conversion.needs_editor);
-    if ((found->entry->dialect->syntax & SYNTAX_COMMANDS) && strstr(json_line(entry), "$("))
-        found->stays_because = "its client runs the $(...) in it, which mcpconf never does";
-    return entry;
+        reads_shell(plan, imported->file)};
+    imported->converted = convert_entry(&conversion);
+    return conversion;
 }
 
-static void merge_settings(json_t *entry, json_t *more)
+/* Learns what can be told of an entry by itself. */
+static struct imported_entry examine(const struct import_plan *plan, const found_list *found,
+                                     struct found_file *file, struct found_server *server)
 {
-    json_object_update_missing(json_object_get(entry, "clients"), json_object_get(more, "clients"));
-    json_object_update_missing(entry, more);
+    const struct result *context = context_for(plan, file);
+    const struct server resolved = resolve_alone(context, server->entry);
+    struct imported_entry imported = {file, server, file->place ? file->client : NULL,
+                                      plan_real_folder(plan, server->folder),
+                                      likeness_of(context, &resolved)};
+    if (!resolved.fields || memchr(server->entry->name.data, '\0', server->entry->name.size)) {
+        server->problem = "it cannot be resolved";
+        return imported;
+    }
+    const struct conversion trial = convert(plan, extractor_for_trial(), &imported);
+    imported.filter = filter_of(&resolved, NULL);
+    imported.literal_secrets = trial.literal_secrets;
+    server->needs_no_bridge = plan_links(plan) && needs_no_bridge(&imported, &resolved);
+    server->needs_its_client = trial.needs_client != NULL;
+    server->stays_because =
+        trial.needs_client ? trial.needs_client : why_it_stays(plan, found, &imported, &resolved);
+    return imported;
 }
 
-static void place_entry(struct import_plan *plan, struct imported_entry imported)
+/* `clients.X` holds one name, one switch and one filter, so a client's second entry must agree. */
+static bool may_share_a_server(const struct imported_entry *one, const struct imported_entry *other)
 {
-    struct found_server *found = imported.server;
-    const struct text name = found->entry->name;
-    const char *folder = real_folder(plan, found->folder);
-    const char *identity = server_identity(context_for(plan, imported.file), found->entry);
-    if (plan->replaces)
-        table_put(&plan->by_name, in_folder(folder, text_string(name)), NULL);
+    if (one->file == other->file)
+        return false;
+    if (one->client && other->client && one->client != other->client)
+        return true;
+    const bool is_set_up_alike =
+        text_equals(one->server->entry->name, other->server->entry->name) &&
+        one->server->is_off == other->server->is_off;
+    return strcmp(one->filter, other->filter) == 0 &&
+           (one->client != other->client || !one->client || is_set_up_alike);
+}
+
+/* A client can be given a filter of its own, but one that it would get cannot be widened. */
+static bool takes_filter(const struct server *existing, const struct imported_entry *imported)
+{
+    const char *filter = filter_of(existing, imported->client);
+    return strcmp(filter, imported->filter) == 0 || (imported->client && !filter[0]);
+}
+
+static bool can_join(const struct planned_server *server, const struct imported_entry *imported)
+{
+    if (!server)
+        return false;
+    FOR_EACH(earlier, &server->from)
+        if (!may_share_a_server(earlier, imported))
+            return false;
+    return planned_has_identity(server, imported->likeness.identity) &&
+           (!server->existing || takes_filter(server->existing, imported));
+}
+
+/* One of the same name comes first. */
+static struct planned_server *equal_server(struct import_plan *plan,
+                                           const struct imported_entry *imported)
+{
+    struct planned_server *server = plan_server_named(plan, imported->folder, name_of(imported));
+    if (plan->keeps_names || can_join(server, imported))
+        return !plan->replaces && can_join(server, imported) ? server : NULL;
+    const position_list *equals =
+        plan_servers_like(plan, imported->folder, imported->likeness.identity);
+    FOR_EACH(position, equals)
+        if (can_join(&plan->servers.items[*position], imported))
+            return &plan->servers.items[*position];
+    return NULL;
+}
+
+/* A linked project's server must not hide one that other clients go on calling in that folder. */
+static const struct planned_server *namesake_of(const struct import_plan *plan, const char *folder,
+                                                const char *name)
+{
+    const struct planned_server *server = plan_server_named(plan, folder, name);
+    return !server && plan_links(plan) ? plan_server_named(plan, NULL, name) : server;
+}
+
+static const char *free_name(const struct import_plan *plan, const struct imported_entry *imported)
+{
+    const char *own = name_of(imported);
+    const char *client = imported->file->client ? imported->file->client->name : "imported";
+    const char *name = own;
+    for (unsigned attempt = 1; !plan->replaces && namesake_of(plan, imported->folder, name);
+         attempt++)
+        name =
+            attempt == 1 ? format("%s-%s", own, client) : format("%s-%s-%u", own, client, attempt);
+    return name;
+}
+
+static struct planned_server *new_server(struct import_plan *plan,
+                                         const struct imported_entry *imported)
+{
+    const struct planned_server *like = namesake_of(plan, imported->folder, name_of(imported));
+    like = like ? like : plan_server_at(plan, imported->folder, imported->likeness.url);
+    const char *like_name = like ? like->name : NULL;
     struct planned_server *server =
-        identity ? equal_server(plan, imported, folder, identity) : NULL;
-    if (!identity || memchr(name.data, '\0', name.size))
-        found->problem = "it cannot be resolved";
-    else if (!server && plan->keeps_names && server_named(plan, folder, text_string(name)))
+        plan_add_server(plan, imported->folder, free_name(plan, imported), imported->likeness);
+    server->entry = json_object();
+    server->like = like_name;
+    server->is_off = true;
+    return server;
+}
+
+/* Unless it is linked, every client would get that server twice. Merged, it would lose its login.
+ */
+static const char *why_proxy_is_not_taken(struct import_plan *plan,
+                                          const struct imported_entry *imported)
+{
+    struct planned_server *direct = plan_server_at(plan, imported->folder, imported->likeness.url);
+    if (plan_links(plan) || plan->keeps_names || imported->likeness.proxy != BARE_PROXY ||
+        !direct || direct->likeness.proxy != NO_PROXY)
+        return NULL;
+    per_client_withhold(direct, imported->client);
+    return format("it is \"%s\" through mcp-remote, which keeps a login of its own", direct->name);
+}
+
+/* NULL if the entry is not taken. */
+static struct planned_server *server_for(struct import_plan *plan, struct recall *recall,
+                                         struct imported_entry *imported)
+{
+    struct found_server *found = imported->server;
+    struct planned_server *server = recall_server(recall, imported);
+    server = server ? server : equal_server(plan, imported);
+    if (server)
+        return server;
+    if (plan->keeps_names && !plan->replaces &&
+        plan_server_named(plan, imported->folder, name_of(imported))) {
         found->problem = "there is another server of that name; replace it with --force, or "
                          "`mcpconf rm` it first";
-    if (found->problem)
-        return;
-    if (!server) {
-        server = add_server(plan, folder, free_name(plan, imported, folder));
-        server->entry = json_object();
-        server->is_off = true;
-        set_identity(plan, server, identity);
+        return NULL;
     }
-    convert(plan, server->entry ? &plan->extractor : extractor_for_trial(), imported);
-    if (server->entry)
+    const char *reason = recall_why_not_again(recall, imported);
+    reason = reason ? reason : why_proxy_is_not_taken(plan, imported);
+    found->stays_because = reason ? reason : found->stays_because;
+    return reason ? NULL : new_server(plan, imported);
+}
+
+static void place_entry(struct import_plan *plan, struct recall *recall,
+                        struct imported_entry *imported)
+{
+    struct found_server *found = imported->server;
+    /* No other client would get it, so a copy would only spread its secrets. */
+    if (plan->aim == AIM_LINK && found->stays_because)
+        return;
+    struct planned_server *server = server_for(plan, recall, imported);
+    if (!server)
+        return;
+    found->own_name = server->name;
+    if (server->entry) {
         server->is_off &= found->is_off;
-    else if (server->is_off && !found->is_off)
-        found->stays_because = "it is disabled in mcpconf";
-    *VECTOR_ADD(&server->from) = imported;
+        convert(plan, &plan->extractor, imported);
+    }
+    *VECTOR_ADD(&server->from) = *imported;
+}
+
+/* An entry of an earlier round has the first choice of names. */
+enum round { ROUND_PLAIN, ROUND_PROXY, ROUND_PROJECT, ROUND_COUNT };
+
+static enum round round_of(const struct imported_entry *imported)
+{
+    return imported->folder ? ROUND_PROJECT : imported->likeness.proxy ? ROUND_PROXY : ROUND_PLAIN;
+}
+
+static void place_all(struct import_plan *plan, struct recall *recall, const found_list *found)
+{
+    imported_list all = {0};
+    FOR_EACH(file, found)
+        FOR_EACH(server, &file->servers)
+            if (!server->problem && !server->is_ours)
+                *VECTOR_ADD(&all) = examine(plan, found, file, server);
+    for (enum round round = 0; round < ROUND_COUNT; round++)
+        FOR_EACH(imported, &all)
+            if (!imported->server->problem && round_of(imported) == round)
+                place_entry(plan, recall, imported);
+}
+
+/* Its secrets are normally stored already. One that is not must be, before its entry is changed. */
+static void keep_secrets(struct import_plan *plan, struct imported_entry *imported)
+{
+    struct found_server *found = imported->server;
+    bool are_stored = true;
+    for (size_t i = 0; i < imported->literal_secrets.count; i++) {
+        const char *earlier = recall_secret_name(imported, i);
+        if (extractor_finds_stored(&plan->extractor, imported->literal_secrets.items[i], earlier))
+            continue;
+        are_stored = false;
+        if (earlier && plan->aim != AIM_COPY && !found->stays_because)
+            found->stays_because = format("mcpconf no longer has its secret %s", earlier);
+    }
+    if (!are_stored && plan->aim != AIM_COPY && !found->stays_because)
+        convert(plan, &plan->extractor, imported);
+}
+
+static void settle_secrets(struct import_plan *plan, struct recall *recall)
+{
+    /* Converting again finds a secret under a harmless key, if a later entry has given it away. */
+    FOR_EACH(server, &plan->servers)
+        FOR_EACH(imported, &server->from)
+            if (server->entry)
+                convert(plan, &plan->extractor, imported);
+    FOR_EACH(server, &plan->servers)
+        FOR_EACH(imported, &server->from) {
+            if (!server->entry)
+                keep_secrets(plan, imported);
+            FOR_EACH(value, &imported->literal_secrets)
+                if (extractor_name_of(&plan->extractor, *value))
+                    string_list_add(&imported->server->secrets,
+                                    extractor_name_of(&plan->extractor, *value));
+            recall_remember(recall, imported);
+        }
 }
 
 void plan_make(struct import_plan *plan, const struct result *result, found_list *found)
 {
     plan->comparison = comparison_context(result);
     plan->extractor.inputs = &plan->comparison.inputs;
-    add_profile(plan, found);
+    plan_add_profile(plan, found);
     FOR_EACH(file, found)
         FOR_EACH(server, &file->servers)
             extractor_reserve_names(&plan->extractor, server->entry);
     plan->extractor.shadowed = shadowed_among(&plan->extractor.reserved, result, &plan->history);
     plan->clients_view = context_without(&plan->comparison, &plan->extractor.shadowed);
-    FOR_EACH(file, found)
-        FOR_EACH(server, &file->servers)
-            if (!server->problem)
-                place_entry(plan, (struct imported_entry){file, server});
-    /* Converting again finds a secret under a harmless key, if a later entry has given it away. */
-    FOR_EACH(server, &plan->servers) {
-        if (!server->entry)
-            continue;
-        FOR_EACH(imported, &server->from)
-            merge_settings(server->entry, convert(plan, &plan->extractor, *imported));
-        entry_set(server->entry, "enabled", server->is_off ? json_false() : NULL);
-    }
-}
 
-static const char *rule_key(const struct import_plan *plan, const char *folder)
-{
-    const struct member *rule = table_get(&plan->rules, text_of(folder));
-    return rule ? text_string(rule->key) : path_with_tilde(folder, user_home_of(plan));
-}
-
-/* A server that is there already gets them too: an earlier run may have ended between the files. */
-static void write_switches(const struct import_plan *plan, const struct planned_server *server,
-                           struct saved_file *main_file)
-{
-    FOR_EACH(imported, &server->from)
-        FOR_EACH(project, &imported->server->off_in) {
-            const char *folder = real_folder(plan, *project);
-            const struct member *rule = table_get(&plan->rules, text_of(folder));
-            const struct node *enabled = rule ? node_get(rule->value, "enable") : NULL;
-            if (!node_lists(enabled, text_of(server->name)) &&
-                !text_is(node_text(enabled), server->name))
-                edit_add_item(main_file, NAMES("folders", rule_key(plan, folder), "disable"),
-                              server->name);
-        }
-}
-
-/* The context as it will be once the new secrets are stored. */
-static struct result context_with_secrets(const struct import_plan *plan)
-{
-    struct result comparison = plan->comparison;
-    comparison.inputs.secrets.object = json_copy(comparison.inputs.secrets.object);
-    FOR_EACH(extracted, &plan->extractor.secrets) {
-        const struct secret secret = {extracted->name,
-                                      {comparison.inputs.profile.main_file.path},
-                                      extracted->variable ? &env_manager : &file_manager,
-                                      extracted->variable ? extracted->variable : extracted->file,
-                                      .user_home = user_home_of(plan),
-                                      .value = extracted->value};
-        if (extracted->is_new)
-            table_put(&comparison.inputs.secrets, text_of(extracted->name),
-                      arena_copy(&secret, sizeof secret));
-    }
-    return comparison;
-}
-
-/* Adds each new server among the written entries to `proved`, if it resolves as it did before. */
-static void prove(const struct import_plan *plan, const struct result *comparison,
-                  const char *folder, struct found_file written, struct table *proved)
-{
-    FOR_EACH(found, &written.servers) {
-        const struct planned_server *server =
-            server_named(plan, folder, text_string(found->entry->name));
-        if (server && server->entry && !found->problem &&
-            has_identity(server, server_identity(comparison, found->entry)))
-            table_put(proved, in_folder(folder, server->name), server);
-    }
-}
-
-static const char *first_unproved(const struct import_plan *plan, struct saved_file *own_file,
-                                  struct saved_file *main_file)
-{
-    const struct result comparison = context_with_secrets(plan);
-    struct table proved = {0};
-    prove(plan, &comparison, NULL, own_entries(plan, own_file->path, edit_root(own_file)), &proved);
-    FOR_EACH_MEMBER(rule, node_get(edit_root(main_file), "folders"))
-        prove(plan, &comparison, folder_of_rule(plan, rule),
-              own_entries(plan, main_file->path, rule->value), &proved);
-    if (own_file->fault.cause || main_file->fault.cause)
-        return NULL;
-    FOR_EACH(server, &plan->servers)
-        if (server->entry && !table_get(&proved, in_folder(server->folder, server->name)))
-            return server->name;
-    return NULL;
-}
-
-const char *plan_write(struct import_plan *plan, struct saved_file *own_file,
-                       struct saved_file *main_file)
-{
-    FOR_EACH(server, &plan->servers)
-        if (server->entry && server->folder)
-            edit_put(main_file,
-                     NAMES("folders", rule_key(plan, server->folder), "mcp_servers", server->name),
-                     server->entry);
-        else if (server->entry)
-            edit_put(own_file, NAMES("mcp_servers", server->name), server->entry);
-    FOR_EACH(server, &plan->servers)
-        write_switches(plan, server, main_file);
-    return first_unproved(plan, own_file, main_file);
+    struct recall recall = recall_begin(plan, found);
+    place_all(plan, &recall, found);
+    settle_secrets(plan, &recall);
+    per_client_settle(plan);
 }

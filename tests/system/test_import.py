@@ -61,7 +61,7 @@ def test_alike_servers_become_one_and_unlike_ones_both_survive(home):
     assert home.snapshot() == once
     assert "${userHome}/bin/db" in (home.root / OWN / "mcpconf.yaml").read_text()
     assert list(home.render(cwd=home.folder("home/app"))) == ["github-cursor", "db"]
-    assert home.render("--client", "gemini")["github"]["trust"] is True
+    assert home.render("--client", "gemini")["gh"]["trust"] is True
 
     said = home.mcpconf(*IMPORT, "--clean").stdout
     assert "mcpconf shims" in said

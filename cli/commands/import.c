@@ -1,15 +1,17 @@
 /* The order is what keeps it safe: secrets, then our own files, and only then the clients'. */
 #include <unistd.h>
 
-#include "cli/columns.h"
 #include "cli/commands/table.h"
 #include "cli/edit/clean.h"
+#include "cli/edit/import_report.h"
 #include "cli/edit/importing.h"
-#include "core/base/path.h"
+#include "cli/prompt.h"
+#include "core/clients/table.h"
 
 static struct {
     const char *store;
-    bool dry_run, yes, clean;
+    string_list from;
+    bool dry_run, yes, clean, link, share, again;
 } options;
 
 struct import {
@@ -19,6 +21,78 @@ struct import {
     struct import_plan plan;
 };
 
+static enum exit_status check_options(const struct invocation *invocation)
+{
+    const string_list names = client_names();
+    FOR_EACH(name, &options.from)
+        if (!client_named(*name))
+            return complain_of_usage("there is no client \"%s\"; choose from %s", *name,
+                                     join(&names, ", "));
+    if (options.link && options.clean)
+        return complain_of_usage("--link keeps the entries and --clean takes them out; choose one");
+    if (options.share && !options.link)
+        return complain_of_usage(
+            "--share goes with --link; without that, every client gets every server");
+    if (options.from.count > 0 && invocation->arguments.count > 0)
+        return complain_of_usage("name either files or, with --from, clients");
+    return STATUS_OK;
+}
+
+static enum import_aim chosen_aim(void)
+{
+    if (options.link)
+        return options.share ? AIM_LINK_AND_SHARE : AIM_LINK;
+    return options.clean ? AIM_CLEAN : AIM_COPY;
+}
+
+static bool is_chosen(const struct client *client)
+{
+    FOR_EACH(name, &options.from)
+        if (client == client_named(*name))
+            return true;
+    return options.from.count == 0;
+}
+
+static found_list read_clients_files(const found_list *located)
+{
+    found_list found = {0};
+    FOR_EACH(file, located)
+        if (is_chosen(file->client)) {
+            found_read(file);
+            *VECTOR_ADD(&found) = *file;
+        }
+    return found;
+}
+
+static struct found_file *located_at(const found_list *list, const char *real_path)
+{
+    FOR_EACH(file, list)
+        if (!file->is_backup && strcmp(file->real_path, real_path) == 0)
+            return file;
+    return NULL;
+}
+
+/* A client's user-level file is that, however it is named, and brings its backups along. */
+static found_list read_named_files(const struct config_edit *config, const found_list *located)
+{
+    found_list found = {0};
+    FOR_EACH(argument, &config->invocation->arguments) {
+        struct file named = {argument_path(config->invocation, *argument)};
+        const char *path = named.path;
+        files_locate(config->result->files, path, &named);
+        if (located_at(&found, named.path))
+            continue;
+        const struct found_file *known = located_at(located, named.path);
+        struct found_file file = known ? *known : (struct found_file){path, named.path};
+        found_read(&file);
+        *VECTOR_ADD(&found) = file;
+        FOR_EACH(backup, located)
+            if (known && backup->is_backup && backup->client == known->client)
+                *VECTOR_ADD(&found) = *backup;
+    }
+    return found;
+}
+
 static bool is_source(const struct config_edit *config, const struct found_file *file)
 {
     FOR_EACH(source, &config->result->inputs.sources)
@@ -27,126 +101,40 @@ static bool is_source(const struct config_edit *config, const struct found_file 
     return false;
 }
 
-static void gather(struct import *import)
+static found_list gather(const struct config_edit *config)
 {
-    const struct invocation *invocation = import->config.invocation;
-    struct files *files = import->config.result->files;
-    found_list all = invocation->arguments.count > 0 ? (found_list){0}
-                                                     : found_in_home(&invocation->process, files);
-    FOR_EACH(argument, &invocation->arguments) {
-        const struct found_file file =
-            found_in_file(argument_path(invocation, *argument), NULL, (struct text){0}, files);
-        *VECTOR_ADD(&all) = file;
-    }
+    const found_list located = found_locate(&config->invocation->process, config->result->files);
+    const found_list all = config->invocation->arguments.count > 0
+                               ? read_named_files(config, &located)
+                               : read_clients_files(&located);
+    found_list found = {0};
     FOR_EACH(file, &all) {
-        file->is_source = is_source(&import->config, file);
-        if (file->is_source && !(options.clean && client_is_served(file->client)))
-            say("%s is one of mcpconf's sources already.",
-                config_label(&import->config, file->path));
+        file->is_source = is_source(config, file);
+        const bool may_change =
+            options.link ? file->place != NULL : options.clean && client_is_served(file->client);
+        if (file->is_source && !may_change)
+            say("%s is one of mcpconf's sources already.", config_label(config, file->path));
         else
-            *VECTOR_ADD(&import->found) = *file;
+            *VECTOR_ADD(&found) = *file;
     }
+    return found;
 }
 
-static const char *origins_of(const struct import *import, const struct planned_server *server)
+static bool changes_anything(struct import *import)
 {
-    string_list origins = {0};
-    FOR_EACH(imported, &server->from) {
-        const struct entry *entry = imported->server->entry;
-        const char *whose = imported->file->client
-                                ? imported->file->client->name
-                                : config_label(&import->config, imported->file->path);
-        string_list_add(&origins, text_is(entry->name, server->name)
-                                      ? whose
-                                      : format("%s (as %s)", whose, entry->label));
-    }
-    return join(&origins, ", ");
-}
-
-/* Returns how many are new. */
-static size_t show_servers(const struct import *import)
-{
-    struct columns table = {0};
-    size_t count = 0;
-    FOR_EACH(server, &import->plan.servers) {
-        if (server->from.count == 0)
-            continue;
-        count += server->entry != NULL;
-        const char *remark = !server->entry ? "there already" : server->is_off ? "disabled" : "";
-        const char *folder =
-            server->folder ? format("in %s", config_label(&import->config, server->folder)) : "";
-        columns_add(&table, server->entry ? TONE_PLAIN : TONE_DIM,
-                    NAMES(format("  %s", server->name),
-                          format("from %s", origins_of(import, server)),
-                          format("%s%s%s", folder, folder[0] && remark[0] ? ", " : "", remark)));
-    }
-    if (table.rows.count > 0)
-        say("Servers, to %s:", config_label(&import->config, import->config.own->path));
-    columns_print(&table);
-    return count;
-}
-
-/* Returns how many files cannot be read. */
-static size_t show_skipped(const struct import *import)
-{
-    size_t unreadable = 0;
-    FOR_EACH(file, &import->found) {
-        const char *label = config_label(&import->config, file->path);
-        if (file->is_backup)
-            continue;
-        unreadable += file->fault.cause != NULL;
-        if (file->fault.cause)
-            complain("skipped %s: %s; %s",
-                     position_label((struct position){label, file->fault.line, file->fault.column}),
-                     file->fault.cause, file->fault.cure);
-        FOR_EACH(remark, &file->remarks)
-            complain("%s, %s", label, *remark);
-        FOR_EACH(server, &file->servers)
-            if (server->problem)
-                complain("skipped \"%s\" in %s:%u: %s", server->entry->label, label,
-                         server->entry->at.line, server->problem);
-            else if (server->stays_because)
-                say("\"%s\" stays in %s too: %s.", server->entry->label, label,
-                    server->stays_because);
-    }
-    return unreadable;
-}
-
-static const char *way_back(const struct client *client)
-{
-    return client->linked_file ? format("mcpconf link %s DIR", client->name) : "mcpconf shims";
-}
-
-/* Returns how many files would change. */
-static size_t show_cleaning(const struct import *import)
-{
-    size_t count = 0;
-    FOR_EACH(file, &import->found) {
-        const char *label = config_label(&import->config, file->path);
-        const size_t leaving = clean_count(file);
-        count += leaving > 0;
-        if (leaving > 0)
-            say("Taken out of %s and its backups; %s gets them by `%s`.", label, file->client->name,
-                way_back(file->client));
-        else if (!client_is_served(file->client) && file->servers.count > 0)
-            say("%s stays as it is, with any token in it: mcpconf cannot serve its client.", label);
-    }
-    return count;
+    FOR_EACH(file, &import->found)
+        if (import->plan.aim != AIM_COPY && found_count_changed(file) > 0)
+            return true;
+    return saved_is_changed(import->config.own) || saved_is_changed(import->config.main);
 }
 
 static bool is_confirmed(void)
 {
-    if (options.yes)
-        return true;
     if (!isatty(STDIN_FILENO)) {
         complain("there is no terminal to ask in, so nothing was changed; add --yes");
         return false;
     }
-    char answer[16] = "";
-    fflush(stdout);
-    fputs("Go ahead? [y/N] ", stderr);
-    const bool is_yes =
-        fgets(answer, sizeof answer, stdin) && (answer[0] == 'y' || answer[0] == 'Y');
+    const bool is_yes = ask_yes("Go ahead?");
     if (!is_yes)
         tell("Nothing was changed.");
     return is_yes;
@@ -156,52 +144,65 @@ static enum exit_status carry_out(struct import *import)
 {
     if (importing_commit(&import->config, &import->plan, import->store) != STATUS_OK)
         return STATUS_FAILED;
-    if (options.clean && !clean_files(&import->found))
+    if (import->plan.aim == AIM_COPY) {
+        say("Done. The clients' files are as they were; --link makes their entries call mcpconf.");
+        return STATUS_OK;
+    }
+    if (!clean_files(&import->found))
         return complain("the servers are imported, but some are still in their clients' files");
-    say(options.clean
-            ? "Done. Next: mcpconf shims"
-            : "Done. The clients' files are as they were; --clean takes the servers out of them.");
+    FOR_EACH(file, &import->found)
+        if (found_count_changed(file) > 0)
+            say("Taken out of %s and its backups.", config_label(&import->config, file->path));
+    say("Done. Next: mcpconf shims");
     return STATUS_OK;
 }
 
 static enum exit_status command_import(const struct invocation *invocation)
 {
-    struct import import = {0};
-    if (!secret_store_named(options.store, &import.store))
+    struct import import = {.plan = {chosen_aim(), .forgets = options.again}};
+    struct config_edit *config = &import.config;
+    if (check_options(invocation) != STATUS_OK || !secret_store_named(options.store, &import.store))
         return STATUS_USAGE;
-    if (!config_open(invocation, CONFIG_MAKES_PROFILE | (options.dry_run ? 0 : CONFIG_TO_EDIT),
-                     &import.config) ||
-        !secret_store_choose(&import.config, options.store, &import.store))
+    /* A question may stand for hours, so the lock is taken only once it is answered. */
+    const unsigned lock = options.yes && !options.dry_run ? CONFIG_TO_EDIT : 0;
+    if (!config_open(invocation, CONFIG_MAKES_PROFILE | lock, config) ||
+        !secret_store_choose(config, options.store, &import.store))
         return STATUS_FAILED;
-    gather(&import);
-    if (!importing_prepare(&import.config, &import.plan, &import.found, import.store))
+    import.found = gather(config);
+    if (!importing_prepare(config, &import.plan, &import.found, import.store))
         return STATUS_FAILED;
 
-    const size_t unreadable = show_skipped(&import);
-    size_t changes = show_servers(&import) + saved_is_changed(import.config.main);
-    importing_tell_of_secrets(&import.config, &import.plan, import.store);
-    changes += options.clean ? show_cleaning(&import) : 0;
-    if (changes == 0 || options.dry_run) {
-        say(changes == 0 ? "There is nothing new to import."
-                         : "That is the plan. Nothing was changed.");
-        return changes == 0 && unreadable > 0 && invocation->arguments.count > 0 ? STATUS_FAILED
-                                                                                 : STATUS_OK;
+    const size_t unreadable = report_unreadable(config, &import.found);
+    report_servers(config, &import.plan);
+    importing_tell_of_secrets(config, &import.plan, import.store);
+    report_files(config, &import.plan, &import.found);
+    if (!changes_anything(&import)) {
+        say("There is nothing new to import.");
+        return unreadable > 0 && invocation->arguments.count > 0 ? STATUS_FAILED : STATUS_OK;
     }
-    return is_confirmed() ? carry_out(&import) : STATUS_FAILED;
+    if (options.dry_run) {
+        say("That is the plan. Nothing was changed.");
+        return STATUS_OK;
+    }
+    return options.yes || (is_confirmed() && config_lock_late(config)) ? carry_out(&import)
+                                                                       : STATUS_FAILED;
 }
 
 static const struct flag flags[] = {
     PROFILE_FLAG,
     STORE_FLAG(&options.store),
+    {"from", .list = &options.from, .complete = complete_any_client},
     {"dry-run", .on = &options.dry_run},
     {"yes", 'y', .on = &options.yes},
     {"clean", .on = &options.clean},
+    {"again", .on = &options.again},
     {0},
 };
 
 const struct command import_command = {
     .name = "import",
-    .synopsis = "[--dry-run] [--yes] [--clean] [--profile NAME] [--store STORE] [FILE...]",
+    .synopsis = "[--clean] [--from CLIENT]... [--again] [--dry-run] [--yes] [--profile NAME] "
+                "[--store STORE] [FILE...]",
     .summary = "gather every client's servers, with their tokens in a store",
     .run = command_import,
     .flags = flags,

@@ -2,20 +2,6 @@
 
 #include "cli/edit/config_edit.h"
 
-static bool should_remove(const struct found_file *file, const struct found_server *server)
-{
-    return client_is_served(file->client) && server->path && !server->problem &&
-           !server->stays_because;
-}
-
-size_t clean_count(const struct found_file *file)
-{
-    size_t count = 0;
-    FOR_EACH(server, &file->servers)
-        count += should_remove(file, server);
-    return count;
-}
-
 /*
  * `digests` has those of the imported entries, by found_key(). A running client may have changed an
  * entry since, and then it stays. In a backup the name is enough: an older version may hold a
@@ -55,7 +41,7 @@ static bool clean_with_backups(const found_list *found, const struct found_file 
 {
     struct table digests = {0};
     FOR_EACH(server, &original->servers)
-        if (should_remove(original, server))
+        if (found_is_changed(server))
             table_put(&digests, text_of(found_key(server)), found_digest(server));
     bool is_clean = true;
     FOR_EACH(file, found)
@@ -68,7 +54,7 @@ bool clean_files(const found_list *found)
 {
     bool is_clean = true;
     FOR_EACH(file, found)
-        if (clean_count(file) > 0)
+        if (found_count_changed(file) > 0)
             is_clean &= clean_with_backups(found, file);
     return is_clean;
 }

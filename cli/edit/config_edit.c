@@ -79,6 +79,20 @@ bool config_open(const struct invocation *invocation, unsigned use, struct confi
     return true;
 }
 
+bool config_lock_late(struct config_edit *config)
+{
+    if (!lock_home_folder(config->result->request))
+        return false;
+    const struct saved_file *const files[] = {&config->secrets, config->own, config->main};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (!text_equals(saved_open(files[i]->path).original, files[i]->original)) {
+            complain("%s was edited meanwhile, so nothing was changed; run the command again",
+                     config_label(config, files[i]->path));
+            return false;
+        }
+    return true;
+}
+
 const char *config_here(const struct config_edit *config)
 {
     struct files files = {0};

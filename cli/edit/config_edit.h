@@ -24,6 +24,10 @@ enum config_use {
 /* False after a message. */
 bool config_open(const struct invocation *invocation, unsigned use, struct config_edit *config);
 
+/* Locks a config that was opened without CONFIG_TO_EDIT. False, after a message, if it has changed.
+ */
+bool config_lock_late(struct config_edit *config);
+
 /* The git root around the current directory, or of a worktree its main checkout's; else the
  * directory. */
 const char *config_here(const struct config_edit *config);

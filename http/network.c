@@ -43,18 +43,20 @@ static void read_certificates(const struct environment *environment, struct netw
         if (path && !add_certificates(&certificates, path))
             network->unreadable = *name;
     }
-    const char *system_bundle = certificates.size > 0 ? system_path(CURLINFO_CAINFO) : NULL;
-    if (system_bundle)
-        add_certificates(&certificates, system_bundle);
+    network->added_size = certificates.size;
+    if (certificates.size > 0 && network->system_bundle)
+        add_certificates(&certificates, network->system_bundle);
     network->certificates = buffer_text(&certificates);
 }
 
 /* OpenSSL takes a list of folders with colons between them. */
-static const char *certificate_folders(const struct environment *environment)
+static const char *certificate_folders(const struct environment *environment,
+                                       const char *system_folder)
 {
     const char *added = environment_setting(environment, "SSL_CERT_DIR");
-    const char *system_folder = added ? system_path(CURLINFO_CAPATH) : NULL;
-    return system_folder ? format("%s:%s", added, system_folder) : added;
+    if (added && system_folder)
+        return format("%s:%s", added, system_folder);
+    return added ? added : system_folder;
 }
 
 struct fault network_open(const struct environment *environment, struct network *network)
@@ -62,13 +64,16 @@ struct fault network_open(const struct environment *environment, struct network 
     const struct fault fault = libcurl_load();
     if (fault.cause)
         return fault;
+    const char *system_folder = system_path(CURLINFO_CAPATH);
     *network = (struct network){
         .http_proxy =
             first_setting(environment, NAMES("http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY")),
         .https_proxy = first_setting(environment,
                                      NAMES("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY")),
         .no_proxy = first_setting(environment, NAMES("no_proxy", "NO_PROXY")),
-        .certificate_folders = certificate_folders(environment),
+        .system_bundle = system_path(CURLINFO_CAINFO),
+        .certificate_folders = certificate_folders(environment, system_folder),
+        .has_system_folder = system_folder != NULL,
     };
     read_certificates(environment, network);
     return fault;
@@ -81,17 +86,28 @@ const char *network_proxy_for(const struct network *network, const struct url *u
     return text_is_any_case(url->scheme, "https") ? network->https_proxy : network->http_proxy;
 }
 
+/* libcurl prefers the bytes to the file. */
+static void set_authorities(CURL *handle, const char *file, struct text certificates)
+{
+    struct curl_blob blob = {(void *)certificates.data, certificates.size, CURL_BLOB_NOCOPY};
+    libcurl.easy_setopt(handle, CURLOPT_CAINFO, file);
+    libcurl.easy_setopt(handle, CURLOPT_PROXY_CAINFO, file);
+    libcurl.easy_setopt(handle, CURLOPT_CAINFO_BLOB, blob.len > 0 ? &blob : NULL);
+    libcurl.easy_setopt(handle, CURLOPT_PROXY_CAINFO_BLOB, blob.len > 0 ? &blob : NULL);
+}
+
 void network_configure(const struct network *network, CURL *handle)
 {
     libcurl.easy_setopt(handle, CURLOPT_NOPROXY, network->no_proxy);
-    if (network->certificates.size > 0) {
-        struct curl_blob bundle = {(void *)network->certificates.data, network->certificates.size,
-                                   CURL_BLOB_NOCOPY};
-        libcurl.easy_setopt(handle, CURLOPT_CAINFO_BLOB, &bundle);
-        libcurl.easy_setopt(handle, CURLOPT_PROXY_CAINFO_BLOB, &bundle);
-    }
-    if (network->certificate_folders) {
-        libcurl.easy_setopt(handle, CURLOPT_CAPATH, network->certificate_folders);
-        libcurl.easy_setopt(handle, CURLOPT_PROXY_CAPATH, network->certificate_folders);
-    }
+    libcurl.easy_setopt(handle, CURLOPT_CAPATH, network->certificate_folders);
+    libcurl.easy_setopt(handle, CURLOPT_PROXY_CAPATH, network->certificate_folders);
+    set_authorities(handle, network->system_bundle, network->certificates);
+}
+
+bool network_skip_bundle(const struct network *network, CURL *handle)
+{
+    if (network->has_system_folder)
+        set_authorities(handle, NULL,
+                        (struct text){network->certificates.data, network->added_size});
+    return network->has_system_folder;
 }

@@ -30,6 +30,7 @@ struct transfer_pool {
     string_list headers;    /* the entry's */
     bool has_secret_header; /* among them, by its name */
     bool has_plain_proxy;   /* which gets each request itself, with no tunnel */
+    bool needs_bundle;      /* of the system's authorities, as its folder was not enough */
     struct login *login;    /* NULL if the entry authorizes itself */
 };
 
@@ -43,6 +44,7 @@ struct transfer {
     unsigned long token_serial;
     bool may_repeat;
     bool was_rejected;
+    bool skips_bundle;
     int redirects;
 
     /* Of the present attempt. libcurl's callbacks set these. */
@@ -270,6 +272,8 @@ struct transfer *transfer_start(struct transfer_pool *pool, const struct transfe
                                    CURLOPT_WRITEDATA};
     for (size_t i = 0; i < COUNT_OF(contexts); i++)
         libcurl.easy_setopt(transfer->handle, contexts[i], transfer);
+    transfer->skips_bundle =
+        !pool->needs_bundle && network_skip_bundle(&pool->network, transfer->handle);
     avoid_closing_connections(transfer);
     handle_set_method(transfer->handle, plan->method, plan->body);
     bytes_set(&transfer->url, text_of(plan->url));
@@ -363,6 +367,15 @@ static struct transfer_news unsuccessful(struct transfer *transfer)
     return (struct transfer_news){0};
 }
 
+static struct transfer_news attempt_with_bundle(struct transfer *transfer)
+{
+    transfer->skips_bundle = false;
+    transfer->pool->needs_bundle = true;
+    network_configure(&transfer->pool->network, transfer->handle);
+    attempt(transfer);
+    return (struct transfer_news){0};
+}
+
 struct transfer_news transfer_news(struct transfer *transfer)
 {
     const bool is_success = status_is_success(transfer->status);
@@ -374,6 +387,9 @@ struct transfer_news transfer_news(struct transfer *transfer)
         return unsuccessful(transfer);
     if (is_success && transfer->result == CURLE_OK)
         return (struct transfer_news){transfer->status, true, .may_have_run = true};
+    if (transfer->result == CURLE_PEER_FAILED_VERIFICATION && transfer->skips_bundle &&
+        !transfer->was_sent)
+        return attempt_with_bundle(transfer);
     return broken(transfer);
 }
 

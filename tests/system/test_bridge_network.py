@@ -99,6 +99,28 @@ def test_a_folder_of_authorities_is_trusted(world, secure_peer):
     assert "result" in greeted(world, secure_peer.entry, env={"SSL_CERT_DIR": folder}).call()
 
 
+@pytest.mark.parametrize("place", ["authority.pem", "ca-certificates.crt"])
+@pytest.mark.parametrize("adds_another", [False, True])
+def test_the_systems_folder_and_its_bundle_are_both_trusted(
+    world, secure_peer, place, adds_another
+):
+    require("bwrap")
+    other = make_authority(world, "other")[0]
+    folder = world.write("certs/ca-certificates.crt", other.read_text()).parent
+    world.write(folder / place, (world.root / "ca.pem").read_text())
+    if place == "authority.pem":
+        world.execute("openssl", "rehash", folder)
+    sandbox = ["bwrap", "--dev-bind", "/", "/", "--bind", folder, "/etc/ssl/certs"]
+    if world.execute(*sandbox, "true", status=None).returncode != 0:
+        pytest.skip("bwrap cannot make a namespace here")
+    configure_server(world, secure_peer.entry)
+    variables = {"SSL_CERT_FILE": other if adds_another else ""}
+    client = Client(world.start_piped(*sandbox, PROGRAM, "exec", "s", env=variables))
+    client.greet()
+    assert "result" in client.call()
+    client.close()
+
+
 def test_no_request_goes_to_a_server_that_is_not_trusted(world, secure_peer):
     other = {"SSL_CERT_FILE": make_authority(world, "other")[0]}
     missing = {"NODE_EXTRA_CA_CERTS": world.root / "missing.pem"}

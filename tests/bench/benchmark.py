@@ -3,6 +3,7 @@
 import os
 import sys
 
+import bridges
 import imports
 import reads
 import starts
@@ -16,6 +17,9 @@ PARTS = [
     starts.access_log,
     starts.slow_secrets,
     starts.slow_servers,
+    bridges.bridges,
+    bridges.bridges_over_tls,
+    bridges.many_calls,
     reads.idling,
     reads.million_reads,
     reads.many_sessions,

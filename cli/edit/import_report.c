@@ -204,7 +204,7 @@ static void report_file(const struct config_edit *config, const struct import_pl
         print_hanging(found_is_changed(server) || server->stays_because ? TONE_PLAIN : TONE_DIM,
                       format("  %-*s  ", width, entry_label(config, server)),
                       fate_of(config, plan, server));
-    if (found_count_changed(file) == 0)
+    if (!file->client || found_count_changed(file) == 0)
         return;
     if (plan_links(plan))
         report_link_cautions(config, file);

@@ -100,21 +100,20 @@ struct found_file plan_own_entries(const struct import_plan *plan, const char *p
 }
 
 /* An entry that is switched off has not been given its shape yet. */
-static bool normalise_layers(struct entry *entry)
+static bool normalise_layers(struct entry *entry, enum shape shape)
 {
-    for (struct entry *layer = entry; layer; layer = (struct entry *)layer->change)
-        if (!shape_normalise(layer->node, layer == entry ? SHAPE_WHOLE : SHAPE_CHANGE, &layer->node,
-                             &(struct fault){0}))
-            return false;
-    return true;
+    return shape_normalise(entry->node, shape, &entry->node, &(struct fault){0}) &&
+           (!entry->change || normalise_layers((struct entry *)entry->change, SHAPE_CHANGE));
 }
 
 static void add_existing(struct import_plan *plan, const char *folder, struct entry *entry)
 {
-    for (const struct entry *layer = entry; layer; layer = layer->change)
+    extractor_reserve_names(&plan->extractor, entry);
+    for (const struct entry *layer = entry->change; layer; layer = layer->change)
         extractor_reserve_names(&plan->extractor, layer);
-    const struct server resolved =
-        normalise_layers(entry) ? resolve_alone(&plan->comparison, entry) : (struct server){entry};
+    const struct server resolved = normalise_layers(entry, SHAPE_WHOLE)
+                                       ? resolve_alone(&plan->comparison, entry)
+                                       : (struct server){entry};
     struct planned_server *server = plan_add_server(plan, folder, text_string(entry->name),
                                                     likeness_of(&plan->comparison, &resolved));
     server->is_off = entry->status == SERVER_DISABLED;

@@ -159,7 +159,8 @@ bool query_server_start(const struct invocation *invocation, const struct wanted
         return resolve_server_start(invocation, &view, true, start);
     if (!query_open(invocation, &view, &query) || !read_server_start(&query, &view, start))
         return false;
-    return !query.folder || !has_what_is_unset(invocation, start) ||
+    return !query.folder || !wanted->falls_back_to_own_variables ||
+           !has_what_is_unset(invocation, start) ||
            resolve_server_start(invocation, &view, false, start);
 }
 

@@ -26,6 +26,7 @@ struct wanted_server {
     const char *name;
     const struct client *client; /* NULL for none */
     bool starts_daemon;          /* if a manager must be asked, so that other starts need not */
+    bool falls_back_to_own_variables; /* if its session lacks one that this process has */
 };
 
 /* The records for `exec` and `run`. False after a message. */

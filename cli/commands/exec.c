@@ -120,7 +120,9 @@ static void log_start(const struct invocation *invocation, const struct server_s
 static struct server_start find_start(const struct invocation *invocation)
 {
     const char *name = invocation->arguments.items[0];
-    const struct wanted_server wanted = {name, options.client, .starts_daemon = options.is_linked};
+    const struct wanted_server wanted = {name, options.client, .starts_daemon = options.is_linked,
+                                         .falls_back_to_own_variables =
+                                             options.is_from_launch_file};
     follow_client(invocation);
     struct server_start start = refused("it cannot be resolved", "`mcpconf explain` says why");
     const bool is_answered = query_server_start(invocation, &wanted, &start);

@@ -217,7 +217,7 @@ static void give_by_profile(struct launch *launch, json_t *exposed)
         launch,
         "\"%s\" has a secret that no helper can give, so Codex gets a read-only profile and cannot "
         "save "
-        "trust or settings; save those once with MCPCONF_OFF=1, or move the secret into a header",
+        "trust or settings; save those once with MCPCONF_OFF=1, or let the bridge hold it",
         json_object_iter_key(json_object_iter(exposed)));
 }
 

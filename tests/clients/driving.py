@@ -180,3 +180,30 @@ def configure(world, client, **more):
 def starts(world, name):
     record = world.root / "records" / name
     return [json.loads(line) for line in record.read_text().splitlines()] if record.exists() else []
+
+
+def in_shape_of(client, name, entry):
+    """A config of the client's own, with one server."""
+    if client == "codex":
+        pairs = [f"{key} = {json.dumps(value)}\n" for key, value in entry.items()]
+        return f"[mcp_servers.{name}]\n{''.join(pairs)}"
+    if client in ["opencode", "kilo"]:
+        local = {"type": "local", "command": [entry["command"], *entry["args"]]}
+        return {"$schema": "https://opencode.ai/config.json", "mcp": {name: local}}
+    return {"mcpServers": {name: entry}}
+
+
+def write_users_file(world, client, config):
+    if client in ["codex", "gemini"]:
+        config = CODEX_SETTINGS + config if client == "codex" else {**GEMINI_SETTINGS, **config}
+    places = {
+        "claude": ".claude.json",
+        "codex": ".codex/config.toml",
+        "gemini": ".gemini/settings.json",
+        "opencode": ".config/opencode/opencode.json",
+        "mcporter": ".mcporter/mcporter.json",
+        "kilo": ".config/kilo/kilo.json",
+        "copilot": ".copilot/mcp-config.json",
+        "qwen": ".qwen/settings.json",
+    }
+    return world.write(world.home / places[client], config)

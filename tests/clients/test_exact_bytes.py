@@ -39,7 +39,7 @@ def query_and_headers(client):
     query = "a=pa$word&b=%20$HOME&c={env:HOME}&d=${HOME}"
     values = [query, *ONE_LINE, *(BRACED if client != "mcporter" else [])]
     if client == "copilot":  # it expands $NAME, and has no escape
-        values = [value.replace("$", "") for value in values]
+        values = [value.replace("$", "").strip() for value in values]
     return values[0], numbered("H", values[1:])
 
 
@@ -55,12 +55,16 @@ def test_args_env_url_and_headers_and_no_disabled_server(mounted, client, http):
         on=recorder(mounted, "on", *written.values(), 8080, env=written, **hermes_only),
         off=recorder(mounted, "off", enabled=False),
         remote={"url": f"{http.url}/mcp?${{QUERY}}", "headers": references(headers)},
+        direct={
+            "url": f"{http.url}/mcp2?${{QUERY}}",
+            "headers": references(headers),
+            "bridge": False,
+        },
     )
     seen = starts(mounted, "on")[0]
     assert seen["args"] == [*local.values(), "8080"]
     assert {name: seen["env"].get(name) for name in local} == local
     assert starts(mounted, "off") == []
-    assert http.requests
-    for path, received in http.requests:
-        assert path == f"/mcp?{query}"
+    assert {path for path, _ in http.requests} == {f"/mcp?{query}", f"/mcp2?{query}"}
+    for _, received in http.requests:
         assert {name: received[name] for name in headers} == headers

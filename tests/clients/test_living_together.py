@@ -7,14 +7,15 @@ import pytest
 
 from driving import (
     CODEX_SETTINGS,
-    GEMINI_SETTINGS,
     STARTS_SERVERS,
     configure,
     finish,
+    in_shape_of,
     launch,
     recorder,
     run,
     starts,
+    write_users_file,
 )
 from world import PROGRAM, REPOSITORY, paths_below, wait_until
 
@@ -22,32 +23,9 @@ pytestmark = pytest.mark.all_clients
 each_client = pytest.mark.parametrize("client", STARTS_SERVERS)
 
 
-def in_shape_of(client, name, entry):
-    """A config of the client's own, with one server."""
-    if client == "codex":
-        pairs = [f"{key} = {json.dumps(value)}\n" for key, value in entry.items()]
-        return f"[mcp_servers.{name}]\n{''.join(pairs)}"
-    if client in ["opencode", "kilo"]:
-        local = {"type": "local", "command": [entry["command"], *entry["args"]]}
-        return {"$schema": "https://opencode.ai/config.json", "mcp": {name: local}}
-    return {"mcpServers": {name: entry}}
-
-
 def write_users_config(world, client, name="own", **more):
-    config = in_shape_of(client, name, recorder(world, "own", **more))
-    if client in ["codex", "gemini"]:
-        config = CODEX_SETTINGS + config if client == "codex" else {**GEMINI_SETTINGS, **config}
-    places = {
-        "claude": ".claude.json",
-        "codex": ".codex/config.toml",
-        "gemini": ".gemini/settings.json",
-        "opencode": ".config/opencode/opencode.json",
-        "mcporter": ".mcporter/mcporter.json",
-        "kilo": ".config/kilo/kilo.json",
-        "copilot": ".copilot/mcp-config.json",
-        "qwen": ".qwen/settings.json",
-    }
-    return world.write(world.home / places[client], config)
+    entry = recorder(world, "own", **more)
+    return write_users_file(world, client, in_shape_of(client, name, entry))
 
 
 def our_links(world):

@@ -109,7 +109,7 @@ const char *command_line_mend(const struct node **entry)
 
     struct node *mended = map_copy(*entry);
     const size_t first = move_assignments(&words, mended) + windows_wrapper_size(&words);
-    if (!is_split && first == 0)
+    if ((!is_split && first == 0) || first >= words.count)
         return NULL;
     struct node *arguments = node_new(NODE_LIST, 0, text_of(""));
     for (size_t i = first + 1; i < words.count; i++)

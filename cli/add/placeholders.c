@@ -239,7 +239,7 @@ static const struct node *filled_node(const struct search *search, const struct 
                                       const struct place *place)
 {
     struct node *copy = arena_copy(node, sizeof *node);
-    if (node->kind == NODE_STRING && !node->is_optional)
+    if (place && node->kind == NODE_STRING && !node->is_optional)
         copy->text = filled_text(search, node->text, place);
     copy->members.count = 0;
     for (size_t i = 0; i < node->members.count; i++) {

@@ -124,8 +124,9 @@ static enum exit_status help_with_group(const char *group, const char *next)
 
 static enum exit_status refuse_unknown(const char *word)
 {
-    static const char *const synonyms[][2] = {
-        {"list", "ls"}, {"remove", "rm"}, {"delete", "rm"}, {"umount", "unmount"}};
+    static const char *const synonyms[][2] = {{"list", "ls"},   {"remove", "rm"},
+                                              {"delete", "rm"}, {"umount", "unmount"},
+                                              {"get", "show"},  {"mv", "rename"}};
     const string_list names = command_names(NULL);
     const char *near = did_you_mean(word, &names);
     for (size_t i = 0; i < COUNT_OF(synonyms); i++)
@@ -133,10 +134,17 @@ static enum exit_status refuse_unknown(const char *word)
     if (!near[0] && program_find(word))
         return complain_of_usage(
             "there is no command \"%s\"; to start that program: mcpconf run -- %s", word, word);
-    complain("there is no command \"%s\"%s", word, near);
-    if (!near[0])
-        print_help(stderr, NULL);
-    return STATUS_USAGE;
+    return complain_of_usage("there is no command \"%s\"%s", word,
+                             near[0] ? near : "; `mcpconf --help` lists them");
+}
+
+/* mount.fuse3 calls us as: mcpconf SOURCE DIR -o OPTIONS. A mistyped command may look the same. */
+static bool is_call_of_mount_helper(int count, char **words)
+{
+    if (count != 5 || strcmp(words[3], "-o") != 0)
+        return false;
+    /* It always passes suid or nosuid. */
+    return strstr(words[4], "suid") || is_one_of(words[1], NAMES("mcpconf", "none"));
 }
 
 static enum exit_status dispatch(int count, char **words)
@@ -165,8 +173,7 @@ static enum exit_status dispatch(int count, char **words)
         puts("mcpconf " MCPCONF_VERSION);
         return STATUS_OK;
     }
-    /* mount.fuse3 calls us as: mcpconf SOURCE DIR -o OPTIONS */
-    if (count == 5 && strcmp(words[3], "-o") == 0)
+    if (is_call_of_mount_helper(count, words))
         return invoke(&mount_command, count - 1, words + 1);
     return refuse_unknown(first);
 }

@@ -127,6 +127,14 @@ static const char *digest_of_whole(const struct entry *server)
         text_of(format("%d%s", server->status, json_line(node_to_json(server->node, NULL, NULL)))));
 }
 
+/* The text of a masked row is kept only where it says what runs or where secrets go. */
+static json_t *what_to_keep(const char *row)
+{
+    const struct text heading = {row, strcspn(row, " ")};
+    return is_one_of(text_string(heading), NAMES("runs", "in", "reads", "url")) ? json_string(row)
+                                                                                : json_true();
+}
+
 json_t *review_fingerprint(const entry_list *servers)
 {
     json_t *fingerprint = json_object();
@@ -134,19 +142,32 @@ json_t *review_fingerprint(const entry_list *servers)
         json_t *digests = json_pack("{sb}", digest_of_whole(*server), true);
         const string_list rows = rows_of(*server);
         FOR_EACH(row, &rows)
-            json_object_set(digests, digest_of(text_of(*row)), json_true());
+            json_object_set(digests, digest_of(text_of(*row)), what_to_keep(*row));
         json_put(fingerprint, (*server)->name, digests);
     }
     return fingerprint;
 }
 
+static void add_old_rows(struct buffer *page, const string_list *rows, json_t *known)
+{
+    json_t *gone = json_copy(known);
+    FOR_EACH(row, rows)
+        json_object_del(gone, digest_of(text_of(*row)));
+    const char *digest;
+    json_t *row;
+    json_object_foreach(gone, digest, row)
+        if (json_is_string(row))
+            buffer_add_string(page, format("-   %s\n", printable(json_string_value(row))));
+}
+
 static void add_changes(struct buffer *page, const struct entry *server, json_t *fingerprint)
 {
-    const json_t *known = json_object_getn(fingerprint, server->name.data, server->name.size);
+    json_t *known = json_object_getn(fingerprint, server->name.data, server->name.size);
     const bool is_changed = known && !json_object_get(known, digest_of_whole(server));
     buffer_add_string(page, format("%c %s%s\n", fingerprint && !known ? '+' : ' ', title_of(server),
                                    is_changed ? " (changed)" : ""));
     const string_list rows = rows_of(server);
+    add_old_rows(page, &rows, known);
     FOR_EACH(row, &rows) {
         const bool is_new = fingerprint && !json_object_get(known, digest_of(text_of(*row)));
         buffer_add_string(page, format("%c   %s\n", is_new ? '+' : ' ', *row));

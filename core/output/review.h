@@ -5,7 +5,10 @@
 
 struct text review_servers(const entry_list *servers);
 
-/* What to keep of a review, to tell later what has changed: names and digests, and no text. */
+/*
+ * What to keep of a review, to tell later what has changed: names, digests, and the masked lines
+ * that say what runs and which URL is called.
+ */
 json_t *review_fingerprint(const entry_list *servers);
 
 /* The review with a + before all that is new since that fingerprint, and a - for what is gone. */

@@ -24,7 +24,7 @@ int approval_grant(const struct state *state, struct approval_key key, struct te
 int approval_revoke(const struct state *state, struct approval_key key);
 
 /*
- * What `trust` last showed for a project file: its path, and a fingerprint with no text in it. It
+ * What `trust` last showed for a project file: its path, and its review_fingerprint(). It
  * only serves `trust --show` and `--list`, and approves nothing.
  */
 struct review_record {

@@ -32,8 +32,9 @@ bool complete_any_client(const struct invocation *invocation, string_list *candi
 bool complete_profiles(const struct invocation *invocation, string_list *candidates)
 {
     const struct request request = {.process = invocation->process};
-    *candidates = profile_names(
-        profile_choose(&request, NULL, &(struct files){0}, &(struct findings){0}).config_home);
+    const struct profile profile =
+        profile_choose(&request, NULL, &(struct files){0}, &(struct findings){0});
+    *candidates = profile_names_with_rules(&profile);
     return true;
 }
 

@@ -135,6 +135,59 @@ static void choose_name(const struct request *request, struct profile *profile, 
     }
 }
 
+string_list profile_rule_keys(const struct own_file *main_file, const char *name)
+{
+    string_list keys = {0};
+    FOR_EACH_MEMBER(rule, node_get(main_file->root, "folders"))
+        if (text_is(node_text(node_get(rule->value, "profile")), name))
+            string_list_add(&keys, text_string(rule->key));
+    return keys;
+}
+
+string_list profile_names_with_rules(const struct profile *profile)
+{
+    string_list names = profile_names(profile->config_home);
+    FOR_EACH_MEMBER(rule, node_get(profile->main_file.root, "folders")) {
+        const struct text name = node_text(node_get(rule->value, "profile"));
+        bool is_new = profile_name_is_valid(name);
+        FOR_EACH(known, &names)
+            is_new &= !text_is(name, *known);
+        if (is_new)
+            string_list_add(&names, text_string(name));
+    }
+    return names;
+}
+
+/* A misspelt rule would otherwise give a folder a profile with no secrets, and say nothing. */
+static void warn_if_misspelt(const struct profile *profile, struct findings *findings)
+{
+    const string_list names = profile_names(profile->config_home);
+    FOR_EACH(name, &names)
+        if (is_one_typo_away(text_of(profile->name), text_of(*name)))
+            own_file_warn(
+                findings, "missing-profile", (struct position){profile->main_file.path},
+                format("the profile \"%s\" has no folder; did you mean \"%s\"?", profile->name,
+                       *name),
+                format("correct the rule, or run: mkdir -p %s", path_quoted(profile->folder)));
+}
+
+/* Git keeps no empty folder, so on a second machine a profile may exist only in a rule. */
+static void choose_folder(const struct request *request, struct profile *profile,
+                          struct files *files, struct findings *findings)
+{
+    const char *path = format("%s/profiles/%s", profile->config_home, profile->name);
+    const bool is_named = strcmp(profile->name, "default") != 0;
+    if (is_named && request->makes_profile) {
+        profile->folder = path;
+    } else if (is_named && profile_rule_keys(&profile->main_file, profile->name).count > 0 &&
+               !is_there(files, path)) {
+        profile->folder = path;
+        warn_if_misspelt(profile, findings);
+    } else {
+        profile->folder = profile_folder(profile->config_home, profile->name, files, findings);
+    }
+}
+
 struct profile profile_choose(const struct request *request, const char *workspace,
                               struct files *files, struct findings *findings)
 {
@@ -145,10 +198,8 @@ struct profile profile_choose(const struct request *request, const char *workspa
             folder_rules_for(workspace, &profile.main_file,
                              environment_home(&request->process.environment), files, findings);
     choose_name(request, &profile, files, findings);
-    if (profile.name && request->makes_profile && strcmp(profile.name, "default") != 0)
-        profile.folder = format("%s/profiles/%s", profile.config_home, profile.name);
-    else if (profile.name)
-        profile.folder = profile_folder(profile.config_home, profile.name, files, findings);
+    if (profile.name)
+        choose_folder(request, &profile, files, findings);
     return profile;
 }
 

@@ -22,8 +22,14 @@ struct profile profile_choose(const struct request *request, const char *workspa
 const char *profile_folder(const char *config_home, const char *name, struct files *files,
                            struct findings *findings);
 
-/* "default" first. */
+/* Those that have a folder, with "default" first. */
 string_list profile_names(const char *config_home);
+
+/* Those, and then the ones that only a folder rule names. */
+string_list profile_names_with_rules(const struct profile *profile);
+
+/* The keys of the folder rules that choose this profile. */
+string_list profile_rule_keys(const struct own_file *main_file, const char *name);
 
 /* Whether the folder has a config.yaml, mcp.json or mcpconf.yaml. */
 bool profile_has_config(const char *folder, struct files *files);

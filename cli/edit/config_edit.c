@@ -128,6 +128,16 @@ enum exit_status config_check(struct config_edit *config)
     return STATUS_OK;
 }
 
+/* The home folder is meant for a dotfiles repository. An existing .gitignore is the user's. */
+static void ignore_secret_files(struct config_edit *config)
+{
+    const bool is_first_save = !config->main->original.data && saved_is_changed(config->main);
+    if (is_first_save || saved_is_changed(&config->secrets))
+        user_file_replace(path_join(path_parent(config->main->path), ".gitignore"),
+                          (struct text){0}, text_of("# These files hold secrets.\n.env\n"),
+                          S_IRUSR | S_IWUSR);
+}
+
 /* Secrets first: one that nothing refers to does no harm. */
 enum exit_status config_save(struct config_edit *config)
 {
@@ -137,6 +147,7 @@ enum exit_status config_save(struct config_edit *config)
     const int error = io_make_folders(folder);
     if (error < 0)
         return complain("cannot make %s: %s", folder, strerror(-error));
+    ignore_secret_files(config);
     struct saved_file *const files[] = {&config->secrets, config->own, config->main};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         const struct fault fault = saved_write(files[i]);

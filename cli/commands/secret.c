@@ -1,16 +1,17 @@
 #include "cli/automount.h"
 #include "cli/columns.h"
 #include "cli/commands/table.h"
+#include "cli/edit/secret_list.h"
 #include "cli/edit/secret_value.h"
+#include "cli/prompt.h"
 #include "cli/supply.h"
 #include "core/base/json.h"
-#include "core/base/spelling.h"
 #include "core/system/io.h"
 
 static struct {
     const char *store;
     const char *duration;
-    bool json;
+    bool json, missing;
 } options;
 
 /* The word is not quoted: NAME=value is a likely slip. */
@@ -38,12 +39,43 @@ static const struct binding *binding_of(const struct config_edit *config, const 
     return table_get(&config->result->inputs.bindings, text_of(name));
 }
 
+static const char *servers_label(const json_t *servers)
+{
+    const string_list names = json_strings(servers);
+    return join(&names, ", ");
+}
+
+static enum exit_status ask_for_missing(const struct invocation *invocation)
+{
+    struct config_edit config;
+    if (!config_open(invocation, CONFIG_FOR_HERE, &config))
+        return STATUS_FAILED;
+    enum exit_status status = STATUS_OK;
+    const char *name;
+    json_t *servers, *missing = secrets_missing(config.result);
+    json_object_foreach(missing, name, servers)
+        if (!can_ask())
+            status = complain("there is no terminal to ask for %s; pipe it to: %s", name,
+                              secret_set_command_line(invocation, name));
+        else if (secret_ask(invocation, options.store, name, servers_label(servers),
+                            &(bool){false}) != STATUS_OK)
+            return STATUS_FAILED;
+    if (json_object_size(missing) == 0)
+        say("The profile %s has every secret that its servers need here.",
+            profile_of(&config)->name);
+    return status;
+}
+
 static enum exit_status command_secret_set(const struct invocation *invocation)
 {
-    const char *name = invocation->arguments.items[0];
-    if (!check_name(name) || !secret_store_named(options.store, &(const struct manager *){0}))
+    if (options.missing == (invocation->arguments.count > 0))
+        return complain_of_usage("secret set takes a NAME, or --missing");
+    if (!secret_store_named(options.store, &(const struct manager *){0}))
         return STATUS_USAGE;
-    return secret_set(invocation, options.store, name);
+    if (options.missing)
+        return ask_for_missing(invocation);
+    const char *name = invocation->arguments.items[0];
+    return check_name(name) ? secret_set(invocation, options.store, name) : STATUS_USAGE;
 }
 
 static enum exit_status command_secret_link(const struct invocation *invocation)
@@ -72,50 +104,6 @@ static enum exit_status command_secret_link(const struct invocation *invocation)
     return STATUS_OK;
 }
 
-/* name -> where it comes from */
-static json_t *all_secrets(const struct config_edit *config)
-{
-    json_t *all = json_object();
-    const struct table *variables = &config->result->inputs.scope.items[0].by_name;
-    for (void *at = table_first(variables); at; at = table_next(variables, at)) {
-        const struct variable *variable = table_value(at);
-        /* A line of an unquoted key reads as a name with no value. */
-        if (variable && text_is_utf8(table_key(at)) &&
-            text_span(variable->value, "=") < variable->value.size)
-            json_put(all, table_key(at),
-                     json_pack("{ss so}", "store", "env", "address",
-                               json_from_label(config->secrets.path)));
-    }
-    const struct table *secrets = &config->result->inputs.secrets;
-    for (void *at = table_first(secrets); at; at = table_next(secrets, at)) {
-        const struct secret *secret = table_value(at);
-        const char *store = secret->manager ? secret->manager->name : "unknown";
-        const char *address = !secret->manager  ? position_label(secret->at)
-                              : secret->address ? format("%s://%s", store, secret->address)
-                                                : secret->command.items[0];
-        json_put(all, table_key(at),
-                 json_pack("{ss so}", "store", store, "address", json_from_label(address)));
-    }
-    const struct table *bindings = &config->result->inputs.bindings;
-    for (void *at = table_first(bindings); at; at = table_next(bindings, at))
-        if (!json_object_get(all, table_key(at).data))
-            json_put(all, table_key(at),
-                     json_pack("{ss so}", "store", "none", "address",
-                               json_from_label(
-                                   position_label(((const struct binding *)table_value(at))->at))));
-    return all;
-}
-
-static enum exit_status complain_of_unknown(const struct config_edit *config, const char *name)
-{
-    string_list names = {0};
-    json_t *all = all_secrets(config);
-    for (void *at = json_object_iter(all); at; at = json_object_iter_next(all, at))
-        string_list_add(&names, json_object_iter_key(at));
-    return complain("the profile %s has no secret %s%s", profile_of(config)->name, name,
-                    did_you_mean(name, &names));
-}
-
 /* Adds the keys that the secret has to the item, and returns them as one cell. */
 static const char *add_limits(const struct config_edit *config, const char *name, json_t *item)
 {
@@ -134,12 +122,31 @@ static const char *add_limits(const struct config_edit *config, const char *name
     return join(&words, ", ");
 }
 
+static void add_missing(json_t *all, json_t *missing)
+{
+    const char *name;
+    json_t *servers;
+    json_object_foreach(missing, name, servers) {
+        if (!json_object_get(all, name))
+            json_object_set(all, name, json_pack("{ss ss}", "store", "none", "address", ""));
+        json_object_set(json_object_get(all, name), "needed_by", servers);
+    }
+}
+
+static const char *where_label(const struct config_edit *config, const json_t *where)
+{
+    const json_t *servers = json_object_get(where, "needed_by");
+    return servers ? format("not set, but needed by %s", servers_label(servers))
+                   : config_label(config, json_member_string(where, "address"));
+}
+
 static enum exit_status command_secret_ls(const struct invocation *invocation)
 {
     struct config_edit config;
     if (!config_open(invocation, CONFIG_FOR_HERE, &config))
         return STATUS_FAILED;
-    json_t *all = all_secrets(&config);
+    json_t *all = secrets_stored(&config);
+    add_missing(all, secrets_missing(config.result));
     json_t *list = json_array();
     struct columns table = {0};
     const char *name;
@@ -149,8 +156,7 @@ static enum exit_status command_secret_ls(const struct invocation *invocation)
         json_object_update(item, where);
         json_array_append(list, item);
         columns_add(&table, TONE_PLAIN,
-                    NAMES(name, json_member_string(where, "store"),
-                          config_label(&config, json_member_string(where, "address")),
+                    NAMES(name, json_member_string(where, "store"), where_label(&config, where),
                           add_limits(&config, name, item)));
     }
     if (options.json)
@@ -168,19 +174,10 @@ static enum exit_status command_secret_rm(const struct invocation *invocation)
         return STATUS_USAGE;
     if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT, &config))
         return STATUS_FAILED;
-    dotenv_put(&config.secrets, name, (struct text){0});
-    secret_store_link(&config, name, NULL);
-    if (!saved_is_changed(&config.secrets) && !linked(&config, name))
-        return binding_of(&config, name)
-                   ? complain("%s has no value to remove; to unbind it, edit %s", name,
-                              position_label(binding_of(&config, name)->at))
-                   : complain_of_unknown(&config, name);
-    const struct secret *item = secret_store_item(&config, name);
-    if (secret_save(&config, name) != STATUS_OK || (item && !secret_store_delete(&config, item)))
-        return STATUS_FAILED;
-    say("Removed %s from the profile %s.", name, profile_of(&config)->name);
-    secret_tell_of_binding(&config, name);
-    return STATUS_OK;
+    if (binding_of(&config, name) && !secret_is_stored(&config, name))
+        return complain("%s has no value to remove; to unbind it, edit %s", name,
+                        position_label(binding_of(&config, name)->at));
+    return secret_remove(&config, name);
 }
 
 /* With NULL for a name, all of the profile's. */
@@ -200,8 +197,8 @@ static bool forget_for_refresh(const struct config_edit *config, const string_li
                                secret_list *secrets)
 {
     FOR_EACH(name, names) {
-        if (!json_object_get(all_secrets(config), *name)) {
-            complain_of_unknown(config, *name);
+        if (!json_object_get(secrets_stored(config), *name)) {
+            complain_of_unknown_secret(config, *name);
             return false;
         }
         forget_once_fetched(config, *name);
@@ -239,7 +236,8 @@ static enum exit_status command_secret_refresh(const struct invocation *invocati
     return STATUS_OK;
 }
 
-static const struct flag set_flags[] = {PROFILE_FLAG, STORE_FLAG(&options.store), {0}};
+static const struct flag set_flags[] = {
+    PROFILE_FLAG, STORE_FLAG(&options.store), {"missing", .on = &options.missing}, {0}};
 
 static const struct flag ls_flags[] = {PROFILE_FLAG, {"json", .on = &options.json}, {0}};
 
@@ -249,11 +247,10 @@ static const struct flag profile_only[] = {PROFILE_FLAG, {0}};
 
 const struct command secret_set_command = {
     .name = "secret set",
-    .synopsis = "NAME [--store STORE] [--profile NAME]",
+    .synopsis = "(NAME | --missing) [--store STORE] [--profile NAME]",
     .summary = "store a value from stdin or a prompt; STORE is env, keyring or pass",
     .run = command_secret_set,
     .flags = set_flags,
-    .fewest_arguments = 1,
     .most_arguments = 1,
     .complete = complete_secrets,
 };
@@ -272,7 +269,7 @@ const struct command secret_link_command = {
 const struct command secret_ls_command = {
     .name = "secret ls",
     .synopsis = "[--json] [--profile NAME]",
-    .summary = "list the secrets' names",
+    .summary = "list the secrets' names, and those that are needed and not set",
     .run = command_secret_ls,
     .flags = ls_flags,
     .complete = complete_secrets,

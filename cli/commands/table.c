@@ -14,6 +14,8 @@
     row(secret_set) \
     row(secret_link) \
     row(secret_ls) \
+    row(secret_cp) \
+    row(secret_mv) \
     row(secret_rm) \
     row(secret_refresh) \
     row(login) \

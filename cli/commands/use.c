@@ -1,5 +1,6 @@
 #include "cli/commands/table.h"
 #include "cli/edit/config_edit.h"
+#include "cli/edit/folder_secrets.h"
 #include "cli/query.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"
@@ -62,6 +63,15 @@ static enum exit_status set_rule(struct config_edit *config, const char *name, c
     return STATUS_OK;
 }
 
+/* NULL if it cannot be told. */
+static const char *profile_in(const struct invocation *invocation, const char *folder)
+{
+    const struct request request = {.process = invocation->process};
+    const struct profile profile =
+        profile_choose(&request, folder, &(struct files){0}, &(struct findings){0});
+    return profile.folder ? profile.name : NULL;
+}
+
 static enum exit_status clear_rule(struct config_edit *config, const char *folder)
 {
     const string_list keys = folder_rule_keys(edit_root(config->main), folder, config->user_home);
@@ -73,6 +83,22 @@ static enum exit_status clear_rule(struct config_edit *config, const char *folde
     say(has_rule ? "%s has no profile of its own any more." : "%s had no profile of its own.",
         config_label(config, folder));
     return STATUS_OK;
+}
+
+/* With NULL for a profile, it clears the rule. The home folder is unlocked again afterwards. */
+static enum exit_status change_rule(const struct invocation *invocation, const char *profile,
+                                    const char *folder)
+{
+    /* The profile in force may be the very thing that is wrong. */
+    struct invocation editing = *invocation;
+    editing.settings.value[SETTING_PROFILE] = options.isolated ? profile : "default";
+    const struct arena_mark unlocked = arena_mark();
+    struct config_edit config;
+    enum exit_status status = STATUS_FAILED;
+    if (config_open(&editing, CONFIG_TO_EDIT | CONFIG_MAKES_PROFILE, &config))
+        status = profile ? set_rule(&config, profile, folder) : clear_rule(&config, folder);
+    arena_rewind(unlocked);
+    return status;
 }
 
 static enum exit_status command_use(const struct invocation *invocation)
@@ -87,18 +113,17 @@ static enum exit_status command_use(const struct invocation *invocation)
     if (!options.clear && !profile_name_is_valid(text_of(words->items[0])))
         return complain_of_usage(
             "\"%s\" is not a profile's name: use up to 64 of a-z, 0-9, _ and -", words->items[0]);
-    /* The profile in force may be the very thing that is wrong. */
-    struct invocation editing = *invocation;
-    editing.settings.value[SETTING_PROFILE] = options.isolated ? words->items[0] : "default";
-    struct config_edit config;
-    if (!config_open(&editing, CONFIG_TO_EDIT | CONFIG_MAKES_PROFILE, &config))
-        return STATUS_FAILED;
     const size_t index = options.clear ? 0 : 1;
     const char *folder = words->count > index ? argument_path(invocation, words->items[index])
-                                              : config_here(&config);
+                                              : config_here(&(struct config_edit){invocation});
     if (!text_is_utf8(text_of(folder)))
         return complain("%s is not UTF-8, so no rule can name it", folder);
-    return options.clear ? clear_rule(&config, folder) : set_rule(&config, words->items[0], folder);
+    const char *profile = options.clear ? NULL : words->items[0];
+    const char *former = profile_in(invocation, folder);
+    const enum exit_status status = change_rule(invocation, profile, folder);
+    return status == STATUS_OK && profile && former && strcmp(former, profile) != 0
+               ? folder_secrets_offer(invocation, former, profile, folder)
+               : status;
 }
 
 /* The profile comes first, and then a folder. */

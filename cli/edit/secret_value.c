@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "cli/edit/secret_list.h"
 #include "cli/prompt.h"
 #include "cli/supply.h"
 #include "core/base/limits.h"
@@ -53,6 +54,21 @@ enum exit_status secret_put(struct config_edit *config, const char *store, const
     const struct secret *item = secret_store_item(config, name);
     return !item || item->manager == manager || secret_store_delete(config, item) ? STATUS_OK
                                                                                   : STATUS_FAILED;
+}
+
+enum exit_status secret_remove(struct config_edit *config, const char *name)
+{
+    dotenv_put(&config->secrets, name, (struct text){0});
+    secret_store_link(config, name, NULL);
+    if (!saved_is_changed(&config->secrets) &&
+        !table_get(&config->result->inputs.secrets, text_of(name)))
+        return complain_of_unknown_secret(config, name);
+    const struct secret *item = secret_store_item(config, name);
+    if (secret_save(config, name) != STATUS_OK || (item && !secret_store_delete(config, item)))
+        return STATUS_FAILED;
+    say("Removed %s from the profile %s.", name, config->result->inputs.profile.name);
+    secret_tell_of_binding(config, name);
+    return STATUS_OK;
 }
 
 static enum exit_status read_value(const char *name, struct text *value)

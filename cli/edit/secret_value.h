@@ -1,4 +1,4 @@
-/* Giving a secret its value, from the user or from another store. */
+/* Giving a secret its value, and taking it away. */
 #pragma once
 
 #include "cli/edit/secret_store.h"
@@ -16,6 +16,9 @@ enum exit_status secret_set(const struct invocation *invocation, const char *sto
 /* The same as a question at the terminal, which the user may skip. */
 enum exit_status secret_ask(const struct invocation *invocation, const char *store,
                             const char *name, const char *purpose, bool *is_set);
+
+/* Removes the name's value or link, and any item that we made for it. Its binding stays. */
+enum exit_status secret_remove(struct config_edit *config, const char *name);
 
 /* Saves the files, and drops the name from the daemons' caches. */
 enum exit_status secret_save(struct config_edit *config, const char *name);

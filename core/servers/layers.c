@@ -4,6 +4,7 @@
 #include "core/base/spelling.h"
 #include "core/servers/client_keys.h"
 #include "core/servers/find.h"
+#include "core/servers/near_keys.h"
 #include "core/servers/shape.h"
 
 static bool has_switch(const struct entry *entry)
@@ -102,6 +103,8 @@ static void judge(struct entry *entry, enum shape shape, struct findings *findin
     }
     for (struct entry *layer = entry; layer; layer = (struct entry *)layer->change) {
         struct fault fault;
+        if (layer->node->kind == NODE_MAP)
+            near_keys_report(layer, findings);
         if (shape_normalise(layer->node, layer == entry ? shape : SHAPE_CHANGE, &layer->node,
                             &fault))
             continue;

@@ -39,17 +39,24 @@ bool secret_check_copy(const struct config_edit *from, const struct config_edit 
     return false;
 }
 
+static bool check_line(const struct config_edit *from, const char *name, struct text key,
+                       const struct variable *variable)
+{
+    FOR_EACH(expansion, &variable->expansions)
+        if (text_is(key, name) || text_is(expansion->name, name)) {
+            complain("%s cannot move, because %s expands %s; write the value there first", name,
+                     config_label(from, position_label(variable->at)), text_label(expansion->name));
+            return false;
+        }
+    return true;
+}
+
 bool secret_check_leaving(const struct config_edit *from, const char *name)
 {
-    FOR_EACH(line, &from->result->inputs.scope.items[0].assignments)
-        FOR_EACH(expansion, &line->expansions)
-            if (text_is(line->name, name) || text_is(expansion->name, name)) {
-                complain("%s cannot move, because in %s the line of %s expands %s; write the "
-                         "value there first",
-                         name, config_label(from, from->secrets.path), text_label(line->name),
-                         text_label(expansion->name));
-                return false;
-            }
+    const struct table *variables = &from->result->inputs.scope.items[0].by_name;
+    for (void *at = table_first(variables); at; at = table_next(variables, at))
+        if (table_value(at) && !check_line(from, name, table_key(at), table_value(at)))
+            return false;
     return true;
 }
 
@@ -124,8 +131,19 @@ enum exit_status secret_copy(struct config_edit *from, struct config_edit *targe
     if (secret && !store)
         store = secret->manager->name;
     const struct text value = value_of(from, name);
+    if (!value.data)
+        return STATUS_FAILED;
     copy_keys(from, target, name, NAMES("servers", "hosts"));
-    return value.data ? secret_put(target, store, name, value) : STATUS_FAILED;
+    /* Storing a value keeps only a binding that the profile is known to have. */
+    struct table *bindings = &target->result->inputs.bindings;
+    const struct binding *binding = table_get(&from->result->inputs.bindings, text_of(name));
+    if (binding && !table_get(bindings, text_of(name)))
+        table_put(
+            bindings, text_of(name),
+            arena_copy(
+                &(struct binding){name, {target->own->path}, binding->servers, binding->hosts},
+                sizeof *binding));
+    return secret_put(target, store, name, value);
 }
 
 enum exit_status secret_change_store(struct config_edit *config, const char *store,

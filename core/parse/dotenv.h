@@ -26,7 +26,6 @@ struct assignment {
     struct text value; /* not yet expanded; no data without "=" */
     char quote;
     struct text span; /* where it is written, without any comment */
-    expansion_list expansions;
 };
 
 struct variables {

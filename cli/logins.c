@@ -5,15 +5,7 @@
 #include "core/base/digest.h"
 #include "core/base/spelling.h"
 #include "core/output/start.h"
-
-struct result *logins_resolve(const struct invocation *invocation)
-{
-    struct result *result = query_resolve(invocation);
-    if (!result || !findings_have_error(&result->findings))
-        return result;
-    report_problems(query_problems(&(struct query){.result = result}), NULL);
-    return NULL;
-}
+#include "oauth/authorize.h"
 
 static const char *why_no_login(const char *name, const struct server *server,
                                 const struct server_start *start)
@@ -64,4 +56,19 @@ login_list logins_of_home(const struct result *result)
 {
     return login_entries(logins_folder(&result->request->process.environment),
                          result->inputs.profile.config_home, result->files);
+}
+
+enum exit_status login_end(const struct caller *caller, const struct login_entry *entry)
+{
+    const struct login_request request = {logins_folder(caller->environment), entry->id,
+                                          entry->profile, entry->server};
+    const struct logout logout = authorization_end(&request, caller);
+    if (logout.failure)
+        return complain("the login to \"%s\" may still be in %s: %s", entry->server,
+                        login_store_label(entry), logout.failure);
+    say("Logged out of %s in the profile %s.", entry->server, entry->profile);
+    if (logout.why_unrevoked)
+        tell("Its tokens were not revoked: %s. You can withdraw them in the service's settings.",
+             logout.why_unrevoked);
+    return STATUS_OK;
 }

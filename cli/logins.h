@@ -13,9 +13,6 @@ struct login_target {
     const struct server *server; /* NULL if there is none of that name */
 };
 
-/* The inputs of this folder and profile, with nothing fetched. NULL after a message. */
-struct result *logins_resolve(const struct invocation *invocation);
-
 /* Returns why the server can have no login, or NULL. */
 const char *login_target_find(const struct invocation *invocation, struct result *result,
                               const char *name, struct login_target *target);
@@ -26,3 +23,6 @@ void log_login(const struct invocation *invocation, const struct login_target *t
 
 /* The logins of the result's home folder, in every profile. */
 login_list logins_of_home(const struct result *result);
+
+/* Revokes and removes a login, and says how that went. */
+enum exit_status login_end(const struct caller *caller, const struct login_entry *entry);

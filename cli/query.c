@@ -65,6 +65,15 @@ struct result *query_resolve(const struct invocation *invocation)
     return open_state(state_folder(invocation), state) ? resolve_in(invocation, state) : NULL;
 }
 
+struct result *query_resolve_readable(const struct invocation *invocation)
+{
+    struct result *result = query_resolve(invocation);
+    if (!result || !findings_have_error(&result->findings))
+        return result;
+    report_problems(query_problems(&(struct query){.result = result}), NULL);
+    return NULL;
+}
+
 bool query_open(const struct invocation *invocation, const struct view *view, struct query *query)
 {
     struct state *state = arena_alloc(sizeof *state);

@@ -19,6 +19,9 @@ bool query_open(const struct invocation *invocation, const struct view *view, st
 /* The same inputs, resolved here, with no secret fetched. NULL after a message. */
 struct result *query_resolve(const struct invocation *invocation);
 
+/* The same, but an error in the config is reported and gives NULL too. */
+struct result *query_resolve_readable(const struct invocation *invocation);
+
 /* NULL after a message. */
 json_t *query_explanation(struct query *query);
 

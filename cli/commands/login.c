@@ -31,7 +31,7 @@ static const char *expiry_of(const struct login_entry *entry)
 
 static enum exit_status list_logins(const struct invocation *invocation)
 {
-    const struct result *result = logins_resolve(invocation);
+    const struct result *result = query_resolve_readable(invocation);
     if (!result)
         return STATUS_FAILED;
     const char *only = invocation->settings.value[SETTING_PROFILE];
@@ -102,20 +102,12 @@ static const struct entry *layer_for_bridge(const struct entry *entry)
     return chosen;
 }
 
-static const char *rule_of(const struct profile *profile, const struct source *source)
-{
-    FOR_EACH(rule, &profile->rules)
-        if (node_get(rule->written->value, "mcp_servers") == source->root)
-            return text_string(rule->written->key);
-    return NULL;
-}
-
 /* Returns the file that it has edited. */
 static struct saved_file *put_bridge(struct config_edit *config, const struct entry *layer)
 {
     const struct profile *profile = &config->result->inputs.profile;
     const char *name = text_string(layer->name);
-    const char *rule = rule_of(profile, layer->source);
+    const char *rule = config_rule_of_source(config, layer->source);
     const bool is_shared = strcmp(path_parent(layer->source->path), profile->config_home) == 0;
     struct saved_file *file = is_shared ? config->main : config->own;
     edit_put(file,
@@ -184,7 +176,7 @@ static enum exit_status log_in(const struct invocation *invocation, const char *
     struct login_plan plan = {&target.start.remote.login, &target.caller};
     if (!secret_store_named(options.store, &plan.store))
         return STATUS_USAGE;
-    struct result *result = logins_resolve(invocation);
+    struct result *result = query_resolve_readable(invocation);
     struct config_edit config;
     if (!result || !config_open(invocation, CONFIG_FOR_HERE, &config) ||
         !secret_store_choose(&config, options.store, &plan.store))

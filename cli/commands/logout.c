@@ -1,6 +1,5 @@
 #include "cli/commands/table.h"
 #include "cli/logins.h"
-#include "oauth/authorize.h"
 
 /*
  * The login of the server as it is here. If that has none, all of that name in the profile: they
@@ -20,26 +19,10 @@ static login_list logins_to_end(const struct login_target *target, const char *n
     return chosen;
 }
 
-static enum exit_status end_login(const struct login_target *target,
-                                  const struct login_entry *entry)
-{
-    const struct login_request request = {logins_folder(target->caller.environment), entry->id,
-                                          entry->profile, entry->server};
-    const struct logout logout = authorization_end(&request, &target->caller);
-    if (logout.failure)
-        return complain("the login to \"%s\" may still be in %s: %s", entry->server,
-                        login_store_label(entry), logout.failure);
-    say("Logged out of %s in the profile %s.", entry->server, entry->profile);
-    if (logout.why_unrevoked)
-        tell("Its tokens were not revoked: %s. You can withdraw them in the service's settings.",
-             logout.why_unrevoked);
-    return STATUS_OK;
-}
-
 static enum exit_status command_logout(const struct invocation *invocation)
 {
     const char *name = invocation->arguments.items[0];
-    struct result *result = logins_resolve(invocation);
+    struct result *result = query_resolve_readable(invocation);
     if (!result)
         return STATUS_FAILED;
     struct login_target target;
@@ -53,7 +36,7 @@ static enum exit_status command_logout(const struct invocation *invocation)
         log_login(invocation, &target, ACCESS_LOGOUT, name);
     enum exit_status status = STATUS_OK;
     FOR_EACH(entry, &entries)
-        status = end_login(&target, entry) == STATUS_OK ? status : STATUS_FAILED;
+        status = login_end(&target.caller, entry) == STATUS_OK ? status : STATUS_FAILED;
     return status;
 }
 

@@ -3,6 +3,7 @@
 #include "cli/query.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
+#include "core/output/recipients.h"
 
 static struct {
     bool json;
@@ -35,17 +36,34 @@ static void print_as_json(const json_t *servers)
     const json_t *server;
     json_array_foreach(servers, index, server)
         json_array_append(
-            list, json_pack("{sO sb sO sO so}", "name", json_object_get(server, "name"), "enabled",
-                            !text_is(json_text(json_object_get(server, "status")), "disabled"),
-                            "source", json_object_get(server, "file"), "status",
-                            json_object_get(server, "status"), "needs", needs_of(server, "")));
+            list,
+            json_pack("{sO sb sO sO so sO?}", "name", json_object_get(server, "name"), "enabled",
+                      !text_is(json_text(json_object_get(server, "status")), "disabled"), "source",
+                      json_object_get(server, "file"), "status", json_object_get(server, "status"),
+                      "needs", needs_of(server, ""), "clients",
+                      json_object_get(server, "clients")));
     print_json(list);
+}
+
+static bool differ_by_client(const json_t *servers)
+{
+    for (size_t i = 0; i < json_array_size(servers); i++)
+        if (json_is_object(json_object_get(json_array_get(servers, i), "clients")))
+            return true;
+    return false;
+}
+
+static const char *clients_label(const json_t *server)
+{
+    return recipients_label(json_object_get(server, "clients"), json_member_string(server, "name"));
 }
 
 static void print_table(const json_t *servers, const char *user_home)
 {
     struct columns table = {0};
-    columns_add(&table, TONE_HEADING, NAMES("SERVER", "STATE", "SOURCE", "NEEDS"));
+    const bool shows_clients = differ_by_client(servers);
+    columns_add(&table, TONE_HEADING,
+                NAMES("SERVER", "STATE", "SOURCE", "NEEDS", shows_clients ? "CLIENTS" : NULL));
     size_t index;
     const json_t *server;
     json_array_foreach(servers, index, server) {
@@ -58,7 +76,7 @@ static void print_table(const json_t *servers, const char *user_home)
                                                       : TONE_BAD,
                     NAMES(json_member_string(server, "name"), is_served ? "enabled" : status,
                           path_with_tilde(json_member_string(server, "file"), user_home),
-                          join(&needs, ", ")));
+                          join(&needs, ", "), shows_clients ? clients_label(server) : NULL));
     }
     columns_print(&table);
 }

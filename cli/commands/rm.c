@@ -1,7 +1,8 @@
 #include "cli/commands/table.h"
-#include "cli/edit/config_edit.h"
+#include "cli/edit/secret_list.h"
 #include "cli/query.h"
 #include "core/base/path.h"
+#include "core/edit/comments.h"
 
 static struct {
     bool here;
@@ -22,25 +23,58 @@ static enum exit_status explain_absence(const struct config_edit *config, const 
     return complain("\"%s\" comes from %s; %s", name, position_label(server->entry->at), cure);
 }
 
+static struct saved_file *file_to_edit(const struct config_edit *config)
+{
+    return options.here ? config->main : config->own;
+}
+
+static enum exit_status remove_entries(struct config_edit *config, const string_list *names)
+{
+    struct saved_file *file = file_to_edit(config);
+    const char *rule = config_rule_key(config, config_here(config));
+    const size_t first = options.here ? 0 : 2;
+    const struct node *root = edit_root(file);
+    FOR_EACH(name, names) {
+        const struct member *entry =
+            edit_find(root, NAMES("folders", rule, "mcp_servers", *name) + first);
+        /* Removing a mere switch would bring the server back. */
+        if (!entry || (entry->value->members.count == 1 && node_get(entry->value, "enabled")))
+            return explain_absence(config, *name);
+    }
+    edit_remove_comments(file, NAMES("folders", rule, "mcp_servers") + first, names);
+    FOR_EACH(name, names)
+        edit_remove_and_prune(file, NAMES("folders", rule, "mcp_servers", *name) + first);
+    return config_save(config);
+}
+
+/* Another profile or folder may still use these, so they are only pointed out. */
+static void tell_of_leftovers(const struct config_edit *config, const struct server *server)
+{
+    struct table told = {0};
+    FOR_EACH(use, &server->uses)
+        if (secret_is_stored(config, use->name) && !table_get(&told, text_of(use->name))) {
+            table_put(&told, text_of(use->name), use);
+            say("The secret %s stays. If nothing else needs it: mcpconf secret rm %s --profile %s",
+                use->name, path_quoted(use->name), config->result->inputs.profile.name);
+        }
+    if (server->login == LOGIN_PRESENT)
+        say("Its login stays. To end it: mcpconf logout %s --profile %s",
+            path_quoted(server->entry->label), config->result->inputs.profile.name);
+}
+
 static enum exit_status command_rm(const struct invocation *invocation)
 {
-    const char *name = invocation->arguments.items[0];
+    const string_list names = string_list_unique(&invocation->arguments);
     struct config_edit config;
-    if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT, &config))
+    if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT, &config) ||
+        remove_entries(&config, &names) != STATUS_OK)
         return STATUS_FAILED;
-    struct saved_file *file = options.here ? config.main : config.own;
-    const char *const whole_path[] = {"folders", config_rule_key(&config, config_here(&config)),
-                                      "mcp_servers", name, NULL};
-    const char *const *path = whole_path + (options.here ? 0 : 2);
-    const struct member *entry = edit_find(edit_root(file), path);
-    /* Removing a mere switch would bring the server back. */
-    if (!entry || (entry->value->members.count == 1 && node_get(entry->value, "enabled")))
-        return explain_absence(&config, name);
-    edit_remove_and_prune(file, path);
-    if (config_save(&config) != STATUS_OK)
-        return STATUS_FAILED;
-    say("Removed \"%s\" from %s. Any secret of its stays; see `mcpconf secret ls`.", name,
-        config_label(&config, file->path));
+    FOR_EACH(name, &names) {
+        say("Removed \"%s\" from %s.", *name, config_label(&config, file_to_edit(&config)->path));
+        FOR_EACH(server, &config.result->servers)
+            if (text_is(server->entry->name, *name))
+                tell_of_leftovers(&config, server);
+    }
     return STATUS_OK;
 }
 
@@ -48,11 +82,11 @@ static const struct flag flags[] = {PROFILE_FLAG, {"here", .on = &options.here},
 
 const struct command rm_command = {
     .name = "rm",
-    .synopsis = "NAME [--here] [--profile NAME]",
-    .summary = "remove a server",
+    .synopsis = "NAME... [--here] [--profile NAME]",
+    .summary = "remove servers",
     .run = command_rm,
     .flags = flags,
     .fewest_arguments = 1,
-    .most_arguments = 1,
+    .most_arguments = ANY_NUMBER,
     .complete = complete_servers,
 };

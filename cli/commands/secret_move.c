@@ -11,21 +11,9 @@ static struct {
     bool all;
 } options;
 
-static string_list without_repeats(const string_list *names)
-{
-    struct table seen = {0};
-    string_list once = {0};
-    FOR_EACH(name, names) {
-        if (!table_get(&seen, text_of(*name)))
-            string_list_add(&once, *name);
-        table_put(&seen, text_of(*name), *name);
-    }
-    return once;
-}
-
 static enum exit_status copy_to_profile(const struct invocation *invocation, bool removes)
 {
-    const string_list names = without_repeats(&invocation->arguments);
+    const string_list names = string_list_unique(&invocation->arguments);
     struct config_edit from, target;
     if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT, &from) ||
         !secret_open_target(&from, options.to, &target))
@@ -73,7 +61,7 @@ static enum exit_status move_to_store(const struct invocation *invocation)
         return complain("Hermes reads %s too, and no other store; name the secrets to move",
                         config_label(&config, config.secrets.path));
     const string_list names =
-        options.all ? names_in_other_stores(&config) : without_repeats(&invocation->arguments);
+        options.all ? names_in_other_stores(&config) : string_list_unique(&invocation->arguments);
     FOR_EACH(name, &names)
         if (!secret_check_copy(&config, NULL, *name) || !secret_check_leaving(&config, *name))
             return STATUS_FAILED;

@@ -6,11 +6,17 @@
     row(check) \
     row(add) \
     row(add_json) \
+    row(show) \
+    row(edit) \
+    row(rename) \
+    row(tools) \
     row(rm) \
     row(ls) \
     row(enable) \
     row(disable) \
     row(use) \
+    row(profile_ls) \
+    row(profile_rm) \
     row(secret_set) \
     row(secret_link) \
     row(secret_ls) \

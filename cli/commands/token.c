@@ -36,7 +36,7 @@ static enum exit_status command_token(const struct invocation *invocation)
     const char *name = invocation->arguments.items[0];
     if (options.login_id)
         return print_by_id(invocation, name);
-    struct result *result = logins_resolve(invocation);
+    struct result *result = query_resolve_readable(invocation);
     if (!result)
         return STATUS_FAILED;
     struct login_target target;

@@ -106,6 +106,14 @@ const char *config_rule_key(struct config_edit *config, const char *folder)
     return rule_key_for(edit_root(config->main), folder, config->user_home);
 }
 
+const char *config_rule_of_source(const struct config_edit *config, const struct source *source)
+{
+    FOR_EACH(rule, &config->result->inputs.profile.rules)
+        if (node_get(rule->written->value, "mcp_servers") == source->root)
+            return text_string(rule->written->key);
+    return NULL;
+}
+
 /* A profile with no config uses the default's, and must go on doing so once it has this file. */
 static void keep_default_servers(struct config_edit *config)
 {

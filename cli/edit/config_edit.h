@@ -35,6 +35,9 @@ const char *config_here(const struct config_edit *config);
 /* The key of that folder's rule. */
 const char *config_rule_key(struct config_edit *config, const char *folder);
 
+/* The key of the rule whose servers this source is, or NULL. */
+const char *config_rule_of_source(const struct config_edit *config, const struct source *source);
+
 /* Both say what is wrong, and then fail. A check writes nothing. */
 enum exit_status config_check(struct config_edit *config);
 enum exit_status config_save(struct config_edit *config);

@@ -45,3 +45,15 @@ void *table_value(void *position)
 {
     return pointer_in(json_object_iter_value(position));
 }
+
+string_list string_list_unique(const string_list *strings)
+{
+    struct table seen = {0};
+    string_list once = {0};
+    FOR_EACH(string, strings) {
+        if (!table_get(&seen, text_of(*string)))
+            string_list_add(&once, *string);
+        table_put(&seen, text_of(*string), *string);
+    }
+    return once;
+}

@@ -26,3 +26,6 @@ void *table_first(const struct table *table);
 void *table_next(const struct table *table, void *position);
 struct text table_key(void *position);
 void *table_value(void *position);
+
+/* The first of each, in their order. */
+string_list string_list_unique(const string_list *strings);

@@ -4,6 +4,7 @@
 #include "core/adapter/route.h"
 #include "core/base/json.h"
 #include "core/clients/table.h"
+#include "core/output/recipients.h"
 #include "core/output/written.h"
 
 enum { EXPLANATION_VERSION = 1 };
@@ -108,12 +109,13 @@ static json_t *describe_server(const struct server *server)
     json_t *references = json_array();
     FOR_EACH(use, &server->uses)
         json_array_append(references, describe_use(use));
-    return json_pack("{so ss so si so so so so ss? so}", "name", json_from_text(entry->name),
+    return json_pack("{so ss so si so so so so ss? so so}", "name", json_from_text(entry->name),
                      "status", server_status_name(server->status), "file",
                      json_from_label(entry->at.file), "line", (int)entry->at.line, "references",
                      references, "env_file", json_from_label(server->env_file), "host",
                      json_from_label(host), "sends", host ? names_sent(server) : json_array(),
-                     "login", login_states[server->login], "bridged", describe_bridging(server));
+                     "login", login_states[server->login], "bridged", describe_bridging(server),
+                     "clients", recipients_of(entry));
 }
 
 json_t *explain_json(const struct result *result)

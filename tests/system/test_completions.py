@@ -18,7 +18,7 @@ STARTUP = {
 }
 ODD = "it's $(touch pwned)"
 COMPLETED = {
-    "ren": "[render]",
+    "rend": "[render]",
     "session r": "[session][rm]",
     "render --red": "[render][--redact]",
     "run --profile w": "[run][--profile][work]",

@@ -176,12 +176,20 @@ COMMANDS = {
     ],
     "disable": [Use("a")],
     "enable": [Use("a")],
-    "rm": [Use("a")],
-    "secret set": [Use("NEW --store STORE", input=TYPED)],
+    "show": [Use("a"), Use("--json b"), Use("missing"), Use("remote")],
+    "edit": [Use()],
+    "tools": [Use("works"), Use("tells", 1), Use("a --exclude x"), Use("a --all")],
+    "rename": [Use("a z"), Use("z b", 1)],
+    "rm": [Use("z")],
+    "secret set": [Use("NEW --store STORE", input=TYPED), Use("--missing")],
     "secret link": [Use("OTHER file:///nonexistent")],
     "secret ls": [Use(), Use("--json")],
     "secret refresh": [Use("TOKEN")],
+    "secret cp": [Use("NEW OTHER --to spare"), Use("NEW --to spare", 1)],
+    "secret mv": [Use("B_TOKEN --store STORE"), Use("C_KEY --to spare")],
     "secret rm": [Use("NEW")],
+    "profile ls": [Use(), Use("--json")],
+    "profile rm": [Use("spare", 1), Use("spare --yes")],
     "use": [Use("default"), Use(), Use("--clear")],
     "shims": [Use(), Use("--remove")],
     "link": [Use("vscode", mounts=True), Use("--remove vscode", mounts=True)],
@@ -274,6 +282,9 @@ def test_no_command_shows_or_copies_a_managers_secret(world, manager, mounts):
     cursor = world.write("home/.cursor/mcp.json", imported)
     store = manager if manager in ["keyring", "pass"] else "env"
     stored = [world.hermes / ".env"] if store == "env" else []
+    spare = world.folder("home/.hermes/profiles/spare") / ".env"
+    copied = [spare] if store == "env" else []
+    world.env["EDITOR"] = "true"
     held = world.files_holding(HELD)
 
     for name, uses in COMMANDS.items():
@@ -282,7 +293,7 @@ def test_no_command_shows_or_copies_a_managers_secret(world, manager, mounts):
             ran = world.mcpconf(*words, status=use.status, input=use.input, start_new_session=True)
             assert MARK not in ran.stdout + ran.stderr, words
             assert world.files_holding(HELD) == held, words
-            assert set(world.files_holding(TYPED)) <= {cursor, *stored}, words
+            assert set(world.files_holding(TYPED)) <= {cursor, *stored, *copied}, words
 
     assert world.files_holding(TYPED) == stored
     served = world.render(start_new_session=True)

@@ -98,6 +98,8 @@ static bool has_time_left(struct token_lifetime lifetime)
 static struct token_result token_under_lock(struct refresh *refresh, struct token_wish wish)
 {
     const char *failure = record_load(&refresh->login, &refresh->record);
+    if (failure && refresh->login.entry.store)
+        failure = format("%s (if it is only locked, unlock it and try again)", failure);
     if (failure)
         return (struct token_result){.failure = failure, .needs_login = true};
     const struct token_result old = token_of(&refresh->record);

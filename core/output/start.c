@@ -197,7 +197,10 @@ static struct remote_server remote_server_of(const struct result *result,
         "NODE_EXTRA_CA_CERTS",
         /* For the store that holds a login. */
         "HOME", "PATH", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME",
-        "XDG_DATA_HOME", "XDG_STATE_HOME", "PASSWORD_STORE_DIR", "GNUPGHOME", NULL
+        "XDG_DATA_HOME", "XDG_STATE_HOME", "PASSWORD_STORE_DIR", "GNUPGHOME",
+        "PASSWORD_STORE_KEY", "PASSWORD_STORE_GPG_OPTS", "PASSWORD_STORE_SIGNING_KEY",
+        /* For the window that unlocks it. */
+        "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", NULL
         // clang-format on
     };
     const struct profile *profile = &result->inputs.profile;

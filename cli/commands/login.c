@@ -129,8 +129,8 @@ static enum exit_status write_bridge(const struct invocation *invocation, const 
     if (stated && json_is_true(stated->typed))
         return STATUS_OK;
     if (!layer || layer->source->is_project) {
-        say("Its entry is not in a file of yours. For clients to use this login, give it "
-            "`bridge: true`.");
+        say("%s", stated ? "Its project says `bridge: false`, so clients do not use this login."
+                         : "Clients use this login once they restart.");
         return STATUS_OK;
     }
     const struct saved_file *file = put_bridge(&config, layer);

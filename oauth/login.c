@@ -23,6 +23,10 @@ struct login {
     unsigned long serial;
     struct bytes error;
     bool is_current; /* the last look gave a token, or found that there is no login */
+
+    /* As of the last login_is_another(). */
+    struct timespec instance_time;
+    struct bytes instance;
 };
 
 struct call_context {
@@ -36,6 +40,7 @@ static void release(void *resource)
     struct login *login = resource;
     bytes_free(&login->token);
     bytes_free(&login->error);
+    bytes_free(&login->instance);
 }
 
 struct login *login_open(const struct login_request *request, const struct environment *environment)
@@ -54,10 +59,29 @@ static struct timespec entry_time(const struct login *login)
     return stat(login->entry_path, &status) == 0 ? status.st_mtim : (struct timespec){0};
 }
 
+static bool is_same_time(struct timespec one, struct timespec other)
+{
+    return one.tv_sec == other.tv_sec && one.tv_nsec == other.tv_nsec;
+}
+
 static bool entry_is_unchanged(const struct login *login)
 {
+    return is_same_time(entry_time(login), login->entry_time);
+}
+
+bool login_is_another(struct login *login)
+{
     const struct timespec now = entry_time(login);
-    return now.tv_sec == login->entry_time.tv_sec && now.tv_nsec == login->entry_time.tv_nsec;
+    if (is_same_time(now, login->instance_time))
+        return false;
+    login->instance_time = now;
+    struct login_entry entry;
+    const int error =
+        login_entry_read(login->request->folder, login->request->id, &(struct files){0}, &entry);
+    const struct text instance = text_of(error == 0 ? entry.instance : "");
+    const bool differs = !text_equals(instance, bytes_text(&login->instance));
+    bytes_set(&login->instance, instance);
+    return differs;
 }
 
 static bool is_up_to_date(const struct login *login)

@@ -42,6 +42,12 @@ struct login *login_open(const struct login_request *request,
 struct login_answer login_token(struct login *login);
 
 /*
+ * Whether there has been a login or a logout since the last call. A refresh is neither. While
+ * nothing has changed it costs one stat(), and else it uses the caller's arena.
+ */
+bool login_is_another(struct login *login);
+
+/*
  * Gives a newer token with which to send the request once more, or else an error. Where a login
  * would help, the error holds the words `mcpconf login SERVER`. It gives neither for a 403 that is
  * not about OAuth, which the caller reports as it does any other status.

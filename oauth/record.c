@@ -197,6 +197,7 @@ static struct login_entry new_entry(const struct locked_login *login, const stru
                                random_word(RANDOM_NAME_BYTES))
                       : "",
         .parts = store ? (bytes - 1) / part_bytes(store) + 1 : 1,
+        .instance = random_word(RANDOM_NAME_BYTES),
         .revision = random_word(RANDOM_NAME_BYTES),
         .lifetime = record->lifetime,
         .is_renewable = record_can_renew(record),
@@ -236,6 +237,7 @@ const char *record_update(struct locked_login *login, const struct login_record 
 {
     const struct text content = encode(*record);
     struct login_entry entry = new_entry(login, login->entry.store, record, content.size);
+    entry.instance = login->entry.instance;
     if (entry.parts == 1 && login->entry.parts == 1)
         entry.item = login->entry.item;
     return replace(login, &entry, content);

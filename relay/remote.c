@@ -95,6 +95,10 @@ static struct exchange *prepare(struct conversation *conversation, struct exchan
 {
     if (exchange->bytes.size == 0 || exchange->is_resuming)
         return exchange;
+    /* A server may take a session for the account that began it, whatever token comes later. */
+    if (exchange->purpose == FOR_CLIENT && message_is_request(&exchange->message) &&
+        transfer_pool_has_another_login(conversation->pool))
+        conversation_lose_session(conversation, session_lost);
     if (conversation->needs_renewal && !exchange->is_stateless &&
         !message_calls(&exchange->message, "initialize"))
         exchange = add_renewal(conversation, exchange);

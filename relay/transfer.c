@@ -122,6 +122,11 @@ struct transfer_pool *transfer_pool_open(const struct remote_server *server, siz
     return pool;
 }
 
+bool transfer_pool_has_another_login(struct transfer_pool *pool)
+{
+    return pool->login && login_is_another(pool->login);
+}
+
 void transfer_pool_wait(struct transfer_pool *pool, struct wait wait)
 {
     struct curl_waitfd fds[MOST_WAITED_FDS];

@@ -18,6 +18,9 @@ struct transfer_pool;
 struct transfer_pool *transfer_pool_open(const struct remote_server *server, size_t limit,
                                          const struct redactor *redactor, struct fault *fault);
 
+/* Whether there has been a login or a logout since the last call. */
+bool transfer_pool_has_another_login(struct transfer_pool *pool);
+
 /* Waits until a transfer or the caller has something to do. */
 void transfer_pool_wait(struct transfer_pool *pool, struct wait wait);
 

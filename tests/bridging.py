@@ -261,9 +261,9 @@ def meeting(count):
 
 
 def make_authority(world, name="ca"):
-    """A private CA's certificate, and a key and certificate from it for 127.0.0.1 and 0.0.0.0."""
+    """A private CA's certificate, and a key and certificate from it for the tests' hosts."""
     making = "openssl req -x509 -newkey ed25519 -nodes"
-    names = "subjectAltName=IP:127.0.0.1,IP:0.0.0.0"
+    names = "subjectAltName=IP:127.0.0.1,IP:0.0.0.0,DNS:mcp.test"
     for words in [
         f"{making} -keyout {name}.key -out {name}.pem -subj /CN={name}",
         f"{making} -keyout {name}-server.key -out {name}-server.pem -subj /CN=server"

@@ -63,9 +63,10 @@ static int decode_entry(struct text content, struct login_entry *entry)
         return -EPROTO;
     const char *store;
     json_int_t parts, renews, expires;
-    if (json_unpack(root, "{ss ss ss ss ss sI sI sI}", "revision", &entry->revision, "server",
-                    &entry->server, "profile", &entry->profile, "store", &store, "item",
-                    &entry->item, "parts", &parts, "renews", &renews, "expires", &expires) != 0 ||
+    if (json_unpack(root, "{ss ss ss ss ss ss sI sI sI}", "instance", &entry->instance, "revision",
+                    &entry->revision, "server", &entry->server, "profile", &entry->profile, "store",
+                    &store, "item", &entry->item, "parts", &parts, "renews", &renews, "expires",
+                    &expires) != 0 ||
         parts < 1)
         return -EUCLEAN;
     entry->parts = (size_t)parts;
@@ -107,12 +108,12 @@ const char *login_store_label(const struct login_entry *entry)
 int login_entry_write(const char *folder, const struct login_entry *entry)
 {
     const json_t *root =
-        json_pack("{si so ss ss ss sI sI sI sb ss}", "version", ENTRY_VERSION, "server",
+        json_pack("{si so ss ss ss sI sI sI sb ss ss}", "version", ENTRY_VERSION, "server",
                   json_from_label(entry->server), "profile", entry->profile, "store",
                   entry->store ? entry->store->name : "env", "item", entry->item, "parts",
                   (json_int_t)entry->parts, "renews", (json_int_t)entry->lifetime.renews, "expires",
-                  (json_int_t)entry->lifetime.expires, "renewable", entry->is_renewable, "revision",
-                  entry->revision);
+                  (json_int_t)entry->lifetime.expires, "renewable", entry->is_renewable, "instance",
+                  entry->instance, "revision", entry->revision);
     return private_replace(login_path(folder, entry->id, LOGIN_ENTRY),
                            login_path(folder, entry->id, LOGIN_DRAFT),
                            text_of(format("%s\n", json_line(root))), SURVIVES_POWER_LOSS);

@@ -32,6 +32,7 @@ struct login_entry {
     const struct manager *store; /* NULL for a file beside the entry */
     const char *item;            /* the record's name in that store */
     size_t parts;                /* how many items it takes there */
+    const char *instance;        /* random, and the same from a login to its logout */
     const char *revision;        /* random, and new each time that the tokens change */
     struct token_lifetime lifetime;
     bool is_renewable;

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 
-from bridging import error_of, make_authority
+from bridging import OldPeer, Peer, error_of, make_authority, serving
 from logins import age_token, bridge, declare, logins, whoami, wiki_service
 from managers import start_keyring, start_pass
 from network import http_server
@@ -42,6 +42,40 @@ def test_it_stops_at_a_logout_even_if_the_token_is_not_revoked(world, service):
     world.mcpconf("logout", "wiki")
     assert "mcpconf login wiki" in error_of(client.call("whoami"))
     assert service.requests[-1].headers["Authorization"] is None
+
+
+@pytest.mark.parametrize("kind, transport", [(Peer, "http"), (OldPeer, "sse")])
+def test_a_session_outlasts_a_refresh_but_no_login_or_logout(world, service, kind, transport):
+    """This server looks at no token, as one that trusts its sessions would."""
+
+    def discovery(request):
+        if not request.path.startswith("/.well-known/"):
+            return peer.usual(request)
+        request.reply(200, {"resource": peer.url, "authorization_servers": [service.origin]})
+
+    with serving(kind) as peer:
+        peer.scripts["GET"] = discovery
+        peer.scripts["tools/list"] = lambda request: request.reply(401)
+        declare(world, peer, type=transport)
+        world.mcpconf("login", "wiki")
+        client = bridge(world)
+        sessions = []
+        for command in ["token", "login", "logout"]:
+            age_token(world)
+            world.mcpconf(command, "wiki")
+            assert "result" in client.call()
+            sessions.append(len(peer.sessions))
+        assert sessions == [1, 2, 3]
+
+
+def test_a_projects_server_can_have_a_login_of_its_own(world, service):
+    project = world.write(".mcp.json", {"mcpServers": {"team": {"url": service.url}}})
+    before = project.read_text()
+    world.mcpconf("trust")
+    assert "once they restart" in world.mcpconf("login", "team").stdout
+    assert project.read_text() == before
+    assert "exec" in world.render("--client", "claude", "--launch")["team"]["args"]
+    assert whoami(bridge(world, words=["exec", "team"])) == "alice"
 
 
 def test_calls_that_are_refused_together_share_one_refresh(world, service):

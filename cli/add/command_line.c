@@ -3,8 +3,20 @@
 #include <unistd.h>
 
 #include "core/adapter/rewrite.h"
+#include "core/parse/decode.h"
 
-#define BLANKS " \t\n"
+/* A line that was copied from a web page may have no-break spaces. */
+static size_t blank_size(struct text text)
+{
+    return text_span(text, " \t\n") > 0 ? 1 : space_length(text);
+}
+
+static struct text after_blanks(struct text text)
+{
+    while (text.size > 0 && blank_size(text) > 0)
+        text = text_after(text, blank_size(text));
+    return text;
+}
 
 /* The size of a ${reference} or a <placeholder> at the start, whose spaces end no word; else 1. */
 static size_t unit_size(struct text text)
@@ -20,7 +32,7 @@ static const char *take_word(struct text *line)
 {
     struct buffer word = {0};
     char quote = '\0';
-    while (line->size > 0 && (quote || !strchr(BLANKS, line->data[0]))) {
+    while (line->size > 0 && (quote || blank_size(*line) == 0)) {
         const char first = line->data[0];
         const bool is_quote = quote ? first == quote : first == '"' || first == '\'';
         if (!quote && text_starts_with(*line, "\\ "))
@@ -43,7 +55,7 @@ static bool needs_shell(struct text written)
 
 static const char *split(struct text line, string_list *words)
 {
-    while ((line = text_after(line, text_span(line, BLANKS))).size > 0) {
+    while ((line = after_blanks(line)).size > 0) {
         const char *start = line.data;
         const char *word = take_word(&line);
         if (!word)
@@ -94,9 +106,16 @@ static size_t windows_wrapper_size(const string_list *words)
     return is_wrapped ? 2 : 0;
 }
 
+static bool has_nul(struct text text)
+{
+    return text.size > 0 && memchr(text.data, '\0', text.size);
+}
+
 const char *command_line_mend(const struct node **entry)
 {
     const struct text command = text_trim(node_text(node_get(*entry, "command")));
+    if (has_nul(command))
+        return "its command has a NUL character";
     string_list words = {0};
     const bool is_split = command.size > 0 && is_whole_line(command);
     const char *problem = is_split ? split(command, &words) : NULL;
@@ -104,8 +123,11 @@ const char *command_line_mend(const struct node **entry)
         return problem;
     if (!is_split)
         string_list_add(&words, text_string(command));
-    FOR_EACH_MEMBER(argument, node_get(*entry, "args"))
+    FOR_EACH_MEMBER(argument, node_get(*entry, "args")) {
+        if (has_nul(argument->value->text))
+            return "an argument has a NUL character";
         string_list_add(&words, text_string(argument->value->text));
+    }
 
     struct node *mended = map_copy(*entry);
     const size_t first = move_assignments(&words, mended) + windows_wrapper_size(&words);

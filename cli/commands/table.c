@@ -92,6 +92,8 @@ string_list command_names(const char *group)
 flag_list command_flags(const struct command *command, bool *wants_help)
 {
     flag_list flags = flags_of(command->flags);
-    *VECTOR_ADD(&flags) = (struct flag){"help", 'h', .on = wants_help};
+    struct flag *help = VECTOR_ADD(&flags);
+    *help = (struct flag){"help", 'h'};
+    help->on = wants_help;
     return flags;
 }

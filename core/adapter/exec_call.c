@@ -48,6 +48,7 @@ bool exec_call_of(const string_list *argv, struct exec_call *call)
     if (argv->count < 3 || !text_is(path_basename(argv->items[0]), "mcpconf") ||
         strcmp(argv->items[1], "exec") != 0)
         return false;
+    call->program = argv->items[0];
     bool flags_have_ended = false;
     for (size_t i = 2; i < argv->count; i++) {
         const char *word = argv->items[i];

@@ -4,6 +4,7 @@
 #include "core/parse/node.h"
 
 struct exec_call {
+    const char *program;
     const char *server;   /* its name in mcpconf.yaml */
     const char *client;   /* --for, which every linked entry has; else NULL */
     const char *profile;  /* --profile, or NULL */

@@ -26,13 +26,15 @@ struct user_entry {
 
     const char *required;           /* JSON: what else a new entry must have */
     bool repeats_name;              /* An entry has its name under "name". */
+    bool is_in_list;                /* The entries stand in a list, not in a map. */
     const char *switch_key;         /* "enabled" or "disabled", if an entry can be switched off */
     const struct dialect_key *keys; /* for filters and time-outs, besides the dialect's */
     const char *const *start_keys;  /* more keys that say how to start or reach a server */
     bool holds_tokens;              /* Its "oauth" is the client's own login, not settings. */
 
-    const char *reference;     /* the printf() pattern for a variable; NULL if it expands none */
-    const char *variables_key; /* a list of the variables that it is to pass on */
+    const char *reference;      /* the printf() pattern for a variable; NULL if it expands none */
+    bool refers_to_own_secrets; /* Such a reference reads its own .env, not its environment. */
+    const char *variables_key;  /* a list of the variables that it is to pass on */
     enum passed_environment environment;
     bool has_no_workspace; /* It may start servers in the home folder or /, as editors do. */
 };

@@ -62,8 +62,10 @@ const struct client continue_client = {
             .http_type = "streamable-http",
             .sse_type = "sse",
             .repeats_name = true,
+            .is_in_list = true,
             .start_keys = NAMES("apiKey"),
             .reference = "${{ secrets.%s }}",
+            .refers_to_own_secrets = true,
             .has_no_workspace = true,
         },
     .dialect =

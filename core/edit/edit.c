@@ -279,6 +279,12 @@ const struct node *edit_intended(struct saved_file *file, const char *const *pat
     return member ? draft_value(member) : NULL;
 }
 
+bool edit_has(struct saved_file *file, const char *const *path, enum node_kind kind)
+{
+    const struct draft *member = draft_at(draft_for(file), path);
+    return member && node_is(member->value, kind);
+}
+
 void edit_add_item(struct saved_file *file, const char *const *path, const char *item)
 {
     struct draft *list = draft_at(draft_for(file), path);

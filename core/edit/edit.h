@@ -35,7 +35,10 @@ void edit_become(struct saved_file *file, const char *const *path, const struct 
 /* The value at the path as it will be after the edits so far, or NULL. This does not flush. */
 const struct node *edit_intended(struct saved_file *file, const char *const *path);
 
-/* Likewise adds an item to a list that lacks it. A single string there becomes the first item. */
+/* Whether that value is of this kind. It costs nothing more for a large one. */
+bool edit_has(struct saved_file *file, const char *const *path, enum node_kind kind);
+
+/* Adds an item to a list that lacks it. A single string there becomes the first item. */
 void edit_add_item(struct saved_file *file, const char *const *path, const char *item);
 
 /* Sets a name in a .env file, and drops its earlier lines. A value with no data removes it. */

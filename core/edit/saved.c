@@ -150,3 +150,8 @@ struct fault saved_write(struct saved_file *file)
         file->original = file->bytes;
     return fault_of(error);
 }
+
+struct fault saved_remove(const struct saved_file *file)
+{
+    return fault_of(user_file_remove(file->path, file->original));
+}

@@ -58,3 +58,6 @@ struct fault saved_check(struct saved_file *file);
 
 /* Writes any edits, unless another program has changed the file. A new file has mode 0600. */
 struct fault saved_write(struct saved_file *file);
+
+/* Removes the file, on the same condition. */
+struct fault saved_remove(const struct saved_file *file);

@@ -253,15 +253,21 @@ static bool belongs_to_a_run(const char *path)
     return path_is_within(path, "/proc");
 }
 
-static string_list paths_at(const struct user_place *place, const struct process_env *process)
+const char *found_place_folder(const struct process_env *process, const struct user_place *place)
 {
     const struct environment *environment = &process->environment;
     const char *named = place->variable ? environment_setting(environment, place->variable) : NULL;
     if (!named && !place->folder)
+        return NULL;
+    return path_from(process->directory,
+                     named ? named : path_from(environment_home(environment), place->folder));
+}
+
+static string_list paths_at(const struct user_place *place, const struct process_env *process)
+{
+    const char *path = found_place_folder(process, place);
+    if (!path)
         return (string_list){0};
-    const char *path =
-        path_from(process->directory,
-                  named ? named : path_from(environment_home(environment), place->folder));
     return place->pattern[0] ? io_glob(path, place->pattern) : string_list_of(NAMES(path));
 }
 

@@ -35,6 +35,9 @@ struct found_file {
 
 typedef VECTOR(struct found_file) found_list;
 
+/* NULL if only a variable can name it, and that is unset. */
+const char *found_place_folder(const struct process_env *process, const struct user_place *place);
+
 /* Lists the user-level files of all clients, and their backups, but reads none. */
 found_list found_locate(const struct process_env *process, struct files *files);
 

@@ -1,4 +1,6 @@
 /* Generated documents and edits: each reads back as intended, and no other byte changes. */
+#include <stdlib.h>
+
 #include "core/edit/edit.h"
 #include "core/parse/dotenv.h"
 #include "core/parse/toml_print.h"
@@ -172,6 +174,8 @@ static const char *written(writer *write, const struct generated *root, unsigned
 
 static struct generated *any_member(struct generated *map)
 {
+    if (!map->members.items)
+        abort();
     struct generated *member = &map->members.items[below(map->members.count)];
     return member->value || one_in(2) ? member : any_member(member);
 }

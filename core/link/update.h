@@ -1,0 +1,39 @@
+/* Making a client's files hold an entry for each server that it should get. Nothing is saved here.
+ */
+#pragma once
+
+#include "core/link/client_config.h"
+
+typedef VECTOR(struct client_config *) config_list;
+
+enum update_kind {
+    /* Only what has changed in mcpconf.yaml since the last update is written, so what the user did
+       in the client stays. */
+    UPDATE_CHANGES,
+    /* As `link --user` does: it also adds what was left out, and writes each call of `exec` anew.
+     */
+    UPDATE_ALL,
+};
+
+/* The client's files that are linked, or with UPDATE_ALL should be. One may not exist yet. */
+config_list configs_to_update(const struct link_home *home, const struct client *client,
+                              enum update_kind kind);
+
+/* Takes all of those files at once, since a server that one has is not added to another. */
+void configs_update(const config_list *configs, enum update_kind kind);
+
+/* Notes in the entry's record how things stand now. */
+void entry_note_offer(struct recorded_entry *entry, const struct client *client,
+                      const struct offer *offer);
+
+/* The entry's offer. It follows a server that was renamed, and then changes `server`. */
+struct offer entry_offer(const struct client_config *config, struct recorded_entry *entry);
+
+/* Whether the file has the entry as its record says, and the user has not made it their own. */
+bool entry_is_intact(struct client_config *config, const struct recorded_entry *entry);
+
+/* Notes every server that the file lacks as left out, so that only a later one is added. */
+void config_leave_out_others(struct client_config *config);
+
+/* Whether the client has a file, a folder or a program here. */
+bool client_is_installed(const struct link_home *home, const struct client *client);

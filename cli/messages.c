@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/base/findings.h"
 #include "core/base/json.h"
 #include "core/state/sessions.h"
 
@@ -10,6 +11,13 @@ enum exit_status complain_line(const char *message)
 {
     fprintf(stderr, "mcpconf: %s\n", printable(message));
     return STATUS_FAILED;
+}
+
+enum exit_status complain_of_file(const char *path, struct fault fault)
+{
+    return complain("cannot change %s: %s; %s",
+                    position_label((struct position){path, fault.line, fault.column}), fault.cause,
+                    fault.cure);
 }
 
 void say_line(const char *message)

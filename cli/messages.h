@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "core/base/fault.h"
 #include "core/output/explain_text.h"
 
 enum exit_status {
@@ -20,7 +21,10 @@ enum exit_status complain_line(const char *message);
 /* The same, but returns STATUS_USAGE. */
 #define complain_of_usage(...) (complain(__VA_ARGS__), STATUS_USAGE)
 
-/* The same on stdout. */
+/* Says that a file could not be changed. Returns STATUS_FAILED. */
+enum exit_status complain_of_file(const char *path, struct fault fault);
+
+/* One line on stdout, likewise. */
 #define say(...) say_line(format(__VA_ARGS__))
 void say_line(const char *message);
 

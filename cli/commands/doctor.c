@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/commands/table.h"
+#include "cli/link/links.h"
 #include "cli/mount_checks.h"
 #include "core/base/path.h"
 #include "core/import/convert.h"
@@ -194,6 +195,9 @@ static enum exit_status command_doctor(const struct invocation *invocation)
     report(&examination, of_state.cause ? of_state : check_log(&state),
            format("sessions and the log are in %s", state_path));
     examine_config(&examination, &state);
+    const fault_list of_links = links_problems(invocation);
+    FOR_EACH(problem, &of_links)
+        report(&examination, *problem, NULL);
     return examination.problems > 0 ? STATUS_FAILED : STATUS_OK;
 }
 

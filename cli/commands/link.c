@@ -1,127 +1,15 @@
-/* A desktop editor is one process for all its windows, so each project gets a session of its own.
- */
-#include <errno.h>
-#include <unistd.h>
-
-#include "cli/automount.h"
+#include "cli/columns.h"
 #include "cli/commands/table.h"
 #include "cli/edit/config_edit.h"
-#include "core/base/digest.h"
-#include "core/base/path.h"
+#include "cli/link/links.h"
+#include "cli/link/project_link.h"
+#include "core/base/json.h"
 #include "core/clients/table.h"
-#include "core/files/checkout.h"
-#include "core/system/io.h"
+#include "core/link/eject.h"
 
 static struct {
-    bool remove;
+    bool remove, user, list, json;
 } options;
-
-struct project_link {
-    const struct client *client;
-    const char *folder;
-    const char *id;
-    const char *path;
-    struct state state;
-};
-
-static const char *as_id_character(struct text text, size_t index)
-{
-    return text_span((struct text){text.data + index, 1}, ASCII_WORD "-.") ? NULL : "_";
-}
-
-static const char *session_id_of(const char *folder)
-{
-    const char *name = text_string(text_escaped(path_basename(folder), as_id_character));
-    return format(LINK_SESSION_PREFIX "%.40s-%.8s", name, digest_of(text_of(folder)));
-}
-
-/* Of a link into any session, so that one made by hand is taken over. */
-static bool leads_to_a_session(const char *path)
-{
-    const char *target = "";
-    io_read_link(path, &target);
-    const char *folder = path_parent(target);
-    if (is_one_of(text_string(path_basename(folder)), NAMES("launch", "clients")))
-        folder = path_parent(folder);
-    return text_is(path_basename(path_parent(folder)), "sessions");
-}
-
-static const char *escape_for_git(struct text text, size_t index)
-{
-    return strchr("*?[\\", text.data[index]) ? format("\\%c", text.data[index]) : NULL;
-}
-
-static enum exit_status set_excluded(const struct project_link *link, bool is_excluded)
-{
-    struct files files = {0};
-    const struct checkout checkout = checkout_around(link->folder, &files);
-    const char *git =
-        checkout.family ? path_parent(checkout.family) : path_join(checkout.main, ".git");
-    if (!files_is_folder(&files, git))
-        return STATUS_OK;
-    const char *line =
-        text_string(text_escaped(text_of(link->path + strlen(checkout.root)), escape_for_git));
-    struct saved_file file = saved_open(path_join(git, "info/exclude"));
-    struct text found = {0};
-    for (struct text rest = file.plain; rest.size > 0 && !found.data;) {
-        const struct text candidate = text_take_until(&rest, '\n');
-        found = text_is(candidate, line) ? candidate : found;
-    }
-    const bool is_mid_line = file.plain.size > 0 && !text_ends_with(file.plain, "\n");
-    if (is_excluded && !found.data)
-        saved_splice(&file, (struct text){text_end(file.plain), 0},
-                     format("%s%s\n", is_mid_line ? "\n" : "", line));
-    else if (!is_excluded && found.data)
-        saved_splice(&file, saved_whole_lines(&file, found), "");
-    const struct fault fault = saved_write(&file);
-    return fault.cause ? complain_of_file(file.path, fault) : STATUS_OK;
-}
-
-static enum exit_status make(const struct invocation *invocation, const struct project_link *link)
-{
-    if (lstat(link->path, &(struct stat){0}) == 0 && !leads_to_a_session(link->path))
-        return complain("%s exists, and is left as it is; `mcpconf import %s` takes its servers, "
-                        "and then you can move it away",
-                        link->path, path_quoted(link->path));
-    const char *mount = default_mount_folder(invocation);
-    if (!automount(invocation, mount))
-        return STATUS_FAILED;
-    struct session session = {0};
-    int error = settings_set(&session.settings, SETTING_CWD, text_of(link->folder));
-    if (error == 0)
-        error = session_create(&link->state, link->id, &session);
-    if (error < 0 && error != -EEXIST)
-        return complain_of_session(&link->state, link->id, error);
-    if (set_excluded(link, true) != STATUS_OK)
-        return STATUS_FAILED;
-    error = io_replace_link(link->path, format("%s/launch/%s", session_folder(mount, link->id),
-                                               link->client->format.file_name));
-    if (error < 0)
-        return complain("cannot make the link %s: %s", link->path, strerror(-error));
-    say("%s now leads to the session %s. Add servers with `mcpconf add`, not in the editor.",
-        link->path, link->id);
-    say("To have the mount back after a reboot, run once: mcpconf unmount; systemctl --user enable "
-        "--now mcpconf");
-    return STATUS_OK;
-}
-
-static enum exit_status remove_link(const struct project_link *link)
-{
-    if (!leads_to_a_session(link->path))
-        return complain("%s is no link of mcpconf's, and is left as it is", link->path);
-    const int error = io_remove(link->path);
-    if (error < 0)
-        return complain("cannot remove %s: %s", link->path, strerror(-error));
-    rmdir(path_parent(link->path));
-    bool is_needed = false;
-    for (const struct client *const *other = clients; *other; other++)
-        is_needed |= (*other)->linked_file &&
-                     leads_to_a_session(path_join(link->folder, (*other)->linked_file));
-    if (!is_needed)
-        session_remove(&link->state, link->id);
-    say("Removed %s.", link->path);
-    return set_excluded(link, false);
-}
 
 static string_list linkable_clients(void)
 {
@@ -132,28 +20,149 @@ static string_list linkable_clients(void)
     return names;
 }
 
-static enum exit_status command_link(const struct invocation *invocation)
+static enum exit_status link_project(const struct invocation *invocation)
 {
     const string_list *words = &invocation->arguments;
-    struct project_link link = {client_named(words->items[0])};
+    if (words->count == 0 || words->count > 2)
+        return complain_of_usage("link takes an editor and a folder, or --user, or --list");
+    const struct client *client = client_named(words->items[0]);
     const string_list editors = linkable_clients();
-    if (!link.client || !link.client->linked_file)
-        return complain_of_usage("link takes %s, not \"%s\"", join(&editors, " or "),
-                                 words->items[0]);
+    if (!client || !client->linked_file)
+        return complain_of_usage("link takes %s, not \"%s\"%s", join(&editors, " or "),
+                                 words->items[0], client ? "; --user serves every client" : "");
     struct file folder = {argument_path(invocation, words->count > 1 ? words->items[1] : ".")};
     if (files_locate(&(struct files){0}, folder.path, &folder) < 0 || !S_ISDIR(folder.mode))
         return complain("%s is not a folder", folder.path);
-    if (!open_state(state_folder(invocation), &link.state))
+    struct state state;
+    if (!open_state(state_folder(invocation), &state))
         return STATUS_FAILED;
-    link.folder = folder.path;
-    link.id = session_id_of(link.folder);
-    link.path = path_join(link.folder, link.client->linked_file);
-    return options.remove ? remove_link(&link) : make(invocation, &link);
+    const struct project_link link = project_link_in(&state, client, folder.path);
+    return options.remove ? project_link_remove(&link) : project_link_make(invocation, &link);
 }
 
-/* The editor comes first, and then a folder. */
+static void add_link(json_t *links, const struct client *client, const char *path)
+{
+    json_array_append(links,
+                      json_pack("{ss so}", "client", client->name, "path", json_from_label(path)));
+}
+
+static enum exit_status list_links(const struct invocation *invocation)
+{
+    struct state state;
+    if (!open_state(state_folder(invocation), &state))
+        return STATUS_FAILED;
+    const struct link_home home = links_open(invocation, &state);
+    json_t *links = json_array();
+    FOR_EACH(file, &home.located) {
+        const struct client_config *config =
+            link_home_has_touched(&home, file) ? client_config_open(&home, file) : NULL;
+        if (config && config->record->is_linked)
+            add_link(links, file->client, file->path);
+    }
+    const project_link_list projects = project_links(&state);
+    FOR_EACH(link, &projects)
+        add_link(links, link->client, link->path);
+    if (options.json) {
+        print_json(links);
+        return STATUS_OK;
+    }
+    struct columns table = {0};
+    for (size_t i = 0; i < json_array_size(links); i++)
+        columns_add(
+            &table, TONE_PLAIN,
+            NAMES(json_member_string(json_array_get(links, i), "client"),
+                  links_label(&home, json_member_string(json_array_get(links, i), "path"))));
+    columns_print(&table);
+    return STATUS_OK;
+}
+
+static bool unlink_client(const struct link_home *home, const struct client *client)
+{
+    bool is_done = true;
+    const config_list configs = configs_to_update(home, client, UPDATE_CHANGES);
+    FOR_EACH(config, &configs) {
+        config_unlink(*config);
+        if (links_save(*config))
+            say("mcpconf's entries are out of %s.", links_label(home, (*config)->file.path));
+        else
+            is_done = false;
+    }
+    return is_done;
+}
+
+static void tell_of_link(const struct client_config *config)
+{
+    const char *profile = config->record->profile;
+    say("%s: %s is linked.", config->client->name, links_label(config->home, config->file.path));
+    if (config->client->user_entry.has_no_workspace)
+        say("  Where it does not say which folder is open, its servers use %s.",
+            profile ? format("the profile %s", profile) : "the profile of your home folder");
+}
+
+/* Without --profile a file keeps the one that it has; an empty one takes that away. */
+static bool link_client(const struct invocation *invocation, const struct link_home *home,
+                        const struct client *client)
+{
+    const config_list configs = configs_to_update(home, client, UPDATE_ALL);
+    if (configs.count == 0)
+        say("%s is not linked: mcpconf reads its file, or it runs in a sandbox.", client->name);
+    FOR_EACH(config, &configs)
+        if (invocation->given[SETTING_PROFILE])
+            (*config)->record->profile = invocation->settings.value[SETTING_PROFILE];
+    configs_update(&configs, UPDATE_ALL);
+    bool is_done = true;
+    FOR_EACH(config, &configs)
+        if (links_save(*config))
+            tell_of_link(*config);
+        else
+            is_done = false;
+    return is_done;
+}
+
+static enum exit_status link_user(const struct invocation *invocation)
+{
+    const string_list *names = &invocation->arguments;
+    FOR_EACH(name, names)
+        if (!client_argument(*name))
+            return STATUS_USAGE;
+    struct config_edit config;
+    if (!config_open(invocation, CONFIG_TO_EDIT, &config))
+        return STATUS_FAILED;
+    struct link_home home = links_open(invocation, &config.state);
+    if (!links_prepare(&home))
+        return STATUS_FAILED;
+    bool is_done = true, has_client = false;
+    for (const struct client *const *client = clients; *client; client++) {
+        if (names->count > 0 ? !is_named(*client, names) : !client_is_installed(&home, *client))
+            continue;
+        has_client = true;
+        is_done &= options.remove ? unlink_client(&home, *client)
+                                  : link_client(invocation, &home, *client);
+    }
+    if (!has_client && !options.remove)
+        return complain(
+            "no known client is installed; name one, as in: mcpconf link --user claude");
+    return is_done ? STATUS_OK : STATUS_FAILED;
+}
+
+static enum exit_status command_link(const struct invocation *invocation)
+{
+    if (options.list && (options.remove || invocation->arguments.count > 0))
+        return complain_of_usage("--list takes nothing but --json");
+    if (options.json && !options.list)
+        return complain_of_usage("--json goes with --list");
+    if (invocation->given[SETTING_PROFILE] && !options.user)
+        return complain_of_usage(
+            "--profile goes with --user; `mcpconf use` gives a folder a profile");
+    return (options.list ? list_links : options.user ? link_user : link_project)(invocation);
+}
+
+/* Without --user the editor comes first, and then a folder. */
 static bool complete_arguments(const struct invocation *invocation, string_list *candidates)
 {
+    FOR_EACH(word, &invocation->arguments)
+        if (strcmp(*word, "--user") == 0)
+            return complete_any_client(invocation, candidates);
     FOR_EACH(word, &invocation->arguments)
         if (client_named(*word))
             return false;
@@ -161,15 +170,19 @@ static bool complete_arguments(const struct invocation *invocation, string_list 
     return true;
 }
 
-static const struct flag flags[] = {{"remove", .on = &options.remove}, {0}};
+static const struct flag flags[] = {
+    {"user", .on = &options.user},     PROFILE_FLAG,
+    {"remove", .on = &options.remove}, {"list", .on = &options.list},
+    {"json", .on = &options.json},     {0},
+};
 
 const struct command link_command = {
     .name = "link",
-    .synopsis = "[--remove] vscode|cursor [DIR]",
-    .summary = "give a desktop editor the servers of one project",
+    .synopsis =
+        "[--remove] (--user [--profile NAME] [CLIENT...] | vscode|cursor [DIR]) | --list [--json]",
+    .summary = "make a client's own file, or one project's, serve the servers",
     .run = command_link,
     .flags = flags,
-    .fewest_arguments = 1,
-    .most_arguments = 2,
+    .most_arguments = ANY_NUMBER,
     .complete = complete_arguments,
 };

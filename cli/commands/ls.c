@@ -1,5 +1,6 @@
 #include "cli/columns.h"
 #include "cli/commands/table.h"
+#include "cli/link/links.h"
 #include "cli/query.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
@@ -94,6 +95,9 @@ static enum exit_status command_ls(const struct invocation *invocation)
         print_as_json(servers);
     else if (json_array_size(servers) > 0)
         print_table(servers, environment_home(&invocation->process.environment));
+    const fault_list problems = links_problems(invocation);
+    FOR_EACH(problem, &problems)
+        complain("%s; %s", problem->cause, problem->cure);
     return STATUS_OK;
 }
 

@@ -1,16 +1,10 @@
 #include "cli/edit/config_edit.h"
 
+#include "cli/link/links.h"
 #include "core/base/path.h"
 #include "core/files/checkout.h"
 #include "core/system/io.h"
 #include "core/system/user_file.h"
-
-enum exit_status complain_of_file(const char *path, struct fault fault)
-{
-    return complain("cannot change %s: %s; %s",
-                    position_label((struct position){path, fault.line, fault.column}), fault.cause,
-                    fault.cure);
-}
 
 const char *config_label(const struct config_edit *config, const char *path)
 {
@@ -52,6 +46,8 @@ static bool lock_home_folder(const struct request *request)
     const int error = user_folder_lock(folder);
     if (error < 0)
         complain("cannot use the home folder %s: %s", folder, strerror(-error));
+    else
+        links_recover(request);
     return error == 0;
 }
 
@@ -147,7 +143,7 @@ static void ignore_secret_files(struct config_edit *config)
 }
 
 /* Secrets first: one that nothing refers to does no harm. */
-enum exit_status config_save(struct config_edit *config)
+enum exit_status config_save_alone(struct config_edit *config)
 {
     if (config_check(config) != STATUS_OK)
         return STATUS_FAILED;
@@ -163,4 +159,12 @@ enum exit_status config_save(struct config_edit *config)
             return complain_of_file(files[i]->path, fault);
     }
     return STATUS_OK;
+}
+
+enum exit_status config_save(struct config_edit *config)
+{
+    const enum exit_status status = config_save_alone(config);
+    if (status == STATUS_OK)
+        links_refresh(config->invocation, &config->state);
+    return status;
 }

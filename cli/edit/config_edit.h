@@ -42,8 +42,8 @@ const char *config_rule_of_source(const struct config_edit *config, const struct
 enum exit_status config_check(struct config_edit *config);
 enum exit_status config_save(struct config_edit *config);
 
+/* config_save() without bringing the clients' linked files up to date. */
+enum exit_status config_save_alone(struct config_edit *config);
+
 /* With ~ for the user's home. */
 const char *config_label(const struct config_edit *config, const char *path);
-
-/* Says that a file could not be changed. Returns STATUS_FAILED. */
-enum exit_status complain_of_file(const char *path, struct fault fault);

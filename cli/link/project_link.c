@@ -1,0 +1,152 @@
+#include "cli/link/project_link.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "cli/automount.h"
+#include "core/base/digest.h"
+#include "core/base/path.h"
+#include "core/clients/table.h"
+#include "core/edit/saved.h"
+#include "core/files/checkout.h"
+#include "core/system/io.h"
+#include "core/system/user_file.h"
+
+static const char *as_id_character(struct text text, size_t index)
+{
+    return text_span((struct text){text.data + index, 1}, ASCII_WORD "-.") ? NULL : "_";
+}
+
+static const char *session_id_of(const char *folder)
+{
+    const char *name = text_string(text_escaped(path_basename(folder), as_id_character));
+    return format(LINK_SESSION_PREFIX "%.40s-%.8s", name, digest_of(text_of(folder)));
+}
+
+/* Of a link into any session, so that one made by hand is taken over. */
+static bool leads_to_a_session(const char *path)
+{
+    const char *target = "";
+    io_read_link(path, &target);
+    const char *folder = path_parent(target);
+    if (is_one_of(text_string(path_basename(folder)), NAMES("launch", "clients")))
+        folder = path_parent(folder);
+    return text_is(path_basename(path_parent(folder)), "sessions");
+}
+
+static const char *escape_for_git(struct text text, size_t index)
+{
+    return strchr("*?[\\", text.data[index]) ? format("\\%c", text.data[index]) : NULL;
+}
+
+static enum exit_status edit_exclusions(const struct project_link *link, bool is_excluded)
+{
+    struct files files = {0};
+    const struct checkout checkout = checkout_around(link->folder, &files);
+    const char *git =
+        checkout.family ? path_parent(checkout.family) : path_join(checkout.main, ".git");
+    if (!files_is_folder(&files, git))
+        return STATUS_OK;
+    const char *line =
+        text_string(text_escaped(text_of(link->path + strlen(checkout.root)), escape_for_git));
+    /* Another project of this repository may be linked at the same moment. */
+    user_folder_lock(path_join(git, "info"));
+    struct saved_file file = saved_open(path_join(git, "info/exclude"));
+    struct text found = {0};
+    for (struct text rest = file.plain; rest.size > 0 && !found.data;) {
+        const struct text candidate = text_take_until(&rest, '\n');
+        found = text_is(candidate, line) ? candidate : found;
+    }
+    const bool is_mid_line = file.plain.size > 0 && !text_ends_with(file.plain, "\n");
+    if (is_excluded && !found.data)
+        saved_splice(&file, (struct text){text_end(file.plain), 0},
+                     format("%s%s\n", is_mid_line ? "\n" : "", line));
+    else if (!is_excluded && found.data)
+        saved_splice(&file, saved_whole_lines(&file, found), "");
+    const struct fault fault = saved_write(&file);
+    return fault.cause ? complain_of_file(file.path, fault) : STATUS_OK;
+}
+
+/* Rewinding lets go of the lock. */
+static enum exit_status set_excluded(const struct project_link *link, bool is_excluded)
+{
+    const struct arena_mark mark = arena_mark();
+    const enum exit_status status = edit_exclusions(link, is_excluded);
+    arena_rewind(mark);
+    return status;
+}
+
+enum exit_status project_link_make(const struct invocation *invocation,
+                                   const struct project_link *link)
+{
+    if (lstat(link->path, &(struct stat){0}) == 0 && !leads_to_a_session(link->path))
+        return complain("%s exists, and is left as it is; `mcpconf import %s` takes its servers, "
+                        "and then you can move it away",
+                        link->path, path_quoted(link->path));
+    const char *mount = default_mount_folder(invocation);
+    if (!automount(invocation, mount))
+        return STATUS_FAILED;
+    struct session session = {0};
+    int error = settings_set(&session.settings, SETTING_CWD, text_of(link->folder));
+    if (error == 0)
+        error = session_create(link->state, link->id, &session);
+    if (error < 0 && error != -EEXIST)
+        return complain_of_session(link->state, link->id, error);
+    if (set_excluded(link, true) != STATUS_OK)
+        return STATUS_FAILED;
+    error = io_replace_link(link->path, format("%s/launch/%s", session_folder(mount, link->id),
+                                               link->client->format.file_name));
+    if (error < 0)
+        return complain("cannot make the link %s: %s", link->path, strerror(-error));
+    say("%s now leads to the session %s. Add servers with `mcpconf add`, not in the editor.",
+        link->path, link->id);
+    say("To have the mount back after a reboot, run once: mcpconf unmount; systemctl --user enable "
+        "--now mcpconf");
+    return STATUS_OK;
+}
+
+enum exit_status project_link_remove(const struct project_link *link)
+{
+    if (!leads_to_a_session(link->path))
+        return complain("%s is no link of mcpconf's, and is left as it is", link->path);
+    const int error = io_remove(link->path);
+    if (error < 0)
+        return complain("cannot remove %s: %s", link->path, strerror(-error));
+    rmdir(path_parent(link->path));
+    bool is_needed = false;
+    for (const struct client *const *other = clients; *other; other++)
+        is_needed |= (*other)->linked_file &&
+                     leads_to_a_session(path_join(link->folder, (*other)->linked_file));
+    if (!is_needed)
+        session_remove(link->state, link->id);
+    say("Removed %s.", link->path);
+    return set_excluded(link, false);
+}
+
+struct project_link project_link_in(const struct state *state, const struct client *client,
+                                    const char *folder)
+{
+    return (struct project_link){client, folder, session_id_of(folder),
+                                 path_join(folder, client->linked_file), state};
+}
+
+static void add_links_in(const struct state *state, const char *folder, project_link_list *links)
+{
+    for (const struct client *const *client = clients; *client; client++)
+        if ((*client)->linked_file && leads_to_a_session(path_join(folder, (*client)->linked_file)))
+            *VECTOR_ADD(links) = project_link_in(state, *client, folder);
+}
+
+project_link_list project_links(const struct state *state)
+{
+    project_link_list links = {0};
+    string_list ids = {0};
+    sessions_list(state, &ids);
+    FOR_EACH(id, &ids) {
+        struct session session;
+        if (text_starts_with(text_of(*id), LINK_SESSION_PREFIX) &&
+            session_load(state, *id, &session) == 0 && session.settings.value[SETTING_CWD])
+            add_links_in(state, session.settings.value[SETTING_CWD], &links);
+    }
+    return links;
+}

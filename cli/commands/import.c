@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include "cli/commands/table.h"
-#include "cli/edit/clean.h"
 #include "cli/edit/import_report.h"
 #include "cli/edit/importing.h"
+#include "cli/link/moving_in.h"
 #include "cli/prompt.h"
 #include "core/clients/table.h"
 
@@ -148,12 +148,10 @@ static enum exit_status carry_out(struct import *import)
         say("Done. The clients' files are as they were; --link makes their entries call mcpconf.");
         return STATUS_OK;
     }
-    if (!clean_files(&import->found))
-        return complain("the servers are imported, but some are still in their clients' files");
-    FOR_EACH(file, &import->found)
-        if (found_count_changed(file) > 0)
-            say("Taken out of %s and its backups.", config_label(&import->config, file->path));
-    say("Done. Next: mcpconf shims");
+    if (!move_in(&import->config, &import->plan, &import->found))
+        return complain("the servers are imported, but some entries are still as they were");
+    say(options.clean ? "Done. Next: mcpconf shims"
+                      : "Done. Restart any client that is running; `mcpconf eject` undoes this.");
     return STATUS_OK;
 }
 
@@ -178,6 +176,9 @@ static enum exit_status command_import(const struct invocation *invocation)
     report_files(config, &import.plan, &import.found);
     if (!changes_anything(&import)) {
         say("There is nothing new to import.");
+        /* An earlier run may have been killed before it had shared the servers. */
+        if (options.link && lock && !move_in(config, &import.plan, &import.found))
+            return STATUS_FAILED;
         return unreadable > 0 && invocation->arguments.count > 0 ? STATUS_FAILED : STATUS_OK;
     }
     if (options.dry_run) {
@@ -194,6 +195,8 @@ static const struct flag flags[] = {
     {"from", .list = &options.from, .complete = complete_any_client},
     {"dry-run", .on = &options.dry_run},
     {"yes", 'y', .on = &options.yes},
+    {"link", .on = &options.link},
+    {"share", .on = &options.share},
     {"clean", .on = &options.clean},
     {"again", .on = &options.again},
     {0},
@@ -201,7 +204,8 @@ static const struct flag flags[] = {
 
 const struct command import_command = {
     .name = "import",
-    .synopsis = "[--clean] [--from CLIENT]... [--again] [--dry-run] [--yes] [--profile NAME] "
+    .synopsis = "[--link [--share] | --clean] [--from CLIENT]... [--again] [--dry-run] [--yes] "
+                "[--profile NAME] "
                 "[--store STORE] [FILE...]",
     .summary = "gather every client's servers, with their tokens in a store",
     .run = command_import,

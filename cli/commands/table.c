@@ -30,6 +30,7 @@
     row(run) \
     row(shims) \
     row(link) \
+    row(eject) \
     row(exec) \
     row(explain) \
     row(render) \

@@ -81,7 +81,7 @@ enum exit_status importing_commit(struct config_edit *config, const struct impor
         if (is_to_be_stored(extracted) &&
             !secret_store_send(config, store, extracted->name, extracted->value))
             return STATUS_FAILED;
-    if (config_save(config) != STATUS_OK)
+    if ((plan->aim == AIM_COPY ? config_save : config_save_alone)(config) != STATUS_OK)
         return STATUS_FAILED;
     save_history(config, plan->history, &plan->extractor);
     return STATUS_OK;

@@ -174,9 +174,9 @@ static enum exit_status command_import(const struct invocation *invocation)
     report_servers(config, &import.plan);
     importing_tell_of_secrets(config, &import.plan, import.store);
     report_files(config, &import.plan, &import.found);
-    if (!changes_anything(&import)) {
+    if (report_shared(&import.plan, &import.found) == 0 && !changes_anything(&import)) {
         say("There is nothing new to import.");
-        /* An earlier run may have been killed before it had shared the servers. */
+        /* An earlier run may have been killed before it had noted the entries that stay. */
         if (options.link && lock && !move_in(config, &import.plan, &import.found))
             return STATUS_FAILED;
         return unreadable > 0 && invocation->arguments.count > 0 ? STATUS_FAILED : STATUS_OK;
@@ -205,8 +205,7 @@ static const struct flag flags[] = {
 const struct command import_command = {
     .name = "import",
     .synopsis = "[--link [--share] | --clean] [--from CLIENT]... [--again] [--dry-run] [--yes] "
-                "[--profile NAME] "
-                "[--store STORE] [FILE...]",
+                "[--profile NAME] [--store STORE] [FILE...]",
     .summary = "gather every client's servers, with their tokens in a store",
     .run = command_import,
     .flags = flags,

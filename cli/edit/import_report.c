@@ -1,9 +1,11 @@
 #include "cli/edit/import_report.h"
 
 #include "cli/columns.h"
+#include "core/adapter/exec_call.h"
 #include "core/base/path.h"
 #include "core/files/checkout.h"
 #include "core/import/convert.h"
+#include "core/import/per_client.h"
 
 size_t report_unreadable(const struct config_edit *config, const found_list *found)
 {
@@ -111,18 +113,31 @@ static void report_likenesses(const struct config_edit *config, const struct imp
         print_hanging(TONE_PLAIN, "  ", *likeness);
 }
 
+/* A rare long name juts out, so that it does not push all the other rows aside. */
+static int widened(int width, const char *name)
+{
+    enum { WIDEST = 24 };
+    const size_t own = strlen(name);
+    return own > (size_t)width && own <= WIDEST ? (int)own : width;
+}
+
 void report_servers(const struct config_edit *config, const struct import_plan *plan)
 {
-    struct columns table = {0};
-    FOR_EACH(server, &plan->servers)
-        if (server->from.count > 0)
-            columns_add(&table, server->entry ? TONE_PLAIN : TONE_DIM,
-                        NAMES(format("  %s", server->name),
-                              format("from %s", origins_of(config, server)),
-                              remarks_on(config, server)));
-    if (table.rows.count > 0)
+    int width = 0;
+    bool has_any = false;
+    FOR_EACH(server, &plan->servers) {
+        has_any |= server->from.count > 0;
+        width = server->from.count > 0 ? widened(width, server->name) : width;
+    }
+    if (has_any)
         say("Servers, to %s:", config_label(config, config->own->path));
-    columns_print(&table);
+    FOR_EACH(server, &plan->servers) {
+        const char *remarks = remarks_on(config, server);
+        if (server->from.count > 0)
+            print_hanging(
+                server->entry ? TONE_PLAIN : TONE_DIM, format("  %-*s  ", width, server->name),
+                format("from %s%s%s", origins_of(config, server), remarks[0] ? "  " : "", remarks));
+    }
     report_likenesses(config, plan);
 }
 
@@ -184,14 +199,11 @@ static void report_clean_cautions(const struct client *client)
 
 static int label_width(const struct config_edit *config, const found_list *found)
 {
-    enum { WIDEST = 24 };
-    size_t widest = 0;
+    int width = 0;
     FOR_EACH(file, found)
-        FOR_EACH(server, &file->servers) {
-            const size_t width = strlen(entry_label(config, server));
-            widest = width > widest && width <= WIDEST ? width : widest;
-        }
-    return (int)widest;
+        FOR_EACH(server, &file->servers)
+            width = widened(width, entry_label(config, server));
+    return width;
 }
 
 static void report_file(const struct config_edit *config, const struct import_plan *plan,
@@ -253,4 +265,67 @@ void report_files(const struct config_edit *config, const struct import_plan *pl
         say("%s", "");
     if (plan_links(plan))
         report_clients_with_no_workspace(config, found);
+}
+
+/* The names of the servers that the client's entries call already. */
+static struct table called_by(const found_list *found, const struct client *client)
+{
+    struct table called = {0};
+    struct exec_call call;
+    FOR_EACH(file, found)
+        FOR_EACH(server, &file->servers)
+            if (file->client == client && exec_call_in(server->entry->node, &call))
+                table_put(&called, text_of(call.server), server);
+    return called;
+}
+
+static string_list shared_with(const struct import_plan *plan, const found_list *found,
+                               const struct client *client)
+{
+    const struct table called = called_by(found, client);
+    string_list names = {0};
+    FOR_EACH(server, &plan->servers)
+        if (!server->is_off && per_client_reaches(server, client) &&
+            !planned_comes_from(server, client) && !table_get(&called, text_of(server->name)))
+            string_list_add(&names, server->name);
+    return names;
+}
+
+static bool is_linked(const struct found_file *file)
+{
+    FOR_EACH(server, &file->servers)
+        if (server->is_ours || (server->own_name && !server->stays_because))
+            return true;
+    return false;
+}
+
+static bool has_limited_server(const struct import_plan *plan)
+{
+    FOR_EACH(server, &plan->servers)
+        if (server->existing && node_get(server->existing->entry->node, "only"))
+            return true;
+    return false;
+}
+
+size_t report_shared(const struct import_plan *plan, const found_list *found)
+{
+    if (plan->aim != AIM_LINK_AND_SHARE)
+        return 0;
+    if (has_limited_server(plan))
+        print_hanging(TONE_PLAIN, "! ",
+                      "A server that has an `only` in mcpconf keeps it. To widen one, run: mcpconf "
+                      "enable NAME --client CLIENT");
+    const struct client *last = NULL;
+    size_t count = 0;
+    FOR_EACH(file, found) {
+        if (!file->client || file->client == last || !is_linked(file))
+            continue;
+        last = file->client;
+        const string_list names = shared_with(plan, found, last);
+        count += names.count;
+        if (names.count > 0)
+            print_hanging(TONE_PLAIN, format("To %s will be added: ", last->name),
+                          join(&names, ", "));
+    }
+    return count;
 }

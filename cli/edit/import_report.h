@@ -13,3 +13,6 @@ void report_servers(const struct config_edit *config, const struct import_plan *
 /* For each client's file: what changes, what stays and why, and which secrets leave it. */
 void report_files(const struct config_edit *config, const struct import_plan *plan,
                   const found_list *found);
+
+/* What --share adds to each client's file. Returns how many entries that is. */
+size_t report_shared(const struct import_plan *plan, const found_list *found);

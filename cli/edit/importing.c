@@ -1,5 +1,6 @@
 #include "cli/edit/importing.h"
 
+#include "cli/columns.h"
 #include "cli/supply.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
@@ -98,5 +99,7 @@ void importing_tell_of_secrets(const struct config_edit *config, const struct im
             say("mcpconf stores another %s, so the shell's is read as %s.", extracted->variable,
                 extracted->name);
     if (names.count > 0)
-        say("Secrets, to %s: %s", secret_store_label(config, store), join(&names, ", "));
+        print_hanging(
+            TONE_PLAIN, "",
+            format("Secrets, to %s: %s", secret_store_label(config, store), join(&names, ", ")));
 }

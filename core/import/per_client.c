@@ -16,14 +16,6 @@ static json_t *settings_of(struct planned_server *server, const struct client *c
     return json_member_or_new(server->clients, client->name, json_object);
 }
 
-static bool comes_from(const struct planned_server *server, const struct client *client)
-{
-    FOR_EACH(imported, &server->from)
-        if (imported->client == client)
-            return true;
-    return false;
-}
-
 static bool is_listed(const json_t *names, const char *name)
 {
     for (size_t i = 0; i < json_array_size(names); i++)
@@ -32,7 +24,7 @@ static bool is_listed(const json_t *names, const char *name)
     return false;
 }
 
-static bool would_reach(const struct planned_server *server, const struct client *client)
+bool per_client_reaches(const struct planned_server *server, const struct client *client)
 {
     if (server->only)
         return is_listed(server->only, client->name);
@@ -41,7 +33,7 @@ static bool would_reach(const struct planned_server *server, const struct client
 
 void per_client_withhold(struct planned_server *server, const struct client *client)
 {
-    if (client && would_reach(server, client) && !comes_from(server, client))
+    if (client && per_client_reaches(server, client) && !planned_comes_from(server, client))
         entry_set(settings_of(server, client), "enabled", json_false());
 }
 
@@ -216,7 +208,7 @@ static void settle_existing(const struct import_plan *plan, struct planned_serve
 static bool is_for_its_clients_only(const struct import_plan *plan,
                                     const struct planned_server *server)
 {
-    if (comes_from(server, NULL))
+    if (planned_comes_from(server, NULL))
         return false;
     const struct found_server *first = server->from.items->server;
     const bool is_second = !text_is(first->entry->name, server->name) ||
@@ -234,6 +226,9 @@ static void settle_new(const struct import_plan *plan, struct planned_server *se
             add_to_only(server, NULL, imported->client);
         if (imported->client)
             add_settings(server, imported->client, wanted_settings(server, imported));
+        /* Its client keeps the entry that it has. */
+        if (imported->client && plan_links(plan) && imported->server->stays_because)
+            entry_set(settings_of(server, imported->client), "enabled", json_false());
     }
 }
 
@@ -244,11 +239,11 @@ static void clear_the_name(const struct import_plan *plan, const struct imported
     const char *name = text_string(imported->server->entry->name);
     struct planned_server *other = plan_server_named(plan, imported->folder, name);
     const struct client *client = imported->client;
-    if (!other || !client || imported->record || comes_from(other, client))
+    if (!other || !client || imported->record || planned_comes_from(other, client))
         return;
     if (plan->aim != AIM_LINK_AND_SHARE)
         per_client_withhold(other, client);
-    else if (would_reach(other, client))
+    else if (per_client_reaches(other, client))
         entry_set(settings_of(other, client), "name", json_string(format("%s-shared", name)));
 }
 

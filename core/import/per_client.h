@@ -11,3 +11,6 @@ void per_client_settle(struct import_plan *plan);
 
 /* Switches the server off for a client that has its own in its place. Takes NULL for the client. */
 void per_client_withhold(struct planned_server *server, const struct client *client);
+
+/* Whether `only`, and what the profile has written already, let the client have the server. */
+bool per_client_reaches(const struct planned_server *server, const struct client *client);

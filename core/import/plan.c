@@ -81,9 +81,13 @@ static bool takes_filter(const struct server *existing, const struct imported_en
     return strcmp(filter, imported->filter) == 0 || (imported->client && !filter[0]);
 }
 
-static bool can_join(const struct planned_server *server, const struct imported_entry *imported)
+static bool can_join(const struct import_plan *plan, const struct planned_server *server,
+                     const struct imported_entry *imported)
 {
     if (!server)
+        return false;
+    /* A linked entry that is on needs a server that is on. */
+    if (plan_links(plan) && server->existing && server->is_off && !imported->server->is_off)
         return false;
     FOR_EACH(earlier, &server->from)
         if (!may_share_a_server(earlier, imported))
@@ -97,12 +101,12 @@ static struct planned_server *equal_server(struct import_plan *plan,
                                            const struct imported_entry *imported)
 {
     struct planned_server *server = plan_server_named(plan, imported->folder, name_of(imported));
-    if (plan->keeps_names || can_join(server, imported))
-        return !plan->replaces && can_join(server, imported) ? server : NULL;
+    if (plan->keeps_names || can_join(plan, server, imported))
+        return !plan->replaces && can_join(plan, server, imported) ? server : NULL;
     const position_list *equals =
         plan_servers_like(plan, imported->folder, imported->likeness.identity);
     FOR_EACH(position, equals)
-        if (can_join(&plan->servers.items[*position], imported))
+        if (can_join(plan, &plan->servers.items[*position], imported))
             return &plan->servers.items[*position];
     return NULL;
 }
@@ -180,7 +184,8 @@ static void place_entry(struct import_plan *plan, struct recall *recall,
 {
     struct found_server *found = imported->server;
     /* No other client would get it, so a copy would only spread its secrets. */
-    if (plan->aim == AIM_LINK && found->stays_because)
+    if ((plan->aim == AIM_LINK && found->stays_because) ||
+        (plan_links(plan) && found->needs_its_client))
         return;
     struct planned_server *server = server_for(plan, recall, imported);
     if (!server)

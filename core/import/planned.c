@@ -84,6 +84,14 @@ bool planned_has_identity(const struct planned_server *server, const char *ident
            strcmp(server->likeness.identity, identity) == 0;
 }
 
+bool planned_comes_from(const struct planned_server *server, const struct client *client)
+{
+    FOR_EACH(imported, &server->from)
+        if (imported->client == client)
+            return true;
+    return false;
+}
+
 static struct source own_source(const char *path, const struct node *holder)
 {
     return (struct source){path, .root = node_or_empty(node_get(holder, "mcp_servers")),

@@ -76,6 +76,7 @@ struct planned_server *plan_server_at(const struct import_plan *plan, const char
 const position_list *plan_servers_like(struct import_plan *plan, const char *folder,
                                        const char *identity);
 
+bool planned_comes_from(const struct planned_server *server, const struct client *client);
 bool planned_has_identity(const struct planned_server *server, const char *identity);
 
 /* A project's folder with links resolved, and a rule's. The first takes NULL. */

@@ -1,4 +1,4 @@
-"""import --link: each client has afterwards the servers and tools that it had, under their names."""
+"""import --link: each client keeps the servers and tools that it had, under their names."""
 
 import json
 import random
@@ -56,7 +56,11 @@ def test_each_client_keeps_its_own_servers_under_its_own_names(world, app):
     give(world, "codex", gh={**GITHUB, "enabled_tools": ["get_issue"]})
     give(world, "gemini", github={**SHOW_TOKEN, "env": {"GITHUB_TOKEN": "ghp_second"}})
     assert "ghp_" not in world.mcpconf(*LINK).stdout
-    for client, names in [("claude", ["github", "slack"]), ("codex", ["gh"]), ("gemini", ["github"])]:
+    for client, names in [
+        ("claude", ["github", "slack"]),
+        ("codex", ["gh"]),
+        ("gemini", ["github"]),
+    ]:
         assert list(entries_of(world, client)) == names
         assert list(rendered(world, client)) == names
     assert entries_of(world, "codex")["gh"]["enabled_tools"] == ["get_issue"]
@@ -98,6 +102,15 @@ def test_share_gives_all_to_all(world):
     assert rendered(world, "gemini")["notes"]["command"] == "other"
 
 
+def test_share_gives_the_others_a_server_whose_entry_must_stay(world):
+    helped = {"type": "http", "url": "https://h.example/${TEAM}", "headersHelper": "helper"}
+    give(world, "claude", github=GITHUB, wiki=helped)
+    give(world, "codex", github=GITHUB)
+    assert "of its own" not in world.mcpconf(*LINK, "--share").stderr
+    assert entries_of(world, "claude")["wiki"] == helped
+    assert "wiki" in rendered(world, "codex")
+
+
 def test_from_leaves_the_other_clients_files_alone(world):
     claude = give(world, "claude", github=GITHUB)
     give(world, "gemini", notes={"command": "notes-mcp"})
@@ -118,7 +131,9 @@ def test_a_projects_entry_is_wrapped_in_place_and_hides_nothing_from_other_clien
 
 def test_a_projects_switch_holds_for_its_own_client_only(world, app):
     projects = {str(app): {"disabledMcpServers": ["github"]}}
-    claude = world.write("home/.claude.json", {"mcpServers": {"github": GITHUB}, "projects": projects})
+    claude = world.write(
+        "home/.claude.json", {"mcpServers": {"github": GITHUB}, "projects": projects}
+    )
     give(world, "gemini", github=GITHUB)
     world.mcpconf(*LINK)
     assert json.loads(claude.read_text())["projects"] == projects
@@ -154,7 +169,9 @@ WITH_TOKEN = {**REMOTE, "headers": {"Authorization": "Bearer ghp_first"}}
     ],
 )
 def test_an_entry_that_stays_keeps_every_byte_and_the_plan_says_why(world, path, entry, reason):
-    file = world.write(f"home/{path}", {"servers" if "Code" in path else "mcpServers": {"s": entry}})
+    file = world.write(
+        f"home/{path}", {"servers" if "Code" in path else "mcpServers": {"s": entry}}
+    )
     before = file.read_bytes()
     assert reason in world.mcpconf(*LINK).stdout
     assert file.read_bytes() == before
@@ -196,6 +213,14 @@ def random_entry(chance, client):
     return entry | {key: value for key, value in extras[client].items() if chance.random() < 0.3}
 
 
+def without_timeouts(entries):
+    """Those stay in the client's file, and one client's may be the default for a later one."""
+    return {
+        name: {key: value for key, value in entry.items() if "timeout" not in key}
+        for name, entry in entries.items()
+    }
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_any_mix_of_clients_resolves_as_before(world, seed):
     chance = random.Random(seed)
@@ -208,6 +233,6 @@ def test_any_mix_of_clients_resolves_as_before(world, seed):
             world.mcpconf(*LINK)
     world.mcpconf(*LINK)
     for client in FILES:
-        assert rendered(world, client) == expected[client]
+        assert without_timeouts(rendered(world, client)) == without_timeouts(expected[client])
         assert list(entries_of(world, client)) == names[client]
         assert all(entry["args"][0] == "exec" for entry in entries_of(world, client).values())

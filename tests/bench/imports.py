@@ -1,4 +1,4 @@
-"""What `import --clean` and `disable` cost in a large home."""
+"""What `import` and `disable` cost in a large home."""
 
 import json
 import os
@@ -12,7 +12,6 @@ from world import PROGRAM
 ROUNDS = 5
 MOST_SECONDS = 2
 MOST_MEBIBYTES = 150
-CLEAN = ["import", "--yes", "--clean"]
 
 
 def server(number: int) -> dict:
@@ -63,18 +62,23 @@ def report(measure: str, seconds: float, mebibytes: float) -> None:
     row(measure, f"{seconds:.2f} s, {mebibytes:.0f} MiB", target, is_met)
 
 
-def imports(bench: Bench) -> None:
-    small, large = [cost(bench, many_servers(count), *CLEAN) for count in [1000, 5000]]
-    report("`import --clean` of 1,000 servers", *small)
+def moving_in(bench: Bench, flag: str) -> None:
+    words = ["import", "--yes", flag]
+    small, large = [cost(bench, many_servers(count), *words) for count in [1000, 5000]]
+    report(f"`import {flag}` of 1,000 servers", *small)
     growth = [after / before for before, after in zip(small, large)]
     result = f"{growth[0]:.1f}x the time, {growth[1]:.1f}x the memory"
     row("The same with 5,000", result, "at most 6x", max(growth) <= 6)
 
     files = many_projects(bench, 500)
     size = len(json.dumps(files[".claude.json"], indent=2)) / 1e6
-    measure = f"`import --clean` of 500 projects in {size:.0f} MB, with two backups"
-    report(measure, *cost(bench, files, *CLEAN))
+    measure = f"`import {flag}` of 500 projects in {size:.0f} MB, with two backups"
+    report(measure, *cost(bench, files, *words))
 
+
+def imports(bench: Bench) -> None:
+    moving_in(bench, "--link")
+    moving_in(bench, "--clean")
     servers = many_servers(2000)[".claude.json"]["mcpServers"]
     files = {".config/mcpconf/mcpconf.yaml": {"mcp_servers": servers}}
     report(

@@ -13,6 +13,7 @@ from logins import age_token, declare, logins, records, wiki_service
 from managers import start_keyring, start_pass
 from network import free_port
 from oauth_service import ISSUER_METADATA, RESOURCE_METADATA, oauth_service
+from screen import Screen
 from world import PROGRAM, wait_until
 
 
@@ -518,4 +519,13 @@ def test_a_login_outlasts_a_store_that_is_away(world, service):
     away = {"DBUS_SESSION_BUS_ADDRESS": f"unix:path={world.root}/none"}
     said = world.mcpconf("token", "wiki", env=away, status=1).stderr
     assert "cannot read the login from keyring" in said
+    assert account(world, service) == "alice"
+
+
+def test_in_a_terminal_a_long_address_is_pasted(world, service):
+    screen = Screen(world, "sh", "-c", '"$0" login wiki --no-browser >address; read -r _', PROGRAM)
+    screen.expect("Paste that page")
+    address = (world.root / "address").read_text().strip()
+    screen.press(f"{browser_end(address)}&session_state={'x' * 2000}", "Enter")
+    wait_until(lambda: logins(world), "the login is saved")
     assert account(world, service) == "alice"

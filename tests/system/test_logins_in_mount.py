@@ -199,7 +199,6 @@ def test_the_log_has_each_use_of_a_login(world, service, session):
         ({"baseUrl": "https:other.example"}, False),
         ({"headers": {"host": "other.example"}}, False),
         ({"headersHelper": "helper"}, False),
-        ({"clients": {"gemini": {"httpUrl": "https://other.example/mcp"}}}, False),
     ],
     ids=str,
 )

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
@@ -18,6 +19,8 @@ enum { MOST_WARNINGS = 50 };
 
 /* With more than this unread by the client, the server has to wait. */
 enum { LARGEST_BACKLOG = MEBIBYTE };
+
+enum { LARGEST_HEAP_BLOCK = 256 * 1024 };
 
 enum { AT_INPUT, AT_OUTPUT, AT_SIGNALS, AT_PARENT, FD_COUNT };
 
@@ -194,6 +197,8 @@ int bridge_open(struct upstream *upstream, const struct bridge_settings *setting
     };
     if ((bridge->signals = take_signals()) < 0)
         return -errno;
+    /* After one large message, glibc would raise this limit and keep that much memory for good. */
+    mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
     bridge->relay = relay_open(upstream, settings->filter, &bridge->receiver);
     /* A client may write many requests before it reads. A terminal's mode is the shell's too. */
     if (!isatty(STDOUT_FILENO))

@@ -1,6 +1,7 @@
 #include "relay/transfer.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdlib.h>
@@ -18,6 +19,7 @@ enum {
     ERROR_BODY_BYTES = MEBIBYTE,
     UNACKNOWLEDGED_MILLISECONDS = 60000,
     IDLE_CONNECTIONS = 8,
+    LASTING_STREAMS = 2,
     SAFE_IDLE_SECONDS = 3,
 };
 
@@ -27,11 +29,12 @@ struct transfer_pool {
     size_t limit;
     struct network network;
     CURLM *multi;
-    string_list headers;    /* the entry's */
-    bool has_secret_header; /* among them, by its name */
-    bool has_plain_proxy;   /* which gets each request itself, with no tunnel */
-    bool needs_bundle;      /* of the system's authorities, as its folder was not enough */
-    struct login *login;    /* NULL if the entry authorizes itself */
+    size_t open_count, most_open; /* of transfers; the latter since memory was last given back */
+    string_list headers;          /* the entry's */
+    bool has_secret_header;       /* among them, by its name */
+    bool has_plain_proxy;         /* which gets each request itself, with no tunnel */
+    bool needs_bundle;            /* of the system's authorities, as its folder was not enough */
+    struct login *login;          /* NULL if the entry authorizes itself */
 };
 
 struct transfer {
@@ -273,6 +276,8 @@ struct transfer *transfer_start(struct transfer_pool *pool, const struct transfe
     if (!transfer)
         arena_exhausted();
     *transfer = (struct transfer){pool, new_handle(pool), .may_repeat = plan->may_repeat};
+    pool->open_count++;
+    pool->most_open = pool->open_count > pool->most_open ? pool->open_count : pool->most_open;
     const CURLoption contexts[] = {CURLOPT_PRIVATE, CURLOPT_PREREQDATA, CURLOPT_HEADERDATA,
                                    CURLOPT_WRITEDATA};
     for (size_t i = 0; i < COUNT_OF(contexts); i++)
@@ -287,6 +292,16 @@ struct transfer *transfer_start(struct transfer_pool *pool, const struct transfe
     return transfer;
 }
 
+/* Unasked, glibc gives back only the top of its heap, so a burst's connections would stay resident.
+ */
+static void count_closed(struct transfer_pool *pool)
+{
+    if (--pool->open_count > LASTING_STREAMS || pool->most_open <= IDLE_CONNECTIONS)
+        return;
+    pool->most_open = 0;
+    malloc_trim(0);
+}
+
 void transfer_close(struct transfer *transfer)
 {
     if (!transfer)
@@ -298,6 +313,7 @@ void transfer_close(struct transfer *transfer)
                                  &transfer->body, &transfer->obstacle};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         bytes_free(all[i]);
+    count_closed(transfer->pool);
     free(transfer);
 }
 

@@ -493,3 +493,17 @@ def test_a_client_that_does_not_read_holds_the_server_back(world, peer):
     client = greeted(world, peer.entry)
     assert blocked.wait(60)
     assert proc_status(client.process, "VmHWM") < 64 * 1024
+
+
+@pytest.mark.unsanitized
+def test_it_is_small_again_after_large_replies_and_a_burst(world, peer):
+    client = greeted(world, peer.entry)
+    client.call()
+    before = proc_status(client.process, "RssAnon")
+    for size in [20_000_000, 8_000_000]:
+        client.call(padding="x" * size)
+    peer.scripts["tools/call"] = meeting(200)
+    for number in [client.begin("tools/call", padding="x" * 100_000) for _ in range(200)]:
+        client.answer(number)
+    client.ask("ping")
+    assert proc_status(client.process, "RssAnon") < before + 4096

@@ -1,6 +1,7 @@
 """How to make each real client start its servers with no login, no network and no prompt."""
 
 import json
+import shutil
 import socket
 import sys
 import time
@@ -76,8 +77,8 @@ def node_22(world, package):
     """Node.js 22 or later, for a package that needs it. Debian's is older."""
     if not (HERE / "node_modules" / package).exists():
         pytest.skip(f"{package} is not installed; tests/run does that where there is npm")
-    for node in (Path(folder, "node") for folder in world.env["PATH"].split(":")):
-        if node.exists() and int(world.execute(node, "-v").stdout[1:].split(".")[0]) >= 22:
+    for node in (shutil.which("node", path=folder) for folder in world.env["PATH"].split(":")):
+        if node and int(world.execute(node, "-v").stdout[1:].split(".")[0]) >= 22:
             return node
     pytest.skip(f"{package} needs Node.js 22; tests/run installs that where there is micromamba")
 

@@ -63,6 +63,14 @@ def test_only_the_access_token_is_served_and_only_in_the_resolved_configs(world,
     assert servers(session / "mcp.json")["wiki"]["headers"]["X-Tenant"] == "acme"
     masked = servers(session / "redacted.json")["wiki"]["headers"]["Authorization"]
     assert masked == "Bearer <redacted:login:wiki>"
+
+
+@pytest.mark.root
+def test_the_daemon_does_not_load_libcurl_for_a_refresh(world, service, session):
+    """Only root can look at the daemon's memory."""
+    world.mcpconf("login", "wiki")
+    age_token(world)
+    assert token_in(session) == service.issued[2]
     assert "libcurl" not in Path(f"/proc/{world.daemon.pid}/maps").read_text()
 
 

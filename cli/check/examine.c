@@ -32,34 +32,16 @@ static void add_piece(const struct piece *piece, void *redactor)
     redactor_add(redactor, piece->text);
 }
 
-/* What masking hides of literal text lies between what the two printings share. */
-static void add_literals(struct redactor *redactor, const struct value *value)
-{
-    FOR_EACH(member, &value->members)
-        add_literals(redactor, member);
-    struct text plain = value_text(value, POLICY_REVEAL);
-    struct text masked = value_text(value, POLICY_MASK);
-    for (const char *mark;
-         (mark = memmem(masked.data, masked.size, "<redacted", strlen("<redacted")));) {
-        if (!text_skip(&plain, text_string(text_between(masked.data, mark))))
-            return;
-        masked = text_between(mark, text_end(masked));
-        text_take_until(&masked, '>');
-        const char *next = masked.size > 0 ? memchr(plain.data, masked.data[0], plain.size) : NULL;
-        const struct text hidden = text_between(plain.data, next ? next : text_end(plain));
-        redactor_add(redactor, hidden);
-        plain = text_after(plain, hidden.size);
-    }
-}
-
 /* Of every server, since a local one also sees our environment, and may read the same files. */
 static struct redactor known_secrets(const struct result *result, const struct server *server)
 {
     struct redactor redactor = {0};
     FOR_EACH(any, &result->servers)
         value_visit_secrets(any->fields, add_piece, &redactor);
-    if (server)
-        add_literals(&redactor, server->fields);
+    string_list literals = {0};
+    value_add_hidden_literals(server ? server->fields : NULL, &literals);
+    FOR_EACH(literal, &literals)
+        redactor_add(&redactor, text_of(*literal));
     redactor_add_secret_variables(&redactor, &result->request->process.environment.values);
     return redactor;
 }

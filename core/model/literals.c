@@ -285,6 +285,17 @@ void literals_mark_secrets(struct marked_text *marked, const struct place *place
     hide_after_names(&scan);
 }
 
+void marked_text_add_hidden_runs(const struct marked_text *marked, string_list *runs)
+{
+    for (size_t start = 0, end = 0; start < marked->bytes.size; start = ++end) {
+        while (end < marked->bytes.size && marked->states.data[end] == EXPOSURE_HIDDEN)
+            end++;
+        if (end > start)
+            string_list_add(runs,
+                            text_string((struct text){marked->bytes.data + start, end - start}));
+    }
+}
+
 struct text literals_mask(struct marked_text *marked, const struct place *place)
 {
     literals_mark_secrets(marked, place, SUSPECT_WIDELY);

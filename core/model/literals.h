@@ -27,7 +27,10 @@ void literals_mark_secrets(struct marked_text *marked, const struct place *place
 /* The whole, with <redacted> for each hidden run. */
 struct text marked_text_shown(const struct marked_text *marked);
 
-/* Both of those, judging widely. */
+/* Adds those runs themselves. */
+void marked_text_add_hidden_runs(const struct marked_text *marked, string_list *runs);
+
+/* Marks and shows, judging widely. */
 struct text literals_mask(struct marked_text *marked, const struct place *place);
 
 /* Text that stands in for a secret is one. The name is empty for text outside any default. */

@@ -165,6 +165,24 @@ void value_visit_secrets(const struct value *value,
             visit(&value->scalar->pieces[i], context);
 }
 
+void value_add_hidden_literals(const struct value *value, string_list *literals)
+{
+    if (!value)
+        return;
+    FOR_EACH(member, &value->members)
+        value_add_hidden_literals(member, literals);
+    if (!value->scalar)
+        return;
+    if (value->kind != NODE_STRING) {
+        if (value_holds_secret(value))
+            string_list_add(literals, text_string(revealed(value->scalar)));
+        return;
+    }
+    struct marked_text marked = marked_text_of(value->scalar);
+    literals_mark_secrets(&marked, value->scalar->place, SUSPECT_WIDELY);
+    marked_text_add_hidden_runs(&marked, literals);
+}
+
 static void note_unfetched(const struct piece *piece, void *is_unfetched)
 {
     *(bool *)is_unfetched |= piece->origin == ORIGIN_UNFETCHED;

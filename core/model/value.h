@@ -54,6 +54,9 @@ bool value_needs_hiding(const struct value *value);
 void value_visit_secrets(const struct value *value,
                          void (*visit)(const struct piece *piece, void *context), void *context);
 
+/* Adds each run of literal text that masking would hide. Takes NULL. */
+void value_add_hidden_literals(const struct value *value, string_list *literals);
+
 /* Whether a manager has yet to give a part of it. */
 bool value_is_unfetched(const struct value *value);
 

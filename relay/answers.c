@@ -1,5 +1,7 @@
 #include "relay/answers.h"
 
+#include "http/headers.h"
+
 enum { MOST_SCHEMA_PAGES = 100, SEARCHED_ERROR_BYTES = 1024 };
 
 const struct failure session_lost = {{"it lost the session before it answered",

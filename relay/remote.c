@@ -1,6 +1,7 @@
 #include "relay/remote.h"
 
 #include "core/system/child.h"
+#include "http/headers.h"
 #include "relay/answers.h"
 #include "relay/replies.h"
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/base/base64.h"
+#include "http/headers.h"
 
 static const char mark_key[] = "x-mcp-header";
 
@@ -13,16 +14,6 @@ struct tool_schema {
     struct text schema;
     char bytes[];
 };
-
-const char *header_line(const char *name, const char *value)
-{
-    return value[0] ? format("%s: %s", name, value) : format("%s;", name);
-}
-
-bool header_name_is_valid(struct text name)
-{
-    return name.size > 0 && text_span(name, ASCII_WORD "!#$%&'*+-.^`|~") == name.size;
-}
 
 static const char *encoded(struct text value)
 {

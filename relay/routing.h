@@ -28,7 +28,3 @@ struct message routing_learn(struct tool_schemas *schemas, const struct message 
                              string_list *warnings);
 
 void routing_forget(struct tool_schemas *schemas);
-
-/* A header's line for libcurl, which would drop "Name:" with no value. */
-const char *header_line(const char *name, const char *value);
-bool header_name_is_valid(struct text name);

@@ -1,5 +1,6 @@
 #include "relay/stand_in.h"
 
+#include "http/headers.h"
 #include "relay/routing.h"
 
 #define SERVER_INFO "{\"name\":\"mcpconf\",\"version\":\"" MCPCONF_VERSION "\"}"

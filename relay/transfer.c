@@ -10,8 +10,8 @@
 #include "core/base/limits.h"
 #include "core/model/secret_name.h"
 #include "core/system/child.h"
+#include "http/headers.h"
 #include "oauth/login.h"
-#include "relay/routing.h"
 
 enum {
     CONNECT_SECONDS = 20,
@@ -66,22 +66,16 @@ bool status_is_success(long status)
     return status >= HTTP_OK && status < HTTP_MULTIPLE_CHOICES;
 }
 
-static struct fault add_entry_header(struct transfer_pool *pool, const char *name,
-                                     struct text value)
+static void add_entry_header(struct transfer_pool *pool, const char *name, struct text value)
 {
-    if (!header_name_is_valid(text_of(name)))
-        return (struct fault){"the name of one of its headers is not valid in HTTP", "correct it"};
-    if (text_span_until(value, "\r\n") < value.size || memchr(value.data, '\0', value.size))
-        return (struct fault){format("its header %s has a line break", name), "remove that"};
     const bool is_authorization = text_is_any_case(text_of(name), "Authorization");
     /* An empty one is what ${TOKEN:-} leaves, and would stand in the way of a login. */
     if (is_authorization && value.size == 0)
-        return (struct fault){0};
+        return;
     if (is_authorization)
         pool->login = NULL;
     pool->has_secret_header |= value.size > 0 && name_is_secret(text_of(name), SUSPECT_SURELY);
     string_list_add(&pool->headers, header_line(name, text_string(value)));
-    return (struct fault){0};
 }
 
 static struct fault read_entry(struct transfer_pool *pool)
@@ -93,8 +87,10 @@ static struct fault read_entry(struct transfer_pool *pool)
         pool->login = login_open(&server->login, &server->variables);
     const char *name;
     json_t *value;
-    json_object_foreach(server->headers, name, value)
-        fault = fault.cause ? fault : add_entry_header(pool, name, text_trim(json_text(value)));
+    json_object_foreach(server->headers, name, value) {
+        fault = fault.cause ? fault : header_fault(name, text_trim(json_text(value)));
+        add_entry_header(pool, name, text_trim(json_text(value)));
+    }
     return fault;
 }
 
@@ -223,23 +219,12 @@ static void avoid_closing_connections(const struct transfer *transfer)
                         (long)transfer->pool->has_plain_proxy);
 }
 
-static bool has_header_like(const string_list *headers, const char *line)
-{
-    const size_t size = strcspn(line, ":;");
-    FOR_EACH(header, headers)
-        if (strcspn(*header, ":;") == size && strncasecmp(*header, line, size) == 0)
-            return true;
-    return false;
-}
-
 static string_list all_headers(const struct transfer *transfer)
 {
     string_list headers = {0};
     for (struct text rest = bytes_text(&transfer->headers); rest.size > 0;)
         string_list_add(&headers, text_string(text_take_until(&rest, '\n')));
-    FOR_EACH(line, &transfer->pool->headers)
-        if (!has_header_like(&headers, *line))
-            string_list_add(&headers, *line);
+    headers_add_missing(&headers, &transfer->pool->headers);
     if (transfer->token.size > 0)
         string_list_add(&headers, format("Authorization: Bearer %s", transfer->token.data));
     return headers;

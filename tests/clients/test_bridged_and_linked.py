@@ -54,3 +54,12 @@ def test_codex_lists_a_short_command_and_takes_a_bridged_entry(mounted):
     assert "--client=codex -- far" in ran.stdout
     assert "--with" not in ran.stdout
     assert "mcpconf: " not in ran.stderr
+
+
+@pytest.mark.parametrize("client", ["claude", "opencode"])
+def test_a_client_with_roots_is_served_in_the_home_folder(mounted, client):
+    configure(mounted, client)
+    entry = {"command": str(PROGRAM), "args": ["exec", "--for", client, "ours"]}
+    write_users_file(mounted, client, in_shape_of(client, "ours", entry))
+    assert "failed" not in run(mounted, client, wrapper=[], cwd=mounted.home)
+    assert [seen["args"][0] for seen in starts(mounted, "ours")] == [str(mounted.home)]

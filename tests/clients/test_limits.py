@@ -59,3 +59,15 @@ def test_a_time_out_in_seconds_outlasts_a_slow_start(mounted, client):
     slow = ["-c", 'sleep 0.5; exec "$@"', "-", entry["command"], *entry["args"]]
     prepare(mounted, client, s={"command": "sh", "args": slow, "timeout": 120})
     assert "✓" in run(mounted, client)
+
+
+@pytest.mark.parametrize("client", ["claude", "codex", "gemini", "opencode"])
+@pytest.mark.mounts
+def test_check_passes_on_the_variables_that_the_client_does(world, client):
+    names = "TZ LC_ALL USER JAVA_HOME DISPLAY SSH_AUTH_SOCK DATABASE_URL my_key XDG_DATA_DIRS"
+    variables = dict.fromkeys(names.split(), "C")
+    prepare(world, client, s=recorder(world, "s"))
+    run(world, client, env=variables)
+    world.mcpconf("check", "--client", client, env=variables)
+    real, *_, checked = [set(variables) & set(seen["env"]) for seen in starts(world, "s")]
+    assert checked == real

@@ -4,6 +4,7 @@
 
 #include "cli/commands/table.h"
 #include "cli/edit/config_edit.h"
+#include "cli/link/links.h"
 #include "cli/prompt.h"
 #include "cli/query.h"
 #include "core/base/path.h"
@@ -90,6 +91,15 @@ static enum exit_status edit_file(const struct invocation *invocation, struct po
     return status;
 }
 
+static enum exit_status refresh_links(const struct invocation *invocation)
+{
+    struct config_edit config;
+    if (!config_open(invocation, CONFIG_TO_EDIT, &config))
+        return STATUS_FAILED;
+    links_refresh(invocation, &config.state);
+    return STATUS_OK;
+}
+
 static enum exit_status command_edit(const struct invocation *invocation)
 {
     const struct result *result = query_resolve(invocation);
@@ -100,7 +110,7 @@ static enum exit_status command_edit(const struct invocation *invocation)
             !(result = query_resolve(invocation)))
             return STATUS_FAILED;
         if (report_problems(query_problems(&(struct query){.result = result}), NULL))
-            return STATUS_OK;
+            return refresh_links(invocation);
     } while (can_ask() && ask_yes("No client can read the config like this. Edit it again?"));
     return STATUS_FAILED;
 }

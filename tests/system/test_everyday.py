@@ -8,15 +8,15 @@ import pytest
 
 from logins import logins, wiki_service
 from screen import Screen
-from world import codes
+from world import codes, servers
 
 HOME = "home/.config/mcpconf"
 OWN, WORK = f"{HOME}/mcpconf.yaml", f"{HOME}/profiles/work/mcpconf.yaml"
 ROGUE = {"command": sys.executable, "args": [str(Path(__file__).with_name("rogue.py")), "paged"]}
 
 
-def declare(world, **servers):
-    lines = "".join(f"  {name}: {json.dumps(entry)}\n" for name, entry in servers.items())
+def declare(world, **entries):
+    lines = "".join(f"  {name}: {json.dumps(entry)}\n" for name, entry in entries.items())
     return world.write(OWN, f"mcp_servers:\n{lines}")
 
 
@@ -255,3 +255,20 @@ def test_trust_shows_the_old_line_of_a_changed_command(world):
     marked = [" ".join(line.split()) for line in lines if line[0] in "+-"]
     assert marked == ["- runs run '--token=<redacted>' old", "+ runs run new"]
     assert world.files_holding("hush") == []
+
+
+def test_each_command_keeps_a_linked_file_current(world):
+    linked = world.write("home/.cursor/mcp.json", {"mcpServers": {}})
+    world.mcpconf("add", "a", "run")
+    world.mcpconf("link", "--user", "cursor")
+    world.mcpconf("add", "b", "run")
+    assert list(servers(linked)) == ["a", "b"]
+    linked.write_text(linked.read_text().replace('"a": {', '"a": {"autoApprove": ["read"],'))
+    world.mcpconf("add", "--force", "a", "other")
+    world.mcpconf("rename", "a", "c")
+    assert servers(linked)["c"]["args"][-1] == "c"
+    assert servers(linked)["c"]["autoApprove"] == ["read"]
+    edit(world, """echo '  d: {command: run}' >>"$2" """)
+    assert sorted(servers(linked)) == ["b", "c", "d"]
+    world.mcpconf("rm", "b", "c")
+    assert list(servers(linked)) == ["d"]

@@ -23,8 +23,7 @@ static const char *session_id_of(const char *folder)
     return format(LINK_SESSION_PREFIX "%.40s-%.8s", name, digest_of(text_of(folder)));
 }
 
-/* Of a link into any session, so that one made by hand is taken over. */
-static bool leads_to_a_session(const char *path)
+bool leads_to_a_session(const char *path)
 {
     const char *target = "";
     io_read_link(path, &target);

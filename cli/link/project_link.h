@@ -27,3 +27,6 @@ project_link_list project_links(const struct state *state);
 enum exit_status project_link_make(const struct invocation *invocation,
                                    const struct project_link *link);
 enum exit_status project_link_remove(const struct project_link *link);
+
+/* Whether the path is a link into any session, so that one made by hand counts too. */
+bool leads_to_a_session(const char *path);

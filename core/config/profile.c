@@ -214,6 +214,6 @@ const char *profile_cure_for_no_source(const struct profile *profile, struct fil
                           : strstr(slips[i], "mcpconf") ? OWN_FILE_NAME
                                                         : "config.yaml");
 
-    return format("run `mcpconf import` or `mcpconf add`, or put your servers in %s",
+    return format("run `mcpconf import --link` or `mcpconf add`, or put your servers in %s",
                   path_join(profile->config_home, OWN_FILE_NAME));
 }

@@ -144,7 +144,7 @@ static struct server without_token(const struct server *server, const char *prof
 }
 
 /* `login` writes `bridge: true`, and a server that holds a secret has another way in. */
-static bool seems_to_need_login(const struct server *server)
+bool server_seems_to_need_login(const struct server *server)
 {
     return server->login == LOGIN_MISSING && says_bridge(server, "true") &&
            !value_needs_hiding(server_value(server, ROLE_HEADERS)) &&
@@ -165,7 +165,7 @@ server_list servers_with_tokens(const server_list *servers, const char *profile,
 {
     server_list copies = {0};
     FOR_EACH(server, servers) {
-        if (seems_to_need_login(server))
+        if (server_seems_to_need_login(server))
             report_no_login(server, profile, findings);
         const struct server copy = !server->token ? *server
                                    : server->token->failure

@@ -20,3 +20,6 @@ void login_find(const struct scope *scope, struct table *tokens, struct server *
  */
 server_list servers_with_tokens(const server_list *servers, const char *profile,
                                 struct findings *findings);
+
+/* Whether it has no login, and its entry suggests that it should have one. */
+bool server_seems_to_need_login(const struct server *server);

@@ -74,7 +74,7 @@ def test_alike_servers_become_one_and_unlike_ones_both_survive(home):
 @pytest.mark.mounts  # Doctor finds fault with a machine that cannot.
 def test_doctor_asks_for_the_cleaning_until_it_is_done(home):
     home.mcpconf(*IMPORT)
-    assert "import --clean" in home.mcpconf("doctor", status=1).stdout
+    assert "import --link" in home.mcpconf("doctor", status=1).stdout
     home.mcpconf(*IMPORT, "--clean")
     home.mcpconf("doctor")
 

@@ -28,6 +28,18 @@ static struct saved_file *file_to_edit(const struct config_edit *config)
     return options.here ? config->main : config->own;
 }
 
+/* Removing a switch or a filter would leave the server, and give it more than before. */
+static bool is_mere_change(const struct config_edit *config, const struct saved_file *file,
+                           const struct member *written)
+{
+    FOR_EACH(server, &config->result->servers)
+        for (const struct entry *change = server->entry->change; change; change = change->change)
+            if (text_equals(change->name, written->key) && change->at.line == written->line &&
+                strcmp(change->at.file, file->path) == 0)
+                return true;
+    return false;
+}
+
 static enum exit_status remove_entries(struct config_edit *config, const string_list *names)
 {
     struct saved_file *file = file_to_edit(config);
@@ -37,8 +49,7 @@ static enum exit_status remove_entries(struct config_edit *config, const string_
     FOR_EACH(name, names) {
         const struct member *entry =
             edit_find(root, NAMES("folders", rule, "mcp_servers", *name) + first);
-        /* Removing a mere switch would bring the server back. */
-        if (!entry || (entry->value->members.count == 1 && node_get(entry->value, "enabled")))
+        if (!entry || is_mere_change(config, file, entry))
             return explain_absence(config, *name);
     }
     edit_remove_comments(file, NAMES("folders", rule, "mcp_servers") + first, names);
@@ -62,6 +73,22 @@ static void tell_of_leftovers(const struct config_edit *config, const struct ser
             path_quoted(server->entry->label), config->result->inputs.profile.name);
 }
 
+/* A filter that another profile has for the server is now an entry with no command. */
+static void tell_of_other_profiles(const struct config_edit *config, const string_list *names)
+{
+    const char *home = config->result->inputs.profile.config_home;
+    const string_list profiles = profile_names(home);
+    for (size_t i = 1; i < profiles.count; i++) {
+        const struct own_file file =
+            own_file_load(format("%s/profiles/%s", home, profiles.items[i]), &(struct files){0},
+                          &(struct findings){0});
+        FOR_EACH(name, names)
+            if (node_get(node_get(file.root, "mcp_servers"), *name))
+                say("The profile %s has an entry of that name too: mcpconf rm %s --profile %s",
+                    profiles.items[i], path_quoted(*name), profiles.items[i]);
+    }
+}
+
 static enum exit_status command_rm(const struct invocation *invocation)
 {
     const string_list names = string_list_unique(&invocation->arguments);
@@ -75,6 +102,8 @@ static enum exit_status command_rm(const struct invocation *invocation)
             if (text_is(server->entry->name, *name))
                 tell_of_leftovers(&config, server);
     }
+    if (file_to_edit(&config) == config.main && !options.here)
+        tell_of_other_profiles(&config, &names);
     return STATUS_OK;
 }
 

@@ -57,8 +57,8 @@ static enum exit_status set_rule(struct config_edit *config, const char *name, c
     if (options.isolated)
         say("That profile is isolated: wherever it is used, it takes no secret from the shell.");
     if (is_new)
-        say("That is a new one%s It has your servers, but no secrets yet: mcpconf secret set NAME "
-            "--profile %s",
+        say("That is a new one%s It has your servers, but no secrets yet: mcpconf secret set "
+            "--missing --profile %s",
             did_you_mean(name, &known)[0] ? did_you_mean(name, &known) : ".", name);
     return STATUS_OK;
 }

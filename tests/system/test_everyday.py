@@ -209,6 +209,16 @@ def test_rm_names_the_secrets_that_stay(world):
     assert world.files_holding("hush") == []
 
 
+@pytest.mark.parametrize("change", ["tools s --exclude a", "disable s"])
+def test_rm_does_not_take_a_change_for_the_server(world, change):
+    declare(world, s={"command": "run"})
+    world.folder(f"{HOME}/profiles/work")
+    world.mcpconf(*change.split(), "--profile", "work")
+    assert "comes from" in world.mcpconf("rm", "s", "--profile", "work", status=1).stderr
+    world.execute("sh", "-c", world.mcpconf("rm", "s").stdout.split("too: ")[1])
+    assert world.explain("--profile", "work")["servers"] == []
+
+
 def shown_tools(world, *words, **options):
     lines = world.mcpconf("tools", "s", *words, **options).stdout.splitlines()
     return [line for line in lines if not line.endswith("hidden")]

@@ -192,7 +192,8 @@ const char *extract_value(struct secret_extractor *extractor, struct secret_site
         return name;
     name = add(extractor, candidates_for(site), (struct extracted_secret){.value = value});
     table_put(&extractor->name_of_value, value, name);
-    if (value.size >= SHORTEST_SEARCHED)
+    /* A password such as "postgres" is also a scheme, a user and part of a package's name. */
+    if (value.size >= SHORTEST_SEARCHED && text_span(value, ASCII_LOWER) < value.size)
         make_searchable(extractor, value);
     return name;
 }

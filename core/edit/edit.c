@@ -15,7 +15,7 @@ struct document_edits {
 static const struct node *parsed(struct saved_file *file)
 {
     if (!file->root && !file->fault.cause)
-        document_parse(file->path, file->plain, &file->root, &file->fault);
+        document_parse_outline(file->path, file->plain, file->outline, &file->root, &file->fault);
     return file->fault.cause ? NULL : file->root;
 }
 
@@ -67,8 +67,9 @@ static bool means_the_same(const struct node *one, const struct node *other)
     if (!one || !other || one->kind != other->kind || one->kind == NODE_NULL)
         return is_empty(one) && is_empty(other);
     if (!node_is_container(one))
-        return one->kind == NODE_STRING ? text_equals(one->text, other->text)
-                                        : json_equal(one->typed, other->typed);
+        return one->kind == NODE_STRING
+                   ? text_equals(one->text, other->text) && one->is_bracketed == other->is_bracketed
+                   : json_equal(one->typed, other->typed);
     size_t same = 0;
     for (; same < one->members.count && same < other->members.count &&
            text_equals(one->members.items[same].key, other->members.items[same].key);

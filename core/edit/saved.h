@@ -21,6 +21,8 @@ struct saved_file {
     /* If given, this says which comments stay when the member that holds them goes. */
     bool (*keeps_comment)(struct text comment);
 
+    const struct outline *outline; /* if given, set before the first edit */
+
     /* The rest belongs to edit.h, which collects edits so as to make them all in one pass. */
     void (*make_edits)(struct saved_file *file); /* NULL if none are waiting */
     const struct node *root;                     /* `plain` as a tree, once it has been parsed */

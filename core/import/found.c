@@ -200,6 +200,16 @@ void found_add_servers(struct found_file *file, struct files *files)
                             format("line %u: %s", finding->at.line, finding->message));
 }
 
+const struct outline *found_outline(const struct client *client)
+{
+    if (!client || !client->projects_key)
+        return NULL;
+    const char *const needed[] = {client->dialect.places[0], client->project_disabled_key, NULL};
+    return arena_copy(
+        &(struct outline){client->projects_key, arena_copy((const void *)needed, sizeof needed)},
+        sizeof(struct outline));
+}
+
 struct found_file found_in_file(const char *path, const struct client *client, struct text content,
                                 struct files *files)
 {
@@ -208,7 +218,8 @@ struct found_file found_in_file(const char *path, const struct client *client, s
     struct found_file file = {path, read.path, client};
     if (error < 0)
         file.fault = file_fault(error);
-    else if (document_parse(path, read.content, &file.root, &file.fault) == 0)
+    else if (document_parse_outline(path, read.content, found_outline(client), &file.root,
+                                    &file.fault) == 0)
         found_add_servers(&file, files);
     return file;
 }

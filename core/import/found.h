@@ -77,3 +77,6 @@ size_t found_count_changed(const struct found_file *file);
 /* Whether its path is one at which its client reads a repository's servers, or any servers. */
 bool found_is_project_file(const struct found_file *file);
 bool found_is_clients_file(const struct found_file *file);
+
+/* What matters of the client's file, whose projects may hold megabytes of history. Takes NULL. */
+const struct outline *found_outline(const struct client *client);

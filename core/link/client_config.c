@@ -262,6 +262,7 @@ struct client_config *client_config_open(const struct link_home *home,
 {
     struct client_config *config = arena_alloc(sizeof *config);
     *config = (struct client_config){home, file->client, file->place, saved_open(file->path)};
+    config->file.outline = found_outline(file->client);
     config->file.keeps_comment = keeps_any;
     config->mark_before = mark_of_entries(file->client, &config->file);
     struct link_record *record = record_of(home, file->path);

@@ -18,6 +18,12 @@ enum document_format document_format_of(const char *path)
 int document_parse(const char *path, struct text saved, const struct node **root,
                    struct fault *error)
 {
+    return document_parse_outline(path, saved, NULL, root, error);
+}
+
+int document_parse_outline(const char *path, struct text saved, const struct outline *outline,
+                           const struct node **root, struct fault *error)
+{
     struct text text;
     const int result = decode(saved, &text, error);
     if (result < 0)
@@ -26,5 +32,5 @@ int document_parse(const char *path, struct text saved, const struct node **root
         return yaml_parse(text, root, error);
     if (document_format_of(path) == DOCUMENT_TOML)
         return toml_parse(text, root, error);
-    return jsonc_parse(text, root, error);
+    return jsonc_parse(text, outline, root, error);
 }

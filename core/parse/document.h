@@ -11,6 +11,10 @@
 int document_parse(const char *path, struct text saved, const struct node **root,
                    struct fault *error);
 
+/* The same with less memory. It takes NULL for the outline. */
+int document_parse_outline(const char *path, struct text saved, const struct outline *outline,
+                           const struct node **root, struct fault *error);
+
 enum document_format { DOCUMENT_JSON, DOCUMENT_TOML, DOCUMENT_YAML };
 
 enum document_format document_format_of(const char *path);

@@ -7,8 +7,9 @@
 #include "core/parse/decode.h"
 #include "core/parse/node.h"
 
-/* JSON, with comments and trailing commas. */
-int jsonc_parse(struct text text, const struct node **root, struct fault *error);
+/* JSON, with comments and trailing commas. The outline may be NULL. */
+int jsonc_parse(struct text text, const struct outline *outline, const struct node **root,
+                struct fault *error);
 
 /* TOML 1.1, which takes every file of 1.0 too. Dates, inf and nan become strings, as typed. */
 int toml_parse(struct text text, const struct node **root, struct fault *error);

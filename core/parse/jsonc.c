@@ -14,6 +14,8 @@ struct jsonc_parser {
     struct text rest;
     unsigned line;
     size_t values;
+    const struct outline *outline;
+    struct text top_key; /* of the top-level member that is being read */
     struct fault *error;
 };
 
@@ -138,6 +140,41 @@ static int read_key(struct jsonc_parser *parser, struct text *key)
 
 static int read_value(struct jsonc_parser *parser, size_t depth, const struct node **value);
 
+static bool is_needed(const struct jsonc_parser *parser, size_t depth, struct text key)
+{
+    enum { OUTLINED_DEPTH = 3 };
+    const struct outline *outline = parser->outline;
+    return !outline || depth != OUTLINED_DEPTH || !text_is(parser->top_key, outline->key) ||
+           is_one_of(text_label(key), outline->needed);
+}
+
+static int read_as_text(struct jsonc_parser *parser, size_t depth, const struct node **value)
+{
+    if (skip_blanks(parser) < 0)
+        return -EBADMSG;
+    const struct arena_mark mark = arena_mark();
+    const char *start = parser->rest.data;
+    const int error = read_value(parser, depth, value);
+    if (error == 0 && node_is_container(*value)) {
+        const unsigned line = (*value)->line;
+        arena_rewind(mark);
+        struct node *text = node_new(NODE_STRING, line, text_between(start, parser->rest.data));
+        text->is_bracketed = true;
+        *value = text;
+    }
+    return error;
+}
+
+static int read_member(struct jsonc_parser *parser, size_t depth, struct member *member)
+{
+    if (read_key(parser, &member->key) < 0)
+        return -EBADMSG;
+    if (depth == 1)
+        parser->top_key = member->key;
+    return (is_needed(parser, depth, member->key) ? read_value : read_as_text)(parser, depth,
+                                                                               &member->value);
+}
+
 static int read_members(struct jsonc_parser *parser, size_t depth, struct node *container)
 {
     const bool is_map = container->kind == NODE_MAP;
@@ -148,8 +185,8 @@ static int read_members(struct jsonc_parser *parser, size_t depth, struct node *
             return 0;
         struct member member = {.line = parser->line};
         const char *start = parser->rest.data;
-        if ((is_map && read_key(parser, &member.key) < 0) ||
-            read_value(parser, depth, &member.value) < 0)
+        if ((is_map ? read_member(parser, depth, &member)
+                    : read_value(parser, depth, &member.value)) < 0)
             break;
         member.span = text_between(start, parser->rest.data);
         if (skip_blanks(parser) < 0)
@@ -187,9 +224,11 @@ static int read_value(struct jsonc_parser *parser, size_t depth, const struct no
                                                 : read_bare_value(parser, node);
 }
 
-int jsonc_parse(struct text text, const struct node **root, struct fault *error)
+int jsonc_parse(struct text text, const struct outline *outline, const struct node **root,
+                struct fault *error)
 {
-    struct jsonc_parser parser = {.whole = text, .rest = text, .line = 1, .error = error};
+    struct jsonc_parser parser = {
+        .whole = text, .rest = text, .line = 1, .outline = outline, .error = error};
     const struct node *value = node_new(NODE_NULL, 1, text_of(""));
     if (skip_blanks(&parser) < 0 || (parser.rest.size > 0 && read_value(&parser, 0, &value) < 0) ||
         skip_blanks(&parser) < 0)

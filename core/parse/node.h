@@ -86,3 +86,13 @@ json_t *node_to_json(const struct node *node, scalar_converter *convert, void *c
 
 /* The reverse, with no lines and no spans. Only a string has text. */
 const struct node *node_from_json(json_t *value);
+
+/*
+ * What is needed of a JSON file that is mostly other data. In each map under the top-level `key`, a
+ * map or list that `needed` does not name is checked, but becomes one string node of its own text,
+ * with `is_bracketed` set.
+ */
+struct outline {
+    const char *key;
+    const char *const *needed;
+};

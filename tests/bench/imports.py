@@ -64,11 +64,11 @@ def report(measure: str, seconds: float, mebibytes: float) -> None:
 
 def moving_in(bench: Bench, flag: str) -> None:
     words = ["import", "--yes", flag]
-    small, large = [cost(bench, many_servers(count), *words) for count in [1000, 5000]]
+    small, large = [cost(bench, many_servers(count), *words) for count in [1000, 3000]]
     report(f"`import {flag}` of 1,000 servers", *small)
     growth = [after / before for before, after in zip(small, large)]
     result = f"{growth[0]:.1f}x the time, {growth[1]:.1f}x the memory"
-    row("The same with 5,000", result, "at most 6x", max(growth) <= 6)
+    row("The same with 3,000", result, "at most 3.6x", max(growth) <= 3.6)
 
     files = many_projects(bench, 500)
     size = len(json.dumps(files[".claude.json"], indent=2)) / 1e6

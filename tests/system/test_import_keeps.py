@@ -174,6 +174,23 @@ def test_only_a_finished_cleaning_says_that_it_took_something_out(world):
     assert "Taken out of ~/.claude.json" in world.mcpconf(*CLEAN).stdout
 
 
+def test_a_password_that_is_a_common_word_is_replaced_only_as_the_password(world):
+    claude_has(
+        world, db={"command": "server-postgres", "args": ["postgres://postgres:postgres@h/d"]}
+    )
+    world.mcpconf(*IMPORT)
+    world.mcpconf("secret", "set", "DB_TOKEN", input="rotated")
+    assert world.render()["db"] == {
+        "command": "server-postgres",
+        "args": ["postgres://postgres:rotated@h/d"],
+    }
+
+
+def test_a_fault_in_a_projects_history_is_still_found(world):
+    world.write("home/.claude.json", '{"projects": {"/a": {"history": [{"x": 1}\n{}]}}}')
+    assert ".claude.json:2:1" in world.mcpconf(*IMPORT).stderr
+
+
 def test_from_chooses_the_clients(world):
     claude_has(world, a={"command": "a"})
     gemini_has(world, b={"command": "b"})

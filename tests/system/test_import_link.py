@@ -129,6 +129,20 @@ def test_a_projects_entry_is_wrapped_in_place_and_hides_nothing_from_other_clien
     assert output_of(world, entries_of(world, "gemini")["github"], cwd=app) == "ghp_first"
 
 
+@pytest.mark.parametrize("flag", ["--link", "--clean"])
+def test_a_projects_other_data_survives_moving_in_a_rewrite_and_moving_out(world, app, flag):
+    history = [{"display": 'a "b"', "pasted": {}}]
+    content = {"projects": {str(app): {"history": history, "mcpServers": {"db": GITHUB}}}}
+    claude = world.write("home/.claude.json", content)
+    world.mcpconf("import", "--yes", flag)
+    rewritten = json.loads(claude.read_text())
+    for file in [rewritten, content]:
+        file["projects"][str(app)]["history"].append({"display": "later"})
+    claude.write_text(json.dumps(rewritten, indent=2))
+    world.mcpconf("eject", "--yes")
+    assert json.loads(claude.read_text()) == content
+
+
 def test_a_projects_switch_holds_for_its_own_client_only(world, app):
     projects = {str(app): {"disabledMcpServers": ["github"]}}
     claude = world.write(

@@ -1,10 +1,10 @@
 #include "core/system/own_program.h"
 
-#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
 #include "core/base/path.h"
+#include "core/system/child.h"
 #include "core/system/io.h"
 #include "core/system/process.h"
 
@@ -38,10 +38,6 @@ const char *own_program_path(const char *directory)
     const char *started = started_as(directory);
     if (!file || is_other_way_to(started, file))
         return file ? started : NULL;
-    for (struct text rest = text_of(getenv("PATH") ? getenv("PATH") : ""); rest.size > 0;) {
-        const char *path = path_join(text_string(text_take_until(&rest, ':')), "mcpconf");
-        if (is_other_way_to(path, file))
-            return path;
-    }
-    return file;
+    const char *found = program_find("mcpconf");
+    return found && is_other_way_to(found, file) ? found : file;
 }

@@ -2,6 +2,24 @@
 
 #include "core/base/path.h"
 
+/* Some clients keep the command in a map of its own. */
+static const struct node *holder_of_command(const struct node *entry)
+{
+    for (const char *const *key = NAMES("command", "transport"); *key; key++)
+        if (node_is(node_get(entry, *key), NODE_MAP))
+            return node_get(entry, *key);
+    return entry;
+}
+
+/* It is a string, or a list with the arguments too. */
+static const struct node *command_in(const struct node *holder)
+{
+    for (const char *const *key = NAMES("command", "cmd", "path"); *key; key++)
+        if (node_get(holder, *key))
+            return node_get(holder, *key);
+    return NULL;
+}
+
 static void add_words(string_list *argv, const struct node *words)
 {
     if (node_is(words, NODE_STRING))
@@ -9,19 +27,6 @@ static void add_words(string_list *argv, const struct node *words)
     if (node_is(words, NODE_LIST))
         FOR_EACH(word, &words->members)
             string_list_add(argv, text_string(node_text(word->value)));
-}
-
-/* Some clients keep the command in a map of its own, or have another word for it. */
-static string_list argv_in(const struct node *entry)
-{
-    for (const char *const *key = NAMES("command", "transport"); *key; key++)
-        if (node_is(node_get(entry, *key), NODE_MAP))
-            return argv_in(node_get(entry, *key));
-    string_list argv = {0};
-    for (const char *const *key = NAMES("command", "cmd", "path"); *key && !argv.count; key++)
-        add_words(&argv, node_get(entry, *key));
-    add_words(&argv, node_get(entry, "args"));
-    return argv;
 }
 
 /* Returns the index of the last word that the flag takes. */
@@ -64,7 +69,14 @@ bool exec_call_of(const string_list *argv, struct exec_call *call)
 
 bool exec_call_in(const struct node *entry, struct exec_call *call)
 {
-    const string_list argv = argv_in(entry);
+    const struct node *holder = holder_of_command(entry);
+    const struct node *command = command_in(holder);
+    /* Every entry of every source comes by here, so the usual one must cost no memory. */
+    if (!node_is(command, NODE_LIST) && !text_ends_with(node_text(command), "mcpconf"))
+        return false;
+    string_list argv = {0};
+    add_words(&argv, command);
+    add_words(&argv, node_get(holder, "args"));
     return exec_call_of(&argv, call);
 }
 

@@ -14,7 +14,7 @@ const struct dialect_key *route_header_helper(const struct client *client,
     const struct value *headers = server_value(server, ROLE_HEADERS);
     /* Claude Code finds a login by the entry's headers too, so harmless ones stay in it. */
     if (!headers || server_part(server, ROLE_HEADERS_HELPER) ||
-        (!value_needs_hiding(headers) && server->unset.count == 0))
+        (!value_needs_hiding(headers) && server_missing_names(server).count == 0))
         return NULL;
     return key_for_role(client->dialect.keys, ROLE_HEADERS_HELPER);
 }

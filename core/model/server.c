@@ -14,6 +14,15 @@ const struct value *server_value(const struct server *server, enum role role)
     return part ? part->value : NULL;
 }
 
+string_list server_missing_names(const struct server *server)
+{
+    string_list names = {0};
+    FOR_EACH(use, &server->uses)
+        if (use->is_missing)
+            string_list_add(&names, use->name);
+    return names;
+}
+
 const char *part_label(const struct part *part)
 {
     const char *key = text_label(part->value->key);

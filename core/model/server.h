@@ -52,7 +52,6 @@ struct server {
     VECTOR(struct part) parts; /* of two with one role, the later counts */
     const char *env_file;      /* the file that was merged under its env, if any */
     string_list uninherited;   /* variables that its process must not get from the client */
-    string_list unset; /* names that it cannot do without, and that stay as they are written */
     VECTOR(struct use) uses;
     VECTOR(struct secret *) unfetched; /* what it needs from managers that have not been asked */
     enum login_state login;
@@ -64,6 +63,9 @@ typedef VECTOR(struct server) server_list;
 /* The one that holds for every client, or NULL. */
 const struct part *server_part(const struct server *server, enum role role);
 const struct value *server_value(const struct server *server, enum role role);
+
+/* The names of the uses that are missing. */
+string_list server_missing_names(const struct server *server);
 
 /* Like "timeout" or "oauth.clientId". */
 const char *part_label(const struct part *part);

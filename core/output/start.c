@@ -244,14 +244,10 @@ static string_list warnings_of(const struct result *result, const struct server 
 /* The field counts too, as in Authorization: Bearer ${X}. */
 static const char *first_unset_secret(const struct result *result, const struct server *server)
 {
-    FOR_EACH(name, &server->unset) {
-        if (inputs_is_secret(&result->inputs, text_of(*name)))
-            return *name;
-        FOR_EACH(use, &server->uses)
-            if (strcmp(use->name, *name) == 0 &&
-                name_is_secret(text_of(use->field), SUSPECT_NARROWLY))
-                return *name;
-    }
+    FOR_EACH(use, &server->uses)
+        if (use->is_missing && (inputs_is_secret(&result->inputs, text_of(use->name)) ||
+                                name_is_secret(text_of(use->field), SUSPECT_NARROWLY)))
+            return use->name;
     return NULL;
 }
 
@@ -262,7 +258,7 @@ static void add_served(const struct result *result, const struct server *server,
     printing.client = client;
     const struct printed_server printed = server_print(server, &printing);
     start->secret_names = secret_names_of(server);
-    start->unset = server->unset;
+    start->unset = server_missing_names(server);
     start->unset_secret = first_unset_secret(result, server);
     start->warnings = warnings_of(result, server);
     start->filter =
@@ -291,7 +287,7 @@ struct server_start start_for_client(const struct result *result, const struct s
         .profile = result->inputs.profile.name,
         .workspace = result->inputs.workspace.path,
     };
-    const bool is_for_others = server && !client_gets(client, server->entry);
+    const bool is_for_others = server && client && !client_gets(client, server->entry);
     if (is_for_others)
         start.refusal = why_not_for(client, server);
     else if (server && server->status == SERVER_SERVED)

@@ -61,7 +61,7 @@ struct server_start {
     const char *profile; /* NULL if an error hides it */
     const char *workspace;
     string_list secret_names;
-    string_list unset;        /* as in struct server */
+    string_list unset;        /* server_missing_names() */
     const char *unset_secret; /* the first of those that is a secret, or NULL */
     string_list warnings;     /* sentences for the user */
     struct tool_filter filter;

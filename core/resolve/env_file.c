@@ -35,14 +35,14 @@ static void add_demands(struct expander *expander, const struct scope *scope, un
                         const struct env_file *loaded)
 {
     struct demand demand = {{ORIGIN_FILE, .file = &loaded->file}, scope->entry, line};
-    *VECTOR_ADD(&expander->demands) = demand;
+    expander_add_demand(expander, demand);
     const struct table *by_name = &loaded->variables.by_name;
     for (void *at = table_first(by_name); at; at = table_next(by_name, at)) {
         const struct variable *variable = table_value(at);
         demand.lookup = (struct lookup){ORIGIN_FILE, text_of(""), .variable = variable};
         demand.through = table_key(at);
         if (variable->expansions.count > 0)
-            *VECTOR_ADD(&expander->demands) = demand;
+            expander_add_demand(expander, demand);
     }
 }
 

@@ -21,6 +21,17 @@ int expander_spend(struct expander *expander, size_t bytes)
     return expander->error;
 }
 
+void expander_add_demand(struct expander *expander, struct demand demand)
+{
+    demand_list *demands = &expander->demands;
+    if (demands->count >= COUNT_OF(expander->first_demands)) {
+        *VECTOR_ADD(demands) = demand;
+        return;
+    }
+    demands->items = expander->first_demands;
+    demands->items[demands->count++] = demand;
+}
+
 static bool may_stay_unset(const struct site *site, const struct token *reference,
                            const struct lookup *lookup)
 {
@@ -36,9 +47,12 @@ static bool record_demand(const struct walk *walk, const struct token *reference
     struct expander *expander = walk->expander;
     const bool is_optional = may_stay_unset(site, reference, lookup);
     const struct demand demand = {*lookup, site->scope->entry, site->string->line, is_optional};
-    if (!table_get(&expander->demanded, reference->written)) {
+    /* The table bounds the list, but costs more than a few repeats do. */
+    if (expander->demands.count < COUNT_OF(expander->first_demands)) {
+        expander_add_demand(expander, demand);
+    } else if (!table_get(&expander->demanded, reference->written)) {
         table_put(&expander->demanded, reference->written, is_optional ? NULL : expander);
-        *VECTOR_ADD(&expander->demands) = demand;
+        expander_add_demand(expander, demand);
     }
     return demand_is_missing_secret(site->scope->inputs, &demand);
 }

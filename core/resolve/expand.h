@@ -9,7 +9,9 @@ struct expander {
     struct hints hints;
     secret_list unfetched; /* those that the server at hand needs */
     demand_list demands;   /* likewise */
-    struct table demanded; /* Each is listed once. */
+    struct demand
+        first_demands[8];  /* Every entry reuses this room. A vector grows from a power of 2. */
+    struct table demanded; /* Past the first few, each is listed once. */
     size_t listed_uses;
     size_t unlisted_uses;
     size_t output_bytes;
@@ -26,3 +28,6 @@ struct value expand_quietly(struct expander *expander, const struct scope *scope
 
 /* Counts bytes against the limit of a generated file, and returns the expander's `error`. */
 int expander_spend(struct expander *expander, size_t bytes);
+
+/* The only way to add to `demands`. */
+void expander_add_demand(struct expander *expander, struct demand demand);

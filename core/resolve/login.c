@@ -163,15 +163,17 @@ static void report_no_login(const struct server *server, const char *profile,
 server_list servers_with_tokens(const server_list *servers, const char *profile,
                                 struct findings *findings)
 {
-    server_list copies = {0};
+    /* The list can be tens of megabytes, so it is copied only once a server differs. */
+    server_list copies = *servers;
     FOR_EACH(server, servers) {
         if (server_seems_to_need_login(server))
             report_no_login(server, profile, findings);
-        const struct server copy = !server->token ? *server
-                                   : server->token->failure
-                                       ? without_token(server, profile, findings)
-                                       : with_token(server);
-        *VECTOR_ADD(&copies) = copy;
+        if (!server->token)
+            continue;
+        if (copies.items == servers->items)
+            copies.items = arena_copy(servers->items, servers->count * sizeof *server);
+        copies.items[server - servers->items] =
+            server->token->failure ? without_token(server, profile, findings) : with_token(server);
     }
     return copies;
 }

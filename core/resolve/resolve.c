@@ -136,13 +136,6 @@ static void withhold_if_fetch_failed(struct resolver *resolver, struct server *s
     }
 }
 
-static void list_unset(const struct resolver *resolver, struct server *server)
-{
-    FOR_EACH(demand, &resolver->expander.demands)
-        if (demand->lookup.origin == ORIGIN_UNSET && !demand->is_optional)
-            string_list_add(&server->unset, text_label(demand->lookup.name));
-}
-
 static void expand_layers(struct resolver *resolver, struct server *server)
 {
     const struct entry *distrusted = project_change_to_env(server->entry);
@@ -161,7 +154,6 @@ static void expand_layers(struct resolver *resolver, struct server *server)
     const struct scope scope = scope_of(resolver, server->entry);
     if (!scope.inputs->marks_unset)
         identity_check(&resolver->identity, &scope, resolver->expander.demands, server);
-    list_unset(resolver, server);
     withhold_if_fetch_failed(resolver, server);
     if (server->status != SERVER_SERVED) {
         server->unfetched.count = 0;
@@ -210,8 +202,9 @@ void resolve_servers(struct result *result)
                                 .identity.findings = &result->findings};
     const entry_list entries = entries_collect(&result->inputs.sources, &result->inputs.workspace,
                                                result->files, &result->findings);
+    result->servers.items = arena_alloc(entries.count * sizeof *result->servers.items);
     FOR_EACH(entry, &entries) {
-        struct server *server = VECTOR_ADD(&result->servers);
+        struct server *server = &result->servers.items[result->servers.count++];
         *server = (struct server){*entry, (*entry)->status};
         if (server->status == SERVER_SERVED)
             resolve_server(&resolver, server);

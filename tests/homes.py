@@ -58,7 +58,7 @@ DIALECTS = {
     "crush": Dialect(
         ".config/crush/crush.json", "mcp", STDIO, {"type": "http"}, excludes="disabled_tools"
     ),
-    "opencode": Dialect(".config/opencode/opencode.jsonc", **OPENCODE),
+    "opencode": Dialect(".config/opencode/opencode.json", **OPENCODE),
     "kilo": Dialect(".config/kilo/kilo.json", **OPENCODE),
     "vscode": Dialect(
         f"{EDITOR}/mcp.json",
@@ -251,3 +251,64 @@ class Writer:
         text = write(json.loads(json.dumps(value))).rstrip("\n") + self.chance.choice(["", "\n"])
         text = text.replace("\n", self.chance.choice(["\n", "\n", "\r\n"]))
         return (self.chance.choice(["", "", "\ufeff"]) + text).encode()
+
+
+OWN = ".config/mcpconf"
+CODEX = """\
+model = "o3" # mine
+
+[mcp_servers.github]
+command = "gh-mcp"
+args = [
+  "stdio", # as its README says
+]
+tool_timeout_sec = 90
+
+[mcp_servers.github.env]
+# GITHUB_TOKEN = "ghp_commentedOut0123456789abcdefghijklmn"
+GITHUB_TOKEN = "ghp_first"
+
+[mcp_servers.github.tools.delete_repo]
+approval_mode = "prompt"
+
+[mcp_servers.linear]
+url = "http://127.0.0.1:9/mcp"
+"""
+
+
+class Home:
+    """Claude Code, with a project and a backup, and Codex. They share a server and its token."""
+
+    def __init__(self, world):
+        self.world = world
+        github = local_entry("claude", ["gh-mcp", "stdio"], {"GITHUB_TOKEN": "ghp_first"})
+        db = local_entry("claude", ["db-mcp", "mysql://mysql:mysql@localhost/app"], {})
+        self.app = world.folder("home/app")
+        projects = {str(self.app): {"mcpServers": {"db": db}}}
+        claude = {"numStartups": 3, "mcpServers": {"github": github}, "projects": projects}
+        for name in [".claude.json", ".claude/backups/.claude.json.backup.1"]:
+            world.write(world.home / name, json.dumps(claude, indent=2))
+        world.write(self.path("codex"), CODEX)
+        self.yaml = world.home / OWN / "mcpconf.yaml"
+        self.records = world.home / ".local/share/mcpconf/links"
+        self.before = self.contents()
+
+    def path(self, client: str) -> Path:
+        return self.world.home / DIALECTS[client].path
+
+    def contents(self) -> dict[Path, bytes]:
+        """Of every file in the home but mcpconf's own."""
+        files = self.world.snapshot().items()
+        within = {path: text for path, text in files if path.is_relative_to(self.world.home)}
+        return {path: text for path, text in within.items() if "mcpconf" not in path.parts}
+
+    def entries(self, client: str) -> dict:
+        return entries_of(self.world.home, client)
+
+    def edit(self, path: Path, old: str, new: str) -> None:
+        text = path.read_text()
+        assert old in text
+        path.write_text(text.replace(old, new))
+
+    def __call__(self, line: str, **options):
+        return self.world.mcpconf(*line.split(), **options)

@@ -104,8 +104,9 @@ static void pass_expansions(const struct client *client, json_t *entry,
             pass(client, entry, text_string(expansion->name), NULL);
 }
 
-static void pass_use(const struct client *client, json_t *entry, const struct inputs *inputs,
-                     const struct use *use)
+/* Those that a declared secret or a line of a .env reads. */
+static void pass_sources(const struct client *client, json_t *entry, const struct inputs *inputs,
+                         const struct use *use)
 {
     const struct secret *secret = table_get(&inputs->secrets, text_of(use->name));
     if (secret && secret->manager == &env_manager)
@@ -113,8 +114,6 @@ static void pass_use(const struct client *client, json_t *entry, const struct in
     else if (secret)
         FOR_EACH(name, &secret->passed_variables)
             pass(client, entry, *name, NULL);
-    else if (use->origin == ORIGIN_ENVIRONMENT || use->origin == ORIGIN_DEFAULT)
-        pass(client, entry, use->name, NULL);
     FOR_EACH(file, &inputs->scope) {
         const struct variable *variable = table_get(&file->by_name, text_of(use->name));
         if (variable && !secret)
@@ -122,12 +121,36 @@ static void pass_use(const struct client *client, json_t *entry, const struct in
     }
 }
 
+/* A profile that lacks a token which another stores is not handed the shell's in its place. */
+static bool is_stored_elsewhere(const struct offer *offer, const struct use *use)
+{
+    FOR_EACH(definition, &offer->definitions)
+        FOR_EACH(other, &(*definition)->server.uses)
+            if (other->name && strcmp(other->name, use->name) == 0 &&
+                (other->origin == ORIGIN_FILE || other->origin == ORIGIN_MANAGER ||
+                 other->origin == ORIGIN_UNFETCHED))
+                return true;
+    return false;
+}
+
+static bool names_variable(const struct use *use)
+{
+    return use->name && use->name[0] && use->name[strspn(use->name, ASCII_WORD)] == '\0';
+}
+
 void carry_servers_variables(const struct client *client, const struct offer *offer, json_t *entry)
 {
     FOR_EACH(definition, &offer->definitions)
-        FOR_EACH(use, &(*definition)->server.uses)
-            if (use->name && use->name[0] && use->name[strspn(use->name, ASCII_WORD)] == '\0')
-                pass_use(client, entry, &(*definition)->context->inputs, use);
+        FOR_EACH(use, &(*definition)->server.uses) {
+            if (!names_variable(use))
+                continue;
+            pass_sources(client, entry, &(*definition)->context->inputs, use);
+            const bool is_of_shell =
+                (use->origin == ORIGIN_ENVIRONMENT || use->origin == ORIGIN_DEFAULT) &&
+                !table_get(&(*definition)->context->inputs.secrets, text_of(use->name));
+            if (is_of_shell && !is_stored_elsewhere(offer, use))
+                pass(client, entry, use->name, NULL);
+        }
 }
 
 /* A project's own programs stay out, since the entry serves every folder. */

@@ -73,7 +73,8 @@ static void move_entry(struct mover *mover, const struct found_server *found,
         return;
     }
     const bool is_direct = found->needs_no_bridge;
-    if (is_direct && config->record->is_backup)
+    const struct recorded_entry *known = client_config_recorded(config, path);
+    if (is_direct && (config->record->is_backup || (known && entry_is_intact(config, known))))
         return;
     struct recorded_entry *entry = record_move(mover, found, path);
     entry_note_offer(entry, client, &offer);

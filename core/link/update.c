@@ -105,7 +105,8 @@ config_list configs_to_update(const struct link_home *home, const struct client 
         struct client_config *config = client_config_open(home, &files.items[i]);
         config->gets_new_entries = i < targets;
         config->record->is_linked |= is_wanted;
-        if (config->record->is_linked && (is_wanted || config->file.original.data))
+        const bool was_deleted = !config->file.original.data && config->record->entries.count > 0;
+        if (config->record->is_linked && (is_wanted || !was_deleted))
             *VECTOR_ADD(&configs) = config;
     }
     if (configs.count > 0)

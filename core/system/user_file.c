@@ -84,6 +84,14 @@ static int overwrite(const char *path, struct text content, size_t old_size)
                                                                                      : error;
 }
 
+static int overwrite_or_restore(const char *path, struct text content, struct text former)
+{
+    const int error = overwrite(path, content, former.size);
+    if (error < 0)
+        overwrite(path, former, 0);
+    return error;
+}
+
 /* The next step may delete the only other copy, so the new name must outlast a power cut. */
 static void sync_folder(const char *folder)
 {
@@ -125,7 +133,7 @@ int user_file_replace(const char *path, struct text expected, struct text conten
     if (error == 0)
         error = check_unchanged(real, expected);
     if (error == 0)
-        error = is_in_place               ? overwrite(real, content, expected.size)
+        error = is_in_place               ? overwrite_or_restore(real, content, expected)
                 : rename(draft, real) < 0 ? -errno
                                           : 0;
     remove_drafts(real);

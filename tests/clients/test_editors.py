@@ -10,7 +10,7 @@ import pytest
 from driving import HERE, prepare, recorder, starts
 from network import free_port, wait_for_port
 from watching import CHANGES, watched_session
-from world import require, wait_until
+from world import PROGRAM, require, wait_until
 
 WATCHERS = {
     "fs.watch of the file",
@@ -90,3 +90,24 @@ def test_vs_code_lists_starts_and_follows_our_servers(world):
     assert (seen["args"], seen["cwd"]) == ([awkward], str(app))
     assert seen["env"]["T"] == 'planted ${input:x} "'
     assert world.files_holding("planted ") == [world.hermes / ".env"]
+
+
+@pytest.mark.all_clients
+@pytest.mark.patience(300)
+@pytest.mark.slow
+def test_a_user_level_server_of_vs_code_runs_for_the_open_folder(world):
+    prepare(world, "mcporter", ours=recorder(world, "ours", "${workspaceFolder}", "${TOKEN}"))
+    world.write(world.hermes / ".env", "TOKEN=default-secret\n")
+    world.write(world.hermes / "profiles/work/.env", "TOKEN=work-secret\n")
+    app = world.folder("home/work/my app")
+    world.mcpconf("use", "work", app)
+    entry = {"command": str(PROGRAM), "args": ["exec", "--for", "vscode", "ours"]}
+    world.write("home/.local/share/code-server/User/mcp.json", {"servers": {"ours": entry}})
+    editor = Editor(world, app)
+    try:
+        editor.wait_for("ours")
+        editor.ask("start ours")
+        wait_until(lambda: starts(world, "ours"), "the server has started")
+    finally:
+        editor.close()
+    assert [seen["args"] for seen in starts(world, "ours")] == [[str(app), "work-secret"]]

@@ -55,7 +55,7 @@ static enum exit_status list_links(const struct invocation *invocation)
     json_t *links = json_array();
     FOR_EACH(file, &home.located) {
         const struct client_config *config =
-            link_home_has_touched(&home, file) ? client_config_open(&home, file) : NULL;
+            link_home_may_have_linked(&home, file) ? client_config_open(&home, file) : NULL;
         if (config && config->record->is_linked)
             add_link(links, file->client, file->path);
     }

@@ -90,9 +90,12 @@ void links_recover(const struct request *request)
 static bool has_any_link(const struct link_home *home)
 {
     FOR_EACH(file, &home->located)
-        if (link_home_has_touched(home, file))
+        if (link_home_may_have_linked(home, file))
             return true;
-    return home->records.count > 0;
+    FOR_EACH(record, &home->records)
+        if ((*record)->fault.cause)
+            return true;
+    return false;
 }
 
 void links_refresh(const struct invocation *invocation, const struct state *state)

@@ -64,7 +64,8 @@ bool move_in(const struct config_edit *config, const struct import_plan *plan,
     link_home_reload(&home);
     for (const struct client *const *client = clients; *client && is_done; client++) {
         const bool shares = plan->aim == AIM_LINK_AND_SHARE && has_linked_servers(found, *client);
-        is_done &= links_update(&home, *client, shares ? UPDATE_ALL : UPDATE_CHANGES);
+        if (shares || moving.cleans || !has_linked_servers(found, *client))
+            is_done &= links_update(&home, *client, shares ? UPDATE_ALL : UPDATE_CHANGES);
     }
     return is_done;
 }

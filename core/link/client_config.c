@@ -9,6 +9,9 @@
 #include "core/edit/draft.h"
 #include "core/system/user_file.h"
 
+/* `eject` parses the file once for each. Past this, an entry comes back in a layout of ours. */
+enum { MOST_PASSES = 16 };
+
 static const char *const *path_with(const char *const *path, const char *key)
 {
     string_list keys = string_list_of(path);
@@ -106,7 +109,13 @@ struct link_home link_home_open(const struct request *request, const char *progr
 
 bool link_home_has_touched(const struct link_home *home, const struct found_file *file)
 {
-    if (record_of(home, file->path))
+    return record_of(home, file->path) || link_home_may_have_linked(home, file);
+}
+
+bool link_home_may_have_linked(const struct link_home *home, const struct found_file *file)
+{
+    const struct link_record *record = record_of(home, file->path);
+    if (record && (record->is_linked || record->unfinished))
         return true;
     const struct arena_mark mark = arena_mark();
     const bool has_call = !file->is_backup && text_contains(saved_open(file->path).bytes, "--for");
@@ -129,10 +138,26 @@ static path_list containers_of(const struct client *client, const struct node *r
     return paths;
 }
 
+/* Gives back all memory since the mark, but for the first digits of the text's digest. */
+static const char *digest_and_rewind(const char *text, int digits, struct arena_mark mark)
+{
+    char digest[SHA256_DIGITS + 1];
+    memcpy(digest, digest_of(text_of(text)), sizeof digest);
+    arena_rewind(mark);
+    return format("%.*s", digits, digest);
+}
+
+static const char *digest_of_record(const struct link_record *record)
+{
+    const struct arena_mark mark = arena_mark();
+    return digest_and_rewind(record_text(record), SHA256_DIGITS, mark);
+}
+
 /* It is short, since the entries may hold a password that could be guessed from it. */
 static const char *mark_of_entries(const struct client *client, struct saved_file *file)
 {
     const struct node *root = node_or_empty(edit_root(file));
+    const struct arena_mark mark = arena_mark();
     const path_list containers = containers_of(client, root);
     struct draft *index = draft_of(root);
     json_t *all = json_array();
@@ -140,7 +165,7 @@ static const char *mark_of_entries(const struct client *client, struct saved_fil
         json_array_append(all, node_to_json(draft_at(index, *path)->value, NULL, NULL));
     if (containers.count == 0)
         json_array_append(all, json_integer((json_int_t)file->plain.size));
-    return format("%.6s", digest_of(text_of(json_dumps(all, JSON_SORT_KEYS))));
+    return digest_and_rewind(json_dumps(all, JSON_SORT_KEYS), 6, mark);
 }
 
 /* A client may have saved the file since the kill, so its entries tell, and not its bytes. */
@@ -207,7 +232,7 @@ static void copy_record(struct client_config *config, const struct link_record *
     config->record->left_out.object = json_copy(record->left_out.object);
     FOR_EACH(entry, &record->entries)
         *client_config_record(config, (*entry)->path, (*entry)->server) = **entry;
-    config->record_before = record_text(config->record);
+    config->record_before = digest_of_record(config->record);
 }
 
 bool client_config_call(struct client_config *config, const char *const *path,
@@ -327,7 +352,8 @@ void client_config_end_pass(struct client_config *config, const path_list *entri
                             const struct secret_finder *finder, const char *profile)
 {
     const char *before = config->file.bytes.data;
-    if (!edit_root(&config->file) || config->file.bytes.data == before || !finder)
+    if (!edit_root(&config->file) || config->file.bytes.data == before || !finder ||
+        json_array_size(config->record->undo) >= MOST_PASSES)
         return;
     path_list anchors = {0};
     FOR_EACH(path, entries) {
@@ -354,7 +380,8 @@ struct fault client_config_save(struct client_config *config)
     const struct link_record *record = config->record;
     const bool is_changed = saved_is_changed(file) || config->removes_file;
     struct fault fault = saved_check(file);
-    if (fault.cause || (!is_changed && strcmp(record_text(record), config->record_before) == 0))
+    if (fault.cause ||
+        (!is_changed && strcmp(digest_of_record(record), config->record_before) == 0))
         return fault;
     fault = fault_of_record(record, record_begin(record, is_changed ? config->mark_before : NULL));
     if (!fault.cause)

@@ -27,7 +27,8 @@ struct link_home link_home_open(const struct request *request, const char *progr
 /* After saving. */
 void link_home_reload(struct link_home *home);
 
-/* Whether it has a record, or may hold a linked entry. This parses nothing. */
+/* Neither parses the file. The second also counts one that has only been cleaned. */
+bool link_home_may_have_linked(const struct link_home *home, const struct found_file *file);
 bool link_home_has_touched(const struct link_home *home, const struct found_file *file);
 
 /* Settles the writes that a kill has interrupted. Only for the holder of the home's lock. */

@@ -150,11 +150,13 @@ json_t *settings_of(const struct client *client, const struct definition *defini
     json_t *settings = json_object();
     if (!server->fields)
         return settings;
-    const struct print_options printing = {.workspace = &definition->context->inputs.workspace,
-                                           .files = &(struct files){0},
-                                           .policy = POLICY_MASK,
-                                           .client = client};
-    const struct printed_server printed = server_print(server, &printing);
+    const struct print_options printing = {.policy = POLICY_MASK, .client = client};
+    struct server tuning = *server;
+    tuning.parts.count = 0;
+    FOR_EACH(part, &server->parts)
+        if (role_traits(part->role)->is_tuning)
+            *VECTOR_ADD(&tuning.parts) = *part;
+    const struct printed_server printed = server_print(&tuning, &printing);
     add_timeout(settings, setting_key(client, ROLE_TIMEOUT), printed.timeout_seconds);
     add_timeout(settings, setting_key(client, ROLE_CONNECT_TIMEOUT),
                 printed.connect_timeout_seconds);

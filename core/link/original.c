@@ -98,10 +98,27 @@ static const struct secret_extractor *secrets_in(const struct client_config *con
     return extractor;
 }
 
+/* Nearly every entry has only the secrets that its definition names, and this keeps no memory. */
+static bool has_further_secrets(const struct entry_secrets *secrets,
+                                const struct client_config *config, json_t *keys)
+{
+    const struct arena_mark mark = arena_mark();
+    const struct secret_extractor *found = secrets_in(config, keys);
+    bool has_any = false;
+    FOR_EACH(secret, &found->secrets)
+        has_any |= secret->value.data && !table_get(&secrets->finder.by_text, secret->value);
+    arena_rewind(mark);
+    return has_any;
+}
+
 static bool add_literal_secrets(struct entry_secrets *secrets, const struct client_config *config,
                                 json_t *keys)
 {
     struct originals *originals = secrets->originals;
+    if (config->client->user_entry.holds_tokens && json_object_get(keys, "oauth"))
+        return false;
+    if (!has_further_secrets(secrets, config, keys))
+        return true;
     if (!table_first(&originals->names))
         index_values(originals);
     const struct secret_extractor *found = secrets_in(config, keys);
@@ -112,7 +129,7 @@ static bool add_literal_secrets(struct entry_secrets *secrets, const struct clie
         else if (secret->value.data && !table_get(&secrets->finder.by_text, secret->value))
             return false;
     }
-    return !config->client->user_entry.holds_tokens || !json_object_get(keys, "oauth");
+    return true;
 }
 
 static json_t *templated(const struct entry_secrets *secrets, struct text key, json_t *value)

@@ -100,7 +100,7 @@ config_list configs_to_update(const struct link_home *home, const struct client 
     config_list configs = {0};
     for (size_t i = 0; i < files.count; i++) {
         const bool is_wanted = kind == UPDATE_ALL && i < targets;
-        if (!is_wanted && !link_home_has_touched(home, &files.items[i]))
+        if (!is_wanted && !link_home_may_have_linked(home, &files.items[i]))
             continue;
         struct client_config *config = client_config_open(home, &files.items[i]);
         config->gets_new_entries = i < targets;
@@ -199,6 +199,7 @@ struct updater {
     enum update_kind kind;
     struct originals originals;
     path_list touched;
+    bool cuts_users_text; /* That may hold a secret, so the pass's bytes are not recorded. */
 };
 
 static json_t *with_route(struct updater *updater, struct recorded_entry *entry,
@@ -213,6 +214,7 @@ static json_t *with_route(struct updater *updater, struct recorded_entry *entry,
                          ? direct_keys(config, entry, offer)
                          : NULL;
     if (direct) {
+        updater->cuts_users_text |= was_direct;
         entry->state = ENTRY_IS_DIRECT;
         return with_start_keys(client, keys, direct);
     }
@@ -223,6 +225,8 @@ static json_t *with_route(struct updater *updater, struct recorded_entry *entry,
         entry->original = original_of(&updater->originals, config, entry->path, offer->first,
                                       start_keys_of(client, keys));
         entry->original_of = entry->definition;
+    } else {
+        updater->cuts_users_text |= was_direct && !entry->original;
     }
     struct exec_call call = {0};
     client_config_call(config, entry->path, &call);
@@ -294,8 +298,11 @@ static void update_entry(struct updater *updater, struct recorded_entry *entry,
     if (former.mark && former.is_on != entry->is_on)
         keys = with_switch(config->client, entry, keys);
     client_config_put(config, entry->path, keys);
-    if (keys && former.mark && !is_same(former.name, entry->name))
+    *VECTOR_ADD(&updater->touched) = entry->path;
+    if (keys && former.mark && !is_same(former.name, entry->name)) {
         rename_entry(config, entry, keys);
+        updater->cuts_users_text = true;
+    }
 }
 
 static void follow(struct updater *updater, struct recorded_entry *entry)
@@ -310,6 +317,7 @@ static void follow(struct updater *updater, struct recorded_entry *entry)
     } else if (is_intact && (entry->mark || updater->kind == UPDATE_ALL)) {
         client_config_put(config, entry->path, NULL);
         entry->state = ENTRY_IS_FORGOTTEN;
+        updater->cuts_users_text = true;
     } else if (!is_intact && (entry->state != ENTRY_IS_PARKED || !offer.first)) {
         table_put(&config->record->left_out, text_of(entry->server), entry);
         entry->state = ENTRY_IS_FORGOTTEN;
@@ -445,15 +453,24 @@ static void add_entries(struct updater *updater, const struct table *present)
     config->record->left_out = left_out;
 }
 
-/* The additions are a pass of their own, as only their way back can be recorded safely. */
+/* The patches of a pass take their secrets from one profile, and an update has none. */
+static void follow_all(struct client_config *config, enum update_kind kind)
+{
+    struct updater updater = {config, kind};
+    const size_t count = config->record->entries.count;
+    for (size_t i = 0; i < count && !config->file.fault.cause; i++)
+        follow(&updater, config->record->entries.items[i]);
+    const bool is_storable =
+        !updater.cuts_users_text && !table_first(&updater.originals.in_file.by_text);
+    client_config_end_pass(config, &updater.touched,
+                           is_storable ? originals_finder(&updater.originals) : NULL, NULL);
+}
+
 void configs_update(const config_list *configs, enum update_kind kind)
 {
     struct table present = {0};
     FOR_EACH(config, configs) {
-        struct updater updater = {*config, kind};
-        for (size_t i = 0, count = (*config)->record->entries.count;
-             i < count && !(*config)->file.fault.cause; i++)
-            follow(&updater, (*config)->record->entries.items[i]);
+        follow_all(*config, kind);
         add_present(*config, &present);
     }
     FOR_EACH(config, configs) {

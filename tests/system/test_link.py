@@ -166,7 +166,14 @@ def test_a_remote_entry_is_wrapped_once_it_needs_the_bridge(home):
     home("link --user codex")
     assert home.entries("codex")["linear"]["args"] == call_of("codex", "linear")
     home("eject --yes")
-    assert home.entries("codex")["linear"] == {"url": "http://127.0.0.1:9/mcp"}
+    assert home.contents() == home.before
+
+
+def test_linking_again_from_another_shell_keeps_the_way_back(home):
+    home("link --user claude codex", env={"PATH": str(home.world.folder("nvm"))}, cwd=home.app)
+    assert home.entries("codex")["github"]["env"]["MCPCONF_PATH"] == f"{home.world.root}/nvm"
+    home("eject --yes")
+    assert home.contents() == home.before
 
 
 def test_only_a_new_name_makes_a_file_out_of_date(home):

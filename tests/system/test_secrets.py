@@ -316,7 +316,7 @@ secrets:
         assert listed() == {"store": store, **bound}
         assert rendered(world) == {"A": store}
     world.mcpconf("secret", "rm", "A")
-    assert listed() == {"store": "none", **bound}
+    assert listed() == {"store": "none", "needed_by": ["A", "other"], **bound}
     assert "to unbind it" in world.mcpconf("secret", "rm", "A", status=1).stderr
     set_secret(world, "again")
     assert rendered(world) == {"A": "again"}

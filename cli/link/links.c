@@ -81,6 +81,8 @@ bool links_update(const struct link_home *home, const struct client *client, enu
 
 void links_recover(const struct request *request)
 {
+    if (!records_have_unfinished(records_folder(&request->process.environment)))
+        return;
     const struct arena_mark mark = arena_mark();
     struct link_home home = link_home_open(request, NULL);
     link_home_recover(&home);

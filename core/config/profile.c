@@ -36,7 +36,7 @@ string_list profile_names(const char *home)
     return names;
 }
 
-static const char *home_folder(const struct process_env *process, struct files *files)
+const char *profile_home_folder(const struct process_env *process, struct files *files)
 {
     const struct environment *environment = &process->environment;
     const char *user_home = path_from(process->directory, environment_home(environment));
@@ -191,7 +191,7 @@ static void choose_folder(const struct request *request, struct profile *profile
 struct profile profile_choose(const struct request *request, const char *workspace,
                               struct files *files, struct findings *findings)
 {
-    struct profile profile = {.config_home = home_folder(&request->process, files)};
+    struct profile profile = {.config_home = profile_home_folder(&request->process, files)};
     profile.main_file = own_file_load(profile.config_home, files, findings);
     if (workspace)
         profile.rules =

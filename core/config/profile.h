@@ -14,6 +14,8 @@ struct profile {
     const char *folder; /* NULL after an error */
 };
 
+const char *profile_home_folder(const struct process_env *process, struct files *files);
+
 /* With no workspace, no folder rule holds. */
 struct profile profile_choose(const struct request *request, const char *workspace,
                               struct files *files, struct findings *findings);

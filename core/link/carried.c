@@ -204,6 +204,18 @@ static void pass_all(const struct environment *environment, const struct client 
     }
 }
 
+/* An editor may lack the shell's proxy, and some then pass the reference itself as the value. */
+static void pin_network(const struct environment *environment, const struct client *client,
+                        json_t *entry)
+{
+    for (const char *const *name = of_network; *name; name++) {
+        const char *value = environment_setting(environment, *name);
+        if (client->user_entry.has_no_workspace && is_stripped(client, *name, value) &&
+            !looks_secret(*name, value))
+            pin(client, entry, *name, value);
+    }
+}
+
 static void pass_matching(const struct environment *environment, const struct client *client,
                           json_t *entry, const char *const *patterns)
 {
@@ -226,6 +238,7 @@ void carry_surroundings(const struct link_home *home, const struct client *clien
         pass(client, entry, "MCPCONF_PROFILE", NULL);
     pass_all(environment, client, entry, of_login, true);
     pass_all(environment, client, entry, of_stores, false);
+    pin_network(environment, client, entry);
     pass_all(environment, client, entry, of_network,
              offer->first && json_object_get(offer->first->start, "url"));
     FOR_EACH(definition, &offer->definitions)

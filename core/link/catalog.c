@@ -102,8 +102,7 @@ struct catalog catalog_load(const struct request *request)
 {
     const struct request bare = {.state = request->state, .process = request->process};
     struct files *files = arena_alloc(sizeof *files);
-    struct catalog catalog = {
-        profile_choose(&bare, NULL, files, &(struct findings){.unlisted = 0}).config_home};
+    struct catalog catalog = {profile_home_folder(&bare.process, files)};
     const string_list names = profile_names(catalog.config_home);
     FOR_EACH(name, &names)
         if (files_is_folder(files, format("%s/profiles/%s", catalog.config_home, *name)) ||
@@ -177,8 +176,7 @@ static void add_route(struct offer *offer, const struct client *client,
                              (!tools.only || setting_key(client, ROLE_ONLY_TOOLS)) &&
                              (!tools.without || setting_key(client, ROLE_WITHOUT_TOOLS));
     const bool is_alike = strcmp(definition->digest, offer->first->digest) == 0;
-    offer->needs_exec |=
-        !is_alike || (route != ROUTE_DIRECT && route != ROUTE_TRANSPORT && route != ROUTE_FILTER);
+    offer->routes |= 1U << route;
     offer->is_direct &= route == ROUTE_DIRECT && is_writable && is_alike;
 }
 
@@ -203,8 +201,8 @@ struct offer catalog_offer(const struct catalog *catalog, const struct client *c
     }
     if (offer.first) {
         const struct tool_lists tools = tool_lists_of(&offer.first->server, client, POLICY_MASK);
-        offer.mark = digest_of_json(json_pack("[sbbO?O?]", offer.first->digest, offer.is_direct,
-                                              offer.needs_exec, tools.only, tools.without));
+        offer.mark = digest_of_json(json_pack("[sbiO?O?]", offer.first->digest, offer.is_direct,
+                                              (int)offer.routes, tools.only, tools.without));
     }
     return offer;
 }

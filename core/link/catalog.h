@@ -56,7 +56,7 @@ struct offer {
     const char *accepted_name; /* for a new entry: that, or one near it that the client takes */
     bool is_on;                /* in any profile or folder */
     bool is_direct;            /* The client can connect by itself, to the same URL everywhere. */
-    bool needs_exec;           /* It cannot, even with an entry that it has been using. */
+    unsigned routes;           /* a bit for each enum route of the definitions */
     const char *mark;          /* It changes with whatever a direct entry holds. */
 };
 

@@ -48,16 +48,14 @@ static const char *const *path_of_place(const char *place)
     return keys.items;
 }
 
-/* The home folder of a process with this environment, less the variables that are named. */
-static const char *config_home_without(const struct request *request, const char *const *names)
+/* The home folder of a process that has none of the variables that move it. */
+static const char *usual_home_of(struct process_env process)
 {
-    struct request bare = {.process = request->process};
-    bare.process.environment =
-        (struct environment){{json_copy(request->process.environment.values.object)}};
-    for (; *names; names++)
-        environment_set(&bare.process.environment, *names, "");
-    struct files files = {0};
-    return profile_choose(&bare, NULL, &files, &(struct findings){.unlisted = 0}).config_home;
+    process.environment = (struct environment){{json_copy(process.environment.values.object)}};
+    for (const char *const *name = NAMES("MCPCONF_HOME", "HERMES_HOME", "XDG_CONFIG_HOME"); *name;
+         name++)
+        environment_set(&process.environment, *name, "");
+    return profile_home_folder(&process, &(struct files){0});
 }
 
 static const char *canonical(const char *path)
@@ -94,9 +92,8 @@ void link_home_reload(struct link_home *home)
 
 struct link_home link_home_open(const struct request *request, const char *program)
 {
-    const char *config_home = config_home_without(request, NAMES(NULL));
-    const char *usual =
-        config_home_without(request, NAMES("MCPCONF_HOME", "HERMES_HOME", "XDG_CONFIG_HOME"));
+    const char *config_home = profile_home_folder(&request->process, &(struct files){0});
+    const char *usual = usual_home_of(request->process);
     struct link_home home = {request,
                              program,
                              canonical(config_home),

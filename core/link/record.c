@@ -184,13 +184,20 @@ record_list records_load(const char *folder, const char *config_home)
 
 int record_begin(const struct link_record *record, const char *mark_before)
 {
+    const struct arena_mark mark = arena_mark();
     json_t *object = record_to_json(record);
     json_object_set(object, "before", json_string(mark_before));
-    const int error = io_make_folders(path_parent(record->path));
-    return error < 0
-               ? error
-               : private_replace(unfinished_path(record), format("%s.draft", record->path),
-                                 text_of(format("%s\n", json_line(object))), SURVIVES_POWER_LOSS);
+    int error = io_make_folders(path_parent(record->path));
+    if (error == 0)
+        error = private_replace(unfinished_path(record), format("%s.draft", record->path),
+                                text_of(json_line(object)), SURVIVES_POWER_LOSS);
+    arena_rewind(mark);
+    return error;
+}
+
+bool records_have_unfinished(const char *folder)
+{
+    return io_glob(folder, "*.json.next").count > 0;
 }
 
 int record_commit(const struct link_record *record)

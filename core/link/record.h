@@ -78,5 +78,7 @@ int record_begin(const struct link_record *record, const char *mark_before);
 int record_commit(const struct link_record *record);
 void record_abandon(const struct link_record *record);
 
+bool records_have_unfinished(const char *folder);
+
 /* As it would be saved. */
 const char *record_text(const struct link_record *record);

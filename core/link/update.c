@@ -194,6 +194,21 @@ static json_t *renewed_exec_keys(const struct client_config *config, const struc
     return start;
 }
 
+/* A URL in the file would serve every folder and profile, so another server goes through `exec`. */
+static bool is_everywhere(const struct catalog *catalog, const struct offer *offer)
+{
+    return !offer->first->folder && offer->first->context->inputs.profile.name ==
+                                        catalog->profiles.items[0]->inputs.profile.name;
+}
+
+static bool can_be_bridged(const struct offer *offer)
+{
+    const struct server *server = &offer->first->server;
+    return !offer->is_direct ||
+           (!server_part(server, ROLE_BRIDGE) && !server_part(server, ROLE_HEADERS_HELPER) &&
+            (server->transport == TRANSPORT_HTTP || server->transport == TRANSPORT_SSE));
+}
+
 struct updater {
     struct client_config *config;
     enum update_kind kind;
@@ -209,10 +224,11 @@ static json_t *with_route(struct updater *updater, struct recorded_entry *entry,
     const struct client *client = config->client;
     const bool is_changed = entry->mark && !is_same(entry->mark, offer->mark);
     const bool was_direct = entry->state == ENTRY_IS_DIRECT;
-    json_t *direct = is_changed && offer->is_direct &&
-                             (was_direct || entry->origin != FROM_LATER || !offer->first->folder)
-                         ? direct_keys(config, entry, offer)
-                         : NULL;
+    const bool may_be_direct = was_direct || entry->origin == FROM_CLIENT ||
+                               is_everywhere(&config->home->catalog, offer) ||
+                               !can_be_bridged(offer);
+    json_t *direct =
+        is_changed && offer->is_direct && may_be_direct ? direct_keys(config, entry, offer) : NULL;
     if (direct) {
         updater->cuts_users_text |= was_direct;
         entry->state = ENTRY_IS_DIRECT;
@@ -378,21 +394,6 @@ void config_leave_out_others(struct client_config *config)
     const offer_list offers = missing_offers(config, &present);
     FOR_EACH(offer, &offers)
         table_put(&config->record->left_out, text_of(offer->server), config);
-}
-
-/* A URL in the file would serve every folder and profile, so another server goes through `exec`. */
-static bool is_everywhere(const struct catalog *catalog, const struct offer *offer)
-{
-    return !offer->first->folder && offer->first->context->inputs.profile.name ==
-                                        catalog->profiles.items[0]->inputs.profile.name;
-}
-
-static bool can_be_bridged(const struct offer *offer)
-{
-    const struct server *server = &offer->first->server;
-    return !offer->is_direct ||
-           (!server_part(server, ROLE_BRIDGE) && !server_part(server, ROLE_HEADERS_HELPER) &&
-            (server->transport == TRANSPORT_HTTP || server->transport == TRANSPORT_SSE));
 }
 
 /* An entry that was parked or cleaned comes back with its record. */

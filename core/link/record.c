@@ -1,7 +1,6 @@
 #include "core/link/record.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 #include "core/base/digest.h"
 #include "core/base/json.h"
@@ -203,7 +202,7 @@ bool records_have_unfinished(const char *folder)
 int record_commit(const struct link_record *record)
 {
     if (!record_is_empty(record))
-        return rename(unfinished_path(record), record->path) < 0 ? -errno : 0;
+        return io_rename(unfinished_path(record), record->path);
     io_remove(record->path);
     return io_remove(unfinished_path(record));
 }

@@ -1,9 +1,8 @@
 #include "core/resolve/login.h"
 
-#include <time.h>
-
 #include "core/resolve/identity.h"
 #include "core/secrets/login_request.h"
+#include "core/system/child.h"
 
 static const struct value *authorization_header(const struct server *server)
 {
@@ -59,7 +58,7 @@ static bool has_ended(const struct login_entry *entry, struct files *files)
 {
     if (entry->is_renewable || entry->lifetime.expires == 0)
         return false;
-    const bool is_over = time(NULL) >= entry->lifetime.expires;
+    const bool is_over = clock_date() >= entry->lifetime.expires;
     files->stamps.is_volatile |= !is_over;
     return is_over;
 }

@@ -1,10 +1,10 @@
 #include "core/secrets/fetch.h"
 
 #include <errno.h>
-#include <time.h>
 
 #include "core/base/digest.h"
 #include "core/base/path.h"
+#include "core/system/child.h"
 #include "core/system/io.h"
 #include "core/system/private_file.h"
 
@@ -89,7 +89,7 @@ static bool take_from_cache(const struct fetch *fetch, const struct wanted *want
 /* It rounds down, as the current second may be nearly over. */
 static double seconds_until(int64_t moment)
 {
-    const int64_t seconds = moment - time(NULL) - 1;
+    const int64_t seconds = moment - clock_date() - 1;
     return seconds > 0 ? (double)seconds : 0;
 }
 

@@ -18,6 +18,11 @@
 
 enum { READ_BYTES = 65536, MOST_READS_AT_END = 64, FDS_PER_CHILD = 3 };
 
+int64_t clock_date(void)
+{
+    return time(NULL);
+}
+
 double clock_seconds(void)
 {
     struct timespec now;

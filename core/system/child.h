@@ -3,6 +3,7 @@
 #pragma once
 
 #include <spawn.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "core/base/text.h"
@@ -68,6 +69,9 @@ const char *child_ending(const struct child *child);
 
 /* Seconds on a clock that also counts the time that the machine sleeps. */
 double clock_seconds(void);
+
+/* Seconds since 1970, for a time that is stored. */
+int64_t clock_date(void);
 
 /* Whether this process could prompt: it has a terminal, and is in its foreground. */
 bool has_terminal(void);

@@ -99,6 +99,11 @@ int io_read_link(const char *path, const char **target)
     return 0;
 }
 
+int io_rename(const char *path, const char *new_path)
+{
+    return rename(path, new_path) < 0 ? -errno : 0;
+}
+
 int io_remove(const char *path)
 {
     return unlink(path) < 0 ? -errno : 0;

@@ -20,6 +20,7 @@ int io_read_canonical(const char *path, enum refused_links refused, size_t limit
 
 int io_read_link(const char *path, const char **target);
 int io_remove(const char *path);
+int io_rename(const char *path, const char *new_path);
 
 /* Makes the link and its folders, replacing any file there in one step. */
 int io_replace_link(const char *path, const char *target);

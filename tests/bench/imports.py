@@ -46,7 +46,8 @@ def cost(bench: Bench, files: dict[str, dict], *words: str) -> tuple[float, floa
     peak = world.root / "peak"
     times = []
     for _ in range(ROUNDS):
-        shutil.rmtree(bench.home)
+        for earlier in [bench.home, world.home / ".local/share/mcpconf"]:
+            shutil.rmtree(earlier, ignore_errors=True)
         for name, content in files.items():
             world.write(world.home / name, json.dumps(content, indent=2))
         os.sync()

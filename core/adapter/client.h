@@ -102,6 +102,7 @@ struct client {
     unsigned project_rank;   /* Of several project files, the lowest rank from 1 is used. */
     const char *linked_file; /* the project file of an editor that `link` serves */
 
+    const char *sandbox_key;    /* of an entry; if true, the client sandboxes that server */
     bool tries_both_transports; /* for a URL with no "type": streamable HTTP, and then SSE */
     /* What `import` warns of with --clean, and with --link. Each may be NULL. */
     const char *shim_caution, *link_caution;

@@ -50,6 +50,7 @@ const struct client vscode_client = {
     .linked_file = ".vscode/mcp.json",
     .project_files = NAMES(".vscode/mcp.json"),
     .project_rank = 3,
+    .sandbox_key = "sandboxEnabled",
     .link_caution = "Settings Sync copies this file to machines that may have no mcpconf.",
     .user_entry =
         {

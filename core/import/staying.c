@@ -87,7 +87,8 @@ static const char *why_not_linked(const struct imported_entry *imported,
         return "only a client's user-level file is linked";
     if (imported->file->place->is_sandboxed)
         return "a Flatpak cannot start mcpconf";
-    if (text_is(node_text(node_get(resolved->entry->written, "sandboxEnabled")), "true"))
+    const char *sandbox_key = imported->client->sandbox_key;
+    if (sandbox_key && text_is(node_text(node_get(resolved->entry->written, sandbox_key)), "true"))
         return "its client runs it in a sandbox, where mcpconf could not read its secrets";
     return resolved->transport == TRANSPORT_STDIO || needs_no_bridge(imported, resolved)
                ? NULL

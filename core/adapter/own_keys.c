@@ -27,35 +27,6 @@ static void put_at(json_t *entry, struct text outer, struct text inner, json_t *
         json_put(json_member_or_new(entry, text_string(outer), json_object), inner, value);
 }
 
-static bool is_clients_own(const struct client *client, const struct part *part)
-{
-    const struct text key = (part->parent ? part->parent : part->value)->key;
-    return part->dialect == &client->dialect && client->dialect.own_keys &&
-           is_one_of(text_label(key), client->dialect.own_keys);
-}
-
-bool client_takes_part(const struct client *client, const struct part *part)
-{
-    enum { HIGHEST_PORT = 65535 };
-    if (part->client && part->client != client)
-        return false;
-    if (part->role == ROLE_OTHER)
-        return is_clients_own(client, part);
-    if (part->role == ROLE_CALLBACK_PORT && value_number(part->value) > HIGHEST_PORT)
-        return false;
-    return !role_traits(part->role)->is_login_setting ||
-           key_for_role(client->dialect.keys, part->role);
-}
-
-bool part_is_for_connecting(const struct client *client, const struct part *part)
-{
-    const struct text key = (part->parent ? part->parent : part->value)->key;
-    if (part->role != ROLE_OTHER)
-        return role_traits(part->role)->applies_to == FOR_REMOTE_SERVER;
-    return text_is(key, "oauth") ||
-           (client->dialect.login_keys && is_one_of(text_label(key), client->dialect.login_keys));
-}
-
 static void add_login_setting(const struct translation *translation, const struct part *part,
                               json_t *entry)
 {

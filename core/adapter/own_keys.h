@@ -7,11 +7,5 @@
 
 #include "core/adapter/translation.h"
 
-/* Whether the client's file has a place for this part. It has one for every common key. */
-bool client_takes_part(const struct client *client, const struct part *part);
-
-/* Whether it says how to reach or log in to a remote server, which the bridge would take over. */
-bool part_is_for_connecting(const struct client *client, const struct part *part);
-
 /* Adds them to the entry, and notes those that are dropped. */
 void own_keys_add(const struct translation *translation, json_t *entry);

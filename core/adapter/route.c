@@ -1,7 +1,43 @@
 #include "core/adapter/route.h"
 
-#include "core/adapter/own_keys.h"
 #include "core/adapter/tool_filter.h"
+
+bool client_speaks(const struct client *client, enum transport transport)
+{
+    const unsigned abilities = client->format.abilities;
+    return transport == TRANSPORT_STDIO || transport == TRANSPORT_HTTP ||
+           (transport == TRANSPORT_SSE && (abilities & CAN_SSE)) ||
+           (transport == TRANSPORT_WEBSOCKET && (abilities & CAN_WEBSOCKET));
+}
+
+static bool is_clients_own(const struct client *client, const struct part *part)
+{
+    const struct text key = (part->parent ? part->parent : part->value)->key;
+    return part->dialect == &client->dialect && client->dialect.own_keys &&
+           is_one_of(text_label(key), client->dialect.own_keys);
+}
+
+bool client_takes_part(const struct client *client, const struct part *part)
+{
+    enum { HIGHEST_PORT = 65535 };
+    if (part->client && part->client != client)
+        return false;
+    if (part->role == ROLE_OTHER)
+        return is_clients_own(client, part);
+    if (part->role == ROLE_CALLBACK_PORT && value_number(part->value) > HIGHEST_PORT)
+        return false;
+    return !role_traits(part->role)->is_login_setting ||
+           key_for_role(client->dialect.keys, part->role);
+}
+
+bool part_is_for_connecting(const struct client *client, const struct part *part)
+{
+    const struct text key = (part->parent ? part->parent : part->value)->key;
+    if (part->role != ROLE_OTHER)
+        return role_traits(part->role)->applies_to == FOR_REMOTE_SERVER;
+    return text_is(key, "oauth") ||
+           (client->dialect.login_keys && is_one_of(text_label(key), client->dialect.login_keys));
+}
 
 bool route_is_bridge(enum route route)
 {

@@ -29,6 +29,14 @@ bool route_is_bridge(enum route route);
 const struct dialect_key *route_header_helper(const struct client *client,
                                               const struct server *server);
 
+bool client_speaks(const struct client *client, enum transport transport);
+
+/* Whether the client's file has a place for this part. It has one for every common key. */
+bool client_takes_part(const struct client *client, const struct part *part);
+
+/* Whether it says how to reach or log in to a remote server, which the bridge would take over. */
+bool part_is_for_connecting(const struct client *client, const struct part *part);
+
 /* Whether the client's entry has this part's value in it, on that route. */
 bool route_leaves_in_entry(enum route route, const struct client *client,
                            const struct server *server, const struct part *part);

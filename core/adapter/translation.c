@@ -4,14 +4,6 @@
 
 #include "core/base/json.h"
 
-bool client_speaks(const struct client *client, enum transport transport)
-{
-    const unsigned abilities = client->format.abilities;
-    return transport == TRANSPORT_STDIO || transport == TRANSPORT_HTTP ||
-           (transport == TRANSPORT_SSE && (abilities & CAN_SSE)) ||
-           (transport == TRANSPORT_WEBSOCKET && (abilities & CAN_WEBSOCKET));
-}
-
 static void add_note(const struct translation *translation, const char *message, const char *cure,
                      bool is_minor)
 {

@@ -15,8 +15,6 @@ struct translation {
     enum route route; /* Outside a launch file, it is always ROUTE_DIRECT. */
 };
 
-bool client_speaks(const struct client *client, enum transport transport);
-
 /* Tells the user of something that the client cannot express. */
 void translation_note(const struct translation *translation, const char *message, const char *cure);
 

@@ -1,6 +1,6 @@
 #include "core/import/staying.h"
 
-#include "core/adapter/own_keys.h"
+#include "core/adapter/route.h"
 
 static const char *login_in_entry(const struct client *client, const struct entry *entry)
 {

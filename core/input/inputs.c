@@ -111,6 +111,8 @@ static void load_declarations(const struct gathering *gathering, const struct ow
         secrets_declared_in(own, environment_home(environment), gathering->findings);
     gathering->inputs->secrets = declared.secrets;
     gathering->inputs->bindings = declared.bindings;
+    gathering->inputs->names_store = node_get(own->root, "store") ||
+                                     node_get(gathering->inputs->profile.main_file.root, "store");
     if (says_isolated(own, gathering->findings))
         isolate(gathering->inputs, environment);
 }

@@ -22,6 +22,7 @@ struct inputs {
     struct table bindings;          /* name -> struct binding */
     struct variables project_scope; /* below those, for the project file's servers only */
     const char *last_env_path;      /* where to suggest adding a variable */
+    bool names_store;               /* Then `secret set` is suggested instead. */
     VECTOR(struct file_use) files;
     bool is_isolated;                      /* The profile takes no secret from the environment. */
     struct environment isolated_variables; /* what it does take */

@@ -84,6 +84,13 @@ static const char *about_unread_secrets(const struct scope *scope)
     return format("; %s is read only with --env-file, or for a trusted project file", path);
 }
 
+static const char *way_to_set(const struct inputs *inputs, const char *name)
+{
+    return inputs->names_store ? format("run: mcpconf secret set %s --profile %s",
+                                        path_quoted(name), inputs->profile.name)
+                               : format("add %s=... to %s", name, inputs->last_env_path);
+}
+
 static const char *cure_for_unset(struct hints *hints, const struct scope *scope, struct text typed)
 {
     const char *name = text_label(typed);
@@ -91,12 +98,11 @@ static const char *cure_for_unset(struct hints *hints, const struct scope *scope
     if (request->settings.no_env && environment_get(&request->process.environment, typed))
         return "it is in the environment, but --no-env is in force: drop that, or use a .env";
     if (table_get(&scope->inputs->project_scope.by_name, typed))
-        return format("the project's .env serves only the project file's servers: add %s=... to %s",
-                      name, scope->inputs->last_env_path);
+        return format("the project's .env serves only the project file's servers: %s",
+                      way_to_set(scope->inputs, name));
 
     const struct text meant = name_meant_by(scope, typed, &hints->names_compared);
-    const char *add = format("add %s=... to %s%s", name, scope->inputs->last_env_path,
-                             about_unread_secrets(scope));
+    const char *add = format("%s%s", way_to_set(scope->inputs, name), about_unread_secrets(scope));
     return meant.data ? format("did you mean ${%s}? If not, %s", text_label(meant), add) : add;
 }
 

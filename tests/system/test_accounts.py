@@ -145,3 +145,9 @@ def test_no_old_version_of_a_file_outlives_its_secret(world, ending, file):
     if ending == "removal":
         world.mcpconf("secret", "rm", "A")
     wait_until(lambda: b"fetched-42" not in b"".join(writable_memory(daemon.pid)), "it is wiped")
+
+
+def test_an_unset_name_is_not_sent_to_a_file_once_a_store_is_chosen(world):
+    entries = {"a": {"command": "c", "args": ["${A_TOKEN}"]}}
+    world.write(f"{HOME}/mcpconf.yaml", {"mcp_servers": entries, "store": "pass"})
+    assert "run: mcpconf secret set A_TOKEN --profile default" in world.mcpconf("explain").stdout

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
@@ -138,10 +137,9 @@ def test_no_process_is_left_after_a_kill(world, kill):
 @pytest.mark.parametrize("flood", ["yes", "yes >&2", "cat /dev/zero"])
 def test_a_flood_costs_little_memory(world, flood):
     configure_server(world, {"command": "sh", "args": ["-c", flood]})
-    process = world.start(PROGRAM, "check", "--timeout", "1", stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(status) == 1
-    assert usage.ru_maxrss < 100 * 1024
+    # A direct child would start with pytest's own peak.
+    ran = world.execute("time", "-f", "%M", PROGRAM, "check", "--timeout", "1", status=1)
+    assert int(ran.stderr.split()[-1]) < 100 * 1024
 
 
 def test_tools_names_those_that_the_filter_lets_through(world):

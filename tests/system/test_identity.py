@@ -96,8 +96,14 @@ def test_an_isolated_profile_keeps_a_server_off_with_one_line(world, way):
     assert "isolated" in refusal.stderr
 
 
-@pytest.mark.parametrize("path", ["../../.env", "/proc/self/environ"])
-def test_an_isolated_profile_reads_no_file_of_other_secrets(world, path):
+def shells_environ(world):
+    """mcpconf forbids inspection, so only root could read its own."""
+    return f"/proc/{world.start('sleep', '60', env=SHELL).pid}/environ"
+
+
+@pytest.mark.parametrize("file", [".env", "environ"])
+def test_an_isolated_profile_reads_no_file_of_other_secrets(world, file):
+    path = "../../.env" if file == ".env" else shells_environ(world)
     world.write(f"{HOME}/profiles/work/mcp.json", reads(path))
     profile(world, {})
     assert "personal-token" in json.dumps(world.render())
@@ -208,7 +214,7 @@ def test_no_other_entry_of_the_user_gets_it_by_any_detour(world):
 def test_no_file_gives_a_bound_secret_away(world, place):
     bind(world, {})
     world.write("home/notes", "no secret")
-    paths = ["~/.config/mcpconf/profiles/work/.env", "~/backup", "/proc/self/environ", "~/notes"]
+    paths = ["~/.config/mcpconf/profiles/work/.env", "~/backup", shells_environ(world), "~/notes"]
     world.write(place, reads(*paths))
     world.mcpconf("trust", status=None)
     assert list(world.render()) == ["reads ~/notes"]

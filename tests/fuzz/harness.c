@@ -7,7 +7,7 @@
 #include "core/resolve/resolve.h"
 #include "core/servers/layers.h"
 
-enum { SHARES = 7 };
+enum { SHARES = 13 };
 
 static void check_view(const struct view *view, const struct result *result)
 {

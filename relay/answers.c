@@ -51,9 +51,9 @@ static void ask_for_schemas(struct conversation *conversation, struct exchange *
 {
     string_list members = {0};
     FOR_EACH_SPAN(member, span_member(model->message.params, "_meta"))
-    if (text_starts_with(span_string(member.key), "io.modelcontextprotocol/"))
-        string_list_add(&members,
-                        text_string(text_between(member.key.data, text_end(member.value))));
+        if (text_starts_with(span_string(member.key), "io.modelcontextprotocol/"))
+            string_list_add(&members,
+                            text_string(text_between(member.key.data, text_end(member.value))));
     const char *page = cursor.size > 0 ? format(",\"cursor\":%s", text_string(cursor)) : "";
     const char *params = format("{\"_meta\":{%s}%s}", join(&members, ","), page);
     conversation_ask(conversation, FOR_SCHEMAS, "tools/list", text_of(params), next)->pages =
@@ -129,10 +129,10 @@ static void take_progress(const struct conversation *conversation, const struct 
 {
     const struct text token = span_member(progress->params, "progressToken");
     FOR_EACH_EXCHANGE(exchange, conversation)
-    if (exchange_is_open(exchange) && exchange->deadline > 0 &&
-        ids_match(span_member(span_member(exchange->message.params, "_meta"), "progressToken"),
-                  token))
-        conversation_start_timer(conversation, exchange);
+        if (exchange_is_open(exchange) && exchange->deadline > 0 &&
+            ids_match(span_member(span_member(exchange->message.params, "_meta"), "progressToken"),
+                      token))
+            conversation_start_timer(conversation, exchange);
 }
 
 struct origin_of_message {

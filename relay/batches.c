@@ -26,8 +26,8 @@ void batches_open(struct batches *batches, struct text array)
     struct buffer awaited = {0};
     struct message message;
     FOR_EACH_SPAN(element, array)
-    if (message_read(element.value, &message) && message_is_request(&message))
-        buffer_add_string(&awaited, format("\n%s\n", text_string(message.id)));
+        if (message_read(element.value, &message) && message_is_request(&message))
+            buffer_add_string(&awaited, format("\n%s\n", text_string(message.id)));
     if (awaited.size == 0)
         return;
     struct batch *batch = calloc(1, sizeof *batch);

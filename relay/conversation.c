@@ -45,16 +45,15 @@ struct exchange *conversation_ask(struct conversation *conversation, enum purpos
 struct exchange *conversation_find(const struct conversation *conversation, enum purpose purpose)
 {
     FOR_EACH_EXCHANGE(exchange, conversation)
-    if (exchange->purpose == purpose && exchange->stage != STAGE_DONE)
-        return exchange;
+        if (exchange->purpose == purpose && exchange->stage != STAGE_DONE)
+            return exchange;
     return NULL;
 }
 
 struct exchange *conversation_find_request(const struct conversation *conversation, struct text id)
 {
     struct exchange *similar = NULL;
-    FOR_EACH_EXCHANGE(exchange, conversation)
-    {
+    FOR_EACH_EXCHANGE(exchange, conversation) {
         if (!exchange_is_open(exchange) || !message_is_request(&exchange->message))
             continue;
         if (text_equals(exchange->message.id, id))
@@ -74,8 +73,8 @@ void conversation_warn(const struct conversation *conversation, const char *sent
 static void fail_queued(struct conversation *conversation, struct failure failure)
 {
     FOR_EACH_EXCHANGE(exchange, conversation)
-    if (exchange->stage == STAGE_QUEUED)
-        conversation_fail(conversation, exchange, failure);
+        if (exchange->stage == STAGE_QUEUED)
+            conversation_fail(conversation, exchange, failure);
 }
 
 static void fail_for_client(const struct conversation *conversation, const struct message *message,
@@ -125,8 +124,7 @@ void conversation_lose_session(struct conversation *conversation, struct failure
     conversation->has_no_listening = false;
     bytes_free(&conversation->session_id);
     bytes_free(&conversation->endpoint);
-    FOR_EACH_EXCHANGE(exchange, conversation)
-    {
+    FOR_EACH_EXCHANGE(exchange, conversation) {
         if (exchange->purpose == FOR_LISTENING || exchange->purpose == FOR_EVENTS)
             exchange->stage = STAGE_DONE;
         else if (exchange->stage == STAGE_AWAITING ||
@@ -156,7 +154,7 @@ void conversation_sweep(struct conversation *conversation)
 void conversation_free(struct conversation *conversation)
 {
     FOR_EACH_EXCHANGE(exchange, conversation)
-    exchange->stage = STAGE_DONE;
+        exchange->stage = STAGE_DONE;
     conversation_sweep(conversation);
     routing_forget(&conversation->schemas);
     struct bytes *const all[] = {&conversation->endpoint, &conversation->handshake,

@@ -19,8 +19,7 @@ bool message_read(struct text value, struct message *message)
     const struct text none = text_of("");
     bool is_json_rpc = false;
     *message = (struct message){value, none, none, none, none, none};
-    FOR_EACH_SPAN(member, value)
-    {
+    FOR_EACH_SPAN(member, value) {
         const struct text key = span_string(member.key);
         struct text *place = place_for(message, key);
         if (place)
@@ -60,8 +59,7 @@ bool messages_visit(struct text text, message_visitor *visit, void *context)
     if (!span_is_array(text))
         return visit_one(text, visit, context);
     size_t count = 0, visited = 0;
-    FOR_EACH_SPAN(element, text)
-    {
+    FOR_EACH_SPAN(element, text) {
         count++;
         visited += visit_one(element.value, visit, context);
     }
@@ -164,8 +162,7 @@ struct message message_keep_tools(const struct message *answer, tool_test *passe
     struct buffer kept = {0};
     bool drops_any = false;
     buffer_add_char(&kept, '[');
-    FOR_EACH_SPAN(tool, tools)
-    {
+    FOR_EACH_SPAN(tool, tools) {
         if (!passes(tool.value, context)) {
             drops_any = true;
             continue;

@@ -49,8 +49,7 @@ static struct text forget(struct relay *relay, struct open_request *request)
 static struct open_request *find(const struct relay *relay, struct text id)
 {
     struct open_request *request, *similar = NULL;
-    TAILQ_FOREACH(request, &relay->requests, link)
-    {
+    TAILQ_FOREACH(request, &relay->requests, link) {
         if (text_equals(request->id, id))
             return request;
         if (!similar && ids_match(request->id, id))

@@ -111,8 +111,7 @@ static struct exchange *prepare(struct conversation *conversation, struct exchan
 static size_t count_running(const struct conversation *conversation, bool *has_barrier)
 {
     size_t count = 0;
-    FOR_EACH_EXCHANGE(exchange, conversation)
-    {
+    FOR_EACH_EXCHANGE(exchange, conversation) {
         count += exchange->stage == STAGE_RUNNING;
         *has_barrier |=
             exchange->is_barrier && exchange_is_open(exchange) && exchange->stage != STAGE_QUEUED;
@@ -152,8 +151,7 @@ static void start_queued(struct conversation *conversation)
         conversation->calls_wait_until = 0;
     bool is_behind_barrier = false;
     size_t running = count_running(conversation, &is_behind_barrier);
-    FOR_EACH_EXCHANGE(exchange, conversation)
-    {
+    FOR_EACH_EXCHANGE(exchange, conversation) {
         if (exchange->stage != STAGE_QUEUED)
             continue;
         if (!must_wait(conversation, exchange, is_behind_barrier, running)) {
@@ -184,8 +182,7 @@ static void time_out(struct conversation *conversation, struct exchange *exchang
 
 static void attend(struct conversation *conversation)
 {
-    FOR_EACH_EXCHANGE(exchange, conversation)
-    {
+    FOR_EACH_EXCHANGE(exchange, conversation) {
         if (exchange->stage == STAGE_RUNNING)
             replies_attend(conversation, exchange);
         if (exchange->stage != STAGE_DONE && deadline_has_passed(exchange->deadline))
@@ -196,8 +193,7 @@ static void attend(struct conversation *conversation)
 static double next_deadline(const struct remote *remote)
 {
     double next = deadline_earlier(remote->stop_at, remote->conversation.calls_wait_until);
-    FOR_EACH_EXCHANGE(exchange, &remote->conversation)
-    {
+    FOR_EACH_EXCHANGE(exchange, &remote->conversation) {
         next = deadline_earlier(next, deadline_earlier(exchange->deadline, exchange->not_before));
         if (exchange->stage == STAGE_RUNNING)
             next = deadline_earlier(next, transfer_deadline(exchange->transfer));
@@ -208,9 +204,9 @@ static double next_deadline(const struct remote *remote)
 static bool owes_client(const struct conversation *conversation)
 {
     FOR_EACH_EXCHANGE(exchange, conversation)
-    if (exchange->purpose == FOR_CLIENT && exchange_is_open(exchange) &&
-        !message_calls(&exchange->message, "subscriptions/listen"))
-        return true;
+        if (exchange->purpose == FOR_CLIENT && exchange_is_open(exchange) &&
+            !message_calls(&exchange->message, "subscriptions/listen"))
+            return true;
     return false;
 }
 
@@ -221,7 +217,7 @@ static void end_session(struct remote *remote)
     remote->was_stopped = true;
     remote->stop_at = 0;
     FOR_EACH_EXCHANGE(exchange, conversation)
-    exchange->stage = STAGE_DONE;
+        exchange->stage = STAGE_DONE;
     receiver->failure(receiver, text_of(""), &failure_stopped);
     if (conversation->session_id.size > 0)
         conversation_add(conversation, FOR_DELETING, NULL, NULL);

@@ -60,8 +60,7 @@ bool roots_take_answer(struct roots *roots, const struct message *answer)
     if (!ids_match(answer->id, latest_id(roots)))
         return false;
     struct buffer folders = {0};
-    FOR_EACH_SPAN(root, span_member(answer->result, "roots"))
-    {
+    FOR_EACH_SPAN(root, span_member(answer->result, "roots")) {
         const char *folder = folder_of(span_string(span_member(root.value, "uri")));
         if (folder)
             buffer_add(&folders, (struct text){folder, strlen(folder) + 1});

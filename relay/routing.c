@@ -61,8 +61,8 @@ static void add_parameters(struct text schema, struct text argument, string_list
 {
     if (span_is_object(argument)) {
         FOR_EACH_SPAN(property, span_member(schema, "properties"))
-        add_parameters(property.value,
-                       span_member(argument, text_string(span_string(property.key))), headers);
+            add_parameters(property.value,
+                           span_member(argument, text_string(span_string(property.key))), headers);
         return;
     }
     const struct text mark = span_string(span_member(schema, mark_key));
@@ -106,8 +106,7 @@ static bool has_plain_type(struct text schema)
 {
     const struct text type = span_member(schema, "type");
     bool has_plain = is_plain_type(type);
-    FOR_EACH_SPAN(choice, type)
-    {
+    FOR_EACH_SPAN(choice, type) {
         if (!is_plain_type(choice.value) && !span_is(choice.value, "null"))
             return false;
         has_plain |= is_plain_type(choice.value);
@@ -133,7 +132,7 @@ static const char *first_problem(struct text schemas, bool are_reachable, string
 {
     const char *problem = NULL;
     FOR_EACH_SPAN(schema, schemas)
-    problem = problem ? problem : schema_problem(schema.value, are_reachable, seen);
+        problem = problem ? problem : schema_problem(schema.value, are_reachable, seen);
     return problem;
 }
 

@@ -162,8 +162,8 @@ struct text span_member(struct text object, const char *key)
 {
     struct text found = text_of("");
     FOR_EACH_SPAN(member, object)
-    if (span_is(member.key, key))
-        found = member.value;
+        if (span_is(member.key, key))
+            found = member.value;
     return found;
 }
 

@@ -71,8 +71,7 @@ static bool fail_endless(const struct dialogue *dialogue)
 
 static bool add_tools(struct dialogue *dialogue, struct text page)
 {
-    FOR_EACH_SPAN(tool, span_member(page, "tools"))
-    {
+    FOR_EACH_SPAN(tool, span_member(page, "tools")) {
         const struct text name = span_string(span_member(tool.value, "name"));
         if (name.size == 0 || name.size > LONGEST_NAME)
             return probe_fail(dialogue->probe,

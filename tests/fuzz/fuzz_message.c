@@ -19,7 +19,7 @@ static void compare(struct text span, json_t *value)
         compare(span_member(span, key), member);
     size_t count = 0;
     FOR_EACH_SPAN(element, json_is_array(value) ? span : text_of(""))
-    compare(element.value, json_array_get(value, count++));
+        compare(element.value, json_array_get(value, count++));
     REQUIRE(count == json_array_size(value));
 }
 

@@ -96,7 +96,6 @@ static const char *json_scalar(const json_t *value)
     return json_printable(text_of(json_line(value))).data;
 }
 
-/* A list of words stays on one line. */
 static bool takes_lines(const struct node *container)
 {
     FOR_EACH(member, &container->members)
@@ -110,8 +109,9 @@ static const char *json_value(const struct node *value, struct json_layout layou
     if (!node_is_container(value))
         return json_scalar(node_to_json(value, NULL, NULL));
     struct json_layout inner = {0};
-    if (layout.indent && takes_lines(value))
-        inner = (struct json_layout){format("%s%s", layout.indent, layout.step), layout.step};
+    if (layout.indent && value->members.count > 0 && (layout.spreads_lists || takes_lines(value)))
+        inner = (struct json_layout){format("%s%s", layout.indent, layout.step), layout.step,
+                                     layout.spreads_lists};
     string_list parts = {0};
     FOR_EACH(member, &value->members)
         string_list_add(&parts, print_json_member(value, member->key, member->value, inner));

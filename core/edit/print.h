@@ -14,6 +14,7 @@ const char *print_yaml_member(const struct node *container, struct text key,
 struct json_layout {
     const char *indent;
     const char *step;
+    bool spreads_lists; /* Even a list of words has a line for each. */
 };
 
 const char *print_json_member(const struct node *container, struct text key,

@@ -67,9 +67,12 @@ static const char *toml_text(const struct draft *member)
 static const char *member_text(const struct splicer *splicer, const struct node *container,
                                const struct draft *member, const struct draft *model)
 {
-    if (splicer->format == DOCUMENT_JSON)
-        return print_json_member(container, member->key, draft_value(member),
-                                 layout_at(splicer, model));
+    if (splicer->format == DOCUMENT_JSON) {
+        struct json_layout layout = layout_at(splicer, model);
+        layout.spreads_lists = member == model && model->written->value->kind == NODE_LIST &&
+                               text_contains(model->written->span, "\n");
+        return print_json_member(container, member->key, draft_value(member), layout);
+    }
     if (splicer->format == DOCUMENT_YAML)
         return print_yaml_member(container, member->key, draft_value(member),
                                  container->is_bracketed ? 0

@@ -28,7 +28,9 @@ async function list() {
 async function start(name) {
   await openList();
   await choose(name);
-  await choose("Start Server");
+  const action = rows.getByText(/^(Start|Stop) Server$/).first();
+  if ((await action.innerText()) === "Stop Server") return "started";
+  await action.click();
   const discovery = page.getByText("Discovered").first().waitFor({ timeout: 15000 });
   return discovery.then(() => "started", () => start(name));
 }

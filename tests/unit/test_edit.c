@@ -117,7 +117,7 @@ static void assert_becomes(const char *name, const char *content, const char *va
 static void comments_can_outlive_their_member(void)
 {
     assert_becomes("f.json", "{\n \"a\": [\n  // why\n  \"//\"\n ],\n \"b\": 1.50\n}",
-                   "{\"a\": [2], \"b\": 1.5}", "{\n  // why\n \"a\": [2],\n \"b\": 1.50\n}");
+                   "{\"a\": [2], \"b\": 1.5}", "{\n  // why\n \"a\": [\n  2\n ],\n \"b\": 1.50\n}");
     assert_becomes("f.toml", "x = 1\n[\"#\"]\n# old\nK = '#'\n", "{\"x\": 1}", "x = 1\n# old\n");
     assert_becomes("f.yaml", "a#: # why\n  - b#\nc: 1\n", "{\"a#\": [2], \"c\": 1}",
                    "\"a#\": [2] # why\nc: 1\n");

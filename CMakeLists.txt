@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(mcpconf VERSION 0.2.0 LANGUAGES C
+project(mcpconf VERSION 0.3.0 LANGUAGES C
         DESCRIPTION "one MCP config for every client, resolved for each session")
 
 option(MCPCONF_WERROR "Treat warnings as errors" OFF)

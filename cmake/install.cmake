@@ -18,20 +18,21 @@ set(CPACK_PACKAGE_CONTACT "The mcpconf project <mcpconf@example.org>"
     CACHE STRING "The package's maintainer; the default address is a placeholder")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION utils)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS fuse3)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4, libsecret-tools")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bubblewrap, pass")
+# libcurl is loaded at run time, so dpkg-shlibdeps cannot find it.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "fuse3, libcurl4, ca-certificates")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libsecret-tools)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bubblewrap, pass, xdg-utils")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Keeps one list of Model Context Protocol servers for Claude Code, Codex,
 Gemini CLI, VS Code and other clients, with no token in any client's files.
-A FUSE filesystem resolves it against each session's folder and secrets as
-it is read.
+The folder that a client works in decides which secrets and OAuth logins its
+servers get. A FUSE filesystem shows each session's resolved config.
 
-Each optional package adds one thing. libcurl4 lets `mcpconf check` call
-remote servers. libsecret-tools keeps secrets in the desktop's keyring, and
-pass keeps them under GnuPG. bubblewrap runs a client in a sandbox that sees
-only its own session. sops and the 1Password CLI are used where installed.")
+Each optional package adds one thing. libsecret-tools keeps secrets in the
+desktop's keyring, and pass keeps them under GnuPG. xdg-utils opens the browser
+for a login. bubblewrap runs a client in a sandbox that sees only its own
+session. sops and the 1Password CLI are used where installed.")
 
 configure_file(cmake/install_for_prefix.cmake.in install_for_prefix.cmake @ONLY)
 install(SCRIPT ${PROJECT_BINARY_DIR}/install_for_prefix.cmake)

@@ -42,7 +42,7 @@ def test_lintian_finds_no_error_and_the_dependencies_are_named(package):
     subprocess.run(["lintian", "--allow-root", "--fail-on", "error", package], check=True)
     depends = subprocess.check_output(["dpkg-deb", "-f", package, "Depends"], text=True)
     names = {item.split()[0] for item in depends.split(",")}
-    assert {"fuse3", "libjansson4", "libyaml-0-2", "libmd0"} <= names
+    assert {"fuse3", "libjansson4", "libyaml-0-2", "libmd0", "libcurl4", "ca-certificates"} <= names
 
 
 def test_from_the_package(installed):

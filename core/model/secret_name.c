@@ -12,7 +12,8 @@ static bool is_any_case_of(struct text word, const char *const *words)
 static bool mentions_secret(struct text name)
 {
     char start[256] = "";
-    memcpy(start, name.data, name.size < sizeof start ? name.size : sizeof start - 1);
+    if (name.size > 0)
+        memcpy(start, name.data, name.size < sizeof start ? name.size : sizeof start - 1);
     for (const char *const *part = NAMES("token", "key", "secret", "passw", "passphrase",
                                          "credential", "authorization", "cookie", "bearer");
          *part; part++)

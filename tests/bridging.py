@@ -173,6 +173,7 @@ class Peer:
         self.seen = []
         self.connections = set()
         self.sessions = []
+        self.streams = {}
         self.numbers = itertools.count(1)
         self.tools = [{"name": "echo"}, {"name": "delete"}]
 
@@ -225,16 +226,17 @@ class OldPeer(Peer):
 
     def usual(self, request):
         if request.command == "GET":
-            self.stream = request
-            self.sessions.append(self.endpoint.format(next(self.numbers)))
-            request.stream(f"event: endpoint\ndata: {self.sessions[-1]}\n\n")
+            session = self.endpoint.format(next(self.numbers))
+            self.streams[session] = request
+            self.sessions.append(session)
+            request.stream(f"event: endpoint\ndata: {session}\n\n")
             request.wait_for_close()
         elif request.path not in self.sessions:
             request.reply(404, b"<html>")
         else:
             request.reply(202, b"Accepted")
             if "id" in request.message:
-                self.stream.emit(self.result_for(request))
+                self.streams[request.path].emit(self.result_for(request))
 
 
 @contextmanager

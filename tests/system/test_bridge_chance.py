@@ -40,7 +40,7 @@ def outage(peer, request):
 
 def on_stream(peer, request):
     request.reply(202)
-    peer.stream.emit(peer.result_for(request))
+    peer.streams[request.path].emit(peer.result_for(request))
 
 
 REPLIES = {

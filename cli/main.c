@@ -10,6 +10,8 @@
 #include "core/system/child.h"
 #include "core/system/own_program.h"
 
+enum { NAMES_PER_LINE = 11 };
+
 static void print_usage(FILE *stream, const struct command *command)
 {
     fprintf(stream, "  mcpconf %s%s%s\n", command->name, command->synopsis[0] ? " " : "",
@@ -39,6 +41,23 @@ static void print_help(FILE *stream, const char *group)
         fputs("  mcpconf --help | --version\n", stream);
     for (void *at = table_first(&paragraphs); at; at = table_next(&paragraphs, at))
         fprintf(stream, "\n%s", (const char *)table_value(at));
+}
+
+/* The whole help is a hundred lines, which is too much for someone who only typed the name. */
+static void print_overview(void)
+{
+    const string_list names = command_names(NULL);
+    fputs("One MCP config for every client. The folder decides which account is used.\n\n"
+          "Usage: mcpconf COMMAND ...\n"
+          "  mcpconf import --link                 move your clients' servers in\n"
+          "  mcpconf use work ~/work --isolated    give a folder other credentials\n"
+          "  mcpconf check                         see that each server answers\n"
+          "  mcpconf eject                         give the clients their servers back\n\n"
+          "The commands are:",
+          stderr);
+    for (size_t i = 0; i < names.count; i++)
+        fprintf(stderr, "%s%s", i % NAMES_PER_LINE ? " " : "\n  ", names.items[i]);
+    fputs("\n\n`mcpconf COMMAND --help` describes one, and `mcpconf --help` all.\n", stderr);
 }
 
 static enum exit_status wrong_usage(const struct command *command)
@@ -152,7 +171,7 @@ static enum exit_status dispatch(int count, char **words)
     if (count > 0 && client_for_program(words[0]))
         return invoke_as_shim(count, words);
     if (count < 2) {
-        print_help(stderr, NULL);
+        print_overview();
         return STATUS_USAGE;
     }
     const char *first = words[1], *second = words[2];

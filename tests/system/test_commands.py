@@ -160,6 +160,14 @@ def test_wrong_usage_exits_2(world, line):
     assert failed.stderr != ""
 
 
+def test_the_bare_name_fits_a_screen_and_names_every_command(world):
+    overview = world.mcpconf(status=2).stderr
+    assert len(overview.splitlines()) < 24
+    assert max(map(len, overview.splitlines())) <= 80
+    commands = re.findall(r"^  mcpconf (\w+)", world.mcpconf("--help").stdout, re.M)
+    assert set(commands) <= set(overview.split())
+
+
 def test_help_and_version(world):
     assert re.fullmatch(r"mcpconf \d+\.\d+\.\d+\n", world.mcpconf("--version").stdout)
     assert "mcpconf session ls" in world.mcpconf("--help").stdout

@@ -9,6 +9,7 @@
 #include "core/base/path.h"
 #include "core/model/secret_name.h"
 #include "core/output/explain_json.h"
+#include "core/secrets/login_index.h"
 
 struct print_options print_options_for(const struct result *result, enum policy policy,
                                        struct findings *notes)
@@ -227,6 +228,8 @@ static string_list secret_names_of(const struct server *server)
     string_list names = {0};
     for (void *at = table_first(&seen); at; at = table_next(&seen, at))
         string_list_add(&names, text_string(table_key(at)));
+    if (server->login == LOGIN_PRESENT || server->login == LOGIN_AUTOMATIC)
+        string_list_add(&names, login_secret_name(server->entry->label));
     return names;
 }
 

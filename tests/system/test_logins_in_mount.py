@@ -186,6 +186,7 @@ def test_the_log_has_each_use_of_a_login(world, service, session):
     world.mcpconf("login", "wiki")
     world.mcpconf("token", "wiki")
     token_in(session)
+    world.mcpconf("exec", "wiki")
     world.mcpconf("logout", "wiki")
     lines = map(json.loads, world.mcpconf("log", "--json").stdout.splitlines())
     assert [(line["event"], line["server"], line["secrets"]) for line in lines] == [
@@ -193,6 +194,7 @@ def test_the_log_has_each_use_of_a_login(world, service, session):
         ("login", "wiki", ["login:wiki"]),
         ("token", "wiki", ["login:wiki"]),
         ("render", None, ["login:wiki"]),
+        ("start", "wiki", ["login:wiki"]),
         ("logout", "wiki", ["login:wiki"]),
     ]
 

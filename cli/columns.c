@@ -141,3 +141,10 @@ void print_hanging(enum tone tone, const char *head, const char *text)
     }
     setlocale(LC_CTYPE, "C");
 }
+
+int column_widened(int width, const char *name)
+{
+    enum { WIDEST = 24 };
+    const size_t own = strlen(name);
+    return own > (size_t)width && own <= WIDEST ? (int)own : width;
+}

@@ -29,5 +29,8 @@ void columns_flush(struct columns *columns);
 /* Prints both. On a terminal the text is wrapped at spaces, and goes on below its own start. */
 void print_hanging(enum tone tone, const char *head, const char *text);
 
+/* The width for a column of heads. A rare long one juts out, so as not to push all rows aside. */
+int column_widened(int width, const char *name);
+
 /* The text in that tone, if stdout takes colour. */
 const char *in_tone(enum tone tone, const char *text);

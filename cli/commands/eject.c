@@ -72,6 +72,12 @@ static const char *outcome_of(const struct ejected *entry)
     return join(&parts, ", ");
 }
 
+static const char *label_of(const struct link_home *home, const struct ejected *entry)
+{
+    return entry->folder ? format("%s in %s", entry->name, links_label(home, entry->folder))
+                         : entry->name;
+}
+
 static void show_file(const struct client_config *config, const ejected_list *entries)
 {
     const struct link_home *home = config->home;
@@ -79,14 +85,12 @@ static void show_file(const struct client_config *config, const ejected_list *en
         config->removes_file ? " is removed, as linking made it:"
         : entries->count > 0 ? ":"
                              : " stays as it is, and is no longer linked.");
-    struct columns table = {0};
+    int width = 0;
     FOR_EACH(entry, entries)
-        columns_add(&table, TONE_PLAIN,
-                    NAMES(entry->folder
-                              ? format("  %s in %s", entry->name, links_label(home, entry->folder))
-                              : format("  %s", entry->name),
-                          outcome_of(entry)));
-    columns_print(&table);
+        width = column_widened(width, label_of(home, entry));
+    FOR_EACH(entry, entries)
+        print_hanging(TONE_PLAIN, format("  %-*s  ", width, label_of(home, entry)),
+                      outcome_of(entry));
 }
 
 /* There may be many files of many megabytes, so the memory of each is given back. */

@@ -113,21 +113,13 @@ static void report_likenesses(const struct config_edit *config, const struct imp
         print_hanging(TONE_PLAIN, "  ", *likeness);
 }
 
-/* A rare long name juts out, so that it does not push all the other rows aside. */
-static int widened(int width, const char *name)
-{
-    enum { WIDEST = 24 };
-    const size_t own = strlen(name);
-    return own > (size_t)width && own <= WIDEST ? (int)own : width;
-}
-
 void report_servers(const struct config_edit *config, const struct import_plan *plan)
 {
     int width = 0;
     bool has_any = false;
     FOR_EACH(server, &plan->servers) {
         has_any |= server->from.count > 0;
-        width = server->from.count > 0 ? widened(width, server->name) : width;
+        width = server->from.count > 0 ? column_widened(width, server->name) : width;
     }
     if (has_any)
         say("Servers, to %s:", config_label(config, config->own->path));
@@ -202,7 +194,7 @@ static int label_width(const struct config_edit *config, const found_list *found
     int width = 0;
     FOR_EACH(file, found)
         FOR_EACH(server, &file->servers)
-            width = widened(width, entry_label(config, server));
+            width = column_widened(width, entry_label(config, server));
     return width;
 }
 

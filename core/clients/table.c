@@ -43,6 +43,17 @@ string_list client_project_files(void)
     return paths;
 }
 
+bool client_keeps_user_file(const char *path, const char *user_home)
+{
+    for (const struct client *const *client = clients; *client; client++) {
+        const struct user_place *place = (*client)->user_places;
+        if (place &&
+            strcmp(path, path_join(path_from(user_home, place->folder), place->pattern)) == 0)
+            return true;
+    }
+    return false;
+}
+
 string_list client_names(void)
 {
     string_list names = {0};

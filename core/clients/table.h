@@ -46,4 +46,7 @@ const struct client *client_of_dialect(const struct dialect *dialect);
 /* The files in which a repository may commit servers, the preferred one first. */
 string_list client_project_files(void);
 
+/* Whether a client keeps its user-level servers at this path by default. */
+bool client_keeps_user_file(const char *path, const char *user_home);
+
 string_list client_names(void);

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "core/base/path.h"
+#include "core/clients/table.h"
 #include "core/config/secret_file.h"
 #include "core/input/own_sources.h"
 #include "core/input/project.h"
@@ -182,6 +183,13 @@ static void leave_out_project(const struct gathering *gathering, const struct pr
     list_file(gathering->inputs, "project", project->file.path, reason);
 }
 
+/* In the home folder, a file such as .codex/config.toml only has a project file's name. */
+static bool is_clients_user_file(const struct gathering *gathering, const struct project *project)
+{
+    const char *home = environment_home(&gathering->request->process.environment);
+    return client_keeps_user_file(project->file.path, folder_canonical(home, gathering->files));
+}
+
 /* Returns whether there is a project file, trusted or not. */
 static bool load_project(const struct gathering *gathering)
 {
@@ -205,6 +213,9 @@ static bool load_project(const struct gathering *gathering)
         inputs_add_source(gathering->inputs, (struct source){project.file.path, .is_project = true},
                           file.content, gathering->findings);
         load_project_secrets(gathering, &project);
+    } else if (trust == PROJECT_NEVER_TRUSTED && is_clients_user_file(gathering, &project)) {
+        list_file(gathering->inputs, "project", project.file.path, "it is a client's own file");
+        return false;
     } else {
         leave_out_project(gathering, &project, trust);
     }

@@ -182,3 +182,12 @@ def test_an_untrusted_file_cannot_break_a_session_and_a_broken_one_is_not_truste
     assert list(unmounted.render(cwd=app)) == ["probe"]
     assert ".mcp.json:1:2" in unmounted.mcpconf("trust", app, status=1).stderr
     unmounted.mcpconf("trust", unmounted.folder("empty"), status=1)
+
+
+@pytest.mark.parametrize("name", [".cursor/mcp.json", ".gemini/settings.json", ".mcp.json"])
+def test_a_clients_own_file_is_not_taken_for_a_project_in_the_home(world, name):
+    world.write(f"home/{name}", {"mcpServers": {"own": {"command": "c"}}})
+    asks_for_trust = "not trusted" in world.mcpconf("explain", cwd=world.home).stdout
+    assert asks_for_trust == (name == ".mcp.json")
+    world.mcpconf("trust", cwd=world.home)
+    assert "own" in world.render(cwd=world.home)

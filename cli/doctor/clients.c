@@ -106,8 +106,7 @@ static void examine_files(struct checkup *checkup)
     FOR_EACH(file, &found)
         others += examine_file(checkup, file);
     if (others > 0)
-        checkup_note("%zu of your clients' servers do not go through mcpconf; `mcpconf import "
-                     "--link` takes them in",
+        checkup_note("`mcpconf import --link` would take in %zu more of your clients' servers",
                      others);
 }
 

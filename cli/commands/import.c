@@ -128,6 +128,17 @@ static bool changes_anything(struct import *import)
     return saved_is_changed(import->config.own) || saved_is_changed(import->config.main);
 }
 
+/* Whoever moves their tokens into a manager wants the next profile's there too. */
+static bool keep_store(struct import *import)
+{
+    struct config_edit *config = &import->config;
+    if (!options.link || !import->store || node_get(edit_root(config->own), "store") ||
+        node_get(edit_root(config->main), "store"))
+        return false;
+    edit_put(config->own, NAMES("store"), json_string(import->store->name));
+    return true;
+}
+
 static bool is_confirmed(void)
 {
     if (!isatty(STDIN_FILENO)) {
@@ -167,12 +178,15 @@ static enum exit_status command_import(const struct invocation *invocation)
         !secret_store_choose(config, options.store, &import.store))
         return STATUS_FAILED;
     import.found = gather(config);
+    const bool keeps_store = keep_store(&import);
     if (!importing_prepare(config, &import.plan, &import.found, import.store))
         return STATUS_FAILED;
 
     const size_t unreadable = report_unreadable(config, &import.found);
     report_servers(config, &import.plan);
     importing_tell_of_secrets(config, &import.plan, import.store);
+    if (keeps_store)
+        say("Later secrets and logins go to %s too.", import.store->name);
     report_files(config, &import.plan, &import.found);
     if (report_shared(&import.plan, &import.found) == 0 && !changes_anything(&import)) {
         say("There is nothing new to import.");

@@ -6,6 +6,8 @@ import tomllib
 
 import pytest
 
+from managers import start_pass
+
 OWN = "home/.config/mcpconf"
 LINK = ["import", "--link", "--yes"]
 SHOW_TOKEN = {"command": "printenv", "args": ["GITHUB_TOKEN"]}
@@ -250,3 +252,14 @@ def test_any_mix_of_clients_resolves_as_before(world, seed):
         assert without_timeouts(rendered(world, client)) == without_timeouts(expected[client])
         assert list(entries_of(world, client)) == names[client]
         assert all(entry["args"][0] == "exec" for entry in entries_of(world, client).values())
+
+
+@pytest.mark.mounts
+def test_the_store_of_the_move_serves_the_next_profile_too(world, app):
+    start_pass(world)
+    give(world, "claude", github=GITHUB)
+    assert "Later secrets" in world.mcpconf(*LINK, "--store", "pass").stdout
+    world.mcpconf("use", "work", app)
+    world.mcpconf("secret", "set", "GITHUB_TOKEN", input="ghp_work", cwd=app)
+    assert world.files_holding("ghp_") == []
+    assert output_of(world, entries_of(world, "claude")["github"], cwd=app) == "ghp_work"

@@ -96,12 +96,23 @@ static bool has_untrusted_project(const struct result *result)
     return false;
 }
 
+/* A server that is refused its secrets gets a line of its own, which gives the same reason. */
+static bool report_other_problems(struct result result)
+{
+    const struct findings all = result.findings;
+    result.findings.listed[LEVEL_WARNING].count = 0;
+    FOR_EACH(warning, &all.listed[LEVEL_WARNING])
+        if (!is_one_of(warning->code, NAMES("unset-secret", "bound-secret", "foreign-secrets")))
+            *VECTOR_ADD(&result.findings.listed[LEVEL_WARNING]) = *warning;
+    return report_problems(query_problems(&(struct query){.result = &result}), NULL);
+}
+
 static enum exit_status command_check(const struct invocation *invocation)
 {
     struct result *result = query_resolve(invocation);
     if (result && names_command(invocation, result))
         return check_command_line(&invocation->arguments, result);
-    if (!result || !report_problems(query_problems(&(struct query){.result = result}), NULL))
+    if (!result || !report_other_problems(*result))
         return STATUS_FAILED;
     FOR_EACH(name, &invocation->arguments)
         if (!server_named(result, *name))

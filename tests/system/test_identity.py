@@ -112,6 +112,12 @@ def test_an_isolated_profile_reads_no_file_of_other_secrets(world, file):
     assert "foreign-secrets" in codes(world.explain())
 
 
+def test_check_gives_the_reason_once(world):
+    profile(world, {"a": shows("${GITHUB_TOKEN}")}, isolated=True)
+    checked = world.mcpconf("check", status=1)
+    assert (checked.stdout + checked.stderr).count("has no secret GITHUB_TOKEN") == 1
+
+
 def test_the_cure_for_a_missing_secret_works(world):
     profile(world, {"a": shows("${GITHUB_TOKEN}")}, isolated=True)
     cure = world.mcpconf("exec", "a", status=1).stderr.split("run: mcpconf ")[1]

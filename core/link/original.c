@@ -98,6 +98,17 @@ static const struct secret_extractor *secrets_in(const struct client_config *con
     return extractor;
 }
 
+/* By itself an entry may show a secret's ends otherwise than it did among all that were imported.
+ */
+static bool is_known(const struct entry_secrets *secrets, struct text found)
+{
+    FOR_EACH(value, &secrets->values)
+        if (memmem(found.data, found.size, value->data, value->size) ||
+            memmem(value->data, value->size, found.data, found.size))
+            return true;
+    return false;
+}
+
 /* Nearly every entry has only the secrets that its definition names, and this keeps no memory. */
 static bool has_further_secrets(const struct entry_secrets *secrets,
                                 const struct client_config *config, json_t *keys)
@@ -106,7 +117,7 @@ static bool has_further_secrets(const struct entry_secrets *secrets,
     const struct secret_extractor *found = secrets_in(config, keys);
     bool has_any = false;
     FOR_EACH(secret, &found->secrets)
-        has_any |= secret->value.data && !table_get(&secrets->finder.by_text, secret->value);
+        has_any |= secret->value.data && !is_known(secrets, secret->value);
     arena_rewind(mark);
     return has_any;
 }
@@ -126,7 +137,7 @@ static bool add_literal_secrets(struct entry_secrets *secrets, const struct clie
         const char *name = secret->value.data ? table_get(&originals->names, secret->value) : NULL;
         if (name)
             add_secret(secrets, name, secret->value);
-        else if (secret->value.data && !table_get(&secrets->finder.by_text, secret->value))
+        else if (secret->value.data && !is_known(secrets, secret->value))
             return false;
     }
     return true;
@@ -176,13 +187,13 @@ json_t *original_of(struct originals *originals, struct client_config *config,
     FOR_EACH(use, &definition->server.uses)
         if (use->name)
             add_secret(&secrets, use->name, value_named(originals, use->name));
-    const bool is_known = add_literal_secrets(&secrets, config, keys);
+    const bool are_stored = add_literal_secrets(&secrets, config, keys);
     const struct saved_file *file = &config->file;
     const struct member entry = {.value = edit_intended(&config->file, path)};
-    if (!is_known ||
+    if (!are_stored ||
         !spells_secrets_plainly(&secrets, &entry, text_end(file->plain) == text_end(file->bytes)))
         originals->has_unfit_bytes = true;
-    if (!is_known)
+    if (!are_stored)
         return NULL;
     add_templates(&secrets, text_of(""), definition->start,
                   definition->server.entry->dialect->syntax);

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import shutil
+import textwrap
 
 import pytest
 
@@ -134,6 +135,43 @@ def test_a_name_that_the_client_has_used_again_stays_its_own(home):
     )
     assert "another entry of this name" in home(EJECT).stdout
     assert home.path("claude").read_text().count('"github"') == 1
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        '{url: "http://127.0.0.1:9", headers: {Authorization: " Bearer ghp_first "}}',
+        "{command: x, env: {PIN_PASSWORD: 4711471147}}",
+        "{command: x, args: ['--token=it''s-a-$ecret'], env: {A: $HOME, B: '${X}'}}",
+    ],
+)
+def test_a_token_comes_back_however_it_was_written(home, entry):
+    home.world.write(home.yaml, "# mine\n")
+    path = home.world.write(home.path("hermes"), f"mcp_servers:\n  odd: {entry}\n")
+    before = path.read_bytes()
+    home(LINK)
+    assert "exec" in home.entries("hermes")["odd"]["args"]
+    for token in ["ghp_first", "4711471147", "s-a-"]:
+        assert {*home.world.files_holding(token)} <= {home.world.home / OWN / ".env"}
+    home(EJECT)
+    assert path.read_bytes() == before
+
+
+def test_a_token_over_several_lines_comes_back_and_is_in_no_record(home):
+    key = "-----BEGIN PRIVATE KEY-----\nMC4CAQAwBQYDK2Vw\n-----END PRIVATE KEY-----\n"
+    lines = textwrap.indent(key, " " * 8)
+    entry = f"  odd:\n    cmd: x\n    envs:\n      PRIVATE_KEY: |\n{lines}"
+    home.world.write(home.path("goose"), f"extensions:\n{entry}")
+    home(LINK)
+    assert home.world.files_holding("MC4CAQ") == [home.world.home / OWN / ".env"]
+    home(EJECT)
+    assert home.entries("goose")["odd"] == {"cmd": "x", "envs": {"PRIVATE_KEY": key}}
+
+
+def test_an_older_token_in_a_backup_goes_and_is_in_no_record(home):
+    home.edit(home.world.home / ".claude/backups/.claude.json.backup.1", "ghp_first", "older-one")
+    home(LINK)
+    assert home.world.files_holding("older-one") == []
 
 
 def test_a_removed_secret_leaves_a_reference(home):

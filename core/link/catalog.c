@@ -108,7 +108,7 @@ struct catalog catalog_load(const struct request *request)
         if (files_is_folder(files, format("%s/profiles/%s", catalog.config_home, *name)) ||
             name == names.items)
             add_profile(&catalog, bare, *name, files);
-    if (catalog.error)
+    if (catalog.error || catalog.profiles.count == 0)
         return catalog;
     const struct result comparison = comparison_context(catalog.profiles.items[0]);
     const struct result *context = arena_copy(&comparison, sizeof comparison);

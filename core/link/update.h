@@ -2,24 +2,9 @@
  */
 #pragma once
 
-#include "core/link/client_config.h"
+#include "core/link/targets.h"
 
-typedef VECTOR(struct client_config *) config_list;
-
-enum update_kind {
-    /* Only what has changed in mcpconf.yaml since the last update is written, so what the user did
-       in the client stays. */
-    UPDATE_CHANGES,
-    /* As `link --user` does: it also adds what was left out, and writes each call of `exec` anew.
-     */
-    UPDATE_ALL,
-};
-
-/* The client's files that are linked, or with UPDATE_ALL should be. One may not exist yet. */
-config_list configs_to_update(const struct link_home *home, const struct client *client,
-                              enum update_kind kind);
-
-/* Takes all of those files at once, since a server that one has is not added to another. */
+/* Takes all of configs_to_update() at once, since a server that one has is not added to another. */
 void configs_update(const config_list *configs, enum update_kind kind);
 
 /* Notes in the entry's record how things stand now. */
@@ -34,6 +19,3 @@ bool entry_is_intact(struct client_config *config, const struct recorded_entry *
 
 /* Notes every server that the file lacks as left out, so that only a later one is added. */
 void config_leave_out_others(struct client_config *config);
-
-/* Whether the client has a file, a folder or a program here. */
-bool client_is_installed(const struct link_home *home, const struct client *client);

@@ -3,6 +3,10 @@
 import shutil
 import subprocess
 
+import pytest
+
+from oauth_service import BROWSER
+from terminal import Terminal
 from world import GIT, REPOSITORY
 
 SET_UP = """
@@ -52,6 +56,15 @@ def compiler_cache(folder, source):
     }
 
 
+BECOME_YOU = [
+    *"setpriv --reuid=you --regid=you --init-groups env HOME=/home/you USER=you".split(),
+    *map("=".join, compiler_cache(CACHE, "/home/you/mcpconf").items()),
+    "XDG_RUNTIME_DIR=/run/you",
+    "DBUS_SESSION_BUS_ADDRESS=unix:path=/run/you/bus",
+    f"PATH=/home/you/.local/bin:{SYSTEM_PATH}",
+]
+
+
 class Machine:
     def __init__(self, world):
         world.require_mount()
@@ -62,20 +75,21 @@ class Machine:
         assert self.holder.stdout.readline() == "ready\n", self.holder.stderr.read()
         world.root.chmod(0o755)
 
-    def as_root(self, script, *wrapper):
-        """Returns what the script printed, on stdout and stderr."""
+    def entering(self):
         spaces = f"/proc/{self.holder.pid}/ns"
         enter = [f"--mount={spaces}/mnt", f"--net={spaces}/net", f"--pid={spaces}/pid_for_children"]
-        clean = ["env", "-i", f"PATH={SYSTEM_PATH}", "LANG=C.UTF-8", "HOME=/root"]
+        return ["nsenter", *enter, "env", "-i", f"PATH={SYSTEM_PATH}", "LANG=C.UTF-8", "HOME=/root"]
+
+    def as_root(self, script, *wrapper):
+        """Returns what the script printed, on stdout and stderr."""
         shell = ["bash", "-ec", f"exec 2>&1; cd; {script}"]
-        return self.world.execute("nsenter", *enter, *clean, *wrapper, *shell).stdout
+        return self.world.execute(*self.entering(), *wrapper, *shell).stdout
 
     def as_you(self, script):
-        become = ["setpriv", "--reuid=you", "--regid=you", "--init-groups"]
-        variables = ["HOME=/home/you", "USER=you", "XDG_RUNTIME_DIR=/run/you"]
-        variables += map("=".join, compiler_cache(CACHE, "/home/you/mcpconf").items())
-        path = f"PATH=/home/you/.local/bin:{SYSTEM_PATH}"
-        return self.as_root(script, *become, "env", *variables, path)
+        return self.as_root(script, *BECOME_YOU)
+
+    def terminal(self):
+        return Terminal(self.world, *self.entering(), *BECOME_YOU, "bash", "--norc", "--noediting")
 
     def clone(self):
         origin = make_repository(self.world.root / "origin")
@@ -88,9 +102,31 @@ class Machine:
     def give_example_config(self):
         self.as_you("cp -R mcpconf/docs/example .hermes; chmod -R go= .hermes; mkdir app api")
 
+    def give_desktop(self):
+        """An unlocked keyring, and a browser whose user agrees to every login."""
+        opener = self.world.write("xdg-open", f'#!/bin/sh\nexec {BROWSER} "$1"\n')
+        self.as_root(f"install {opener} /usr/local/bin")
+        self.as_you(
+            "exec &>/dev/null; dbus-daemon --session --fork --address=$DBUS_SESSION_BUS_ADDRESS;"
+            "printf password | gnome-keyring-daemon --unlock --components=secrets"
+        )
+
+    def start_oauth_server(self):
+        """Gives the URL of an MCP server behind oidc-provider."""
+        node = REPOSITORY / "build/conda/bin/node"
+        if not node.exists():
+            pytest.skip("oidc-provider needs Node.js 22, which tests/run takes from conda-forge")
+        network = f"--net=/proc/{self.holder.pid}/ns/net"
+        script = REPOSITORY / "tests/clients/oidc_server.mjs"
+        server = self.world.start_piped("nsenter", network, node, script)
+        return next(line for line in server.stdout if line.startswith("http")).strip()
+
     def give_clients_servers(self):
+        self.give_desktop()
+        self.url = self.start_oauth_server()
         tracker = "tracker --env TRACKER_TOKEN=personal-token -- mcp-server-everything"
         self.as_you(
             "claude mcp add --scope user files -- mcp-server-filesystem .;"
-            f"claude mcp add --scope user {tracker}; codex mcp add {tracker}"
+            f"claude mcp add --scope user {tracker}; codex mcp add {tracker};"
+            f"claude mcp add --scope user --transport http linear {self.url}"
         )

@@ -5,6 +5,7 @@ import os
 import shutil
 import statistics
 import time
+from collections.abc import Sequence
 
 from bench import Bench, row
 from world import PROGRAM
@@ -40,7 +41,9 @@ def many_projects(bench: Bench, count: int) -> dict[str, dict]:
     return dict.fromkeys([".claude.json", *backups], claude)
 
 
-def cost(bench: Bench, files: dict[str, dict], *words: str) -> tuple[float, float]:
+def cost(
+    bench: Bench, files: dict[str, dict], *words: str, after: Sequence[str] = ()
+) -> tuple[float, float]:
     """The median seconds and the peak MiB of a command, in a home that has only these files."""
     world = bench.world
     peak = world.root / "peak"
@@ -50,6 +53,8 @@ def cost(bench: Bench, files: dict[str, dict], *words: str) -> tuple[float, floa
             shutil.rmtree(earlier, ignore_errors=True)
         for name, content in files.items():
             world.write(world.home / name, json.dumps(content, indent=2))
+        if after:
+            world.mcpconf(*after)
         os.sync()
         start = time.monotonic()
         world.execute("/usr/bin/time", "-f", "%M", "-o", peak, PROGRAM, *words)
@@ -67,14 +72,16 @@ def moving_in(bench: Bench, flag: str) -> None:
     words = ["import", "--yes", flag]
     small, large = [cost(bench, many_servers(count), *words) for count in [1000, 3000]]
     report(f"`import {flag}` of 1,000 servers", *small)
+    report("`eject` after that", *cost(bench, many_servers(1000), "eject", "--yes", after=words))
     growth = [after / before for before, after in zip(small, large)]
     result = f"{growth[0]:.1f}x the time, {growth[1]:.1f}x the memory"
-    row("The same with 3,000", result, "at most 3.6x", max(growth) <= 3.6)
+    row("That import with 3,000", result, "at most 3.6x", max(growth) <= 3.6)
 
     files = many_projects(bench, 500)
     size = len(json.dumps(files[".claude.json"], indent=2)) / 1e6
     measure = f"`import {flag}` of 500 projects in {size:.0f} MB, with two backups"
     report(measure, *cost(bench, files, *words))
+    report("`eject` after that", *cost(bench, files, "eject", "--yes", after=words))
 
 
 def imports(bench: Bench) -> None:

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from homes import DIALECTS, OWN, Home, entries_of, launch_of, parse
+from logins import wiki_service
 from world import PROGRAM
 
 SERVERS = {
@@ -152,8 +153,7 @@ def test_a_switch_keeps_what_the_user_has_set_in_the_client(home):
 
 
 def test_a_renamed_server_keeps_its_approvals_and_its_way_back(home):
-    home.edit(home.yaml, "  github:", "  hub:")
-    home("link --user codex")
+    home("rename github hub")
     hub = home.entries("codex")["hub"]
     assert (hub["args"], hub["tool_timeout_sec"]) == (call_of("codex", "hub"), 90)
     assert "github" not in home.entries("codex")
@@ -167,6 +167,14 @@ def test_a_remote_entry_is_wrapped_once_it_needs_the_bridge(home):
     assert home.entries("codex")["linear"]["args"] == call_of("codex", "linear")
     home("eject --yes")
     assert home.contents() == home.before
+
+
+def test_a_login_takes_a_linked_client_along(world):
+    with wiki_service(world):
+        world.mcpconf("link", "--user", "claude")
+        assert "url" in entries_of(world.home, "claude")["wiki"]
+        world.mcpconf("login", "wiki")
+    assert entries_of(world.home, "claude")["wiki"]["args"] == call_of("claude", "wiki")
 
 
 def test_linking_again_from_another_shell_keeps_the_way_back(home):
@@ -185,6 +193,14 @@ def test_only_a_new_name_makes_a_file_out_of_date(home):
     assert cure in home("doctor", status=1).stdout
     home("link --user claude codex")
     assert home("ls").stderr == ""
+
+
+def test_edit_keeps_the_files_current(home):
+    editor = home.world.program(
+        "editor", """sed -i 's/^  github:/  new: {command: x}\\n&/' "$1" """
+    )
+    home("edit", env={"EDITOR": editor})
+    assert home.entries("codex")["new"]["args"] == call_of("codex", "new")
 
 
 def test_what_the_user_did_in_the_client_stays(home):

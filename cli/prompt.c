@@ -8,6 +8,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "cli/messages.h"
 #include "core/secrets/call.h"
 #include "core/system/child.h"
 #include "core/system/io.h"
@@ -125,4 +126,16 @@ const char *ask_line(const char *question)
 bool ask_yes(const char *question)
 {
     return strspn(ask_line(format("%s [y/N] ", question)), "yY") > 0;
+}
+
+bool ask_to_go_ahead(void)
+{
+    if (!isatty(STDIN_FILENO)) {
+        complain("there is no terminal to ask in, so nothing was changed; add --yes");
+        return false;
+    }
+    const bool is_yes = ask_yes("Go ahead?");
+    if (!is_yes)
+        tell("Nothing was changed.");
+    return is_yes;
 }

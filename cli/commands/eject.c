@@ -182,18 +182,6 @@ static void eject(struct ejection *ejection)
     remove_shims(ejection);
 }
 
-static bool is_confirmed(void)
-{
-    if (!isatty(STDIN_FILENO)) {
-        complain("there is no terminal to ask in, so nothing was changed; add --yes");
-        return false;
-    }
-    const bool is_yes = ask_yes("Go ahead?");
-    if (!is_yes)
-        tell("Nothing was changed.");
-    return is_yes;
-}
-
 static enum exit_status conclude(const struct ejection *ejection)
 {
     if (ejection->failures > 0)
@@ -216,7 +204,7 @@ static enum exit_status command_eject(const struct invocation *invocation)
     eject(&ejection);
     if (is_settled || options.dry_run || ejection.changes == 0)
         return conclude(&ejection);
-    if (!is_confirmed())
+    if (!ask_to_go_ahead())
         return STATUS_FAILED;
     ejection = (struct ejection){invocation, .steps = CARRY_OUT};
     eject(&ejection);

@@ -1,5 +1,4 @@
 /* The order is what keeps it safe: secrets, then our own files, and only then the clients'. */
-#include <unistd.h>
 
 #include "cli/commands/table.h"
 #include "cli/edit/import_report.h"
@@ -139,18 +138,6 @@ static bool keep_store(struct import *import)
     return true;
 }
 
-static bool is_confirmed(void)
-{
-    if (!isatty(STDIN_FILENO)) {
-        complain("there is no terminal to ask in, so nothing was changed; add --yes");
-        return false;
-    }
-    const bool is_yes = ask_yes("Go ahead?");
-    if (!is_yes)
-        tell("Nothing was changed.");
-    return is_yes;
-}
-
 static enum exit_status carry_out(struct import *import)
 {
     if (importing_commit(&import->config, &import->plan, import->store) != STATUS_OK)
@@ -199,8 +186,8 @@ static enum exit_status command_import(const struct invocation *invocation)
         say("That is the plan. Nothing was changed.");
         return STATUS_OK;
     }
-    return options.yes || (is_confirmed() && config_lock_late(config)) ? carry_out(&import)
-                                                                       : STATUS_FAILED;
+    return options.yes || (ask_to_go_ahead() && config_lock_late(config)) ? carry_out(&import)
+                                                                          : STATUS_FAILED;
 }
 
 static const struct flag flags[] = {

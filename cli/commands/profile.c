@@ -130,10 +130,7 @@ static bool is_agreed(const struct config_edit *config)
     if (losses.count == 0 || options.yes)
         return true;
     say("This deletes %s.", join(&losses, ", "));
-    if (can_ask() && ask_yes("Go ahead?"))
-        return true;
-    complain("nothing was changed%s", can_ask() ? "" : "; with no terminal to ask in, add --yes");
-    return false;
+    return ask_to_go_ahead();
 }
 
 /* The files name what is in the stores, so they must stay if any of that is left. */

@@ -46,6 +46,9 @@ static string_list argv_of(struct text command, const char *address)
 /* It gets no stream of ours: stdin is for the pasted address, and a caller may wait for stdout. */
 static bool start_detached(string_list argv)
 {
+    if (argv.count == 0)
+        return false;
+    const char *program = argv.items[0];
     string_list_add(&argv, NULL);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -53,7 +56,7 @@ static bool start_detached(string_list argv)
         posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
     posix_spawnattr_t attributes;
     child_attributes_init(&attributes, POSIX_SPAWN_SETSID);
-    const int error = posix_spawnp(&(pid_t){0}, argv.items[0], &actions, &attributes,
+    const int error = posix_spawnp(&(pid_t){0}, program, &actions, &attributes,
                                    (char *const *)argv.items, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);

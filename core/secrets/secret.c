@@ -61,7 +61,7 @@ static void take_address(const struct node *written, struct secret *secret)
 static const char *account_in(const struct node *map, struct secret *secret)
 {
     const struct node *account = node_get(map, "account");
-    if (account && !secret->failure && !secret->manager->has_accounts)
+    if (account && secret->manager && !secret->manager->has_accounts)
         secret->failure = "only an op:// address takes an account";
     else if (account && (account->kind == NODE_NULL || node_text(account).size == 0))
         secret->failure = "its account is not a name";

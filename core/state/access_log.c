@@ -153,10 +153,11 @@ static int add(void *context)
 {
     const struct addition *addition = context;
     const struct text line = encode(addition->record, status_clock().tv_sec);
-    struct segments segments;
     int error = make_folder_unless_foreign(addition->state);
-    if (error == 0)
-        error = list_segments(addition->state, &segments);
+    if (error < 0)
+        return error;
+    struct segments segments;
+    error = list_segments(addition->state, &segments);
     return error < 0 ? error : append(&segments, line);
 }
 

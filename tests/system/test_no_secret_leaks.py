@@ -192,7 +192,11 @@ COMMANDS = {
     "profile rm": [Use("spare", 1), Use("spare --yes")],
     "use": [Use("default"), Use(), Use("--clear")],
     "shims": [Use(), Use("--remove")],
-    "link": [Use("vscode", mounts=True), Use("--remove vscode", mounts=True)],
+    "link": [
+        *[Use("vscode", mounts=True), Use("--remove vscode", mounts=True)],
+        *[Use("--user codex"), Use("--list"), Use("--list --json")],
+    ],
+    "eject": [Use("--dry-run"), Use(status=1), Use("--yes codex")],
     "hook bash": [Use()],
     "hook zsh": [Use()],
     "hook fish": [Use()],

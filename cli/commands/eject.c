@@ -155,7 +155,9 @@ static void remove_shims(struct ejection *ejection)
 /* False after a message. */
 static bool open_home(struct ejection *ejection)
 {
-    const unsigned lock = ejection->steps & CARRY_OUT ? CONFIG_TO_EDIT : 0;
+    const unsigned lock = options.dry_run               ? 0
+                          : ejection->steps & CARRY_OUT ? CONFIG_TO_EDIT
+                                                        : CONFIG_TO_ASK;
     if (!config_open(ejection->invocation, lock, &ejection->config))
         return false;
     ejection->home = links_open(ejection->invocation, &ejection->config.state);

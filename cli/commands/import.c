@@ -160,7 +160,7 @@ static enum exit_status command_import(const struct invocation *invocation)
     if (check_options(invocation) != STATUS_OK || !secret_store_named(options.store, &import.store))
         return STATUS_USAGE;
     /* A question may stand for hours, so the lock is taken only once it is answered. */
-    const unsigned lock = options.yes && !options.dry_run ? CONFIG_TO_EDIT : 0;
+    const unsigned lock = options.dry_run ? 0 : options.yes ? CONFIG_TO_EDIT : CONFIG_TO_ASK;
     if (!config_open(invocation, CONFIG_MAKES_PROFILE | lock, config) ||
         !secret_store_choose(config, options.store, &import.store))
         return STATUS_FAILED;
@@ -178,7 +178,7 @@ static enum exit_status command_import(const struct invocation *invocation)
     if (report_shared(&import.plan, &import.found) == 0 && !changes_anything(&import)) {
         say("There is nothing new to import.");
         /* An earlier run may have been killed before it had noted the entries that stay. */
-        if (options.link && lock && !move_in(config, &import.plan, &import.found))
+        if (options.link && lock == CONFIG_TO_EDIT && !move_in(config, &import.plan, &import.found))
             return STATUS_FAILED;
         return unreadable > 0 && invocation->arguments.count > 0 ? STATUS_FAILED : STATUS_OK;
     }

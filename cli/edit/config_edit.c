@@ -1,5 +1,7 @@
 #include "cli/edit/config_edit.h"
 
+#include <errno.h>
+
 #include "cli/link/links.h"
 #include "core/base/path.h"
 #include "core/files/checkout.h"
@@ -51,13 +53,20 @@ static bool lock_home_folder(const struct request *request)
     return error == 0;
 }
 
+static int recover(void *request)
+{
+    return lock_home_folder(request) ? 0 : -EIO;
+}
+
 bool config_open(const struct invocation *invocation, unsigned use, struct config_edit *config)
 {
     *config = (struct config_edit){invocation,
                                    .user_home = environment_home(&invocation->process.environment)};
     if (!open_state(state_folder(invocation), &config->state))
         return false;
-    const struct request request = request_for(config, use);
+    struct request request = request_for(config, use);
+    if ((use & CONFIG_TO_ASK) && links_need_recovery(&request) && arena_run(recover, &request) < 0)
+        return false;
     if ((use & CONFIG_TO_EDIT) && !lock_home_folder(&request))
         return false;
     config->result =

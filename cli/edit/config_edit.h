@@ -19,6 +19,7 @@ enum config_use {
     CONFIG_FOR_HERE = 1 << 0,      /* folder rules choose the profile */
     CONFIG_TO_EDIT = 1 << 1,       /* it is locked */
     CONFIG_MAKES_PROFILE = 1 << 2, /* a --profile may be new, and config_save() makes its folder */
+    CONFIG_TO_ASK = 1 << 3,        /* it is locked only to mend what a killed command has left */
 };
 
 /* False after a message. */

@@ -79,9 +79,14 @@ bool links_update(const struct link_home *home, const struct client *client, enu
     return is_saved;
 }
 
+bool links_need_recovery(const struct request *request)
+{
+    return records_have_unfinished(records_folder(&request->process.environment));
+}
+
 void links_recover(const struct request *request)
 {
-    if (!records_have_unfinished(records_folder(&request->process.environment)))
+    if (!links_need_recovery(request))
         return;
     const struct arena_mark mark = arena_mark();
     struct link_home home = link_home_open(request, NULL);

@@ -22,6 +22,7 @@ bool links_update(const struct link_home *home, const struct client *client, enu
 
 /* Finishes what a command that was killed has left halfway. */
 void links_recover(const struct request *request);
+bool links_need_recovery(const struct request *request);
 
 /* Keeps the linked files current, once mcpconf.yaml is saved. A failure is only a warning. */
 void links_refresh(const struct invocation *invocation, const struct state *state);

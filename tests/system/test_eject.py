@@ -289,6 +289,21 @@ def test_a_second_run_finishes_what_was_cut_short_at_any_step(home, command, cal
 
 
 @pytest.mark.parametrize("command", [LINK, EJECT])
+def test_a_run_that_would_ask_first_mends_a_torn_hard_link(home, command):
+    if command == EJECT:
+        home(LINK)
+    path = home.path("codex")
+    os.link(path, home.world.root / "twin.toml")
+    killing = strace("write", "signal=KILL", "-P", path)
+    home.world.execute(*killing, PROGRAM, *command.split(), status=None)
+    former, draft = path.read_bytes(), path.with_name(".config.toml.mcpconf-draft").read_bytes()
+    written = len(os.path.commonprefix([former, draft])) + 5
+    path.write_bytes(draft[:written] + former[written:])
+    home(command.removesuffix(" --yes"), status=None)
+    assert path.read_bytes().rstrip() == draft.rstrip()
+
+
+@pytest.mark.parametrize("command", [LINK, EJECT])
 def test_a_client_that_saves_just_before_the_rename_loses_nothing(home, command):
     if command == EJECT:
         home(LINK)

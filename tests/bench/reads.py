@@ -54,7 +54,7 @@ def cached_secrets(bench: Bench) -> None:
     assert configs[0].read_bytes() == configs[1].read_bytes()
     managed, plain = bench.compare(*(["read", 20_000, config] for config in configs))
     result = f"{managed / plain:.2f}x with a `.env`"
-    row("Read with ten kept secrets of a manager", result, "at most 1.1x", managed <= 1.1 * plain)
+    row("Read with ten cached secrets of a manager", result, "at most 1.1x", managed <= 1.1 * plain)
 
 
 def idling(bench: Bench) -> None:

@@ -45,6 +45,25 @@ static const char *servers_label(const json_t *servers)
     return join(&names, ", ");
 }
 
+/* Dotfiles bring the address of an item to a second machine, but not the item. */
+static void add_absent_items(const struct config_edit *config, json_t *missing)
+{
+    json_t *stored = json_object();
+    FOR_EACH(server, &config->result->servers)
+        FOR_EACH(secret, &server->unfetched)
+            json_array_append(json_member_or_new(stored, (*secret)->name, json_array),
+                              json_from_label(server->entry->label));
+    const char *name;
+    json_t *servers;
+    json_object_foreach(stored, name, servers) {
+        const char *failure = secret_store_lacks(config, linked(config, name));
+        if (failure) {
+            tell("%s cannot be had: %s.", name, failure);
+            json_object_set(missing, name, servers);
+        }
+    }
+}
+
 static enum exit_status ask_for_missing(const struct invocation *invocation)
 {
     struct config_edit config;
@@ -53,6 +72,7 @@ static enum exit_status ask_for_missing(const struct invocation *invocation)
     enum exit_status status = STATUS_OK;
     const char *name;
     json_t *servers, *missing = secrets_missing(config.result);
+    add_absent_items(&config, missing);
     json_object_foreach(missing, name, servers)
         if (!can_ask())
             status = complain("there is no terminal to ask for %s; pipe it to: %s", name,

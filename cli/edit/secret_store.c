@@ -69,6 +69,13 @@ static const char *new_address(const struct config_edit *config, const struct ma
                               format("%s@%.*s", name, MARK_DIGITS, digest_of(text_of(home))));
 }
 
+static const char *adoption_path(const struct config_edit *config, const struct secret *item)
+{
+    const char *key = format("%s\n%s://%s", config->result->inputs.profile.config_home,
+                             item->manager->name, item->address);
+    return format("%s/adopted/%s", config->state.folder, digest_of(text_of(key)));
+}
+
 const struct secret *secret_store_item(const struct config_edit *config, const char *name)
 {
     const struct secret *secret = declared(config, name);
@@ -77,8 +84,32 @@ const struct secret *secret_store_item(const struct config_edit *config, const c
         return NULL;
     /* Version 0.2 made its items without the mark. */
     const char *unmarked = store->address_for(config->result->inputs.profile.name, name);
-    return is_one_of(secret->address, NAMES(new_address(config, store, name), unmarked)) ? secret
-                                                                                         : NULL;
+    const bool is_ours =
+        is_one_of(secret->address, NAMES(new_address(config, store, name), unmarked)) ||
+        files_locate(&(struct files){0}, adoption_path(config, secret), &(struct file){0}) == 0;
+    return is_ours ? secret : NULL;
+}
+
+const char *secret_store_lacks(const struct config_edit *config, const struct secret *secret)
+{
+    if (!secret || !secret->manager || !secret->manager->address_for)
+        return NULL;
+    const struct caller caller = caller_of(config->result, has_terminal());
+    return secret_store_read(&caller, secret, &(struct text){0});
+}
+
+/* If the note cannot be saved, the value only gets a new address. */
+void secret_store_adopt(const struct config_edit *config, const struct manager *store,
+                        const char *name)
+{
+    const struct secret *secret = declared(config, name);
+    if (!store || !secret || secret->manager != store || secret_store_item(config, name))
+        return;
+    const char *own = new_address(config, store, name);
+    const bool differs_in_mark = strlen(secret->address) == strlen(own) &&
+                                 strncmp(secret->address, own, strlen(own) - MARK_DIGITS) == 0;
+    if (differs_in_mark && secret_store_lacks(config, secret))
+        state_save(&config->state, adoption_path(config, secret), text_of(""));
 }
 
 /* Where a new value goes: the item that the name has in this store, else a new one. */
@@ -127,6 +158,9 @@ void secret_store_prepare(struct config_edit *config, const struct manager *stor
                           struct text value)
 {
     dotenv_put(&config->secrets, name, store ? (struct text){0} : value);
+    const struct secret *old = secret_store_item(config, name);
+    if (old && old->manager == store)
+        return;
     secret_store_link(config, name,
                       store ? format("%s://%s", store->name, item_for(config, store, name).address)
                             : NULL);

@@ -37,5 +37,16 @@ bool secret_store_send(const struct config_edit *config, const struct manager *s
 /* The item that `secret set` or `import` made for this name, or NULL. Any other is the user's. */
 const struct secret *secret_store_item(const struct config_edit *config, const char *name);
 
+/* Asks the keyring or pass for a declared secret, and says why it gave none. Else NULL. Takes NULL.
+ */
+const char *secret_store_lacks(const struct config_edit *config, const struct secret *secret);
+
+/*
+ * On a second machine, mcpconf.yaml names an item with the first one's mark. If the store has no
+ * such item, this makes that address ours, so that one file goes on serving both machines.
+ */
+void secret_store_adopt(const struct config_edit *config, const struct manager *store,
+                        const char *name);
+
 /* Takes such an item. False after a message. */
 bool secret_store_delete(const struct config_edit *config, const struct secret *item);

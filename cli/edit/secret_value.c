@@ -44,6 +44,7 @@ enum exit_status secret_put(struct config_edit *config, const char *store, const
     const struct manager *manager;
     if (!choose_store(config, store, name, &manager))
         return STATUS_FAILED;
+    secret_store_adopt(config, manager, name);
     secret_store_prepare(config, manager, name, value);
     if (config_check(config) != STATUS_OK || !secret_store_send(config, manager, name, value) ||
         secret_save(config, name) != STATUS_OK)

@@ -107,14 +107,19 @@ static void withhold_secrets(struct resolver *resolver, const struct entry *chan
 
 static const char *cure_for_failed_fetch(const struct profile *profile, const struct secret *secret)
 {
-    const char *refresh = format(
-        "mcpconf secret refresh %s%s", path_quoted(secret->name),
+    const struct manager *manager = secret->manager;
+    const char *target = format(
+        "%s%s", path_quoted(secret->name),
         profile->folder == profile->config_home ? "" : format(" --profile %s", profile->name));
-    if (secret->manager && secret->manager->unlocks_once)
-        return format(
-            "see to %s; or if %s is locked, run in a terminal, once for the day: %s --for 10h",
-            position_label(secret->at), secret->manager->name, refresh);
-    return format("see to %s, and run: %s", position_label(secret->at), refresh);
+    const char *mend =
+        manager && manager->store_command
+            ? format("if %s lacks it, run `mcpconf secret set %s`", manager->name, target)
+            : format("see to %s", position_label(secret->at));
+    if (manager && manager->unlocks_once)
+        return format("%s; or if %s is locked, run in a terminal, once for the day: mcpconf secret "
+                      "refresh %s --for 10h",
+                      mend, manager->name, target);
+    return format("%s, and run: mcpconf secret refresh %s", mend, target);
 }
 
 /* Nothing stands in for a secret that cannot be had: that would be another identity. */

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from logins import logins, wiki_service
-from managers import start_pass
+from managers import start_keyring, start_pass
 from screen import Screen
 from world import codes
 
@@ -102,6 +102,26 @@ def test_missing_secrets_are_listed_and_asked_for(home):
         screen.press(answer, "Enter")
     screen.expect("ended with 0")
     assert keys(home, "work") == ["${A_KEY}", "typed"]
+
+
+@pytest.mark.parametrize("store", ["keyring", "pass"])
+def test_a_second_machine_asks_for_its_items_and_keeps_the_dotfiles_as_they_are(world, store):
+    {"keyring": start_keyring, "pass": start_pass}[store](world)
+    prefix = {"keyring": "", "pass": "mcpconf/default/"}[store]
+    entry = {"command": "c", "args": ["${A_KEY}"]}
+    secrets = {"A_KEY": f"{store}://{prefix}A_KEY@0123abcd"}
+    path = world.write(OWN, {"mcp_servers": {"s": entry}, "secrets": secrets})
+    cloned = path.read_bytes()
+    assert "mcpconf secret set A_KEY" in world.mcpconf("exec", "s", status=1).stderr
+    screen = Screen(world, "mcpconf", "secret", "set", "--missing")
+    screen.expect("Value of A_KEY")
+    screen.press("typed", "Enter")
+    screen.expect("ended with 0")
+    assert world.render()["s"]["args"] == ["typed"]
+    assert "has every secret" in world.mcpconf("secret", "set", "--missing").stdout
+    world.mcpconf("secret", "set", "A_KEY", input="rotated")
+    assert world.render()["s"]["args"] == ["rotated"]
+    assert path.read_bytes() == cloned
 
 
 def test_a_name_that_the_server_expands_itself_is_not_missing(world):

@@ -7,19 +7,23 @@ import shutil
 import pytest
 
 from driving import prepare, recorder, run, starts
-from homes import DIALECTS, entries_of, local_entry
+from homes import DIALECTS, local_entry, parse
 from test_editors import Editor
 from world import wait_until
 
 IN_A_TERMINAL = ["claude", "codex", "gemini", "opencode"]
 NAMES = ["github", "notes"]
 VS_CODE = ".local/share/code-server/User/mcp.json"
-OPENCODE = DIALECTS["opencode"].path
+FILES = [
+    *(DIALECTS[client].path for client in ["claude", "codex", "gemini"]),
+    ".config/opencode/opencode.jsonc",
+    VS_CODE,
+]
 
 
 def add_servers(world):
-    """OpenCode's and VS Code's own commands for this need a user or a desktop."""
-    opencode, vs_code = {}, {}
+    """VS Code's own command for this needs a desktop."""
+    vs_code = {}
     for name, env in zip(NAMES, [{"GITHUB_TOKEN": "personal-token"}, {"MODE": "plain"}]):
         entry = recorder(world, name)
         argv = [entry["command"], *entry["args"]]
@@ -27,16 +31,13 @@ def add_servers(world):
         world.execute("claude", "mcp", "add", name, "--scope", "user", *flag, "--", *argv)
         world.execute("codex", "mcp", "add", name, *flag, "--", *argv)
         world.execute("gemini", "mcp", "add", "--scope", "user", name, *argv, *flag)
-        opencode[name] = local_entry("opencode", argv, env)
+        world.execute("opencode", "mcp", "add", name, *flag, "--", *argv)
         vs_code[name] = local_entry("vscode", argv, env)
-    schema = {"$schema": "https://opencode.ai/config.json"}
-    world.write(world.home / OPENCODE, json.dumps({**schema, "mcp": opencode}, indent=2))
     world.write(world.home / VS_CODE, json.dumps({"servers": vs_code}, indent="\t"))
 
 
 def contents(world):
-    paths = [VS_CODE, *(DIALECTS[client].path for client in IN_A_TERMINAL)]
-    return {path: (world.home / path).read_bytes() for path in paths}
+    return {path: (world.home / path).read_bytes() for path in FILES}
 
 
 @pytest.fixture
@@ -70,8 +71,8 @@ PLACES = [("home/work/app", "work-token"), ("home/hobby", "personal-token")]
 @pytest.mark.slow
 def test_each_client_acts_as_its_folder_and_gets_its_bytes_back(world, moved_in):
     assert world.files_holding("personal-token") == [world.home / ".config/mcpconf/.env"]
-    for client in IN_A_TERMINAL:
-        assert [*entries_of(world.home, client)] == NAMES
+    for client, path in zip(IN_A_TERMINAL, FILES):
+        assert [*parse(world.home / path)[DIALECTS[client].place]] == NAMES
         for folder, token in PLACES:
             run(world, client, wrapper=[], cwd=world.folder(folder))
             assert (client, take_starts(world)) == (client, (NAMES, {token}))

@@ -258,7 +258,7 @@ static void load_default_sources(const struct gathering *gathering, const struct
     }
     own_sources_add_rules(&inputs->sources, &inputs->profile, gathering->findings);
     const bool has_source = inputs->files.count > 0;
-    if (!load_project(gathering) && !has_source)
+    if (!load_project(gathering) && !has_source && !findings_have_error(gathering->findings))
         findings_warn(gathering->findings, "no-source", (struct position){0},
                       "there is no source config, so there are no servers",
                       profile_cure_for_no_source(&inputs->profile, gathering->files));

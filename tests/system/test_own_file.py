@@ -233,3 +233,8 @@ def test_tables_fit_the_terminal(unmounted):
         "SESSIO",
         "s",
     ]
+
+
+def test_a_broken_file_is_not_also_said_to_be_absent(world):
+    world.write("home/.config/mcpconf/mcpconf.yaml", "mcp_servers:\n\ta: {command: c}\n")
+    assert [finding["code"] for finding in world.explain()["findings"]] == ["syntax"]

@@ -59,15 +59,15 @@ static const char *remarks_on(const struct config_edit *config, const struct pla
 }
 
 /* NULL if the server is like no other. */
-static const char *likeness_to_another(const struct import_plan *plan,
-                                       const struct planned_server *server)
+static const char *near_match_of_server(const struct import_plan *plan,
+                                        const struct planned_server *server)
 {
     if (!server->like)
         return NULL;
     const struct planned_server *other = plan_server_named(plan, server->folder, server->like);
     other = other ? other : plan_server_named(plan, NULL, server->like);
-    const struct likeness *ours = &server->likeness;
-    const struct likeness *theirs = &other->likeness;
+    const struct match_key *ours = &server->match_key;
+    const struct match_key *theirs = &other->match_key;
     if (ours->url && theirs->url && strcmp(ours->url, theirs->url) == 0 &&
         !ours->proxy != !theirs->proxy)
         return format("%s reaches the URL of %s, %s mcp-remote", server->name, other->name,
@@ -79,16 +79,16 @@ static const char *likeness_to_another(const struct import_plan *plan,
 }
 
 /* NULL if the entry is just what the server is. */
-static const char *likeness_to_entry(const struct config_edit *config,
-                                     const struct planned_server *server,
-                                     const struct imported_entry *imported)
+static const char *near_match_of_entry(const struct config_edit *config,
+                                       const struct planned_server *server,
+                                       const struct imported_entry *imported)
 {
     const char *owner = owner_of(config, imported->file);
-    if (!planned_has_identity(server, imported->likeness.identity))
-        return format("%s has had its %s changed in mcpconf, which holds for %s too", server->name,
-                      identity_differences(server->likeness.identity, imported->likeness.identity),
-                      owner);
-    if (imported->likeness.has_yes_flag == server->likeness.has_yes_flag)
+    if (!planned_has_identity(server, imported->match_key.identity))
+        return format(
+            "%s has had its %s changed in mcpconf, which holds for %s too", server->name,
+            identity_differences(server->match_key.identity, imported->match_key.identity), owner);
+    if (imported->match_key.has_yes_flag == server->match_key.has_yes_flag)
         return NULL;
     return format("%s is the same in %s, but for npx's -y", server->name, owner);
 }
@@ -99,18 +99,18 @@ static void add_if_given(string_list *list, const char *string)
         string_list_add(list, string);
 }
 
-static void report_likenesses(const struct config_edit *config, const struct import_plan *plan)
+static void report_near_matches(const struct config_edit *config, const struct import_plan *plan)
 {
-    string_list likenesses = {0};
+    string_list sentences = {0};
     FOR_EACH(server, &plan->servers) {
-        add_if_given(&likenesses, likeness_to_another(plan, server));
+        add_if_given(&sentences, near_match_of_server(plan, server));
         FOR_EACH(imported, &server->from)
-            add_if_given(&likenesses, likeness_to_entry(config, server, imported));
+            add_if_given(&sentences, near_match_of_entry(config, server, imported));
     }
-    if (likenesses.count > 0)
+    if (sentences.count > 0)
         say("Nearly the same:");
-    FOR_EACH(likeness, &likenesses)
-        print_hanging(TONE_PLAIN, "  ", *likeness);
+    FOR_EACH(sentence, &sentences)
+        print_hanging(TONE_PLAIN, "  ", *sentence);
 }
 
 void report_servers(const struct config_edit *config, const struct import_plan *plan)
@@ -130,7 +130,7 @@ void report_servers(const struct config_edit *config, const struct import_plan *
                 server->entry ? TONE_PLAIN : TONE_DIM, format("  %-*s  ", width, server->name),
                 format("from %s%s%s", origins_of(config, server), remarks[0] ? "  " : "", remarks));
     }
-    report_likenesses(config, plan);
+    report_near_matches(config, plan);
 }
 
 static const char *fate_of(const struct config_edit *config, const struct import_plan *plan,

@@ -35,11 +35,10 @@ static bool starts_alike(struct text typed, struct text name)
 
 const char *did_you_mean(const char *typed, const string_list *names)
 {
-    bool (*const likenesses[])(struct text typed, struct text name) = {is_one_typo_away,
-                                                                       starts_alike};
-    for (size_t i = 0; i < COUNT_OF(likenesses); i++)
+    bool (*const tests[])(struct text typed, struct text name) = {is_one_typo_away, starts_alike};
+    for (size_t i = 0; i < COUNT_OF(tests); i++)
         FOR_EACH(name, names)
-            if (likenesses[i](text_of(typed), text_of(*name)))
+            if (tests[i](text_of(typed), text_of(*name)))
                 return format("; did you mean \"%s\"?", *name);
     return "";
 }

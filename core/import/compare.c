@@ -41,15 +41,15 @@ static bool take_yes_flag(struct printed_server *printed)
     return has_flag;
 }
 
-static void note_proxy(const struct printed_server *printed, struct likeness *likeness)
+static void note_proxy(const struct printed_server *printed, struct match_key *match_key)
 {
     const size_t skipped = is_one_of(text_label(program(printed)), NAMES("npx", "bunx", "pnpx"));
     struct text package = skipped ? argument(printed, 0) : program(printed);
     if (!text_is(text_take_until(&package, '@'), "mcp-remote"))
         return;
     const bool is_bare = json_array_size(printed->args) == skipped + 1;
-    likeness->proxy = is_bare ? BARE_PROXY : PROXY_WITH_OPTIONS;
-    likeness->url = text_string(argument(printed, skipped));
+    match_key->proxy = is_bare ? BARE_PROXY : PROXY_WITH_OPTIONS;
+    match_key->url = text_string(argument(printed, skipped));
 }
 
 static const char *identity_of(const struct server *server, const struct printed_server *printed)
@@ -68,21 +68,21 @@ static const char *identity_of(const struct server *server, const struct printed
     return json_dumps(identity, JSON_SORT_KEYS | JSON_COMPACT);
 }
 
-struct likeness likeness_of(const struct result *comparison, const struct server *server)
+struct match_key match_key_of(const struct result *comparison, const struct server *server)
 {
     if (!server->fields)
-        return (struct likeness){0};
+        return (struct match_key){0};
     const struct print_options printing = {.workspace = &comparison->inputs.workspace,
                                            .files = comparison->files,
                                            .policy = POLICY_REVEAL};
     struct printed_server printed = server_print(server, &printing);
-    struct likeness likeness = {.url = json_string_value(printed.url)};
+    struct match_key match_key = {.url = json_string_value(printed.url)};
     if (printed.command) {
-        likeness.has_yes_flag = take_yes_flag(&printed);
-        note_proxy(&printed, &likeness);
+        match_key.has_yes_flag = take_yes_flag(&printed);
+        note_proxy(&printed, &match_key);
     }
-    likeness.identity = identity_of(server, &printed);
-    return likeness;
+    match_key.identity = identity_of(server, &printed);
+    return match_key;
 }
 
 const char *filter_of(const struct server *server, const struct client *client)

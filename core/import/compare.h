@@ -11,7 +11,7 @@
 struct result comparison_context(const struct result *result);
 
 /* What is compared of a server. Equal servers have equal text, which holds their secrets. */
-struct likeness {
+struct match_key {
     const char *identity; /* how it is started or reached; NULL if it does not resolve */
     const char *url;      /* that it reaches, by itself or through mcp-remote; or NULL */
     enum { NO_PROXY, BARE_PROXY, PROXY_WITH_OPTIONS } proxy; /* whether it runs mcp-remote */
@@ -19,7 +19,7 @@ struct likeness {
 };
 
 /* Takes a server from resolve_alone() in such a context. */
-struct likeness likeness_of(const struct result *comparison, const struct server *server);
+struct match_key match_key_of(const struct result *comparison, const struct server *server);
 
 /* The tool filter that this client gets, or with NULL that all get. It is "" if there is none. */
 const char *filter_of(const struct server *server, const struct client *client);

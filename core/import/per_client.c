@@ -212,7 +212,7 @@ static bool is_for_its_clients_only(const struct import_plan *plan,
         return false;
     const struct found_server *first = server->from.items->server;
     const bool is_second = !text_is(first->entry->name, server->name) ||
-                           (server->like && server->likeness.proxy != NO_PROXY);
+                           (server->like && server->match_key.proxy != NO_PROXY);
     return plan->aim == AIM_LINK || first->needs_its_client ||
            (is_second && plan->aim != AIM_LINK_AND_SHARE);
 }

@@ -45,7 +45,7 @@ static struct imported_entry examine(const struct import_plan *plan, const found
     const struct server resolved = resolve_alone(context, server->entry);
     struct imported_entry imported = {file, server, file->place ? file->client : NULL,
                                       plan_real_folder(plan, server->folder),
-                                      likeness_of(context, &resolved)};
+                                      match_key_of(context, &resolved)};
     if (!resolved.fields || memchr(server->entry->name.data, '\0', server->entry->name.size)) {
         server->problem = "it cannot be resolved";
         return imported;
@@ -92,7 +92,7 @@ static bool can_join(const struct import_plan *plan, const struct planned_server
     FOR_EACH(earlier, &server->from)
         if (!may_share_a_server(earlier, imported))
             return false;
-    return planned_has_identity(server, imported->likeness.identity) &&
+    return planned_has_identity(server, imported->match_key.identity) &&
            (!server->existing || takes_filter(server->existing, imported));
 }
 
@@ -104,7 +104,7 @@ static struct planned_server *equal_server(struct import_plan *plan,
     if (plan->keeps_names || can_join(plan, server, imported))
         return !plan->replaces && can_join(plan, server, imported) ? server : NULL;
     const position_list *equals =
-        plan_servers_like(plan, imported->folder, imported->likeness.identity);
+        plan_servers_like(plan, imported->folder, imported->match_key.identity);
     FOR_EACH(position, equals)
         if (can_join(plan, &plan->servers.items[*position], imported))
             return &plan->servers.items[*position];
@@ -135,10 +135,10 @@ static struct planned_server *new_server(struct import_plan *plan,
                                          const struct imported_entry *imported)
 {
     const struct planned_server *like = namesake_of(plan, imported->folder, name_of(imported));
-    like = like ? like : plan_server_at(plan, imported->folder, imported->likeness.url);
+    like = like ? like : plan_server_at(plan, imported->folder, imported->match_key.url);
     const char *like_name = like ? like->name : NULL;
     struct planned_server *server =
-        plan_add_server(plan, imported->folder, free_name(plan, imported), imported->likeness);
+        plan_add_server(plan, imported->folder, free_name(plan, imported), imported->match_key);
     server->entry = json_object();
     server->like = like_name;
     server->is_off = true;
@@ -150,9 +150,9 @@ static struct planned_server *new_server(struct import_plan *plan,
 static const char *why_proxy_is_not_taken(struct import_plan *plan,
                                           const struct imported_entry *imported)
 {
-    struct planned_server *direct = plan_server_at(plan, imported->folder, imported->likeness.url);
-    if (plan_links(plan) || plan->keeps_names || imported->likeness.proxy != BARE_PROXY ||
-        !direct || direct->likeness.proxy != NO_PROXY)
+    struct planned_server *direct = plan_server_at(plan, imported->folder, imported->match_key.url);
+    if (plan_links(plan) || plan->keeps_names || imported->match_key.proxy != BARE_PROXY ||
+        !direct || direct->match_key.proxy != NO_PROXY)
         return NULL;
     per_client_withhold(direct, imported->client);
     return format("it is \"%s\" through mcp-remote, which keeps a login of its own", direct->name);
@@ -203,7 +203,7 @@ enum round { ROUND_PLAIN, ROUND_PROXY, ROUND_PROJECT, ROUND_COUNT };
 
 static enum round round_of(const struct imported_entry *imported)
 {
-    return imported->folder ? ROUND_PROJECT : imported->likeness.proxy ? ROUND_PROXY : ROUND_PLAIN;
+    return imported->folder ? ROUND_PROJECT : imported->match_key.proxy ? ROUND_PROXY : ROUND_PLAIN;
 }
 
 static void place_all(struct import_plan *plan, struct recall *recall, const found_list *found)

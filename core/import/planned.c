@@ -63,25 +63,25 @@ const position_list *plan_servers_like(struct import_plan *plan, const char *fol
 }
 
 struct planned_server *plan_add_server(struct import_plan *plan, const char *folder,
-                                       const char *name, struct likeness likeness)
+                                       const char *name, struct match_key match_key)
 {
     const size_t *position = arena_copy(&plan->servers.count, sizeof *position);
     table_put(&plan->by_name, in_folder(folder, name), position);
-    if (likeness.url && !plan_server_at(plan, folder, likeness.url))
-        table_put(&plan->by_url, in_folder(folder, likeness.url), position);
+    if (match_key.url && !plan_server_at(plan, folder, match_key.url))
+        table_put(&plan->by_url, in_folder(folder, match_key.url), position);
     position_list *equals =
-        likeness.identity ? positions_like(plan, folder, likeness.identity) : NULL;
+        match_key.identity ? positions_like(plan, folder, match_key.identity) : NULL;
     if (equals)
         *VECTOR_ADD(equals) = *position;
     struct planned_server *server = VECTOR_ADD(&plan->servers);
-    *server = (struct planned_server){name, folder, likeness};
+    *server = (struct planned_server){name, folder, match_key};
     return server;
 }
 
 bool planned_has_identity(const struct planned_server *server, const char *identity)
 {
-    return server && server->likeness.identity && identity &&
-           strcmp(server->likeness.identity, identity) == 0;
+    return server && server->match_key.identity && identity &&
+           strcmp(server->match_key.identity, identity) == 0;
 }
 
 bool planned_comes_from(const struct planned_server *server, const struct client *client)
@@ -123,7 +123,7 @@ static void add_existing(struct import_plan *plan, const char *folder, struct en
                                        ? resolve_alone(&plan->comparison, entry)
                                        : (struct server){entry};
     struct planned_server *server = plan_add_server(plan, folder, text_string(entry->name),
-                                                    likeness_of(&plan->comparison, &resolved));
+                                                    match_key_of(&plan->comparison, &resolved));
     server->is_off = entry->status == SERVER_DISABLED;
     server->existing = resolved.fields ? arena_copy(&resolved, sizeof resolved) : NULL;
 }

@@ -13,7 +13,7 @@ struct imported_entry {
     struct found_server *server;
     const struct client *client; /* whose user-level entry it is, or NULL */
     const char *folder;          /* its project, with links resolved; or NULL */
-    struct likeness likeness;
+    struct match_key match_key;
     const char *filter;                 /* from filter_of() */
     const struct import_record *record; /* if an earlier import took this very entry */
     json_t *converted;                  /* in the words of mcpconf.yaml */
@@ -23,7 +23,7 @@ struct imported_entry {
 struct planned_server {
     const char *name;
     const char *folder; /* that of its folder rule, with links resolved; or NULL */
-    struct likeness likeness;
+    struct match_key match_key;
     bool is_off;
     VECTOR(struct imported_entry) from;
 
@@ -66,7 +66,7 @@ void plan_add_profile(struct import_plan *plan, const found_list *found);
 
 /* Any pointer to a planned server holds only until the next one is added. */
 struct planned_server *plan_add_server(struct import_plan *plan, const char *folder,
-                                       const char *name, struct likeness likeness);
+                                       const char *name, struct match_key match_key);
 
 /* The first two give NULL if there is none. */
 struct planned_server *plan_server_named(const struct import_plan *plan, const char *folder,

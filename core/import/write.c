@@ -95,7 +95,7 @@ static bool resolves_as_before(const struct result *comparison, const struct pla
                                const struct entry *written)
 {
     const struct server resolved = resolve_alone(comparison, written);
-    if (!planned_has_identity(server, likeness_of(comparison, &resolved).identity))
+    if (!planned_has_identity(server, match_key_of(comparison, &resolved).identity))
         return false;
     FOR_EACH(imported, &server->from)
         if (strcmp(filter_of(&resolved, imported->client), imported->filter) != 0)

@@ -288,8 +288,10 @@ def test_a_second_run_finishes_what_was_cut_short_at_any_step(home, command, cal
         assert nth < 59
 
 
+@pytest.mark.root
 @pytest.mark.parametrize("command", [LINK, EJECT])
 def test_a_run_that_would_ask_first_mends_a_torn_hard_link(home, command):
+    """Only root's strace can tell the paths of a process that forbids inspection."""
     if command == EJECT:
         home(LINK)
     path = home.path("codex")
@@ -303,8 +305,10 @@ def test_a_run_that_would_ask_first_mends_a_torn_hard_link(home, command):
     assert path.read_bytes().rstrip() == draft.rstrip()
 
 
+@pytest.mark.root
 @pytest.mark.parametrize("command", [LINK, EJECT])
 def test_a_client_that_saves_just_before_the_rename_loses_nothing(home, command):
+    """Only root's strace can tell the paths of a process that forbids inspection."""
     if command == EJECT:
         home(LINK)
     draft = home.world.home / "..claude.json.mcpconf-draft"

@@ -6,6 +6,7 @@ import os
 
 import pytest
 
+from managers import start_keyring, start_pass
 from world import PROGRAM, REPOSITORY, fails_with, mounts, probe, probe_in, servers
 
 VERSIONS = {name: REPOSITORY / "build/released" / name / "mcpconf" for name in ["0.1.0", "0.2.0"]}
@@ -116,10 +117,31 @@ mcpconf unmount
 
 
 @pytest.mark.mounts
-def test_a_script_for_the_released_version_prints_the_same(world):
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_script_for_the_released_version_prints_the_same(world, version):
     world.write_home()
     world.folder("app")
-    paths = [f"{program.parent}:/usr/bin:/bin" for program in [RELEASED, PROGRAM]]
+    paths = [f"{program.parent}:/usr/bin:/bin" for program in [VERSIONS[version], PROGRAM]]
     old, new = [world.execute("sh", "-c", SCRIPT, env={"PATH": path}).stdout for path in paths]
     assert old == new
     assert "work-secret" in old
+
+
+@pytest.mark.parametrize("store", ["env", "keyring", "pass"])
+def test_what_version_0_2_stored_opens_whole(world, store):
+    {"keyring": start_keyring, "pass": start_pass}.get(store, lambda _: None)(world)
+    app = world.folder("home/work/app")
+    world.write(app / ".mcp.json", {"mcpServers": {"team": {"command": "t", "args": ["${A_KEY}"]}}})
+    for line in [
+        f"add a --store {store} --env A_KEY=personal -- c",
+        f"use work {app.parent}",
+        f"secret set A_KEY --store {store} --profile work",
+        f"trust {app}",
+        f"session set app --cwd {app}",
+    ]:
+        world.execute(VERSIONS["0.2.0"], *line.split(), input="at-work")
+    assert world.render()["a"]["env"] == {"A_KEY": "personal"}
+    assert world.render("--session", "app") == {
+        "a": {"command": "c", "env": {"A_KEY": "at-work"}},
+        "team": {"command": "t", "args": ["at-work"]},
+    }

@@ -279,8 +279,6 @@ json_t *convert_entry(struct conversion *conversion)
     add_core(entry, &server, &printed);
     for (const char *const *key = NAMES("only", "clients"); *key; key++)
         entry_set(entry, *key, value_print(value_get(server.fields, *key), POLICY_REVEAL));
-    for (const char *const *key = NAMES("only", "clients"); *key; key++)
-        entry_set(entry, *key, value_print(value_get(server.fields, *key), POLICY_REVEAL));
     FOR_EACH(part, &server.parts)
         if (role_traits(part->role)->is_login_setting)
             put_at(entry, key_for_role(portable_dialect.keys, part->role)->path,

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/edit/secret_list.h"
+#include "cli/logins.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/output/copies.h"
@@ -124,9 +125,7 @@ static void examine_command(const struct checkup *checkup, const struct server *
 
 static bool has_login_elsewhere(const struct checkup *checkup, const struct server *server)
 {
-    const struct result *result = checkup->result;
-    const login_list logins = login_entries(logins_folder(&result->request->process.environment),
-                                            result->inputs.profile.config_home, result->files);
+    const login_list logins = logins_of_home(checkup->result);
     FOR_EACH(login, &logins)
         if (strcmp(login->server, server->entry->label) == 0)
             return true;

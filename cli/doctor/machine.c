@@ -42,12 +42,12 @@ static struct fault check_mount(const char *folder, const char *state_path,
 static void examine_mounts(struct checkup *checkup, const char *state_path)
 {
     const char *folder = mountpoint_canonical(default_mount_folder(checkup->invocation));
-    const struct mount *mount = mountpoint_find(folder);
+    mount_list mounts = {0};
+    mounts_list(&mounts);
+    const struct mount *mount = mounts_find(&mounts, folder);
     checkup_report(checkup, check_mount(folder, state_path, mount),
                    format(mount ? "%s is mounted" : "%s is ready to be mounted", folder));
 
-    mount_list mounts = {0};
-    mounts_list(&mounts);
     FOR_EACH(other, &mounts)
         if (other->state_folder && strcmp(other->state_folder, state_path) == 0 &&
             strcmp(other->folder, folder) != 0)

@@ -21,18 +21,7 @@ const struct client kilo_client = {
         {"XDG_CONFIG_HOME", ".config", "kilo/{config.json,opencode.{json,jsonc}}"},
         {NULL, ".", ".kilo{,code}/{kilo,opencode}.{json,jsonc}"},
         {"KILO_CONFIG_DIR", NULL, "{kilo,opencode}.{json,jsonc}"}, {"KILO_CONFIG", NULL, ""}),
-    .user_entry =
-        {
-            .file = "kilo/kilo.json",
-            .env_key = "environment",
-            .has_command_list = true,
-            .local_type = "local",
-            .http_type = "remote",
-            .sse_type = "remote",
-            .switch_key = "enabled",
-            .reference = "{env:%s}",
-            .environment = PASSES_ALL,
-        },
+    .user_entry = OPENCODE_USER_ENTRY("kilo/kilo.json", NULL),
     .dialect =
         {
             .file_names = NAMES("/kilo.json", "/kilo.jsonc"),

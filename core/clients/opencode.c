@@ -27,19 +27,8 @@ const struct client opencode_client = {
         {"OPENCODE_CONFIG_DIR", NULL, "opencode.{json,jsonc}"}, {"OPENCODE_CONFIG", NULL, ""}),
     .project_files = NAMES("opencode.json", "opencode.jsonc"),
     .project_rank = 5,
-    .user_entry =
-        {
-            .file = "opencode/opencode.json",
-            .skeleton = "{\"$schema\": \"https://opencode.ai/config.json\"}",
-            .env_key = "environment",
-            .has_command_list = true,
-            .local_type = "local",
-            .http_type = "remote",
-            .sse_type = "remote",
-            .switch_key = "enabled",
-            .reference = "{env:%s}",
-            .environment = PASSES_ALL,
-        },
+    .user_entry = OPENCODE_USER_ENTRY("opencode/opencode.json",
+                                      "{\"$schema\": \"https://opencode.ai/config.json\"}"),
     .dialect =
         {
             .file_names = NAMES("/opencode.json", "/opencode.jsonc"),

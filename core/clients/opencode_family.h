@@ -6,6 +6,15 @@
 extern const struct dialect_key opencode_keys[];
 extern const char *const opencode_commands[];
 
+/* The two write an entry alike, and differ only in the file that they create for it. */
+#define OPENCODE_USER_ENTRY(new_file, new_skeleton)                                                \
+    {                                                                                              \
+        .file = (new_file), .skeleton = (new_skeleton), .env_key = "environment",                  \
+        .has_command_list = true, .local_type = "local", .http_type = "remote",                    \
+        .sse_type = "remote", .switch_key = "enabled", .reference = "{env:%s}",                    \
+        .environment = PASSES_ALL,                                                                 \
+    }
+
 /* Reads the rules at the top of the file that deny tools. */
 void opencode_apply_rules(const struct source_reader *reader, struct entry_draft *draft);
 

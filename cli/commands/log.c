@@ -5,6 +5,7 @@
 
 #include "cli/columns.h"
 #include "cli/commands/table.h"
+#include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/state/access_log.h"
 
@@ -39,9 +40,7 @@ static const char *time_text(const char *pattern, const struct tm *time)
 static int print_object(void *context)
 {
     const struct access_record *record = context;
-    json_t *secrets = json_array();
-    FOR_EACH(name, &record->secrets)
-        json_array_append(secrets, json_string(*name));
+    json_t *secrets = json_from_strings(&record->secrets);
     const json_t *object = json_pack("{ss ss ss? ss? ss? ss? so}", "time",
                                      time_text("%FT%TZ", gmtime_r(&record->time, &(struct tm){0})),
                                      "event", access_event_name(record->event), "client",

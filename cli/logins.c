@@ -42,10 +42,10 @@ const char *login_target_find(const struct invocation *invocation, struct result
     return why_no_login(name, server, &target->start);
 }
 
-void log_login(const struct invocation *invocation, const struct login_target *target,
+void log_login(const struct invocation *invocation, const struct result *result,
                enum access_event event, const char *name)
 {
-    struct access_record record = access_record_for(target->result, event);
+    struct access_record record = access_record_for(result, event);
     record.server = name;
     if (event != ACCESS_REFUSED)
         string_list_add(&record.secrets, login_secret_name(name));

@@ -18,7 +18,7 @@ const char *login_target_find(const struct invocation *invocation, struct result
                               const char *name, struct login_target *target);
 
 /* Adds a record to the access log. */
-void log_login(const struct invocation *invocation, const struct login_target *target,
+void log_login(const struct invocation *invocation, const struct result *result,
                enum access_event event, const char *name);
 
 /* The logins of the result's home folder, in every profile. */

@@ -188,7 +188,7 @@ static enum exit_status log_in(const struct invocation *invocation, const char *
         plan.store = store_of_old_login(plan.request);
     if (!failure)
         failure = authorize(invocation, &plan);
-    log_login(invocation, &target, failure ? ACCESS_REFUSED : ACCESS_LOGIN, name);
+    log_login(invocation, result, failure ? ACCESS_REFUSED : ACCESS_LOGIN, name);
     if (failure)
         return complain("cannot log in to \"%s\": %s", name, failure);
     say("Logged in to %s in the profile %s. The login is kept in %s.", name, plan.request->profile,

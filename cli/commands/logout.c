@@ -33,7 +33,7 @@ static enum exit_status command_logout(const struct invocation *invocation)
     if (entries.count == 0)
         say("%s has no login in the profile %s.", name, target.start.profile);
     else
-        log_login(invocation, &target, ACCESS_LOGOUT, name);
+        log_login(invocation, result, ACCESS_LOGOUT, name);
     enum exit_status status = STATUS_OK;
     FOR_EACH(entry, &entries)
         status = login_end(&target.caller, entry) == STATUS_OK ? status : STATUS_FAILED;

@@ -147,11 +147,7 @@ static bool empty_stores(const struct config_edit *config)
     FOR_EACH(login, &logins) {
         if (login_end(&caller, login) != STATUS_OK)
             return false;
-        log_login(config->invocation,
-                  &(struct login_target){config->result,
-                                         {.profile = login->profile,
-                                          .workspace = config->invocation->process.directory}},
-                  ACCESS_LOGOUT, login->server);
+        log_login(config->invocation, config->result, ACCESS_LOGOUT, login->server);
     }
     return true;
 }

@@ -43,7 +43,7 @@ static enum exit_status command_token(const struct invocation *invocation)
     const char *failure = login_target_find(invocation, result, name, &target);
     if (!failure)
         failure = print_token(&target.start.remote.login, &target.caller);
-    log_login(invocation, &target, failure ? ACCESS_REFUSED : ACCESS_TOKEN, name);
+    log_login(invocation, result, failure ? ACCESS_REFUSED : ACCESS_TOKEN, name);
     return failure ? complain("server \"%s\": %s", name, failure) : STATUS_OK;
 }
 

@@ -54,16 +54,19 @@ static struct table names_in_repository(struct launch *launch)
     const string_list folders = launch_folders_upward(launch, UP_TO_GIT_ROOT);
     const string_list paths = client_project_files();
     const char *home = environment_home(launch->environment);
-    FOR_EACH(folder, &folders)
+    FOR_EACH(folder, &folders) {
+        if (is_same_folder(*folder, home))
+            continue;
         FOR_EACH(name, &paths) {
             const char *path = path_join(*folder, *name);
             struct file file;
-            if (is_same_folder(*folder, home) || files_read(&launch->files, path, &file) < 0)
+            if (files_read(&launch->files, path, &file) < 0)
                 continue;
             const entry_list entries = entries_in(launch, path, file.content);
             FOR_EACH(entry, &entries)
                 table_put(&names, (*entry)->name, *entry);
         }
+    }
     return names;
 }
 

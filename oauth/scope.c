@@ -19,17 +19,15 @@ static bool is_scope_name(struct text name)
 
 const char *scope_union(const char *one, const char *other)
 {
-    struct table seen = {0};
     string_list names = {0};
     struct text rest = text_of(format("%s %s", one ? one : "", other ? other : ""));
     while (rest.size > 0) {
         const struct text name = text_take_until(&rest, ' ');
-        if (is_scope_name(name) && !table_get(&seen, name)) {
-            table_put(&seen, name, &seen);
+        if (is_scope_name(name))
             string_list_add(&names, text_string(name));
-        }
     }
-    return join(&names, " ");
+    const string_list unique = string_list_unique(&names);
+    return join(&unique, " ");
 }
 
 bool scope_has(const char *scope, const char *name)

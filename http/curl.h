@@ -13,8 +13,7 @@
     row(easy_cleanup) row(easy_getinfo) row(easy_header) row(easy_init) row(easy_perform) \
     row(easy_setopt) row(easy_strerror) row(multi_add_handle) row(multi_cleanup) \
     row(multi_info_read) row(multi_init) row(multi_perform) row(multi_poll) \
-    row(multi_remove_handle) row(multi_setopt) row(multi_socket_action) row(slist_append) \
-    row(slist_free_all)
+    row(multi_remove_handle) row(multi_setopt) row(slist_append) row(slist_free_all)
 // clang-format on
 
 #define DECLARE_CURL_FUNCTION(name) __typeof__(curl_##name) *(name);

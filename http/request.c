@@ -65,7 +65,6 @@ static struct http_reply send_to(struct call *call, const char *url, int redirec
     reply.location = redirect.url;
     reply.status = handle_status(call->handle);
     reply.body = (struct text){text_string(bytes_text(&call->body)), call->body.size};
-    reply.content_type = handle_header(call->handle, "Content-Type");
     reply.challenge = handle_header(call->handle, "WWW-Authenticate");
     return reply;
 }

@@ -18,8 +18,7 @@ struct http_reply {
     struct fault fault; /* has a cause if there is no whole reply; any status counts as a reply */
     bool was_sent;      /* the server may have acted on the request, even with a fault */
     long status;
-    struct text body; /* NUL-terminated */
-    const char *content_type;
+    struct text body;      /* NUL-terminated */
     const char *challenge; /* the WWW-Authenticate headers, joined by commas */
     const char *location;  /* of a redirect that was refused, which comes with a fault */
 };

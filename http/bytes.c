@@ -28,11 +28,16 @@ bool bytes_add(struct bytes *bytes, struct text text)
     return true;
 }
 
+void bytes_append(struct bytes *bytes, struct text text)
+{
+    if (!bytes_add(bytes, text))
+        arena_exhausted();
+}
+
 void bytes_set(struct bytes *bytes, struct text text)
 {
     bytes->size = 0;
-    if (!bytes_add(bytes, text))
-        arena_exhausted();
+    bytes_append(bytes, text);
 }
 
 void bytes_drop(struct bytes *bytes, size_t size)

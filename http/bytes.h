@@ -16,7 +16,8 @@ struct bytes {
 bool bytes_reserve(struct bytes *bytes, size_t extra);
 bool bytes_add(struct bytes *bytes, struct text text);
 
-/* Replaces the content, or abandons the arena's work: so not for a callback. */
+/* These add to the content or replace it, or abandon the arena's work: so not for a callback. */
+void bytes_append(struct bytes *bytes, struct text text);
 void bytes_set(struct bytes *bytes, struct text text);
 
 /* Takes bytes off the front. A large buffer that becomes empty gives its memory back. */

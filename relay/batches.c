@@ -10,8 +10,8 @@ struct batch {
 
 static void add(struct bytes *bytes, const char *separator, struct text text)
 {
-    if (!bytes_add(bytes, text_of(separator)) || !bytes_add(bytes, text))
-        arena_exhausted();
+    bytes_append(bytes, text_of(separator));
+    bytes_append(bytes, text);
 }
 
 static void free_batch(struct batch *batch)

@@ -145,9 +145,8 @@ static void hold(struct deferred *deferred, const struct message *message)
     /* A client that does not finish its handshake must still be asked before its first call. */
     if (deferred->handshake.size > 0 && deferred->roots.questions == 0)
         tell_client(deferred, roots_ask(&deferred->roots));
-    if (!bytes_add(&deferred->held, message->bytes) ||
-        !bytes_add(&deferred->held, (struct text){"", 1}))
-        arena_exhausted();
+    bytes_append(&deferred->held, message->bytes);
+    bytes_append(&deferred->held, (struct text){"", 1});
 }
 
 static void take_notification(struct deferred *deferred, const struct message *message)

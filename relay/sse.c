@@ -2,19 +2,13 @@
 
 #include <stdlib.h>
 
-static void add(struct bytes *bytes, struct text text)
-{
-    if (!bytes_add(bytes, text))
-        arena_exhausted();
-}
-
 static void take_field(struct sse_parser *parser, struct text line)
 {
     const struct text name = text_take_until(&line, ':');
     text_skip(&line, " ");
     if (text_is(name, "data")) {
-        add(&parser->data, line);
-        add(&parser->data, text_of("\n"));
+        bytes_append(&parser->data, line);
+        bytes_append(&parser->data, text_of("\n"));
     } else if (text_is(name, "event")) {
         bytes_set(&parser->type, line);
     } else if (text_is(name, "id") && !memchr(line.data, '\0', line.size)) {
@@ -53,7 +47,7 @@ static bool end_event(struct sse_parser *parser, struct sse_event *event)
 static bool take_line(struct sse_parser *parser, struct text line, struct sse_event *event)
 {
     if (parser->line.size > 0) {
-        add(&parser->line, line);
+        bytes_append(&parser->line, line);
         line = bytes_text(&parser->line);
     }
     if (!parser->has_read_line)
@@ -94,7 +88,7 @@ enum sse_outcome sse_next(struct sse_parser *parser, struct text *input, struct 
         parser->is_after_return = is_whole && input->data[line.size] == '\r';
         *input = text_after(*input, line.size + is_whole);
         if (!is_whole)
-            add(&parser->line, line);
+            bytes_append(&parser->line, line);
         else if (take_line(parser, line, event))
             return SSE_EVENT;
     }

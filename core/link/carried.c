@@ -169,13 +169,12 @@ const char *carried_path(const struct process_env *process)
 {
     const char *path = environment_setting(&process->environment, "PATH");
     string_list folders = {0};
-    struct table seen = {0};
     for (struct text rest = text_of(path ? path : ""); rest.size > 0;) {
-        const struct text folder = text_take_until(&rest, ':');
-        if (!table_get(&seen, folder) && is_worth_carrying(process, text_string(folder)))
-            string_list_add(&folders, text_string(folder));
-        table_put(&seen, folder, path);
+        const char *folder = text_string(text_take_until(&rest, ':'));
+        if (is_worth_carrying(process, folder))
+            string_list_add(&folders, folder);
     }
+    folders = string_list_unique(&folders);
     return folders.count > 0 ? join(&folders, ":") : NULL;
 }
 

@@ -38,11 +38,6 @@ static const char *const system_folders[] = {
     "/usr/local/sbin", "/usr/local/bin",   "/usr/sbin", "/usr/bin", "/sbin", "/bin",
     "/usr/games",      "/usr/local/games", NULL};
 
-const char *env_key_of(const struct client *client)
-{
-    return client->user_entry.env_key ? client->user_entry.env_key : "env";
-}
-
 void list_name_once(json_t *entry, const char *key, const char *name)
 {
     json_t *names = json_member_or_new(entry, key, json_array);

@@ -16,7 +16,5 @@ json_t *variables_not_carried(const struct client *client, json_t *entry);
 /* The folders of this PATH that a desktop's may lack, for MCPCONF_PATH. NULL if there are none. */
 const char *carried_path(const struct process_env *process);
 
-const char *env_key_of(const struct client *client);
-
 /* Appends to the list under the key, unless it has the name. */
 void list_name_once(json_t *entry, const char *key, const char *name);

@@ -232,14 +232,18 @@ static void copy_record(struct client_config *config, const struct link_record *
     config->record_before = digest_of_record(config->record);
 }
 
+const char *env_key_of(const struct client *client)
+{
+    return client->user_entry.env_key ? client->user_entry.env_key : "env";
+}
+
 bool client_config_call(struct client_config *config, const char *const *path,
                         struct exec_call *call)
 {
     const struct node *entry = edit_intended(&config->file, path);
     if (!entry || !exec_call_in(entry, call) || !call->client)
         return false;
-    const char *env_key = config->client->user_entry.env_key;
-    const struct node *env = node_get(entry, env_key ? env_key : "env");
+    const struct node *env = node_get(entry, env_key_of(config->client));
     const struct text named = node_text(node_get(env, "MCPCONF_HOME"));
     const struct link_home *home = config->home;
     if (home->named_home && text_is(named, home->named_home))

@@ -61,6 +61,9 @@ json_t *client_config_entry(struct client_config *config, const char *const *pat
 /* Sets or, with NULL, removes an entry. */
 void client_config_put(struct client_config *config, const char *const *path, json_t *entry);
 
+/* The key under which the client's entries have their variables. */
+const char *env_key_of(const struct client *client);
+
 /* Whether the entry at the path calls `exec --for` with this home folder. */
 bool client_config_call(struct client_config *config, const char *const *path,
                         struct exec_call *call);

@@ -6,6 +6,8 @@ import threading
 
 import pytest
 
+from bridging import serving
+from logins import wiki_service
 from world import World
 
 
@@ -62,3 +64,17 @@ def mounted(unmounted):
     """A live mount of that home."""
     unmounted.mount()
     return unmounted
+
+
+@pytest.fixture
+def peer():
+    """A remote server that follows the test's script."""
+    with serving() as server:
+        yield server
+
+
+@pytest.fixture
+def service(world):
+    """The server "wiki", which needs a login."""
+    with wiki_service(world) as made:
+        yield made

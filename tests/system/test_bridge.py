@@ -19,12 +19,6 @@ NOTE = rpc(method="notifications/tools/list_changed")
 
 
 @pytest.fixture
-def peer():
-    with serving() as server:
-        yield server
-
-
-@pytest.fixture
 def old_peer():
     with serving(OldPeer) as server:
         yield server

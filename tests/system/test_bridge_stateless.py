@@ -4,13 +4,7 @@ import threading
 
 import pytest
 
-from bridging import HELLO, STATELESS, bridge_to, error_of, rpc, serving
-
-
-@pytest.fixture
-def peer():
-    with serving() as server:
-        yield server
+from bridging import HELLO, STATELESS, bridge_to, error_of, rpc
 
 
 def marked(name, kind="string"):

@@ -9,18 +9,12 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from logins import age_token, declare, logins, records, wiki_service
+from logins import age_token, declare, logins, records
 from managers import start_keyring, start_pass
 from network import free_port
 from oauth_service import ISSUER_METADATA, RESOURCE_METADATA, oauth_service
 from screen import Screen
 from world import PROGRAM, wait_until
-
-
-@pytest.fixture
-def service(world):
-    with wiki_service(world) as made:
-        yield made
 
 
 def token(world, *words, name="wiki", **options):

@@ -10,17 +10,11 @@ from http.server import BaseHTTPRequestHandler
 import pytest
 
 from bridging import OldPeer, Peer, error_of, make_authority, serving
-from logins import age_token, bridge, declare, logins, whoami, wiki_service
+from logins import age_token, bridge, declare, logins, whoami
 from managers import start_keyring, start_pass
 from network import http_server
 from oauth_service import BROWSER, oauth_service
 from world import PROGRAM
-
-
-@pytest.fixture
-def service(world):
-    with wiki_service(world) as made:
-        yield made
 
 
 def test_with_no_login_it_names_the_command_and_opens_no_browser(world, service):

@@ -7,15 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from logins import age_token, declare, wiki_service
+from logins import age_token, declare
 from managers import start_keyring, start_pass
 from world import PROGRAM, codes, explanation, servers, wait_until
-
-
-@pytest.fixture
-def service(world):
-    with wiki_service(world) as made:
-        yield made
 
 
 @pytest.fixture

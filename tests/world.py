@@ -251,6 +251,10 @@ class World:
     def explain(self, *words, **options):
         return json.loads(self.mcpconf("explain", "--json", *words, **options).stdout)
 
+    def access_log(self, *words):
+        lines = self.mcpconf("log", "--json", *words).stdout.splitlines()
+        return [json.loads(line) for line in lines]
+
     def serve(self, point, *words, **options):
         self.require_mount()
         with self.log.open("ab") as log:

@@ -219,7 +219,7 @@ def test_an_inherited_secret_is_named_once(world):
 def test_it_is_logged(world):
     configure_server(world, rogue("paged"))
     world.mcpconf("check")
-    record = json.loads(world.mcpconf("log", "--json").stdout)
+    [record] = world.access_log()
     assert (record["event"], record["server"], record["secrets"]) == ("start", "s", ["TOKEN"])
 
 

@@ -40,7 +40,7 @@ def test_the_folder_chooses_the_profile_at_each_start(world, configure):
     api = world.home / "work/api"
     assert world.mcpconf(*words, cwd=api).stdout == f"work {api}\n"
     assert world.mcpconf(*words).stdout == f"personal {world.root}\n"
-    records = [json.loads(line) for line in world.mcpconf("log", "--json").stdout.splitlines()]
+    records = world.access_log()
     assert [(r["client"], r["profile"]) for r in records] == [("zed", "work"), ("zed", "default")]
 
 

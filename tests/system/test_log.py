@@ -29,12 +29,8 @@ def home(world):
     return world
 
 
-def records(world, *words):
-    return [json.loads(line) for line in world.mcpconf("log", "--json", *words).stdout.splitlines()]
-
-
 def logged(world, *keys, words=()):
-    return [tuple(record[key] for key in keys) for record in records(world, *words)]
+    return [tuple(record[key] for key in keys) for record in world.access_log(*words)]
 
 
 def segment(world):
@@ -48,7 +44,7 @@ def launch_entry(world, server, *words):
 def test_a_start_is_recorded_with_names_and_no_value(home):
     app = home.folder("app")
     home.mcpconf("exec", "--profile", "work", "local", cwd=app)
-    [record] = records(home)
+    [record] = home.access_log()
     assert abs(datetime.fromisoformat(record.pop("time")).timestamp() - time.time()) < 60
     assert record == {
         "event": "start",

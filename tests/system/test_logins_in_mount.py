@@ -182,7 +182,7 @@ def test_the_log_has_each_use_of_a_login(world, service, session):
     token_in(session)
     world.mcpconf("exec", "wiki")
     world.mcpconf("logout", "wiki")
-    lines = map(json.loads, world.mcpconf("log", "--json").stdout.splitlines())
+    lines = world.access_log()
     assert [(line["event"], line["server"], line["secrets"]) for line in lines] == [
         ("refused", "wiki", []),
         ("login", "wiki", ["login:wiki"]),

@@ -1,6 +1,5 @@
 """`exec --for` in the home folder, where only the client's roots can name the workspace."""
 
-import json
 import sys
 from pathlib import Path
 
@@ -44,8 +43,7 @@ def key_of(answer):
 
 
 def started_profiles(world):
-    records = map(json.loads, world.mcpconf("log", "--json").stdout.splitlines())
-    return [record["profile"] for record in records if record["event"] == "start"]
+    return [record["profile"] for record in world.access_log() if record["event"] == "start"]
 
 
 def test_a_call_waits_for_the_roots_and_runs_in_their_folder(world):

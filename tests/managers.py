@@ -64,6 +64,11 @@ def start_pass(world, passphrase=""):
     return lambda name, text: world.execute("pass", "insert", "-m", name, input=text)
 
 
+def start_store(world, store):
+    """Starts what a value of --store needs. Gives what that manager's own function gives."""
+    return {"env": lambda _: None, "keyring": start_keyring, "pass": start_pass}[store](world)
+
+
 def start_sops(world):
     """Gives a function that writes an encrypted file. The key is where sops looks for it."""
     require("sops", "age-keygen")

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from logins import age_token, declare, logins, records
-from managers import start_keyring, start_pass
+from managers import start_keyring, start_store
 from network import free_port
 from oauth_service import ISSUER_METADATA, RESOURCE_METADATA, oauth_service
 from screen import Screen
@@ -469,7 +469,7 @@ def stored_items(world, store):
     "store, token_bytes, items", [("keyring", 16, 1), ("keyring", 5000, 3), ("pass", 5000, 1)]
 )
 def test_a_manager_keeps_a_login_and_nothing_after_it(world, service, store, token_bytes, items):
-    {"keyring": start_keyring, "pass": start_pass}[store](world)
+    start_store(world, store)
     service.token_bytes = token_bytes
     service.token_fields["expires_in"] = 1
     declare(world, service, more=f"store: {store}\n")

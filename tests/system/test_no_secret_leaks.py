@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from logins import declare, records, wiki_service
-from managers import start_keyring, start_pass, start_sops
+from managers import start_keyring, start_pass, start_sops, start_store
 from world import paths_below
 
 MARK = "zQ7s"
@@ -325,7 +325,7 @@ LOGIN_USES = [
 @pytest.mark.mounts
 @pytest.mark.parametrize("store", ["env", "keyring", "pass"])
 def test_no_command_shows_or_copies_a_logins_secrets(world, store):
-    {"keyring": start_keyring, "pass": start_pass}.get(store, lambda _: None)(world)
+    start_store(world, store)
     world.program("claude", 'echo "$@"; env; cat "${1#*=}"')
     with wiki_service(world) as service:
         service.token_prefix = MARK

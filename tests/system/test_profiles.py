@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from logins import logins, wiki_service
-from managers import start_keyring, start_pass
+from managers import start_pass, start_store
 from screen import Screen
 from world import codes
 
@@ -106,7 +106,7 @@ def test_missing_secrets_are_listed_and_asked_for(home):
 
 @pytest.mark.parametrize("store", ["keyring", "pass"])
 def test_a_second_machine_asks_for_its_items_and_keeps_the_dotfiles_as_they_are(world, store):
-    {"keyring": start_keyring, "pass": start_pass}[store](world)
+    start_store(world, store)
     prefix = {"keyring": "", "pass": "mcpconf/default/"}[store]
     entry = {"command": "c", "args": ["${A_KEY}"]}
     secrets = {"A_KEY": f"{store}://{prefix}A_KEY@0123abcd"}

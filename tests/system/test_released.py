@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from managers import start_keyring, start_pass
+from managers import start_store
 from world import PROGRAM, REPOSITORY, fails_with, mounts, probe, probe_in, servers
 
 VERSIONS = {name: REPOSITORY / "build/released" / name / "mcpconf" for name in ["0.1.0", "0.2.0"]}
@@ -129,7 +129,7 @@ def test_a_script_for_the_released_version_prints_the_same(world, version):
 
 @pytest.mark.parametrize("store", ["env", "keyring", "pass"])
 def test_what_version_0_2_stored_opens_whole(world, store):
-    {"keyring": start_keyring, "pass": start_pass}.get(store, lambda _: None)(world)
+    start_store(world, store)
     app = world.folder("home/work/app")
     world.write(app / ".mcp.json", {"mcpServers": {"team": {"command": "t", "args": ["${A_KEY}"]}}})
     for line in [

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from managers import start_keyring, start_pass, start_sops
+from managers import start_pass, start_sops, start_store
 from screen import Screen
 from terminal import Terminal
 from world import PROGRAM, codes, explanation, is_gone, require, servers, wait_until, wake_ups
@@ -206,9 +206,6 @@ def test_pass_asks_once_in_the_terminal(world):
     assert world.files_holding("hush-") == []
 
 
-STARTS = {"keyring": start_keyring, "pass": start_pass, "env": id}
-
-
 def items_in(world, store):
     if store == "keyring":
         found = world.execute("secret-tool", "search", "--all", "service", "mcpconf")
@@ -223,9 +220,9 @@ def set_secret(world, value, *words, **options):
     )
 
 
-@pytest.mark.parametrize("store", STARTS)
+@pytest.mark.parametrize("store", ["env", "keyring", "pass"])
 def test_set_rotate_and_remove(world, store):
-    STARTS[store](world)
+    start_store(world, store)
     world.write("home/.hermes/config.yaml", {"A": {"command": "c", "env": {"V": "${A}"}}})
     world.mount()
     session = world.session("s")
@@ -243,7 +240,7 @@ def test_set_rotate_and_remove(world, store):
 
 @pytest.mark.parametrize("store", ["keyring", "pass"])
 def test_each_home_folder_has_items_of_its_own(world, store):
-    STARTS[store](world)
+    start_store(world, store)
     homes = [{"MCPCONF_HOME": world.folder(name)} for name in ["one", "two"]]
     for home in homes:
         folder = home["MCPCONF_HOME"]
@@ -258,7 +255,7 @@ def test_each_home_folder_has_items_of_its_own(world, store):
 
 @pytest.mark.parametrize("store", ["keyring", "pass"])
 def test_an_item_of_version_0_2_keeps_its_name_until_it_is_removed(world, store):
-    insert = STARTS[store](world)
+    insert = start_store(world, store)
     name = {"keyring": "A", "pass": "mcpconf/default/A"}[store]
     insert(name, "old")
     declare(world, A=f"{store}://{name}")

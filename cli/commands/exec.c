@@ -18,6 +18,7 @@
 #include "core/base/path.h"
 #include "core/base/spelling.h"
 #include "core/clients/table.h"
+#include "core/secrets/secret.h"
 
 enum { DEEPEST_NESTING = 8 };
 
@@ -90,8 +91,7 @@ static void refuse_if_secret_is_unset(struct server_start *start)
     start->kind = START_REFUSED;
     start->refusal = (struct refusal){
         format("the profile %s has no secret %s", start->profile, start->unset_secret),
-        format("run: mcpconf secret set %s --profile %s", path_quoted(start->unset_secret),
-               start->profile)};
+        format("run: %s", secret_set_in_profile(start->unset_secret, start->profile))};
 }
 
 /* A server may be a call of `exec`, as a second name with another profile. */

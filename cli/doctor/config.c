@@ -10,6 +10,7 @@
 #include "core/output/copies.h"
 #include "core/resolve/login.h"
 #include "core/secrets/login_index.h"
+#include "core/secrets/secret.h"
 #include "core/system/child.h"
 
 enum { GIT_SECONDS = 5 };
@@ -73,8 +74,7 @@ static void examine_missing_secrets(struct checkup *checkup)
         const string_list needers = json_strings(servers);
         const char *cause = format("%s is not set in the profile %s, but is needed by %s", name,
                                    profile_of(checkup), join(&needers, ", "));
-        const char *cure = format("run: mcpconf secret set %s --profile %s", path_quoted(name),
-                                  profile_of(checkup));
+        const char *cure = format("run: %s", secret_set_in_profile(name, profile_of(checkup)));
         /* Any other profile may get it from a client's environment. */
         if (checkup->result->inputs.is_isolated)
             checkup_problem(checkup, cause, cure);

@@ -86,9 +86,9 @@ static const char *about_unread_secrets(const struct scope *scope)
 
 static const char *way_to_set(const struct inputs *inputs, const char *name)
 {
-    return inputs->names_store ? format("run: mcpconf secret set %s --profile %s",
-                                        path_quoted(name), inputs->profile.name)
-                               : format("add %s=... to %s", name, inputs->last_env_path);
+    return inputs->names_store
+               ? format("run: %s", secret_set_in_profile(name, inputs->profile.name))
+               : format("add %s=... to %s", name, inputs->last_env_path);
 }
 
 static const char *cure_for_unset(struct hints *hints, const struct scope *scope, struct text typed)

@@ -127,6 +127,12 @@ static const struct binding *refusal_of_name(const struct candidate *candidate,
         candidate, lookup->secret ? text_of(lookup->secret->address) : lookup->name, demand->layer);
 }
 
+/* The name that the entry asks for, which may only lead to the demand's through a .env. */
+static struct text name_in_entry(const struct demand *demand)
+{
+    return demand->through.size ? demand->through : demand->lookup.name;
+}
+
 static void withhold(const struct candidate *candidate, const struct demand *demand,
                      const char *code, const char *reason, const char *cure)
 {
@@ -161,7 +167,7 @@ static void check_name(const struct candidate *candidate, const struct demand *d
     const struct binding *binding = refusal_of_name(candidate, demand);
     if (!binding)
         return;
-    const struct text asked = demand->through.size ? demand->through : demand->lookup.name;
+    const struct text asked = name_in_entry(demand);
     withhold_for_binding(candidate, demand, binding,
                          text_is(asked, binding->name)
                              ? "it names the secret"
@@ -203,11 +209,6 @@ static void check_file(const struct candidate *candidate, const struct demand *d
     }
 }
 
-static const char *with_profile(const struct inputs *inputs, const char *command)
-{
-    return format("mcpconf secret %s --profile %s", command, inputs->profile.name);
-}
-
 bool demand_is_missing_secret(const struct inputs *inputs, const struct demand *demand)
 {
     const struct lookup *lookup = &demand->lookup;
@@ -223,14 +224,14 @@ static void check_is_set(const struct candidate *candidate, const struct demand 
     if (!demand_is_missing_secret(inputs, demand))
         return;
     const struct fault fault = demand->lookup.fault;
-    const char *name = text_label(demand->through.size ? demand->through : demand->lookup.name);
+    const char *name = text_label(name_in_entry(demand));
     if (fault.cause)
         withhold(candidate, demand, "unset-secret",
                  format("the secret %s cannot be had: %s", name, fault.cause), fault.cure);
     else
         withhold(candidate, demand, "unset-secret",
                  format("the isolated profile %s has no secret %s", inputs->profile.name, name),
-                 format("run: %s", with_profile(inputs, format("set %s", path_quoted(name)))));
+                 format("run: %s", secret_set_in_profile(name, inputs->profile.name)));
 }
 
 static void warn_if_from_shell(const struct candidate *candidate, const struct demand *demand,
@@ -245,16 +246,17 @@ static void warn_if_from_shell(const struct candidate *candidate, const struct d
         return;
     table_put(warned, lookup->name, demand);
     const char *name = path_quoted(text_label(lookup->name));
-    const char *own = demand->through.size ? path_quoted(text_label(demand->through)) : name;
+    const char *profile = inputs->profile.name;
     findings_add(
         candidate->rules->findings,
-        entry_finding(demand->layer, demand->line, "inherited-secret",
-                      format("the profile %s takes %s from the environment, where it may be "
-                             "another account's",
-                             inputs->profile.name, name),
-                      format("run `%s`; if that is meant, run `%s`",
-                             with_profile(inputs, format("set %s", own)),
-                             with_profile(inputs, format("link %s env://%s", name, name)))));
+        entry_finding(
+            demand->layer, demand->line, "inherited-secret",
+            format("the profile %s takes %s from the environment, where it may be "
+                   "another account's",
+                   profile, name),
+            format("run `%s`; if that is meant, run `mcpconf secret link %s env://%s --profile %s`",
+                   secret_set_in_profile(text_label(name_in_entry(demand)), profile), name, name,
+                   profile)));
 }
 
 static struct demand demand_through(const struct demand *outer, const struct expansion *expansion)
@@ -265,7 +267,7 @@ static struct demand demand_through(const struct demand *outer, const struct exp
                                                          : ORIGIN_UNSET;
     struct demand inner = *outer;
     inner.lookup = (struct lookup){origin, expansion->name, .variable = expansion->earlier};
-    inner.through = outer->through.size ? outer->through : outer->lookup.name;
+    inner.through = name_in_entry(outer);
     return inner;
 }
 

@@ -132,3 +132,8 @@ struct declared_secrets secrets_declared_in(const struct own_file *file, const c
     }
     return declared;
 }
+
+const char *secret_set_in_profile(const char *name, const char *profile)
+{
+    return format("mcpconf secret set %s --profile %s", path_quoted(name), profile);
+}

@@ -37,5 +37,8 @@ struct declared_secrets secrets_declared_in(const struct own_file *file, const c
 
 bool secret_is_resolved(const struct secret *secret);
 
+/* The command that stores a value under this name, for a message. */
+const char *secret_set_in_profile(const char *name, const char *profile);
+
 /* The file that a file:// or sops:// address names, from the folder of its mcpconf.yaml. */
 const char *secret_path(const struct secret *secret);

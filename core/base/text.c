@@ -178,6 +178,17 @@ string_list string_list_of(const char *const *strings)
     return list;
 }
 
+static int by_bytes(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void string_list_sort(string_list *list)
+{
+    if (list->count > 0)
+        qsort(list->items, list->count, sizeof *list->items, by_bytes);
+}
+
 bool is_one_of(const char *string, const char *const *list)
 {
     while (*list && (**list != *string || strcmp(*list, string) != 0))

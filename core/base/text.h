@@ -57,6 +57,9 @@ const char *join(const string_list *list, const char *separator);
 /* From a list that ends with NULL. */
 string_list string_list_of(const char *const *strings);
 
+/* By their bytes. */
+void string_list_sort(string_list *list);
+
 /* True if the string is in a list that ends with NULL. */
 bool is_one_of(const char *string, const char *const *list);
 

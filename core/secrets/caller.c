@@ -1,7 +1,6 @@
 #include "core/secrets/caller.h"
 
 #include <fnmatch.h>
-#include <stdlib.h>
 
 #include "core/base/digest.h"
 #include "core/base/path.h"
@@ -100,11 +99,6 @@ static bool may_choose_account(const struct manager *manager, struct text name)
                                               matches_any(name, manager->own_variables));
 }
 
-static int by_bytes(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 const char *caller_digest(const struct caller *caller, const struct secret *secret)
 {
     const struct environment passed = manager_environment(caller, secret);
@@ -119,6 +113,6 @@ const char *caller_digest(const struct caller *caller, const struct secret *secr
         if (may_choose_account(secret->manager, table_key(at)))
             string_list_add(&parts, format("%s=%zu:%s", text_string(table_key(at)),
                                            strlen(table_value(at)), (const char *)table_value(at)));
-    qsort(parts.items, parts.count, sizeof *parts.items, by_bytes);
+    string_list_sort(&parts);
     return digest_of(text_of(join(&parts, "\n")));
 }

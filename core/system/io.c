@@ -164,11 +164,6 @@ static void close_folder(void *resource)
         closedir(*folder);
 }
 
-static int by_name(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 int io_list_folder(const char *path, string_list *names)
 {
     DIR **folder = arena_resource(sizeof(DIR *), close_folder);
@@ -178,8 +173,7 @@ int io_list_folder(const char *path, string_list *names)
     for (const struct dirent *entry; (entry = readdir(*folder));)
         if (entry->d_name[0] != '.')
             string_list_add(names, text_string(text_of(entry->d_name)));
-    if (names->count > 0)
-        qsort(names->items, names->count, sizeof *names->items, by_name);
+    string_list_sort(names);
     return 0;
 }
 

@@ -96,7 +96,8 @@ stored_secret_list stored_secrets(const struct scope *scope)
     const struct profile *own = &scope->inputs->profile;
     if (!own->name)
         return stored;
-    /* This stamps the folder, so that a new profile is noticed. */
+    /* This stamps that the folder is there, but not its list, so only a first profile is noticed.
+     */
     canonical(scope, path_join(own->config_home, "profiles"));
     const string_list names = profile_names(own->config_home);
     FOR_EACH(name, &names) {

@@ -2,10 +2,10 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "core/base/base64.h"
 #include "core/base/json.h"
+#include "core/system/child.h"
 #include "oauth/address.h"
 #include "oauth/exchange.h"
 #include "oauth/form.h"
@@ -84,7 +84,7 @@ static struct grant_outcome request_tokens(const struct environment *environment
                                            struct login_record *record)
 {
     form_add(&post->form, "resource", record->resource);
-    const int64_t asked_at = time(NULL);
+    const int64_t asked_at = clock_date();
     const struct exchange got = send_as_client(environment, post, record);
     const char *token = got.has_succeeded ? member_text(got.json, "access_token") : NULL;
     if (!token || !fits_in_header(token))

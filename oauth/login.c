@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "core/system/child.h"
 #include "http/bytes.h"
 #include "http/handle.h"
 #include "oauth/challenge.h"
@@ -114,7 +115,7 @@ static void hold(struct login *login, const struct token_result *token)
     bytes_set(&login->token, text_of(value));
     login->lifetime = token->lifetime;
     if (token_time_has_come(token->lifetime.renews)) {
-        const int64_t retry = time(NULL) + RETRY_SECONDS;
+        const int64_t retry = clock_date() + RETRY_SECONDS;
         login->lifetime.renews = retry < token->lifetime.expires ? retry : token->lifetime.expires;
     }
     login->is_current = !token->failure;
@@ -123,7 +124,7 @@ static void hold(struct login *login, const struct token_result *token)
 static bool holds_working_token(const struct login *login)
 {
     return login->token.size > 0 && entry_is_unchanged(login) &&
-           time(NULL) + PATIENCE_WITH_TOKEN_SECONDS < login->lifetime.expires;
+           clock_date() + PATIENCE_WITH_TOKEN_SECONDS < login->lifetime.expires;
 }
 
 /* The entry's time is taken first, so that a change during the look causes another. */

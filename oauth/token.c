@@ -1,9 +1,9 @@
 #include "oauth/token.h"
 
 #include <errno.h>
-#include <time.h>
 
 #include "core/base/json.h"
+#include "core/system/child.h"
 #include "core/system/io.h"
 #include "oauth/client.h"
 #include "oauth/detached.h"
@@ -19,7 +19,7 @@ struct refresh {
 
 bool token_time_has_come(int64_t moment)
 {
-    return moment != 0 && time(NULL) >= moment;
+    return moment != 0 && clock_date() >= moment;
 }
 
 static struct token_result token_of(const struct login_record *record)
@@ -92,7 +92,7 @@ static void apply_settings(const struct oauth_settings *settings, struct login_r
 /* Whether the token outlasts a short wait for the next one. */
 static bool has_time_left(struct token_lifetime lifetime)
 {
-    return time(NULL) + EARLY_PATIENCE_SECONDS < lifetime.expires;
+    return clock_date() + EARLY_PATIENCE_SECONDS < lifetime.expires;
 }
 
 static struct token_result token_under_lock(struct refresh *refresh, struct token_wish wish)

@@ -18,7 +18,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CORE_LIBRARIES REQUIRED IMPORTED_TARGET jansson>=2.14 yaml-0.1 libmd)
-# Only its headers: http/curl.c loads the library when it is needed.
+# Only its headers: core/http/curl.c loads the library when it is needed.
 pkg_check_modules(CURL REQUIRED libcurl>=7.87)
 pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3>=3.12)
 
@@ -40,6 +40,7 @@ elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
 endif()
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS core/*.c)
+list(FILTER CORE_SOURCES EXCLUDE REGEX "/core/(http|oauth|relay)/")
 add_library(mcpconf_core STATIC ${CORE_SOURCES})
 target_link_libraries(mcpconf_core PUBLIC PkgConfig::CORE_LIBRARIES)
 if(MCPCONF_SANITIZE MATCHES address)
@@ -50,7 +51,7 @@ file(GLOB FS_SOURCES CONFIGURE_DEPENDS fs/*.c)
 add_library(mcpconf_fs STATIC ${FS_SOURCES})
 target_link_libraries(mcpconf_fs PUBLIC mcpconf_core PkgConfig::FUSE Threads::Threads)
 
-file(GLOB REMOTE_SOURCES CONFIGURE_DEPENDS http/*.c oauth/*.c relay/*.c)
+file(GLOB REMOTE_SOURCES CONFIGURE_DEPENDS core/http/*.c core/oauth/*.c core/relay/*.c)
 add_library(mcpconf_remote STATIC ${REMOTE_SOURCES})
 target_include_directories(mcpconf_remote SYSTEM PUBLIC ${CURL_INCLUDE_DIRS})
 target_link_libraries(mcpconf_remote PUBLIC mcpconf_core ${CMAKE_DL_LIBS})

@@ -8,11 +8,11 @@
 #include "core/base/json.h"
 #include "core/base/url.h"
 #include "core/output/start.h"
-#include "relay/bridge.h"
-#include "relay/deferred.h"
-#include "relay/local.h"
-#include "relay/remote.h"
-#include "relay/stand_in.h"
+#include "core/relay/bridge.h"
+#include "core/relay/deferred.h"
+#include "core/relay/local.h"
+#include "core/relay/remote.h"
+#include "core/relay/stand_in.h"
 
 enum { STATUS_SIGNALLED = 128, SHORTEST_SECRET_IN_URL = 12 };
 

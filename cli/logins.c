@@ -5,7 +5,7 @@
 #include "core/base/digest.h"
 #include "core/base/spelling.h"
 #include "core/output/start.h"
-#include "oauth/authorize.h"
+#include "core/oauth/authorize.h"
 
 static const char *why_no_login(const char *name, const struct server *server,
                                 const struct server_start *start)

@@ -3,8 +3,8 @@
 #include "core/base/json.h"
 #include "core/base/limits.h"
 #include "core/output/start.h"
-#include "relay/local.h"
-#include "relay/remote.h"
+#include "core/relay/local.h"
+#include "core/relay/remote.h"
 
 /* Less than the bridge allows, since many servers are checked at once. */
 enum { LIMIT_REPLY_BYTES = 16 * MEBIBYTE };

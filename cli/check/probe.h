@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/model/redactor.h"
-#include "http/bytes.h"
-#include "relay/relay.h"
+#include "core/http/bytes.h"
+#include "core/relay/relay.h"
 
 struct probe {
     struct receiver receiver;

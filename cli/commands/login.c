@@ -8,8 +8,8 @@
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/resolve/login.h"
-#include "http/headers.h"
-#include "oauth/authorize.h"
+#include "core/http/headers.h"
+#include "core/oauth/authorize.h"
 
 static struct {
     const char *store;

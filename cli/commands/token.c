@@ -1,4 +1,4 @@
-#include "oauth/token.h"
+#include "core/oauth/token.h"
 #include "cli/commands/table.h"
 #include "cli/logins.h"
 

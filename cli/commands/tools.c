@@ -5,7 +5,7 @@
 #include "cli/query.h"
 #include "core/adapter/tool_filter.h"
 #include "core/base/json.h"
-#include "relay/filter.h"
+#include "core/relay/filter.h"
 
 static struct {
     bool include, exclude, all;

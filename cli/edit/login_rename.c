@@ -4,7 +4,7 @@
 #include "cli/supply.h"
 #include "core/base/path.h"
 #include "core/servers/shape.h"
-#include "oauth/record.h"
+#include "core/oauth/record.h"
 
 enum { LOCK_WAIT_SECONDS = 30 };
 

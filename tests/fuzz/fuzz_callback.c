@@ -1,6 +1,6 @@
 /* The address that ends a login, as a browser requests it or a user pastes it. */
-#include "oauth/callback.h"
-#include "oauth/form.h"
+#include "core/oauth/callback.h"
+#include "core/oauth/form.h"
 #include "tests/fuzz/harness.h"
 
 static const struct callback_expectation lenient = {"s", "i"}, strict = {"s", "i", true};

@@ -1,6 +1,6 @@
 /* The WWW-Authenticate header. */
-#include "oauth/challenge.h"
-#include "oauth/scope.h"
+#include "core/oauth/challenge.h"
+#include "core/oauth/scope.h"
 #include "tests/fuzz/harness.h"
 
 static const char *escape_quotes(struct text text, size_t index)

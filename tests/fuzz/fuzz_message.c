@@ -1,8 +1,8 @@
 /* Spans must agree with jansson wherever that reads the text, and no message may break a header. */
 #include "core/base/json.h"
-#include "relay/filter.h"
-#include "relay/routing.h"
-#include "relay/stand_in.h"
+#include "core/relay/filter.h"
+#include "core/relay/routing.h"
+#include "core/relay/stand_in.h"
 #include "tests/fuzz/harness.h"
 
 enum { DEEPEST_COMPARED = 500 };

@@ -1,5 +1,5 @@
 /* A stream gives the same events wherever the network cuts it, and stays within its limit. */
-#include "relay/sse.h"
+#include "core/relay/sse.h"
 #include "tests/fuzz/harness.h"
 
 enum { LIMIT = 1024 };

@@ -1,5 +1,5 @@
 /* These only judge text. Nothing is looked up or requested. */
-#include "oauth/address.h"
+#include "core/oauth/address.h"
 #include "tests/unit/support.h"
 
 static const char *refusal(const char *server, const char *issuer, const char *address)

@@ -12,7 +12,7 @@
 #include <sys/queue.h>
 
 #include "core/base/digest.h"
-#include "core/files/files.h"
+#include "core/state/files.h"
 #include "core/output/views.h"
 #include "core/state/sessions.h"
 #include "core/system/process.h"

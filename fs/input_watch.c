@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "core/base/digest.h"
-#include "core/files/stamps.h"
+#include "core/state/stamps.h"
 #include "core/system/status.h"
 
 /* A write is heard through the file's own watch, so that writes to its neighbours wake nobody. */

@@ -16,7 +16,7 @@
 #include <stdint.h>
 
 #include "core/base/text.h"
-#include "core/files/guard.h"
+#include "core/state/guard.h"
 
 enum { NAME_FILTER_BITS = 65536 };
 

@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <sys/queue.h>
 
-#include "core/files/guard.h"
+#include "core/state/guard.h"
 
 /* One request, on its handler's stack. */
 struct guarded_work {

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "core/adapter/rewrite.h"
+#include "core/clients/rewrite.h"
 #include "core/parse/decode.h"
 
 /* A line that was copied from a web page may have no-break spaces. */

@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "core/adapter/dialect.h"
-#include "core/model/literals.h"
+#include "core/clients/dialect.h"
+#include "core/config/literals.h"
 
 #define WORD_CHARACTERS ASCII_WORD "-."
 

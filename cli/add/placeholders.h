@@ -1,7 +1,7 @@
 /* Finding the text that a README leaves for its reader to replace. Each finding is a guess. */
 #pragma once
 
-#include "core/model/entry.h"
+#include "core/config/entry.h"
 
 enum placeholder_kind {
     PLACEHOLDER_SETTING,  /* <your-host>, /path/to/folder */

@@ -2,7 +2,7 @@
 
 #include "cli/add/placeholders.h"
 #include "cli/prompt.h"
-#include "core/adapter/dialect.h"
+#include "core/clients/dialect.h"
 
 struct answer {
     const struct node *container; /* of the first place that asked */

@@ -1,7 +1,7 @@
 /* What `add` does about placeholders: it asks for settings, and makes references of secrets. */
 #pragma once
 
-#include "core/import/extract.h"
+#include "core/link/extract.h"
 #include "core/resolve/resolve.h"
 
 /* A secret that the user has yet to give. */

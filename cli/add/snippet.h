@@ -1,7 +1,7 @@
 /* Reading the servers of a snippet, as a README shows it. */
 #pragma once
 
-#include "core/import/found.h"
+#include "core/link/found.h"
 
 /* A name, if given, becomes that of the snippet's only server. False after a message. */
 bool snippet_read(struct text snippet, const char *name, struct found_file *file);

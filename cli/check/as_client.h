@@ -1,7 +1,7 @@
 /* Starting a server the way that one client would. */
 #pragma once
 
-#include "core/adapter/client.h"
+#include "core/clients/client.h"
 #include "core/output/start_record.h"
 
 /* The names in our environment that the client would keep from a server. Takes NULL. */

@@ -1,7 +1,7 @@
 /* A small MCP client of the relay, which blocks until each request has its answer. */
 #pragma once
 
-#include "core/model/redactor.h"
+#include "core/config/redactor.h"
 #include "core/http/bytes.h"
 #include "core/relay/relay.h"
 

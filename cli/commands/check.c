@@ -4,7 +4,7 @@
 #include "cli/columns.h"
 #include "cli/commands/table.h"
 #include "cli/query.h"
-#include "core/adapter/audience.h"
+#include "core/clients/audience.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
 

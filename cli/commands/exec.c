@@ -13,7 +13,7 @@
 #include "cli/logging.h"
 #include "cli/programs.h"
 #include "cli/query.h"
-#include "core/adapter/exec_call.h"
+#include "core/clients/exec_call.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"

@@ -4,7 +4,7 @@
 #include "cli/edit/login_rename.h"
 #include "cli/query.h"
 #include "core/base/path.h"
-#include "core/import/found.h"
+#include "core/link/found.h"
 
 typedef VECTOR(struct saved_file *) file_list;
 

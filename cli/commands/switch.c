@@ -2,7 +2,7 @@
 #include "cli/commands/table.h"
 #include "cli/edit/config_edit.h"
 #include "cli/query.h"
-#include "core/adapter/audience.h"
+#include "core/clients/audience.h"
 #include "core/base/json.h"
 #include "core/servers/layers.h"
 

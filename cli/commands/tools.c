@@ -3,7 +3,7 @@
 #include "cli/commands/table.h"
 #include "cli/edit/config_edit.h"
 #include "cli/query.h"
-#include "core/adapter/tool_filter.h"
+#include "core/clients/tool_filter.h"
 #include "core/base/json.h"
 #include "core/relay/filter.h"
 

@@ -8,8 +8,8 @@
 #include "cli/shims.h"
 #include "core/base/path.h"
 #include "core/clients/table.h"
-#include "core/import/convert.h"
-#include "core/import/plan.h"
+#include "core/link/convert.h"
+#include "core/link/plan.h"
 #include "core/system/child.h"
 #include "core/system/io.h"
 

@@ -4,7 +4,7 @@
 
 #include "cli/link/links.h"
 #include "core/base/path.h"
-#include "core/files/checkout.h"
+#include "core/state/checkout.h"
 #include "core/system/io.h"
 #include "core/system/user_file.h"
 

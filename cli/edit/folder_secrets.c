@@ -4,7 +4,7 @@
 #include "cli/edit/secret_list.h"
 #include "cli/prompt.h"
 #include "core/base/path.h"
-#include "core/import/extract.h"
+#include "core/link/extract.h"
 #include "core/servers/layers.h"
 
 /* Adds the names that the servers of the rules for this folder, and below it, refer to. */

@@ -1,11 +1,11 @@
 #include "cli/edit/import_report.h"
 
 #include "cli/columns.h"
-#include "core/adapter/exec_call.h"
+#include "core/clients/exec_call.h"
 #include "core/base/path.h"
-#include "core/files/checkout.h"
-#include "core/import/convert.h"
-#include "core/import/per_client.h"
+#include "core/state/checkout.h"
+#include "core/link/convert.h"
+#include "core/link/per_client.h"
 
 size_t report_unreadable(const struct config_edit *config, const found_list *found)
 {

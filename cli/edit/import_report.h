@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/edit/config_edit.h"
-#include "core/import/planned.h"
+#include "core/link/planned.h"
 
 /* Says on stderr which files and entries could not be read. Returns how many files. */
 size_t report_unreadable(const struct config_edit *config, const found_list *found);

@@ -4,8 +4,8 @@
 #include "cli/supply.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/import/convert.h"
-#include "core/import/write.h"
+#include "core/link/convert.h"
+#include "core/link/write.h"
 
 static bool is_to_be_stored(const struct extracted_secret *extracted)
 {

@@ -8,7 +8,7 @@
 #include "core/base/path.h"
 #include "core/clients/table.h"
 #include "core/edit/saved.h"
-#include "core/files/checkout.h"
+#include "core/state/checkout.h"
 #include "core/system/io.h"
 #include "core/system/user_file.h"
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "cli/places.h"
-#include "core/adapter/client.h"
+#include "core/clients/client.h"
 
 struct project_link {
     const struct client *client;

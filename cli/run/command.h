@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/options.h"
-#include "core/adapter/argv.h"
-#include "core/adapter/client.h"
+#include "core/clients/argv.h"
+#include "core/clients/client.h"
 
 struct started_command {
     string_list argv;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "cli/places.h"
-#include "core/adapter/launch.h"
+#include "core/clients/launch.h"
 
 /* Names one run, here and on any machine that shares the home. `depth` counts nested runs. */
 const char *run_tag(const struct state *state, struct process_id run, long depth);

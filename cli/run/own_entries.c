@@ -1,11 +1,11 @@
 #include "cli/run/own_entries.h"
 
 #include "cli/places.h"
-#include "core/adapter/exec_call.h"
+#include "core/clients/exec_call.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/clients/table.h"
-#include "core/import/found.h"
+#include "core/link/found.h"
 #include "core/parse/document.h"
 #include "core/servers/layers.h"
 

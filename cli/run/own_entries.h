@@ -1,7 +1,7 @@
 /* The servers that a client already gets from its own user-level file, so `run` must not add. */
 #pragma once
 
-#include "core/adapter/launch.h"
+#include "core/clients/launch.h"
 #include "core/system/process.h"
 
 /*

@@ -1,8 +1,8 @@
 /* Amp. */
 #include <fnmatch.h>
 
-#include "core/adapter/launch.h"
-#include "core/adapter/translation.h"
+#include "core/clients/launch.h"
+#include "core/clients/translation.h"
 #include "core/base/json.h"
 
 static bool recognises(const struct source *source, const struct node *servers)

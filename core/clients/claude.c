@@ -1,9 +1,9 @@
 /* Claude Code. */
-#include "core/adapter/launch.h"
-#include "core/adapter/translation.h"
+#include "core/clients/launch.h"
+#include "core/clients/translation.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/files/checkout.h"
+#include "core/state/checkout.h"
 
 static bool recognises(const struct source *source, const struct node *servers)
 {

@@ -1,10 +1,10 @@
 /* Codex. It reads TOML and expands nothing, but three of its keys hold the names of variables. */
 #include <errno.h>
 
-#include "core/adapter/client_file.h"
-#include "core/adapter/launch.h"
-#include "core/adapter/rewrite.h"
-#include "core/adapter/translation.h"
+#include "core/clients/client_file.h"
+#include "core/clients/launch.h"
+#include "core/clients/rewrite.h"
+#include "core/clients/translation.h"
 #include "core/base/json.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"

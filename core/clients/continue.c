@@ -1,6 +1,6 @@
 /* Continue, which keeps its servers in a list, each with a name. */
-#include "core/adapter/client.h"
-#include "core/adapter/rewrite.h"
+#include "core/clients/client.h"
+#include "core/clients/rewrite.h"
 
 static bool is_named(const struct node *entry)
 {

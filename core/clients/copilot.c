@@ -1,6 +1,6 @@
 /* GitHub Copilot CLI. */
-#include "core/adapter/launch.h"
-#include "core/adapter/translation.h"
+#include "core/clients/launch.h"
+#include "core/clients/translation.h"
 #include "core/base/path.h"
 
 static bool is_written_its_way(const struct node *entry)

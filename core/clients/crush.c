@@ -1,6 +1,6 @@
 /* Crush. It runs $(...) in its values, which we never do. */
-#include "core/adapter/client.h"
-#include "core/adapter/rewrite.h"
+#include "core/clients/client.h"
+#include "core/clients/rewrite.h"
 
 static bool recognises(const struct source *source, const struct node *servers)
 {

@@ -1,5 +1,5 @@
 /* Cursor. */
-#include "core/adapter/translation.h"
+#include "core/clients/translation.h"
 
 static json_t *translate(const struct translation *translation)
 {

@@ -1,5 +1,5 @@
 /* Claude Desktop. */
-#include "core/adapter/client.h"
+#include "core/clients/client.h"
 
 const struct client desktop_client = {
     .name = "claude-desktop",

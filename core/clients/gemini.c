@@ -1,8 +1,8 @@
 /* Gemini CLI. */
 #include <strings.h>
 
-#include "core/adapter/launch.h"
-#include "core/adapter/translation.h"
+#include "core/clients/launch.h"
+#include "core/clients/translation.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/clients/gemini_family.h"

@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "core/adapter/translation.h"
+#include "core/clients/translation.h"
 #include "core/base/path.h"
 
 const struct dialect_key gemini_keys[] = {

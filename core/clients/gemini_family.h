@@ -1,7 +1,7 @@
 /* What Gemini CLI shares with Qwen Code, which was forked from it. */
 #pragma once
 
-#include "core/adapter/client.h"
+#include "core/clients/client.h"
 
 extern const struct dialect_key gemini_keys[];
 extern const char *const gemini_own_keys[];

@@ -1,6 +1,6 @@
 /* Goose, which calls its servers extensions. */
-#include "core/adapter/client.h"
-#include "core/adapter/rewrite.h"
+#include "core/clients/client.h"
+#include "core/clients/rewrite.h"
 
 static bool is_written_its_way(const struct node *entry)
 {

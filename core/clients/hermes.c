@@ -1,5 +1,5 @@
 /* Hermes. It cannot read its servers from another file, so it is only read. */
-#include "core/adapter/client.h"
+#include "core/clients/client.h"
 
 static bool recognises(const struct source *source, const struct node *servers)
 {

@@ -1,5 +1,5 @@
 /* Kilo. */
-#include "core/adapter/launch.h"
+#include "core/clients/launch.h"
 #include "core/clients/opencode_family.h"
 
 static int print(json_t *file, struct text *printed)

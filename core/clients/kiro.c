@@ -1,5 +1,5 @@
 /* Kiro. */
-#include "core/adapter/client.h"
+#include "core/clients/client.h"
 
 const struct client kiro_client = {
     .name = "kiro",

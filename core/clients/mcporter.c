@@ -1,7 +1,7 @@
 /* mcporter has no cwd, and starts every server in its config's folder, inside the mount. */
-#include "core/adapter/launch.h"
-#include "core/adapter/rewrite.h"
-#include "core/adapter/translation.h"
+#include "core/clients/launch.h"
+#include "core/clients/rewrite.h"
+#include "core/clients/translation.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
 

@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <fnmatch.h>
 
-#include "core/adapter/launch.h"
-#include "core/adapter/translation.h"
+#include "core/clients/launch.h"
+#include "core/clients/translation.h"
 #include "core/base/json.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"

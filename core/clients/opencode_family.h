@@ -1,7 +1,7 @@
 /* What OpenCode shares with Kilo, which was forked from it. */
 #pragma once
 
-#include "core/adapter/client.h"
+#include "core/clients/client.h"
 
 extern const struct dialect_key opencode_keys[];
 extern const char *const opencode_commands[];

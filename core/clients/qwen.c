@@ -1,7 +1,7 @@
 /* Qwen Code. */
-#include "core/adapter/launch.h"
-#include "core/adapter/rewrite.h"
-#include "core/adapter/translation.h"
+#include "core/clients/launch.h"
+#include "core/clients/rewrite.h"
+#include "core/clients/translation.h"
 #include "core/base/path.h"
 #include "core/clients/gemini_family.h"
 

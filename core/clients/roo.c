@@ -1,5 +1,5 @@
 /* Roo Code. Cline's entries read the same once they are copied into a file of another name. */
-#include "core/adapter/client.h"
+#include "core/clients/client.h"
 #include "core/clients/vscode_family.h"
 
 enum { LONGEST_TIMEOUT_SECONDS = 3600 };

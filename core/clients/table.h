@@ -1,7 +1,7 @@
 /* The list of clients. A new client is a new file in this folder, and one row here. */
 #pragma once
 
-#include "core/adapter/client.h"
+#include "core/clients/client.h"
 
 /* Where two clients would recognise a file, the earlier one does. */
 // clang-format off

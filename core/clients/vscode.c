@@ -1,5 +1,5 @@
 /* VS Code: mcp.json, settings.json, a .code-workspace or a devcontainer.json. */
-#include "core/adapter/translation.h"
+#include "core/clients/translation.h"
 #include "core/base/path.h"
 #include "core/clients/vscode_family.h"
 

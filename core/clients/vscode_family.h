@@ -1,7 +1,7 @@
 /* What VS Code, its other builds and the extensions in them share. */
 #pragma once
 
-#include "core/adapter/client.h"
+#include "core/clients/client.h"
 
 /* The files under each build's "User" folder. `builds` is a pattern for those in ~/.config. */
 // clang-format off

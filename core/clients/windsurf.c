@@ -1,5 +1,5 @@
 /* Windsurf, and Devin, which took it over. */
-#include "core/adapter/client.h"
+#include "core/clients/client.h"
 
 const struct client windsurf_client = {
     .name = "windsurf",

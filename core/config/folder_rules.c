@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "core/base/path.h"
-#include "core/files/checkout.h"
+#include "core/state/checkout.h"
 
 const char *folder_canonical(const char *path, struct files *files)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/findings.h"
-#include "core/files/files.h"
+#include "core/state/files.h"
 #include "core/parse/node.h"
 
 #define OWN_FILE_NAME "mcpconf.yaml"

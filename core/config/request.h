@@ -1,7 +1,7 @@
 /* Whose config is wanted: everything that a render starts from. */
 #pragma once
 
-#include "core/files/files.h"
+#include "core/state/files.h"
 #include "core/state/sessions.h"
 
 struct request {

@@ -1,7 +1,7 @@
 /* Loading a .env, be it part of the secret scope or a server's envFile. */
 #pragma once
 
-#include "core/files/files.h"
+#include "core/state/files.h"
 #include "core/parse/dotenv.h"
 
 /* Findings name the file by `label`. `syntax` is filled in only if parsing fails. */

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
-#include "core/files/files.h"
+#include "core/state/files.h"
 #include "core/system/user_file.h"
 
 struct saved_file saved_from(const char *path, struct text bytes)

@@ -7,7 +7,7 @@
 #include "core/config/secret_file.h"
 #include "core/input/own_sources.h"
 #include "core/input/project.h"
-#include "core/model/secret_name.h"
+#include "core/config/secret_name.h"
 #include "core/parse/document.h"
 #include "core/secrets/secret.h"
 

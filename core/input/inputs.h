@@ -3,7 +3,7 @@
 
 #include "core/config/profile.h"
 #include "core/config/workspace.h"
-#include "core/model/entry.h"
+#include "core/config/entry.h"
 #include "core/parse/dotenv.h"
 
 /* A line of the explanation's list of files. */

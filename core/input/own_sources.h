@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/config/profile.h"
-#include "core/model/entry.h"
+#include "core/config/entry.h"
 
 typedef VECTOR(struct own_file) own_file_list;
 

@@ -4,7 +4,7 @@
 
 #include "core/base/path.h"
 #include "core/clients/table.h"
-#include "core/files/checkout.h"
+#include "core/state/checkout.h"
 #include "core/parse/document.h"
 #include "core/servers/layers.h"
 

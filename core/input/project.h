@@ -1,7 +1,7 @@
 /* The config that a repository commits. */
 #pragma once
 
-#include "core/files/files.h"
+#include "core/state/files.h"
 #include "core/state/approvals.h"
 
 struct project {

@@ -2,12 +2,12 @@
 
 #include <fnmatch.h>
 
-#include "core/adapter/translation.h"
+#include "core/clients/translation.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/base/url.h"
-#include "core/files/checkout.h"
-#include "core/model/secret_name.h"
+#include "core/state/checkout.h"
+#include "core/config/secret_name.h"
 #include "core/secrets/secret.h"
 
 static const char *const of_login[] = {"XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", NULL};

@@ -1,11 +1,11 @@
 #include "core/link/catalog.h"
 
-#include "core/adapter/audience.h"
-#include "core/adapter/route.h"
-#include "core/adapter/tool_filter.h"
+#include "core/clients/audience.h"
+#include "core/clients/route.h"
+#include "core/clients/tool_filter.h"
 #include "core/base/digest.h"
 #include "core/base/json.h"
-#include "core/import/compare.h"
+#include "core/link/compare.h"
 #include "core/servers/layers.h"
 #include "core/servers/shape.h"
 

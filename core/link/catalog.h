@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/adapter/client.h"
+#include "core/clients/client.h"
 #include "core/resolve/resolve.h"
 
 struct definition {

@@ -1,9 +1,9 @@
 /* A client's user-level file while it is linked or ejected, together with its record. */
 #pragma once
 
-#include "core/adapter/exec_call.h"
+#include "core/clients/exec_call.h"
 #include "core/edit/edit.h"
-#include "core/import/found.h"
+#include "core/link/found.h"
 #include "core/link/catalog.h"
 #include "core/link/record.h"
 #include "core/link/undo.h"

@@ -1,8 +1,8 @@
 #include "core/link/eject.h"
 
-#include "core/adapter/tool_filter.h"
+#include "core/clients/tool_filter.h"
 #include "core/base/json.h"
-#include "core/import/extract.h"
+#include "core/link/extract.h"
 #include "core/link/carried.h"
 #include "core/link/entry_keys.h"
 #include "core/link/native.h"

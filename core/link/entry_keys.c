@@ -1,6 +1,6 @@
 #include "core/link/entry_keys.h"
 
-#include "core/adapter/own_keys.h"
+#include "core/clients/own_keys.h"
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/link/carried.h"

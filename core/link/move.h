@@ -1,7 +1,7 @@
 /* The part of `import` that changes a client's file: wrapping its entries, or taking them out. */
 #pragma once
 
-#include "core/import/extract.h"
+#include "core/link/extract.h"
 #include "core/link/client_config.h"
 
 struct moving {

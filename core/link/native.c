@@ -1,8 +1,8 @@
 #include "core/link/native.h"
 
-#include "core/adapter/own_keys.h"
+#include "core/clients/own_keys.h"
 #include "core/base/json.h"
-#include "core/import/extract.h"
+#include "core/link/extract.h"
 #include "core/link/carried.h"
 #include "core/link/entry_keys.h"
 #include "core/resolve/lookup.h"

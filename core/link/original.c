@@ -2,7 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/edit/draft.h"
-#include "core/import/convert.h"
+#include "core/link/convert.h"
 #include "core/link/entry_keys.h"
 #include "core/servers/shape.h"
 

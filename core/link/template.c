@@ -1,7 +1,7 @@
 #include "core/link/template.h"
 
 #include "core/base/json.h"
-#include "core/import/extract.h"
+#include "core/link/extract.h"
 
 enum { START_BYTES = 2 };
 

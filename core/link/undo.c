@@ -6,7 +6,7 @@
 #include "core/base/json.h"
 #include "core/edit/draft.h"
 #include "core/edit/edit.h"
-#include "core/model/secret_shape.h"
+#include "core/config/secret_shape.h"
 
 struct anchor {
     size_t start;

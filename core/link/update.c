@@ -1,6 +1,6 @@
 #include "core/link/update.h"
 
-#include "core/adapter/client_servers.h"
+#include "core/clients/client_servers.h"
 #include "core/base/json.h"
 #include "core/link/carried.h"
 #include "core/link/entry_keys.h"

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "core/model/redactor.h"
+#include "core/config/redactor.h"
 #include "core/http/request.h"
 
 enum { EXCHANGE_SECONDS = 10 };

@@ -3,8 +3,8 @@
 #include "core/base/path.h"
 #include "core/clients/table.h"
 #include "core/config/secret_file.h"
-#include "core/files/checkout.h"
-#include "core/model/secret_name.h"
+#include "core/state/checkout.h"
+#include "core/config/secret_name.h"
 #include "core/system/io.h"
 
 enum { SHORTEST_TELLING_RUN = 6 };

@@ -1,7 +1,7 @@
 #include "core/output/explain_json.h"
 
-#include "core/adapter/audience.h"
-#include "core/adapter/route.h"
+#include "core/clients/audience.h"
+#include "core/clients/route.h"
 #include "core/base/json.h"
 #include "core/clients/table.h"
 #include "core/output/recipients.h"

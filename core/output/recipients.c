@@ -1,6 +1,6 @@
 #include "core/output/recipients.h"
 
-#include "core/adapter/audience.h"
+#include "core/clients/audience.h"
 #include "core/base/json.h"
 #include "core/clients/table.h"
 

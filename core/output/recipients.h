@@ -1,7 +1,7 @@
 /* Which clients get a server, for `ls`, `show` and the explanation. */
 #pragma once
 
-#include "core/model/entry.h"
+#include "core/config/entry.h"
 
 /* Each client that gets it -> its name there. JSON's null if all get it under its own name. */
 json_t *recipients_of(const struct entry *entry);

@@ -1,13 +1,13 @@
 #include "core/output/start.h"
 
-#include "core/adapter/client_file.h"
-#include "core/adapter/client_servers.h"
-#include "core/adapter/defer.h"
-#include "core/adapter/translation.h"
+#include "core/clients/client_file.h"
+#include "core/clients/client_servers.h"
+#include "core/clients/defer.h"
+#include "core/clients/translation.h"
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/model/secret_name.h"
+#include "core/config/secret_name.h"
 #include "core/output/explain_json.h"
 #include "core/secrets/login_index.h"
 

@@ -1,7 +1,7 @@
 /* From a result to the start of a server, or of a client. */
 #pragma once
 
-#include "core/adapter/client.h"
+#include "core/clients/client.h"
 #include "core/output/start_record.h"
 #include "core/resolve/resolve.h"
 #include "core/system/child.h"

@@ -2,11 +2,11 @@
 
 #include <errno.h>
 
-#include "core/adapter/audience.h"
-#include "core/adapter/client_file.h"
-#include "core/adapter/defer.h"
-#include "core/adapter/tool_filter.h"
-#include "core/adapter/translation.h"
+#include "core/clients/audience.h"
+#include "core/clients/client_file.h"
+#include "core/clients/defer.h"
+#include "core/clients/tool_filter.h"
+#include "core/clients/translation.h"
 #include "core/base/json.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"

@@ -3,7 +3,7 @@
 
 #include "core/base/digest.h"
 #include "core/base/findings.h"
-#include "core/model/value.h"
+#include "core/config/value.h"
 
 struct client;
 struct result;

@@ -1,7 +1,7 @@
 /* An entry's text as it is written, fit to show: references stay, and likely secrets are masked. */
 #pragma once
 
-#include "core/adapter/dialect.h"
+#include "core/clients/dialect.h"
 
 struct text written_masked(const struct entry *entry, struct text text, const struct place *place);
 

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "core/files/files.h"
+#include "core/state/files.h"
 #include "core/system/io.h"
 #include "core/relay/lines.h"
 

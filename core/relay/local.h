@@ -1,7 +1,7 @@
 /* An upstream that is a child process, with one message on each line of its stdin and stdout. */
 #pragma once
 
-#include "core/model/redactor.h"
+#include "core/config/redactor.h"
 #include "core/system/child.h"
 #include "core/http/bytes.h"
 #include "core/relay/upstream.h"

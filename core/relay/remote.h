@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/model/redactor.h"
+#include "core/config/redactor.h"
 #include "core/output/start_record.h"
 #include "core/relay/upstream.h"
 

@@ -8,7 +8,7 @@
 
 #include "core/base/json.h"
 #include "core/base/limits.h"
-#include "core/model/secret_name.h"
+#include "core/config/secret_name.h"
 #include "core/system/child.h"
 #include "core/http/headers.h"
 #include "core/oauth/login.h"

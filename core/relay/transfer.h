@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "core/model/redactor.h"
+#include "core/config/redactor.h"
 #include "core/output/start_record.h"
 #include "core/http/bytes.h"
 #include "core/http/handle.h"

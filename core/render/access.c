@@ -1,7 +1,7 @@
 #include "core/render/access.h"
 
-#include "core/adapter/audience.h"
-#include "core/adapter/translation.h"
+#include "core/clients/audience.h"
+#include "core/clients/translation.h"
 #include "core/base/path.h"
 #include "core/clients/table.h"
 

@@ -1,7 +1,7 @@
 #include "core/render/supply.h"
 
-#include "core/adapter/audience.h"
-#include "core/adapter/route.h"
+#include "core/clients/audience.h"
+#include "core/clients/route.h"
 #include "core/output/start.h"
 
 struct needs {

@@ -1,7 +1,7 @@
 #include "core/resolve/identity.h"
 
 #include "core/base/path.h"
-#include "core/model/secret_name.h"
+#include "core/config/secret_name.h"
 #include "core/secrets/login_index.h"
 
 /* One server under the rules. */

@@ -1,7 +1,7 @@
 /* What a reference is worth for one server, and where that came from. */
 #pragma once
 
-#include "core/adapter/dialect.h"
+#include "core/clients/dialect.h"
 #include "core/input/inputs.h"
 #include "core/secrets/secret.h"
 

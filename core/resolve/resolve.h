@@ -1,7 +1,7 @@
 /* The third stage: gives each reference its value, and records where that came from. */
 #pragma once
 
-#include "core/adapter/dialect.h"
+#include "core/clients/dialect.h"
 #include "core/input/inputs.h"
 
 /* All that is known about one request. Every generated file is printed from this. */

@@ -4,7 +4,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/path.h"
-#include "core/model/redactor.h"
+#include "core/config/redactor.h"
 #include "core/system/io.h"
 
 enum { SECONDS_WITH_USER = 60, SECONDS_UNATTENDED = 10, STDERR_FD = 2 };

@@ -4,7 +4,7 @@
 
 #include "core/base/digest.h"
 #include "core/base/path.h"
-#include "core/model/secret_name.h"
+#include "core/config/secret_name.h"
 #include "core/system/child.h"
 
 /* A server may name these too, but a manager that lacked them would fail or pick another account.

@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#include "core/files/files.h"
+#include "core/state/files.h"
 #include "core/secrets/manager.h"
 #include "core/system/environment.h"
 

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "core/model/server.h"
+#include "core/config/server.h"
 #include "core/secrets/login_index.h"
 
 /* An entry's `oauth` keys, revealed. Each string is NULL where the entry has none. */

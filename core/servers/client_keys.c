@@ -1,6 +1,6 @@
 #include "core/servers/client_keys.h"
 
-#include "core/adapter/audience.h"
+#include "core/clients/audience.h"
 #include "core/base/spelling.h"
 #include "core/clients/table.h"
 

@@ -1,6 +1,6 @@
 #include "core/servers/layers.h"
 
-#include "core/adapter/exec_call.h"
+#include "core/clients/exec_call.h"
 #include "core/base/spelling.h"
 #include "core/servers/client_keys.h"
 #include "core/servers/find.h"

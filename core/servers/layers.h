@@ -1,7 +1,7 @@
 /* The second stage: lays the sources' entries over each other, and gives them one shape. */
 #pragma once
 
-#include "core/adapter/dialect.h"
+#include "core/clients/dialect.h"
 
 /* In the order in which their names first appear. */
 entry_list entries_collect(const source_list *sources, const struct workspace *workspace,

@@ -1,7 +1,7 @@
 /* Findings about servers that a source seems to have, but in a place that is not read. */
 #pragma once
 
-#include "core/adapter/dialect.h"
+#include "core/clients/dialect.h"
 
 bool looks_like_entry(const struct node *node);
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/adapter/client_file.h"
+#include "core/clients/client_file.h"
 #include "core/base/path.h"
 #include "core/clients/table.h"
 #include "core/output/start.h"

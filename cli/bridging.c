@@ -7,7 +7,7 @@
 #include "cli/programs.h"
 #include "core/base/json.h"
 #include "core/base/url.h"
-#include "core/output/start.h"
+#include "core/start/start.h"
 #include "core/relay/bridge.h"
 #include "core/relay/deferred.h"
 #include "core/relay/local.h"

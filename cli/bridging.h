@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/messages.h"
-#include "core/output/start_record.h"
+#include "core/start/start_record.h"
 
 bool needs_bridge(const struct server_start *start);
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/options.h"
-#include "core/output/start_record.h"
-#include "core/render/access.h"
+#include "core/start/start_record.h"
+#include "core/start/access.h"
 
 /*
  * Adds a record. If it has no client, that is the one that started this process, or else the one

@@ -4,7 +4,7 @@
 #include "cli/supply.h"
 #include "core/base/digest.h"
 #include "core/base/spelling.h"
-#include "core/output/start.h"
+#include "core/start/start.h"
 #include "core/oauth/authorize.h"
 
 static const char *why_no_login(const char *name, const struct server *server,

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "core/output/start.h"
+#include "core/start/start.h"
 
 static enum exit_status cannot_run(const char *label, int error)
 {

@@ -8,7 +8,7 @@
 #include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"
-#include "core/output/explain_json.h"
+#include "core/views/explain_json.h"
 #include "core/state/mount_record.h"
 #include "core/system/io.h"
 #include "core/system/status.h"

@@ -3,8 +3,8 @@
 
 #include "cli/messages.h"
 #include "cli/places.h"
-#include "core/output/start_record.h"
-#include "core/output/views.h"
+#include "core/start/start_record.h"
+#include "core/views/views.h"
 #include "core/resolve/resolve.h"
 
 struct query {

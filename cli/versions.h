@@ -1,7 +1,7 @@
 /* Daemons of other versions, which commands meet after an upgrade. */
 #pragma once
 
-#include "core/output/start_record.h"
+#include "core/start/start_record.h"
 #include "core/state/mount_record.h"
 #include "core/system/mounts.h"
 

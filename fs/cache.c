@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "core/config/reader.h"
-#include "core/render/access.h"
-#include "core/render/supply.h"
+#include "core/start/access.h"
+#include "core/start/supply.h"
 #include "fs/error_log.h"
 
 enum { FULL_CHECKS_UNTIL_WATCHED = 16 };

@@ -1,7 +1,7 @@
 /* Why the daemon could not serve a file. It goes to the daemon's stderr. */
 #pragma once
 
-#include "core/output/views.h"
+#include "core/views/views.h"
 #include "fs/inodes.h"
 
 /* The reason must be printable already. It does not allocate. */

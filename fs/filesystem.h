@@ -3,7 +3,7 @@
 
 #include <fuse_lowlevel.h>
 
-#include "core/output/views.h"
+#include "core/views/views.h"
 #include "fs/inodes.h"
 #include "fs/input_watch.h"
 #include "fs/invalidator.h"

@@ -13,7 +13,7 @@
 
 #include "core/base/digest.h"
 #include "core/state/files.h"
-#include "core/output/views.h"
+#include "core/views/views.h"
 #include "core/state/sessions.h"
 #include "core/system/process.h"
 

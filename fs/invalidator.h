@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "core/output/views.h"
+#include "core/views/views.h"
 #include "fs/inodes.h"
 
 /* Each item of a list holds a reference to its version. */

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "core/output/start_record.h"
+#include "core/start/start_record.h"
 #include "fs/handlers.h"
 
 struct attribute {

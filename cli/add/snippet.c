@@ -3,7 +3,7 @@
 #include "cli/messages.h"
 #include "core/base/json.h"
 #include "core/parse/decode.h"
-#include "core/servers/misplaced.h"
+#include "core/resolve/misplaced.h"
 
 static struct found_file parsed_as(const char *extension, const char *text)
 {

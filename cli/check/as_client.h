@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/clients/client.h"
-#include "core/output/start_record.h"
+#include "core/start/start_record.h"
 
 /* The names in our environment that the client would keep from a server. Takes NULL. */
 string_list variables_withheld_by(const struct client *client);

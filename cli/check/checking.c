@@ -13,7 +13,7 @@
 #include "cli/supply.h"
 #include "core/base/json.h"
 #include "core/base/limits.h"
-#include "core/output/start.h"
+#include "core/start/start.h"
 #include "core/system/io.h"
 
 enum { MOST_AT_ONCE = 24, LARGEST_VERDICT = 64 * MEBIBYTE };

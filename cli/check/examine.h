@@ -1,7 +1,7 @@
 /* Checking one server, and wording the verdict. */
 #pragma once
 
-#include "core/output/start_record.h"
+#include "core/start/start_record.h"
 #include "core/resolve/resolve.h"
 
 struct examination {

@@ -2,7 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/base/limits.h"
-#include "core/output/start.h"
+#include "core/start/start.h"
 #include "core/relay/local.h"
 #include "core/relay/remote.h"
 

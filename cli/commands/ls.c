@@ -4,7 +4,7 @@
 #include "cli/query.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/output/recipients.h"
+#include "core/views/recipients.h"
 
 static struct {
     bool json;

@@ -2,8 +2,8 @@
 #include "cli/query.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/output/recipients.h"
-#include "core/output/written.h"
+#include "core/views/recipients.h"
+#include "core/views/written.h"
 
 static struct {
     bool json;

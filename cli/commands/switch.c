@@ -4,7 +4,7 @@
 #include "cli/query.h"
 #include "core/clients/audience.h"
 #include "core/base/json.h"
-#include "core/servers/layers.h"
+#include "core/resolve/layers.h"
 
 static struct {
     bool here;

@@ -5,10 +5,10 @@
 #include "cli/commands/table.h"
 #include "cli/query.h"
 #include "core/base/path.h"
-#include "core/input/project.h"
-#include "core/output/review.h"
+#include "core/resolve/project.h"
+#include "core/views/review.h"
 #include "core/parse/document.h"
-#include "core/servers/layers.h"
+#include "core/resolve/layers.h"
 #include "core/state/approvals.h"
 
 static struct {

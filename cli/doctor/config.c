@@ -7,7 +7,7 @@
 #include "cli/logins.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/output/copies.h"
+#include "core/views/copies.h"
 #include "core/resolve/login.h"
 #include "core/secrets/login_index.h"
 #include "core/secrets/secret.h"

@@ -5,7 +5,7 @@
 #include "cli/prompt.h"
 #include "core/base/path.h"
 #include "core/link/extract.h"
-#include "core/servers/layers.h"
+#include "core/resolve/layers.h"
 
 /* Adds the names that the servers of the rules for this folder, and below it, refer to. */
 static void add_names_under(const struct config_edit *config, const char *folder,

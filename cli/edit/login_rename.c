@@ -3,7 +3,7 @@
 #include "cli/logins.h"
 #include "cli/supply.h"
 #include "core/base/path.h"
-#include "core/servers/shape.h"
+#include "core/resolve/shape.h"
 #include "core/oauth/record.h"
 
 enum { LOCK_WAIT_SECONDS = 30 };

@@ -7,7 +7,7 @@
 #include "core/clients/table.h"
 #include "core/link/found.h"
 #include "core/parse/document.h"
-#include "core/servers/layers.h"
+#include "core/resolve/layers.h"
 
 static entry_list entries_in(struct launch *launch, const char *path, struct text content)
 {

@@ -3,7 +3,7 @@
 
 #include "cli/places.h"
 #include "cli/run/command.h"
-#include "core/output/start_record.h"
+#include "core/start/start_record.h"
 
 struct run_session {
     struct state state;

@@ -6,8 +6,8 @@
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/link/compare.h"
-#include "core/servers/layers.h"
-#include "core/servers/shape.h"
+#include "core/resolve/layers.h"
+#include "core/resolve/shape.h"
 
 /* An entry that is switched off has not been shaped yet. NULL if it is malformed. */
 static const struct entry *shaped(const struct entry *entry, enum shape shape)

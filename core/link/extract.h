@@ -1,7 +1,7 @@
 /* Naming the secrets that an import takes out of entries. Two values never share a name. */
 #pragma once
 
-#include "core/input/inputs.h"
+#include "core/resolve/inputs.h"
 #include "core/config/entry.h"
 #include "core/config/literals.h"
 #include "core/secrets/secret.h"

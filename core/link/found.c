@@ -9,8 +9,8 @@
 #include "core/base/path.h"
 #include "core/clients/table.h"
 #include "core/parse/document.h"
-#include "core/servers/find.h"
-#include "core/servers/shape.h"
+#include "core/resolve/find.h"
+#include "core/resolve/shape.h"
 #include "core/system/io.h"
 #include "core/system/status.h"
 

@@ -4,7 +4,7 @@
 #include "core/edit/draft.h"
 #include "core/link/convert.h"
 #include "core/link/entry_keys.h"
-#include "core/servers/shape.h"
+#include "core/resolve/shape.h"
 
 #define NUMBER_PREFIX "$#"
 

@@ -1,8 +1,8 @@
 #include "core/link/planned.h"
 
 #include "core/base/path.h"
-#include "core/servers/layers.h"
-#include "core/servers/shape.h"
+#include "core/resolve/layers.h"
+#include "core/resolve/shape.h"
 
 bool plan_links(const struct import_plan *plan)
 {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/input/inputs.h"
+#include "core/resolve/inputs.h"
 
 /* The values to take out. A zeroed one has none, and looks for them only as they are. */
 struct secret_finder {

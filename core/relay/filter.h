@@ -1,7 +1,7 @@
 /* An entry's `tools` filter, applied to messages. */
 #pragma once
 
-#include "core/output/start_record.h"
+#include "core/start/start_record.h"
 #include "core/relay/message.h"
 
 bool filter_is_set(const struct tool_filter *filter);

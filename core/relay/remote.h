@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/config/redactor.h"
-#include "core/output/start_record.h"
+#include "core/start/start_record.h"
 #include "core/relay/upstream.h"
 
 /*

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/config/redactor.h"
-#include "core/output/start_record.h"
+#include "core/start/start_record.h"
 #include "core/http/bytes.h"
 #include "core/http/handle.h"
 #include "core/relay/upstream.h"

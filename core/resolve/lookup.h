@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/clients/dialect.h"
-#include "core/input/inputs.h"
+#include "core/resolve/inputs.h"
 #include "core/secrets/secret.h"
 
 struct lookup {

@@ -7,7 +7,7 @@
 #include "core/resolve/classify.h"
 #include "core/resolve/env_file.h"
 #include "core/resolve/login.h"
-#include "core/servers/layers.h"
+#include "core/resolve/layers.h"
 
 struct resolver {
     struct result *result;

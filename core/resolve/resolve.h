@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/clients/dialect.h"
-#include "core/input/inputs.h"
+#include "core/resolve/inputs.h"
 
 /* All that is known about one request. Every generated file is printed from this. */
 struct result {

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/render/access.h"
+#include "core/start/access.h"
 #include "core/system/child.h"
 
 static int record_start(void *folder)

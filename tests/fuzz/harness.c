@@ -2,10 +2,10 @@
 
 #include <stdint.h>
 
-#include "core/output/review.h"
-#include "core/output/views.h"
+#include "core/views/review.h"
+#include "core/views/views.h"
 #include "core/resolve/resolve.h"
-#include "core/servers/layers.h"
+#include "core/resolve/layers.h"
 
 enum { SHARES = 13 };
 

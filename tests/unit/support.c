@@ -9,7 +9,7 @@
 #include "core/clients/client_file.h"
 #include "core/base/path.h"
 #include "core/clients/table.h"
-#include "core/output/start.h"
+#include "core/start/start.h"
 #include "core/system/io.h"
 
 static const char *scratch;

@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 #include "core/base/json.h"
-#include "core/output/views.h"
+#include "core/views/views.h"
 #include "core/resolve/resolve.h"
 
 /* A test that runs in an arena, with an empty scratch folder. */

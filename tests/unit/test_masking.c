@@ -1,4 +1,4 @@
-#include "core/output/written.h"
+#include "core/views/written.h"
 #include "tests/unit/support.h"
 
 static struct result *resolve_fields(const char *fields)

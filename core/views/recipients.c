@@ -1,4 +1,4 @@
-#include "core/output/recipients.h"
+#include "core/views/recipients.h"
 
 #include "core/clients/audience.h"
 #include "core/base/json.h"

@@ -1,4 +1,4 @@
-#include "core/output/views.h"
+#include "core/views/views.h"
 
 #include <errno.h>
 
@@ -11,9 +11,9 @@
 #include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/clients/table.h"
-#include "core/output/explain_json.h"
-#include "core/output/explain_text.h"
-#include "core/output/start.h"
+#include "core/views/explain_json.h"
+#include "core/views/explain_text.h"
+#include "core/start/start.h"
 #include "core/resolve/login.h"
 
 enum { MOST_EXPLAINED_SERVERS = 10000 };

@@ -1,7 +1,7 @@
-#include "core/servers/find.h"
+#include "core/resolve/find.h"
 
 #include "core/clients/table.h"
-#include "core/servers/misplaced.h"
+#include "core/resolve/misplaced.h"
 
 /* A place in a document that has servers. */
 struct list {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/clients/client.h"
-#include "core/output/start_record.h"
+#include "core/start/start_record.h"
 #include "core/resolve/resolve.h"
 #include "core/system/child.h"
 

@@ -1,4 +1,4 @@
-#include "core/output/start.h"
+#include "core/start/start.h"
 
 #include "core/clients/client_file.h"
 #include "core/clients/client_servers.h"
@@ -8,7 +8,7 @@
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/config/secret_name.h"
-#include "core/output/explain_json.h"
+#include "core/views/explain_json.h"
 #include "core/secrets/login_index.h"
 
 struct print_options print_options_for(const struct result *result, enum policy policy,

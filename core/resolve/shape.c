@@ -1,4 +1,4 @@
-#include "core/servers/shape.h"
+#include "core/resolve/shape.h"
 
 struct shaper {
     const struct node *entry;

@@ -1,4 +1,4 @@
-#include "core/output/explain_text.h"
+#include "core/views/explain_text.h"
 
 #include "core/base/json.h"
 #include "core/base/table.h"

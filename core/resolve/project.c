@@ -1,4 +1,4 @@
-#include "core/input/project.h"
+#include "core/resolve/project.h"
 
 #include <errno.h>
 
@@ -6,7 +6,7 @@
 #include "core/clients/table.h"
 #include "core/state/checkout.h"
 #include "core/parse/document.h"
-#include "core/servers/layers.h"
+#include "core/resolve/layers.h"
 
 /* What a repository can cause by its own content must not fail the session. */
 static bool is_passed_over(int error)

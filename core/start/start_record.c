@@ -2,7 +2,7 @@
  * The program of version 0.2 reads these records too, and checks no version. So the keys that it
  * knows keep their names and their places at the top level, and appear only for their kind.
  */
-#include "core/output/start_record.h"
+#include "core/start/start_record.h"
 
 #include "core/base/json.h"
 

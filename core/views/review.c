@@ -1,9 +1,9 @@
-#include "core/output/review.h"
+#include "core/views/review.h"
 
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/output/written.h"
+#include "core/views/written.h"
 
 struct review {
     const struct entry *entry;

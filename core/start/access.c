@@ -1,4 +1,4 @@
-#include "core/render/access.h"
+#include "core/start/access.h"
 
 #include "core/clients/audience.h"
 #include "core/clients/translation.h"

@@ -1,8 +1,8 @@
-#include "core/render/supply.h"
+#include "core/start/supply.h"
 
 #include "core/clients/audience.h"
 #include "core/clients/route.h"
-#include "core/output/start.h"
+#include "core/start/start.h"
 
 struct needs {
     const struct result *result;

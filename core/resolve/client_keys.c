@@ -1,4 +1,4 @@
-#include "core/servers/client_keys.h"
+#include "core/resolve/client_keys.h"
 
 #include "core/clients/audience.h"
 #include "core/base/spelling.h"

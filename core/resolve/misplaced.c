@@ -1,4 +1,4 @@
-#include "core/servers/misplaced.h"
+#include "core/resolve/misplaced.h"
 
 #include "core/clients/table.h"
 

@@ -1,4 +1,4 @@
-#include "core/input/own_sources.h"
+#include "core/resolve/own_sources.h"
 
 #include "core/base/path.h"
 

@@ -1,11 +1,11 @@
-#include "core/servers/layers.h"
+#include "core/resolve/layers.h"
 
 #include "core/clients/exec_call.h"
 #include "core/base/spelling.h"
-#include "core/servers/client_keys.h"
-#include "core/servers/find.h"
-#include "core/servers/near_keys.h"
-#include "core/servers/shape.h"
+#include "core/resolve/client_keys.h"
+#include "core/resolve/find.h"
+#include "core/resolve/near_keys.h"
+#include "core/resolve/shape.h"
 
 static bool has_switch(const struct entry *entry)
 {

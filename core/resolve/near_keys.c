@@ -1,4 +1,4 @@
-#include "core/servers/near_keys.h"
+#include "core/resolve/near_keys.h"
 
 #include "core/base/spelling.h"
 #include "core/clients/table.h"

@@ -1,12 +1,12 @@
-#include "core/input/inputs.h"
+#include "core/resolve/inputs.h"
 
 #include <errno.h>
 
 #include "core/base/path.h"
 #include "core/clients/table.h"
 #include "core/config/secret_file.h"
-#include "core/input/own_sources.h"
-#include "core/input/project.h"
+#include "core/resolve/own_sources.h"
+#include "core/resolve/project.h"
 #include "core/config/secret_name.h"
 #include "core/parse/document.h"
 #include "core/secrets/secret.h"

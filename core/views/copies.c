@@ -1,4 +1,4 @@
-#include "core/output/copies.h"
+#include "core/views/copies.h"
 
 #include "core/base/path.h"
 #include "core/clients/table.h"

@@ -1,11 +1,11 @@
-#include "core/output/explain_json.h"
+#include "core/views/explain_json.h"
 
 #include "core/clients/audience.h"
 #include "core/clients/route.h"
 #include "core/base/json.h"
 #include "core/clients/table.h"
-#include "core/output/recipients.h"
-#include "core/output/written.h"
+#include "core/views/recipients.h"
+#include "core/views/written.h"
 
 enum { EXPLANATION_VERSION = 1 };
 

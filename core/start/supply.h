@@ -1,7 +1,7 @@
 /* Between resolving and printing: the secrets that a view needs from managers, and no others. */
 #pragma once
 
-#include "core/output/views.h"
+#include "core/views/views.h"
 #include "core/resolve/resolve.h"
 #include "core/secrets/fetch.h"
 

@@ -1,4 +1,4 @@
-#include "core/output/written.h"
+#include "core/views/written.h"
 
 #include "core/base/url.h"
 #include "core/config/literals.h"

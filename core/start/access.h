@@ -1,7 +1,7 @@
 /* What the access log needs to know: which client is asking, and which secrets it is given. */
 #pragma once
 
-#include "core/output/views.h"
+#include "core/views/views.h"
 #include "core/resolve/resolve.h"
 #include "core/state/access_log.h"
 

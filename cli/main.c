@@ -1,12 +1,12 @@
 /* From a command line to a command, or to help. */
 #include <errno.h>
 
-#include "cli/automount.h"
-#include "cli/commands/table.h"
+#include "cli/mounting.h"
+#include "cli/commands/command_table.h"
 #include "cli/memory.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 #include "core/system/child.h"
 #include "core/system/own_program.h"
 

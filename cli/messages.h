@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "core/base/fault.h"
-#include "core/views/explain_text.h"
+#include "core/views/explanation.h"
 
 enum exit_status {
     STATUS_OK = 0,

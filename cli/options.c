@@ -6,7 +6,7 @@
 #include "cli/messages.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 
 /* getopt_long() returns this plus the flag's index for a long flag, and the letter for a short. */
 enum { FIRST_LONG_FLAG = UCHAR_MAX + 1 };

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "cli/automount.h"
+#include "cli/mounting.h"
 #include "cli/supply.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "core/base/path.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 #include "core/system/child.h"
 #include "core/system/io.h"
 

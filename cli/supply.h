@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "core/start/supply.h"
+#include "core/start/fetching.h"
 
 enum prompting { MAY_PROMPT, NEVER_PROMPTS };
 

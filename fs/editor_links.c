@@ -1,7 +1,7 @@
 #include "fs/editor_links.h"
 
 #include "core/base/path.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 #include "core/system/io.h"
 
 struct renewal {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "core/config/reader.h"
-#include "fs/cache.h"
+#include "fs/renders.h"
 #include "fs/handlers.h"
 #include "fs/threads.h"
 

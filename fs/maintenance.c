@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "core/system/child.h"
-#include "fs/cache.h"
+#include "fs/renders.h"
 #include "fs/editor_links.h"
 #include "fs/threads.h"
 

@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "fs/cache.h"
+#include "fs/renders.h"
 #include "fs/handlers.h"
 #include "fs/threads.h"
 

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "core/clients/dialect.h"
-#include "core/config/literals.h"
+#include "core/config/masking.h"
 
 #define WORD_CHARACTERS ASCII_WORD "-."
 

@@ -1,10 +1,10 @@
 #include <unistd.h>
 
 #include "cli/add/arguments.h"
-#include "cli/add/command_line.h"
+#include "core/link/command_line.h"
 #include "cli/add/questions.h"
 #include "cli/add/snippet.h"
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/edit/importing.h"
 #include "cli/edit/secret_value.h"
 #include "cli/prompt.h"

@@ -2,7 +2,7 @@
 
 #include "cli/check/checking.h"
 #include "cli/columns.h"
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/query.h"
 #include "core/clients/audience.h"
 #include "core/base/json.h"

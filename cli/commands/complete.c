@@ -5,11 +5,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/places.h"
 #include "cli/query.h"
 #include "core/base/path.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 #include "core/config/profile.h"
 #include "core/state/sessions.h"
 #include "core/system/io.h"

@@ -1,4 +1,4 @@
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/doctor/clients.h"
 #include "cli/doctor/config.h"
 #include "cli/doctor/machine.h"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/edit/config_edit.h"
 #include "cli/link/links.h"
 #include "cli/prompt.h"

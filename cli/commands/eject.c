@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "cli/columns.h"
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/edit/config_edit.h"
 #include "cli/link/links.h"
 #include "cli/link/project_link.h"
@@ -9,8 +9,8 @@
 #include "cli/shims.h"
 #include "cli/supply.h"
 #include "core/base/path.h"
-#include "core/clients/table.h"
-#include "core/link/eject.h"
+#include "core/clients/known_clients.h"
+#include "core/link/give_back.h"
 #include "core/system/io.h"
 
 static struct {

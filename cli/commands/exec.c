@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "cli/bridging.h"
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/linked_start.h"
 #include "cli/logging.h"
 #include "cli/programs.h"
@@ -17,8 +17,8 @@
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"
-#include "core/clients/table.h"
-#include "core/secrets/secret.h"
+#include "core/clients/known_clients.h"
+#include "core/secrets/declaration.h"
 
 enum { DEEPEST_NESTING = 8 };
 

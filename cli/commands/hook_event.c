@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "core/base/limits.h"
 #include "core/clients/hook_payload.h"
 

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "core/base/path.h"
 #include "hook_scripts.h"
 

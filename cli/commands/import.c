@@ -1,11 +1,11 @@
 /* The order is what keeps it safe: secrets, then our own files, and only then the clients'. */
 
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/edit/import_report.h"
 #include "cli/edit/importing.h"
 #include "cli/link/moving_in.h"
 #include "cli/prompt.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 
 static struct {
     const char *store;

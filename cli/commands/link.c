@@ -1,11 +1,11 @@
 #include "cli/columns.h"
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/edit/config_edit.h"
 #include "cli/link/links.h"
 #include "cli/link/project_link.h"
 #include "core/base/json.h"
-#include "core/clients/table.h"
-#include "core/link/eject.h"
+#include "core/clients/known_clients.h"
+#include "core/link/give_back.h"
 
 static struct {
     bool remove, user, list, json;

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cli/columns.h"
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/state/access_log.h"

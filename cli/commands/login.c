@@ -2,12 +2,12 @@
 
 #include "cli/browser.h"
 #include "cli/columns.h"
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/edit/secret_store.h"
 #include "cli/logins.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/resolve/login.h"
+#include "core/resolve/server_login.h"
 #include "core/http/headers.h"
 #include "core/oauth/authorize.h"
 

@@ -1,5 +1,5 @@
 #include "cli/columns.h"
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/link/links.h"
 #include "cli/query.h"
 #include "core/base/json.h"

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "core/base/path.h"
 #include "core/system/mounts.h"
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/columns.h"
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/edit/secret_list.h"
 #include "cli/edit/secret_store.h"
 #include "cli/logins.h"

@@ -1,6 +1,6 @@
 /* Folder rules hold for every profile, so a server's name changes in the whole home folder. */
 #include "core/edit/rename.h"
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/edit/login_rename.h"
 #include "cli/query.h"
 #include "core/base/path.h"

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/logging.h"
 #include "cli/query.h"
 #include "core/base/json.h"

@@ -1,8 +1,8 @@
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/edit/secret_list.h"
 #include "cli/query.h"
 #include "core/base/path.h"
-#include "core/edit/comments.h"
+#include "core/edit/yaml_comments.h"
 
 static struct {
     bool here;

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/automount.h"
-#include "cli/commands/table.h"
+#include "cli/mounting.h"
+#include "cli/commands/command_table.h"
 #include "cli/logging.h"
 #include "cli/programs.h"
 #include "cli/query.h"

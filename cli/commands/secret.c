@@ -1,6 +1,6 @@
-#include "cli/automount.h"
+#include "cli/mounting.h"
 #include "cli/columns.h"
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/edit/secret_list.h"
 #include "cli/edit/secret_value.h"
 #include "cli/prompt.h"

@@ -1,5 +1,5 @@
 /* `secret cp` and `secret mv`. */
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/edit/secret_copy.h"
 #include "cli/edit/secret_list.h"
 #include "cli/edit/secret_value.h"

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "cli/columns.h"
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "core/base/json.h"
 
 static struct {

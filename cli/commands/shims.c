@@ -1,11 +1,11 @@
 #include <unistd.h>
 
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/programs.h"
 #include "cli/run/command.h"
 #include "cli/shims.h"
 #include "core/base/path.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 #include "core/system/io.h"
 
 static struct {

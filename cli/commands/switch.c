@@ -1,5 +1,5 @@
 /* `enable` and `disable`. */
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/edit/config_edit.h"
 #include "cli/query.h"
 #include "core/clients/audience.h"

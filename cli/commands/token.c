@@ -1,5 +1,5 @@
 #include "core/oauth/token.h"
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/logins.h"
 
 static struct {

@@ -1,6 +1,6 @@
 #include "cli/check/checking.h"
 #include "cli/columns.h"
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/edit/config_edit.h"
 #include "cli/query.h"
 #include "core/clients/tool_filter.h"

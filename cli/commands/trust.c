@@ -2,11 +2,11 @@
 #include <stdlib.h>
 
 #include "cli/columns.h"
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/query.h"
 #include "core/base/path.h"
 #include "core/resolve/project.h"
-#include "core/views/review.h"
+#include "core/views/trust_review.h"
 #include "core/parse/document.h"
 #include "core/resolve/layers.h"
 #include "core/state/approvals.h"

@@ -1,4 +1,4 @@
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/edit/config_edit.h"
 #include "cli/edit/folder_secrets.h"
 #include "cli/query.h"

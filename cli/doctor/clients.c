@@ -7,9 +7,9 @@
 #include "cli/link/project_link.h"
 #include "cli/shims.h"
 #include "core/base/path.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 #include "core/link/convert.h"
-#include "core/link/plan.h"
+#include "core/link/import_plan.h"
 #include "core/system/child.h"
 #include "core/system/io.h"
 

@@ -8,9 +8,9 @@
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/views/copies.h"
-#include "core/resolve/login.h"
+#include "core/resolve/server_login.h"
 #include "core/secrets/login_index.h"
-#include "core/secrets/secret.h"
+#include "core/secrets/declaration.h"
 #include "core/system/child.h"
 
 enum { GIT_SECONDS = 5 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/places.h"
-#include "core/edit/edit.h"
+#include "core/edit/document_edit.h"
 #include "core/resolve/resolve.h"
 
 struct config_edit {

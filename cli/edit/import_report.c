@@ -5,7 +5,7 @@
 #include "core/base/path.h"
 #include "core/state/checkout.h"
 #include "core/link/convert.h"
-#include "core/link/per_client.h"
+#include "core/link/import_write.h"
 
 size_t report_unreadable(const struct config_edit *config, const found_list *found)
 {

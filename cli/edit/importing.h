@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/edit/secret_store.h"
-#include "core/link/plan.h"
+#include "core/link/import_plan.h"
 
 /* Makes the plan, and its edits in memory. False, after a message, if any cannot be proved right.
  */

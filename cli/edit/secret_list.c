@@ -2,7 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/base/spelling.h"
-#include "core/secrets/secret.h"
+#include "core/secrets/declaration.h"
 
 json_t *secrets_stored(const struct config_edit *config)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/edit/config_edit.h"
-#include "core/secrets/secret.h"
+#include "core/secrets/declaration.h"
 
 // clang-format off
 #define STORE_FLAG(name) {"store", .value = (name), .complete = complete_stores}

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "core/base/path.h"
-#include "core/clients/table.h"
-#include "core/link/carried.h"
+#include "core/clients/known_clients.h"
+#include "core/link/passed_variables.h"
 
 struct link_home links_open(const struct invocation *invocation, const struct state *state)
 {

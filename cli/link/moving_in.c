@@ -1,8 +1,8 @@
 #include "cli/link/moving_in.h"
 
 #include "cli/link/links.h"
-#include "core/clients/table.h"
-#include "core/link/move.h"
+#include "core/clients/known_clients.h"
+#include "core/link/move_in.h"
 
 /* There may be many files of many megabytes, so the memory of each is given back. */
 static bool move_file(const struct link_home *home, const struct found_file *file,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/edit/config_edit.h"
-#include "core/link/plan.h"
+#include "core/link/import_plan.h"
 
 /* Call it only once the servers and their secrets are saved. False after a message. */
 bool move_in(const struct config_edit *config, const struct import_plan *plan,

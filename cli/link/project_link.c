@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "cli/automount.h"
+#include "cli/mounting.h"
 #include "core/base/digest.h"
 #include "core/base/path.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 #include "core/edit/saved.h"
 #include "core/state/checkout.h"
 #include "core/system/io.h"

@@ -4,7 +4,7 @@
 
 #include "cli/shims.h"
 #include "core/base/path.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 
 static const char placeholder[] = "{mcp}";
 

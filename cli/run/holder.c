@@ -13,12 +13,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/commands/table.h"
+#include "cli/commands/command_table.h"
 #include "cli/memory.h"
 #include "core/base/digest.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 #include "core/system/child.h"
 #include "core/system/io.h"
 

@@ -4,7 +4,7 @@
 #include "core/clients/exec_call.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 #include "core/link/found.h"
 #include "core/parse/document.h"
 #include "core/resolve/layers.h"

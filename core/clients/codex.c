@@ -1,7 +1,7 @@
 /* Codex. It reads TOML and expands nothing, but three of its keys hold the names of variables. */
 #include <errno.h>
 
-#include "core/clients/client_file.h"
+#include "core/clients/writer.h"
 #include "core/clients/launch.h"
 #include "core/clients/rewrite.h"
 #include "core/clients/translation.h"

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "core/clients/client_file.h"
+#include "core/clients/writer.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/parse/document.h"

@@ -1,7 +1,7 @@
 #include "core/config/redactor.h"
 
 #include "core/base/json.h"
-#include "core/config/literals.h"
+#include "core/config/masking.h"
 #include "core/config/secret_name.h"
 
 enum { SHORTEST_SEARCHED = 4, SEARCHED_BYTES = 131072, SHOWN_BYTES = 300 };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/json.h"
-#include "core/config/literals.h"
+#include "core/config/masking.h"
 
 struct scalar {
     const struct place *place;

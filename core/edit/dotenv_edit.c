@@ -1,5 +1,5 @@
 /* The edit of a .env file, which is a list of lines and no tree. */
-#include "core/edit/edit.h"
+#include "core/edit/document_edit.h"
 #include "core/parse/dotenv.h"
 
 static struct variables variables_in(struct saved_file *file)

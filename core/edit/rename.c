@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/json.h"
-#include "core/edit/edit.h"
+#include "core/edit/document_edit.h"
 #include "core/parse/formats.h"
 
 struct renaming {

@@ -5,7 +5,7 @@
 #include "core/clients/tool_filter.h"
 #include "core/base/digest.h"
 #include "core/base/json.h"
-#include "core/link/compare.h"
+#include "core/link/definition.h"
 #include "core/resolve/layers.h"
 #include "core/resolve/shape.h"
 

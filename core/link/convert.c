@@ -2,8 +2,8 @@
 
 #include "core/clients/translation.h"
 #include "core/base/json.h"
-#include "core/clients/table.h"
-#include "core/config/secret_shape.h"
+#include "core/clients/known_clients.h"
+#include "core/config/secret_guess.h"
 #include "core/resolve/classify.h"
 #include "core/resolve/hints.h"
 

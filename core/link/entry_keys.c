@@ -3,7 +3,7 @@
 #include "core/clients/own_keys.h"
 #include "core/base/digest.h"
 #include "core/base/json.h"
-#include "core/link/carried.h"
+#include "core/link/passed_variables.h"
 
 /* Those that any client's entry may have. */
 static const char *const common_start_keys[] = {

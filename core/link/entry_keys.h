@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/link/client_config.h"
+#include "core/link/linked_file.h"
 
 /* Both give a new object. They take NULL. */
 json_t *start_keys_of(const struct client *client, json_t *entry);

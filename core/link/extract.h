@@ -3,8 +3,8 @@
 
 #include "core/resolve/inputs.h"
 #include "core/config/entry.h"
-#include "core/config/literals.h"
-#include "core/secrets/secret.h"
+#include "core/config/masking.h"
+#include "core/secrets/declaration.h"
 
 struct extracted_secret {
     const char *name;

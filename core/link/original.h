@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/link/client_config.h"
+#include "core/link/linked_file.h"
 
 /* The secrets of one pass over a file. Set the first two members, and zero the rest. */
 struct originals {

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "core/link/compare.h"
+#include "core/link/definition.h"
 #include "core/link/extract.h"
 #include "core/link/found.h"
 #include "core/state/import_history.h"

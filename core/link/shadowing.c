@@ -1,7 +1,7 @@
 #include "core/link/shadowing.h"
 
 #include "core/link/extract.h"
-#include "core/secrets/secret.h"
+#include "core/secrets/declaration.h"
 
 static bool is_shadowed(struct text name, const struct result *result,
                         const struct import_history *history)

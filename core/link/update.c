@@ -2,9 +2,9 @@
 
 #include "core/clients/client_servers.h"
 #include "core/base/json.h"
-#include "core/link/carried.h"
+#include "core/link/passed_variables.h"
 #include "core/link/entry_keys.h"
-#include "core/link/native.h"
+#include "core/link/entry_writer.h"
 #include "core/link/original.h"
 
 static bool is_same(const char *one, const char *other)

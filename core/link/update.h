@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "core/link/targets.h"
+#include "core/link/link_home.h"
 
 /* Takes all of configs_to_update() at once, since a server that one has is not added to another. */
 void configs_update(const config_list *configs, enum update_kind kind);

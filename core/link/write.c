@@ -3,7 +3,7 @@
 #include "core/clients/translation.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/edit/edit.h"
+#include "core/edit/document_edit.h"
 
 static const char *user_home_of(const struct import_plan *plan)
 {

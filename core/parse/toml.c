@@ -4,7 +4,7 @@
  */
 #include <errno.h>
 
-#include "core/parse/toml_scanner.h"
+#include "core/parse/toml_value.h"
 
 /* The syntax that made a table or an array, which decides what may add to it later. */
 enum syntax {

@@ -1,7 +1,7 @@
 /* What the bridge makes of a remote server's messages, before the client gets them. */
 #pragma once
 
-#include "core/relay/conversation.h"
+#include "core/relay/exchange.h"
 
 /* Takes the message or batch in a reply to this exchange. False if it is no MCP message. */
 bool answers_take(struct conversation *conversation, struct exchange *source, struct text text);

@@ -4,7 +4,7 @@
 
 #include <sys/queue.h>
 
-#include "core/relay/lines.h"
+#include "core/relay/framing.h"
 #include "core/relay/message.h"
 
 /* A zeroed one is empty. */

@@ -10,7 +10,7 @@
 
 #include "core/state/files.h"
 #include "core/system/io.h"
-#include "core/relay/lines.h"
+#include "core/relay/framing.h"
 
 enum { KEPT_ERROR_BYTES = 65536, MOST_READS_AT_END = 64 };
 enum { AT_INPUT, AT_OUTPUT, AT_ERRORS, AT_EXIT, OWN_FDS };

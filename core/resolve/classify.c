@@ -1,7 +1,7 @@
 #include "core/resolve/classify.h"
 
 #include "core/base/url.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 
 enum { MILLISECONDS_FROM = 1000 };
 

@@ -2,7 +2,7 @@
 
 #include "core/clients/audience.h"
 #include "core/base/spelling.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 
 struct check {
     const struct entry *layer;

@@ -4,7 +4,7 @@
 
 #include "core/base/path.h"
 #include "core/base/spelling.h"
-#include "core/config/literals.h"
+#include "core/config/masking.h"
 #include "core/parse/decode.h"
 
 static struct finding hint_at(const struct site *site, const char *code, const char *message,

@@ -3,13 +3,13 @@
 #include <errno.h>
 
 #include "core/base/path.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 #include "core/config/secret_file.h"
 #include "core/resolve/own_sources.h"
 #include "core/resolve/project.h"
 #include "core/config/secret_name.h"
 #include "core/parse/document.h"
-#include "core/secrets/secret.h"
+#include "core/secrets/declaration.h"
 
 struct gathering {
     const struct request *request;

@@ -3,7 +3,7 @@
 #include "core/clients/exec_call.h"
 #include "core/base/spelling.h"
 #include "core/resolve/client_keys.h"
-#include "core/resolve/find.h"
+#include "core/resolve/entry_search.h"
 #include "core/resolve/near_keys.h"
 #include "core/resolve/shape.h"
 

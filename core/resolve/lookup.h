@@ -3,7 +3,7 @@
 
 #include "core/clients/dialect.h"
 #include "core/resolve/inputs.h"
-#include "core/secrets/secret.h"
+#include "core/secrets/declaration.h"
 
 struct lookup {
     enum origin origin;

@@ -1,6 +1,6 @@
 #include "core/resolve/misplaced.h"
 
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 
 enum { DEEPEST_SEARCHED = 6 };
 

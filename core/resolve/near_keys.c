@@ -1,7 +1,7 @@
 #include "core/resolve/near_keys.h"
 
 #include "core/base/spelling.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 
 static const char *drop_separator(struct text text, size_t index)
 {

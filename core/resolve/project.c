@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "core/base/path.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 #include "core/state/checkout.h"
 #include "core/parse/document.h"
 #include "core/resolve/layers.h"

@@ -6,7 +6,7 @@
 #include "core/base/path.h"
 #include "core/resolve/classify.h"
 #include "core/resolve/env_file.h"
-#include "core/resolve/login.h"
+#include "core/resolve/server_login.h"
 #include "core/resolve/layers.h"
 
 struct resolver {

@@ -1,5 +1,5 @@
 /* The ways to a secret that need no password manager: a file, a variable, a command, a login. */
-#include "core/secrets/secret.h"
+#include "core/secrets/declaration.h"
 
 const struct manager file_manager = {.name = "file", .follows_file = true};
 

@@ -1,7 +1,7 @@
 /* Who asks for a secret, and how much of that caller's environment a manager's program gets. */
 #pragma once
 
-#include "core/secrets/secret.h"
+#include "core/secrets/declaration.h"
 
 struct caller {
     const struct environment *environment;

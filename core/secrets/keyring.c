@@ -1,5 +1,5 @@
 /* The desktop's Secret Service, through libsecret's program. It prompts in a window. */
-#include "core/secrets/secret.h"
+#include "core/secrets/declaration.h"
 
 static string_list call(const char *verb, const char *option, const char *address)
 {

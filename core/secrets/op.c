@@ -1,5 +1,5 @@
 /* 1Password. Its approval belongs to a terminal, and about six calls at once overload its app. */
-#include "core/secrets/secret.h"
+#include "core/secrets/declaration.h"
 
 static string_list command(const struct secret *secret)
 {

@@ -1,7 +1,7 @@
 /* pass, the password store on GnuPG. */
 #include <stdlib.h>
 
-#include "core/secrets/secret.h"
+#include "core/secrets/declaration.h"
 
 static string_list command(const struct secret *secret)
 {

@@ -1,7 +1,7 @@
 /* sops. A file is decrypted once, for all the secrets that are in it. */
 #include "core/parse/document.h"
 #include "core/parse/node.h"
-#include "core/secrets/secret.h"
+#include "core/secrets/declaration.h"
 
 /* The subcommand `decrypt` came with sops 3.9, but the flag works in every version. */
 static string_list command(const struct secret *secret)

@@ -3,7 +3,7 @@
 #include "core/clients/audience.h"
 #include "core/clients/translation.h"
 #include "core/base/path.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 
 enum { MOST_NESTED_SHELLS = 4 };
 

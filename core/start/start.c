@@ -1,6 +1,6 @@
 #include "core/start/start.h"
 
-#include "core/clients/client_file.h"
+#include "core/clients/writer.h"
 #include "core/clients/client_servers.h"
 #include "core/clients/defer.h"
 #include "core/clients/translation.h"

@@ -1,7 +1,7 @@
 #include "core/views/copies.h"
 
 #include "core/base/path.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 #include "core/config/secret_file.h"
 #include "core/state/checkout.h"
 #include "core/config/secret_name.h"

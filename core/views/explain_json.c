@@ -3,7 +3,7 @@
 #include "core/clients/audience.h"
 #include "core/clients/route.h"
 #include "core/base/json.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 #include "core/views/recipients.h"
 #include "core/views/written.h"
 

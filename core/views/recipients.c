@@ -2,7 +2,7 @@
 
 #include "core/clients/audience.h"
 #include "core/base/json.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 
 static bool mentions_clients(const struct entry *entry)
 {

@@ -3,18 +3,18 @@
 #include <errno.h>
 
 #include "core/clients/audience.h"
-#include "core/clients/client_file.h"
+#include "core/clients/writer.h"
 #include "core/clients/defer.h"
 #include "core/clients/tool_filter.h"
 #include "core/clients/translation.h"
 #include "core/base/json.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
-#include "core/clients/table.h"
+#include "core/clients/known_clients.h"
 #include "core/views/explain_json.h"
-#include "core/views/explain_text.h"
+#include "core/views/explanation.h"
 #include "core/start/start.h"
-#include "core/resolve/login.h"
+#include "core/resolve/server_login.h"
 
 enum { MOST_EXPLAINED_SERVERS = 10000 };
 

@@ -1,7 +1,7 @@
 #include "core/views/written.h"
 
 #include "core/base/url.h"
-#include "core/config/literals.h"
+#include "core/config/masking.h"
 
 static void add_written(struct marked_text *marked, unsigned syntax, struct text text,
                         struct text default_of)

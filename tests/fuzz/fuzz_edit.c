@@ -1,7 +1,7 @@
 /* Any edit of any file either does just what was asked, or is refused and changes no byte. */
 #include "core/base/digest.h"
 #include "core/base/json.h"
-#include "core/edit/edit.h"
+#include "core/edit/document_edit.h"
 #include "core/parse/dotenv.h"
 #include "tests/fuzz/harness.h"
 

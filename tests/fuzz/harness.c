@@ -2,7 +2,7 @@
 
 #include <stdint.h>
 
-#include "core/views/review.h"
+#include "core/views/trust_review.h"
 #include "core/views/views.h"
 #include "core/resolve/resolve.h"
 #include "core/resolve/layers.h"

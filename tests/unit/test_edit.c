@@ -1,7 +1,7 @@
 /* Edits of users' files, by example. test_edit_properties.c tries generated ones. */
 #include <unistd.h>
 
-#include "core/edit/edit.h"
+#include "core/edit/document_edit.h"
 #include "core/system/user_file.h"
 #include "tests/unit/support.h"
 

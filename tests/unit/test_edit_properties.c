@@ -1,7 +1,7 @@
 /* Generated documents and edits: each reads back as intended, and no other byte changes. */
 #include <stdlib.h>
 
-#include "core/edit/edit.h"
+#include "core/edit/document_edit.h"
 #include "core/parse/dotenv.h"
 #include "core/parse/toml_print.h"
 #include "tests/unit/chance.h"

@@ -5,6 +5,6 @@
 struct fault {
     const char *cause; /* NULL if nothing is wrong */
     const char *cure;
-    unsigned line;   /* from 1; 0 if it is not about a line */
-    unsigned column; /* likewise */
+    unsigned line;   /* It counts from 1, and is 0 if the fault is not about a line. */
+    unsigned column; /* It counts in the same way. */
 };

@@ -7,13 +7,7 @@ bool path_is_absolute(const char *path)
 
 const char *path_join(const char *folder, const char *name)
 {
-    struct buffer path = {0};
-    buffer_reserve(&path, strlen(folder) + 1 + strlen(name));
-    buffer_add_string(&path, folder);
-    if (!text_ends_with(buffer_text(&path), "/"))
-        buffer_add_char(&path, '/');
-    buffer_add_string(&path, name);
-    return path.data;
+    return format("%s%s%s", folder, text_ends_with(text_of(folder), "/") ? "" : "/", name);
 }
 
 static struct text without_trailing_slashes(struct text path)
@@ -85,12 +79,7 @@ const char *path_quoted(const char *path)
 }
 
 /* Inside fish's single quotes a backslash escapes, unlike in the other shells'. */
-static const char *escape_for_fish(struct text text, size_t index)
-{
-    return text.data[index] == '\'' ? "\\'" : text.data[index] == '\\' ? "\\\\" : NULL;
-}
-
 const char *path_quoted_for_fish(const char *path)
 {
-    return format("'%s'", text_escaped(text_of(path), escape_for_fish).data);
+    return format("'%s'", backslashed(path, "'\\"));
 }

@@ -1,8 +1,6 @@
 /* Paths as text. Nothing here touches a filesystem. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "core/base/text.h"
 
 bool path_is_absolute(const char *path);
@@ -12,13 +10,16 @@ const char *path_join(const char *folder, const char *name);
 struct text path_basename(const char *path);
 const char *path_parent(const char *path);
 
-/* Takes a relative path from a base that holds no symlinks. An absolute one stays as it is. */
+/*
+ * Joins a relative path to the base, and leaves an absolute one as it is. A leading ".." removes a
+ * segment of the base, which therefore must hold no symlinks.
+ */
 const char *path_from(const char *base, const char *path);
 
 /* Replaces the ~ of "~" and "~/x". */
 const char *path_expand_home(const char *path, const char *home);
 
-/* The reverse, where that can be done. */
+/* Writes a path inside the home with a ~, and leaves any other as it is. */
 const char *path_with_tilde(const char *path, const char *home);
 
 /* True for the folder itself too. Both paths must be canonical. */

@@ -1,6 +1,7 @@
 #include "core/base/spelling.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 enum { SHORTEST_TYPO = 4 };
 
@@ -41,4 +42,17 @@ const char *did_you_mean(const char *typed, const string_list *names)
             if (tests[i](text_of(typed), text_of(*name)))
                 return format("; did you mean \"%s\"?", *name);
     return "";
+}
+
+bool patterns_match(const char *const *patterns, struct text word)
+{
+    const char *string = text_label(word);
+    for (; patterns && *patterns; patterns++) {
+        /* Each start tries every variable against a long list, and this spares most calls. */
+        const unsigned char first = (unsigned char)**patterns;
+        if ((!isalpha(first) || tolower(first) == tolower((unsigned char)*string)) &&
+            fnmatch(*patterns, string, FNM_CASEFOLD) == 0)
+            return true;
+    }
+    return false;
 }

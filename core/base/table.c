@@ -1,7 +1,5 @@
 #include "core/base/table.h"
 
-#include <stdint.h>
-
 static void *pointer_in(const json_t *integer)
 {
     return (void *)(intptr_t)json_integer_value(integer); // NOLINT(performance-no-int-to-ptr)
@@ -21,9 +19,10 @@ void *table_get(const struct table *table, struct text key)
 
 void *table_slot(struct table *table, struct text key, size_t size)
 {
-    if (!table_get(table, key))
-        table_put(table, key, arena_alloc(size));
-    return table_get(table, key);
+    void *value = table_get(table, key);
+    if (!value)
+        table_put(table, key, value = arena_alloc(size));
+    return value;
 }
 
 void *table_first(const struct table *table)

@@ -18,14 +18,17 @@ struct table {
 void table_put(struct table *table, struct text key, const void *value);
 void *table_get(const struct table *table, struct text key);
 
-/* The key's value, which starts as so many zero bytes. */
+/* Gives the key's value. A new key first gets `size` zeroed bytes as its value. */
 void *table_slot(struct table *table, struct text key, size_t size);
 
-/* for (void *at = table_first(table); at; at = table_next(table, at)) */
+/*
+ * These walk a table: for (void *at = table_first(table); at; at = table_next(table, at)). A key's
+ * bytes are followed by a NUL.
+ */
 void *table_first(const struct table *table);
 void *table_next(const struct table *table, void *position);
 struct text table_key(void *position);
 void *table_value(void *position);
 
-/* The first of each, in their order. */
+/* Leaves out each string that has come before. */
 string_list string_list_unique(const string_list *strings);

@@ -11,24 +11,10 @@
 
 enum { LABEL_BYTES = 200 };
 
-struct text text_of(const char *string)
+struct text text_slice(struct text text, size_t offset, size_t size)
 {
-    return (struct text){string, strlen(string)};
-}
-
-struct text text_between(const char *start, const char *end)
-{
-    return (struct text){start, (size_t)(end - start)};
-}
-
-struct text text_after(struct text text, size_t skipped)
-{
-    return (struct text){text.data + skipped, text.size - skipped};
-}
-
-const char *text_end(struct text text)
-{
-    return text.data + text.size;
+    const struct text rest = text_after(text, offset < text.size ? offset : text.size);
+    return (struct text){rest.data, size < rest.size ? size : rest.size};
 }
 
 struct text text_trim(struct text text)
@@ -117,6 +103,19 @@ struct text text_take_until(struct text *text, char separator)
     return taken;
 }
 
+struct text text_take_before(struct text *text, const char *stops)
+{
+    const struct text taken = {text->data, text_span_until(*text, stops)};
+    *text = text_after(*text, taken.size);
+    return taken;
+}
+
+struct text text_without_newline(struct text text)
+{
+    text.size -= text_ends_with(text, "\r\n") ? 2 : text_ends_with(text, "\n");
+    return text;
+}
+
 const char *text_string(struct text text)
 {
     return text.size ? memcpy(arena_alloc(text.size + 1), text.data, text.size) : "";
@@ -140,6 +139,16 @@ double text_to_seconds(const char *written)
 const char *text_label(struct text text)
 {
     return text.size <= LABEL_BYTES ? text_string(text) : format("%.*s...", LABEL_BYTES, text.data);
+}
+
+bool strings_equal(const char *one, const char *other)
+{
+    return one && other ? strcmp(one, other) == 0 : one == other;
+}
+
+bool starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
 const char *format(const char *pattern, ...)
@@ -178,6 +187,20 @@ string_list string_list_of(const char *const *strings)
     return list;
 }
 
+bool string_list_has(const string_list *list, const char *string)
+{
+    FOR_EACH(item, list)
+        if (strcmp(*item, string) == 0)
+            return true;
+    return false;
+}
+
+void string_list_add_all(string_list *list, string_list more)
+{
+    FOR_EACH(string, &more)
+        string_list_add(list, *string);
+}
+
 static int by_bytes(const void *left, const void *right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
@@ -210,20 +233,25 @@ const char *printable(const char *string)
 {
     const bool is_utf8 = text_is_utf8(text_of(string));
     struct buffer shown = {0};
-    size_t to_escape = 0;
-    for (const unsigned char *at = (const unsigned char *)string; *at; at++) {
-        if (to_escape == 0)
-            to_escape = *at < 0x20 || *at == 0x7f ? 1
-                        : is_utf8                 ? invisible_length((const char *)at)
-                                                  : *at > 0x7f;
-        if (to_escape > 0) {
-            buffer_add_string(&shown, format("\\x%02x", *at));
-            to_escape--;
-        } else {
-            buffer_add_char(&shown, (char)*at);
-        }
+    for (const char *at = string, *escaped_until = string; *at; at++) {
+        const unsigned char byte = (unsigned char)*at;
+        if (at >= escaped_until)
+            escaped_until = at + (byte < 0x20 || byte == 0x7f ? 1
+                                  : is_utf8                   ? invisible_length(at)
+                                                              : byte > 0x7f);
+        buffer_add(&shown,
+                   at < escaped_until ? text_of(format("\\x%02x", byte)) : (struct text){at, 1});
     }
     return buffer_text(&shown).data;
+}
+
+const char *backslashed(const char *string, const char *special)
+{
+    char *result = arena_alloc(2 * strlen(string) + 1);
+    for (char *end = result; *string; *end++ = *string++)
+        if (strchr(special, *string))
+            *end++ = '\\';
+    return result;
 }
 
 struct text text_escaped(struct text text, byte_escaper *escape)
@@ -270,6 +298,11 @@ void buffer_add_string(struct buffer *buffer, const char *string)
     buffer_add(buffer, text_of(string));
 }
 
+void buffer_add_terminated(struct buffer *buffer, const char *string)
+{
+    buffer_add(buffer, (struct text){string, strlen(string) + 1});
+}
+
 void buffer_add_char(struct buffer *buffer, char character)
 {
     buffer_add(buffer, (struct text){&character, 1});
@@ -277,9 +310,9 @@ void buffer_add_char(struct buffer *buffer, char character)
 
 void buffer_add_code_point(struct buffer *buffer, uint32_t code)
 {
-    static const unsigned char first_byte_marks[] = {0x00, 0xc0, 0xe0, 0xf0};
+    static const unsigned char lead_bytes[] = {0x00, 0xc0, 0xe0, 0xf0};
     unsigned following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    buffer_add_char(buffer, (char)(first_byte_marks[following] | code >> 6 * following));
+    buffer_add_char(buffer, (char)(lead_bytes[following] | code >> 6 * following));
     while (following-- > 0)
         buffer_add_char(buffer, (char)(0x80 | (code >> 6 * following & 0x3f)));
 }

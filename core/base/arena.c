@@ -5,7 +5,6 @@
 #include <setjmp.h>
 #include <stdalign.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/base/limits.h"
 
@@ -28,14 +27,21 @@ struct resource {
 struct arena {
     struct arena_mark held;
     jmp_buf abandon;
+    int result; /* of work that was abandoned */
 };
 
 /* It is per thread and not a parameter, because jansson's allocator hooks carry no context. */
 static _Thread_local struct arena *current;
 
+void arena_abandon(int result)
+{
+    current->result = result;
+    longjmp(current->abandon, 1);
+}
+
 void arena_exhausted(void)
 {
-    longjmp(current->abandon, 1);
+    arena_abandon(-ENOMEM);
 }
 
 static char *add_block(size_t size)
@@ -51,6 +57,7 @@ static char *add_block(size_t size)
     return block->bytes;
 }
 
+/* Small allocations share a block. A large one gets its own, so that little is left unused. */
 static void *take(size_t size)
 {
     if (size >= ARENA_BLOCK_BYTES / 4 + 1 || size == 0)
@@ -101,11 +108,24 @@ void arena_rewind(struct arena_mark mark)
     *held = mark;
 }
 
+void *arena_rewind_keeping(struct arena_mark mark, const void *data, size_t size)
+{
+    char *copy = memcpy(add_block(size + 1), data, size);
+    copy[size] = '\0';
+    struct block *kept = current->held.blocks;
+    current->held.blocks = kept->next;
+    arena_rewind(mark);
+    kept->next = current->held.blocks;
+    current->held.blocks = kept;
+    current->held.total_size += size + 1;
+    return copy;
+}
+
 /* This is a function of its own, so that it has no local variable for longjmp() to clobber. */
 static __attribute__((noinline)) int attempt(int (*work)(void *context), void *context)
 {
     if (setjmp(current->abandon) != 0)
-        return -ENOMEM;
+        return current->result;
     return work(context);
 }
 

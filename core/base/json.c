@@ -6,6 +6,17 @@
 
 #include "core/base/limits.h"
 
+bool json_next(struct json_item *item)
+{
+    json_t *container = (json_t *)item->container;
+    void *member = item->value ? item->next : json_object_iter(container);
+    item->index += item->value != NULL;
+    item->key = json_object_iter_key(member);
+    item->value = member ? json_object_iter_value(member) : json_array_get(container, item->index);
+    item->next = json_object_iter_next(container, member);
+    return item->value != NULL;
+}
+
 json_t *json_from_text(struct text text)
 {
     return json_stringn_nocheck(text.data, text.size);
@@ -13,9 +24,7 @@ json_t *json_from_text(struct text text)
 
 json_t *json_from_label(const char *label)
 {
-    if (!label)
-        return json_null();
-    json_t *string = json_string(label);
+    json_t *string = label ? json_string(label) : json_null();
     return string ? string : json_string(printable(label));
 }
 
@@ -60,17 +69,13 @@ json_t *json_member_or_new(json_t *object, const char *key, json_t *(*make)(void
 }
 
 /* jansson has one precision for all reals, and its default prints 0.1 as 0.10000000000000001. */
-static bool needs_full_precision(json_t *value)
+static bool needs_full_precision(const json_t *value)
 {
-    if (json_is_real(value)) {
-        const double real = json_real_value(value);
+    const double real = json_real_value(value);
+    if (json_is_real(value))
         return strtod(format("%.*g", DBL_DIG, real), NULL) != real;
-    }
-    for (size_t i = 0; i < json_array_size(value); i++)
-        if (needs_full_precision(json_array_get(value, i)))
-            return true;
-    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
-        if (needs_full_precision(json_object_iter_value(at)))
+    FOR_EACH_JSON(item, value)
+        if (needs_full_precision(item.value))
             return true;
     return false;
 }
@@ -86,17 +91,16 @@ static int collect(const char *data, size_t size, void *context)
 
 static int dump(const json_t *value, size_t flags, struct buffer *buffer)
 {
-    if (!needs_full_precision((json_t *)value))
+    if (!needs_full_precision(value))
         flags |= JSON_REAL_PRECISION(DBL_DIG);
-    return json_dump_callback(value, collect, buffer, flags | JSON_ENCODE_ANY) < 0 ? -EFBIG : 0;
+    return json_dump_callback(value, collect, buffer, flags | JSON_ENCODE_ANY);
 }
 
 int json_print(const json_t *value, size_t flags, struct text *printed)
 {
     struct buffer buffer = {0};
-    const int error = dump(value, flags | JSON_INDENT(2), &buffer);
-    if (error < 0)
-        return error;
+    if (dump(value, flags | JSON_INDENT(2), &buffer) < 0)
+        return -EFBIG;
     buffer_add_char(&buffer, '\n');
     *printed = buffer_text(&buffer);
     return 0;
@@ -113,6 +117,12 @@ static int count(const char *data, size_t size, void *context)
 bool json_fits(const json_t *value)
 {
     return json_dump_callback(value, count, &(size_t){0}, JSON_INDENT(2)) == 0;
+}
+
+json_t *json_rewind_keeping(struct arena_mark mark, const json_t *value)
+{
+    const char *line = json_line(value);
+    return json_loads(arena_rewind_keeping(mark, line, strlen(line)), JSON_ALLOW_NUL, NULL);
 }
 
 const char *json_line(const json_t *value)
@@ -135,7 +145,7 @@ struct text json_printable(struct text printed)
         const unsigned code =
             size == 3 ? 0x2000U | (bytes[1] & 0x3fU) << 6 | (bytes[2] & 0x3fU) : bytes[size - 1];
         buffer_add(&shown, text_between(copied, at));
-        buffer_add_string(&shown, format("\\u%04x", code));
+        buffer_format(&shown, "\\u%04x", code);
         copied = at + size;
     }
     if (copied == printed.data)

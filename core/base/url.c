@@ -2,19 +2,9 @@
 
 #include <arpa/inet.h>
 #include <ctype.h>
-#include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 #define LETTERS ASCII_UPPER ASCII_LOWER
-
-static struct text take_before(struct text *rest, const char *stops)
-{
-    const struct text taken = {rest->data, text_span_until(*rest, stops)};
-    *rest = text_after(*rest, taken.size);
-    return taken;
-}
 
 static void split_authority(struct url *url)
 {
@@ -31,15 +21,15 @@ static void split_authority(struct url *url)
 struct url url_split(struct text text)
 {
     struct text rest = text;
-    struct url url = {.scheme = take_before(&rest, ":/")};
+    struct url url = {.scheme = text_take_before(&rest, ":/")};
     if (!text_skip(&rest, "://")) {
         url.scheme.size = 0;
         rest = text;
     }
-    url.authority = take_before(&rest, "/?#");
+    url.authority = text_take_before(&rest, "/?#");
     url.origin = text_between(text.data, rest.data);
-    url.path = take_before(&rest, "?#");
-    url.query = take_before(&rest, "#");
+    url.path = text_take_before(&rest, "?#");
+    url.query = text_take_before(&rest, "#");
     url.fragment = rest;
     split_authority(&url);
     return url;
@@ -50,20 +40,15 @@ static bool consists_of(struct text text, const char *characters)
     return text_span(text, characters) == text.size;
 }
 
-static bool equal_in_any_case(struct text one, struct text other)
-{
-    return one.size == other.size && strncasecmp(one.data, other.data, one.size) == 0;
-}
-
 static struct text without_root_dot(struct text host)
 {
     host.size -= text_ends_with(host, ".");
     return host;
 }
 
-static bool parse_ipv4(struct text host, struct in_addr *address)
+static bool is_ipv4(struct text host)
 {
-    return inet_pton(AF_INET, text_string(host), address) == 1;
+    return inet_pton(AF_INET, text_string(host), &(struct in_addr){0}) == 1;
 }
 
 static bool parse_ipv6(struct text host, struct in6_addr *address)
@@ -88,8 +73,7 @@ static bool is_dns_name(struct text host)
 
 static bool is_host(struct text host)
 {
-    return is_dns_name(host) || parse_ipv4(host, &(struct in_addr){0}) ||
-           parse_ipv6(host, &(struct in6_addr){0});
+    return is_dns_name(host) || is_ipv4(host) || parse_ipv6(host, &(struct in6_addr){0});
 }
 
 static bool has_ambiguous_byte(struct text text)
@@ -124,15 +108,15 @@ unsigned url_port(const struct url *url)
 
 bool url_same_origin(const struct url *one, const struct url *other)
 {
-    return equal_in_any_case(one->scheme, other->scheme) &&
-           equal_in_any_case(one->host, other->host) && url_port(one) == url_port(other);
+    return text_is_any_case(one->scheme, text_string(other->scheme)) &&
+           text_is_any_case(one->host, text_string(other->host)) &&
+           url_port(one) == url_port(other);
 }
 
 bool url_is_loopback(const struct url *url)
 {
-    struct in_addr ipv4;
     struct in6_addr ipv6;
-    if (parse_ipv4(url->host, &ipv4))
+    if (is_ipv4(url->host))
         return text_starts_with(url->host, "127.");
     if (parse_ipv6(url->host, &ipv6))
         return IN6_IS_ADDR_LOOPBACK(&ipv6);
@@ -153,7 +137,7 @@ bool url_host_matches(const struct url *url, struct text pattern)
         pattern = text_after(pattern, 1);
         host = text_after(host, host.size - pattern.size);
     }
-    return equal_in_any_case(host, pattern);
+    return text_is_any_case(host, text_string(pattern));
 }
 
 const char *url_resolve(const struct url *base, struct text reference)
@@ -175,25 +159,29 @@ const char *url_resolve(const struct url *base, struct text reference)
                   tail);
 }
 
-/* Gives NUL for a malformed escape. */
-static char take_byte(struct text *text)
+static const char *percent_encoded(struct text text, size_t index)
 {
-    const char first = text->data[0];
-    *text = text_after(*text, 1);
-    if (first != '%')
-        return first;
-    if (text->size < 2 || text_span((struct text){text->data, 2}, ASCII_DIGITS "abcdefABCDEF") < 2)
-        return '\0';
-    const char digits[] = {text->data[0], text->data[1], '\0'};
-    *text = text_after(*text, 2);
-    return (char)strtoul(digits, NULL, 16);
+    const bool is_plain = text_span((struct text){text.data + index, 1}, ASCII_WORD "-.~") == 1;
+    return is_plain ? NULL : format("%%%02X", (unsigned char)text.data[index]);
+}
+
+const char *url_escape(struct text text)
+{
+    return text_string(text_escaped(text, percent_encoded));
 }
 
 const char *url_unescape(struct text text)
 {
     char *decoded = arena_alloc(text.size + 1);
-    for (char *at = decoded; text.size > 0; at++)
-        if ((*at = take_byte(&text)) == '\0')
+    for (char *at = decoded; text.size > 0; at++) {
+        const bool is_escape = text_skip(&text, "%");
+        const struct text taken = text_slice(text, 0, is_escape ? 2 : 1);
+        if (is_escape && text_span(taken, ASCII_DIGITS "abcdefABCDEF") < 2)
             return NULL;
+        *at = (char)(is_escape ? strtol(text_string(taken), NULL, 16) : taken.data[0]);
+        if (*at == '\0')
+            return NULL;
+        text = text_after(text, taken.size);
+    }
     return decoded;
 }

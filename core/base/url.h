@@ -28,10 +28,13 @@ struct url url_split(struct text text);
  */
 bool url_parse(struct text text, struct url *url);
 
+/* Writes %XX for each byte that is no letter, no digit and none of "-._~". */
+const char *url_escape(struct text text);
+
 /* Decodes each %XX. NULL if one is malformed, or if there would be a NUL. */
 const char *url_unescape(struct text text);
 
-/* The rest take parsed URLs. */
+/* The functions below take URLs that url_parse() has accepted. */
 
 /* The stated port, else the scheme's usual one, else 0. */
 unsigned url_port(const struct url *url);

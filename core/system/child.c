@@ -3,13 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "core/base/path.h"
@@ -18,30 +16,22 @@
 
 enum { READ_BYTES = 65536, MOST_READS_AT_END = 64, FDS_PER_CHILD = 3 };
 
-int64_t clock_date(void)
-{
-    return time(NULL);
-}
-
-double clock_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_BOOTTIME, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 bool has_terminal(void)
 {
-    const int fd = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    int fd = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NOCTTY);
     const bool is_foreground = fd >= 0 && tcgetpgrp(fd) == getpgrp();
-    if (fd >= 0)
-        close(fd);
+    arena_close(&fd);
     return is_foreground;
 }
 
 /*
- * When one end of a pipe is closed, the kernel signals the owner of the other. So if we hold both
- * and end in any way, the group gets SIGKILL. PR_SET_PDEATHSIG would reach only the child itself.
+ * Arranges for the child's whole process group to get SIGKILL when this process ends in any way.
+ * PR_SET_PDEATHSIG would reach only the child itself, and not the gpg or pinentry that it has
+ * started.
+ *
+ * When one end of a pipe is closed, the kernel sends a signal to the owner of the other end. So we
+ * hold both ends, and make the group the owner of each. Whichever the kernel closes first at our
+ * death, the group is signalled.
  */
 static int arm_kill_switch(struct child *child)
 {
@@ -56,30 +46,35 @@ static int arm_kill_switch(struct child *child)
     return 0;
 }
 
-/* An agent that the child has left behind in its group is to live on. */
-static void disarm_kill_switch(struct child *child)
+void child_detach(struct child *child)
 {
-    if (child->kill_switch[0] < 0)
-        return;
-    fcntl(child->kill_switch[0], F_SETFL, 0);
-    fcntl(child->kill_switch[1], F_SETFL, 0);
-    arena_close(&child->kill_switch[0]);
-    arena_close(&child->kill_switch[1]);
+    child->pid = 0;
+    /*
+     * The kill switch is disarmed before it is closed. A manager may have left an agent behind in
+     * its group, such as gpg-agent, which must live on.
+     */
+    for (size_t i = 0; i < COUNT_OF(child->kill_switch) && child->kill_switch[i] >= 0; i++)
+        fcntl(child->kill_switch[i], F_SETFL, 0);
+    int *const fds[] = {&child->kill_switch[0], &child->kill_switch[1], &child->exit_signal,
+                        &child->input,          &child->output,         &child->errors};
+    for (size_t i = 0; i < COUNT_OF(fds); i++)
+        arena_close(fds[i]);
+}
+
+void child_reap(struct child *child)
+{
+    if (child->pid)
+        TEMP_FAILURE_RETRY(waitpid(child->pid, &child->status, 0));
+    child_detach(child);
 }
 
 void child_kill(struct child *child)
 {
-    if (child->pid) {
+    if (child->pid)
         process_kill_tree(child->pid);
-        if (child->group)
-            kill(-child->group, SIGKILL);
-        TEMP_FAILURE_RETRY(waitpid(child->pid, &child->status, 0));
-    }
-    child->pid = 0;
-    disarm_kill_switch(child);
-    int *const fds[] = {&child->exit_signal, &child->input, &child->output, &child->errors};
-    for (size_t i = 0; i < COUNT_OF(fds); i++)
-        arena_close(fds[i]);
+    if (child->pid && child->group)
+        kill(-child->group, SIGKILL);
+    child_reap(child);
 }
 
 static void release_child(void *child)
@@ -118,7 +113,7 @@ static const char *program_of(const struct child_plan *plan)
 {
     struct program_search search = {.directory = plan->directory, .takes_unexecutable = true};
     FOR_EACH(variable, &plan->environment)
-        if (text_starts_with(text_of(*variable), "PATH="))
+        if (starts_with(*variable, "PATH="))
             search.path = *variable + strlen("PATH=");
     return program_search(plan->program ? plan->program : plan->argv.items[0], search);
 }
@@ -138,184 +133,245 @@ static char *const *terminated(const string_list *list)
     return (char *const *)copy;
 }
 
-int child_become(const struct child_plan *plan)
+/* A plan in the form that exec() takes, so that a forked child need not allocate. */
+struct executable {
+    const char *program; /* NULL if it was not found */
+    char *const *argv, *const *environment;
+    const char *directory;
+};
+
+static struct executable executable_of(const struct child_plan *plan)
 {
-    const char *program = program_of(plan);
-    if (!program)
+    return (struct executable){program_of(plan), terminated(&plan->argv),
+                               terminated(&plan->environment), plan->directory};
+}
+
+static int execute(struct executable executable)
+{
+    if (!executable.program)
         return -ENOENT;
     /* Unlike execve(), this hands a script with no #! line to the shell. */
-    if (!plan->directory || chdir(plan->directory) == 0)
-        execvpe(program, terminated(&plan->argv), terminated(&plan->environment));
+    if (!executable.directory || chdir(executable.directory) == 0)
+        execvpe(executable.program, executable.argv, executable.environment);
     return -errno;
 }
 
-void child_attributes_init(posix_spawnattr_t *attributes, short flags)
+int child_become(const struct child_plan *plan)
 {
-    sigset_t signals;
-    posix_spawnattr_init(attributes);
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(attributes, &signals);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(attributes, &signals);
-    posix_spawnattr_setflags(attributes,
-                             (short)(flags | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
+    return execute(executable_of(plan));
 }
 
-static int spawn(const struct child_plan *plan, const char *program, int *const streams[3],
-                 pid_t *pid)
-{
-    char *const *argv = terminated(&plan->argv);
-    char *const *environment = terminated(&plan->environment);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        posix_spawn_file_actions_adddup2(&actions, *streams[fd], fd);
-    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    if (plan->directory)
-        posix_spawn_file_actions_addchdir_np(&actions, plan->directory);
-
-    posix_spawnattr_t attributes;
-    child_attributes_init(&attributes, plan->shares_terminal ? 0 : POSIX_SPAWN_SETSID);
-    const int error = posix_spawn(pid, program, &actions, &attributes, argv, environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return -error;
-}
-
-/* GnuPG's agent opens the terminal by the name of stdin, so /dev/tty is the last resort. */
-static int open_input(const struct child_plan *plan, int *ours, int *theirs)
-{
-    int pair[2];
-    if (plan->has_input) {
-        /* A socket, since writing to one that was closed need raise no SIGPIPE. */
-        if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
-            return -errno;
-        *ours = pair[0];
-        *theirs = pair[1];
-        return 0;
-    }
-    char name[64] = "/dev/tty";
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO && ttyname_r(fd, name, sizeof name) != 0; fd++)
-        continue;
-    *theirs = open(plan->shares_terminal ? name : "/dev/null", O_RDWR | O_CLOEXEC | O_NOCTTY);
-    if (*theirs < 0 && plan->shares_terminal)
-        *theirs = open("/dev/tty", O_RDWR | O_CLOEXEC);
-    return *theirs < 0 ? -errno : 0;
-}
-
-static int open_output(int *ours, int *theirs)
+pid_t fork_with_pipe(int *end)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
         return -errno;
-    *ours = ends[0];
-    *theirs = ends[1];
+    const pid_t pid = fork();
+    const int error = -errno;
+    *end = ends[pid == 0];
+    close(ends[pid != 0]);
+    if (pid < 0)
+        arena_close(end);
+    return pid < 0 ? error : pid;
+}
+
+/* GnuPG's agent opens the terminal by the name of stdin, so /dev/tty is the last resort. */
+static int open_terminal(void)
+{
+    char name[64] = "/dev/tty";
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO && ttyname_r(fd, name, sizeof name) != 0; fd++)
+        continue;
+    const int fd = open(name, O_RDWR | O_CLOEXEC | O_NOCTTY);
+    return fd >= 0 ? fd : open("/dev/tty", O_RDWR | O_CLOEXEC);
+}
+
+/* Leaves `*theirs` at -1 for a stream that the child shares with us. */
+static int open_stream(enum child_stream stream, bool is_input, int *ours, int *theirs)
+{
+    int ends[2];
+    if (stream == STREAM_OURS)
+        return 0;
+    if (stream == STREAM_NONE || stream == STREAM_TERMINAL) {
+        *theirs = stream == STREAM_NONE ? open("/dev/null", O_RDWR | O_CLOEXEC) : open_terminal();
+        return *theirs < 0 ? -errno : 0;
+    }
+    if (stream == STREAM_PIPE ? pipe2(ends, O_CLOEXEC) < 0
+                              : socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return -errno;
+    *ours = ends[is_input];
+    *theirs = ends[!is_input];
     return fcntl(*ours, F_SETFL, O_NONBLOCK) < 0 ? -errno : 0;
+}
+
+/*
+ * This runs in the forked child. If one of our own streams is closed, a new descriptor has its
+ * number, so all are copied out of the way before any is put in place.
+ */
+static void arrange_descriptors(const struct child_plan *plan, int streams[3], int *report)
+{
+    int *const fds[] = {&streams[0], &streams[1], &streams[2], report};
+    for (size_t i = 0; i < COUNT_OF(fds); i++)
+        *fds[i] = fcntl(*fds[i], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (streams[fd] >= 0)
+            dup2(streams[fd], fd);
+    close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
+    FOR_EACH(fd, &plan->inherited)
+        fcntl(*fd, F_SETFD, 0);
+}
+
+/*
+ * This forks, since posix_spawn() cannot ask for a signal at our death. The pipe to the parent
+ * closes at a successful exec(), and otherwise carries the error.
+ */
+static int spawn(const struct child_plan *plan, int streams[3], struct child *child)
+{
+    const struct executable executable = executable_of(plan);
+    int report = -1, error = 0;
+    const pid_t pid = executable.program ? fork_with_pipe(&report) : -ENOENT;
+    if (pid == 0) {
+        for (int number = 1; number < NSIG; number++)
+            signal(number, SIG_DFL);
+        sigset_t none;
+        sigemptyset(&none);
+        signals_restore(none);
+        if (!plan->shares_group)
+            setsid();
+        else if (plan->dies_with_us)
+            prctl(PR_SET_PDEATHSIG, SIGKILL);
+        arrange_descriptors(plan, streams, &report);
+        error = execute(executable);
+        io_write_fd(report, (struct text){(const char *)&error, sizeof error});
+        _exit(EXIT_FAILURE);
+    }
+    if (pid < 0)
+        return pid;
+    child->pid = pid;
+    child->group = plan->shares_group ? 0 : pid;
+    child->exit_signal = process_exit_signal(pid);
+    if (TEMP_FAILURE_RETRY(read(report, &error, sizeof error)) == 0 && child->exit_signal < 0)
+        error = child->exit_signal;
+    close(report);
+    return error;
 }
 
 int child_start(const struct child_plan *plan, struct child **started)
 {
-    int *const streams[] = {arena_fd(), arena_fd(), arena_fd()};
-    const char *program = program_of(plan);
-    struct child *child = arena_resource(sizeof *child, release_child);
+    int *const theirs[] = {arena_fd(), arena_fd(), arena_fd()};
+    struct child *child = *started = arena_resource(sizeof *child, release_child);
     *child = (struct child){
         .exit_signal = -1, .input = -1, .output = -1, .errors = -1, .kill_switch = {-1, -1}};
-    int error = program ? open_input(plan, &child->input, streams[STDIN_FILENO]) : -ENOENT;
+    int error = open_stream(plan->input, true, &child->input, theirs[0]);
     if (error == 0)
-        error = open_output(&child->output, streams[STDOUT_FILENO]);
+        error = open_stream(plan->output, false, &child->output, theirs[1]);
     if (error == 0)
-        error = open_output(&child->errors, streams[STDERR_FILENO]);
+        error = open_stream(plan->errors, false, &child->errors, theirs[2]);
     if (error == 0)
-        error = spawn(plan, program, streams, &child->pid);
-    child->group = plan->shares_terminal ? 0 : child->pid;
-    if (error == 0 && (child->exit_signal = (int)syscall(SYS_pidfd_open, child->pid, 0)) < 0)
-        error = -errno;
+        error = spawn(plan, (int[]){*theirs[0], *theirs[1], *theirs[2]}, child);
     if (error == 0 && plan->dies_with_us && child->group)
         error = arm_kill_switch(child);
-    for (size_t i = 0; i < COUNT_OF(streams); i++)
-        arena_close(streams[i]);
+    for (size_t i = 0; i < COUNT_OF(theirs); i++)
+        arena_close(theirs[i]);
     if (error < 0)
         child_kill(child);
-    else
-        *started = child;
     return error;
 }
 
-/* Returns whether there was anything. */
-static bool take_output(int *fd, struct buffer *buffer)
+/* Reads what is there, without waiting. */
+static void take_output(int *fd, struct buffer *buffer, int most_reads)
 {
     char bytes[READ_BYTES];
-    const ssize_t size = *fd >= 0 ? read(*fd, bytes, sizeof bytes) : -1;
+    ssize_t size = -1;
+    while (most_reads-- > 0 && *fd >= 0 && (size = read(*fd, bytes, sizeof bytes)) > 0) {
+        buffer_add(buffer, (struct text){bytes, (size_t)size});
+        explicit_bzero(bytes, (size_t)size);
+    }
     if (size == 0)
         arena_close(fd);
-    if (size <= 0)
-        return false;
-    buffer_add(buffer, (struct text){bytes, (size_t)size});
-    explicit_bzero(bytes, (size_t)size);
-    return true;
 }
 
-/* Its end counts, not that of its output: an agent that it started may keep that open. */
-static void attend(struct child *child, bool has_ended)
+/* A child is done when it exits, not when its output closes, which an agent may keep open. */
+void children_wait_until(struct child *const *children, size_t count, double deadline)
 {
-    for (int reads = 0; reads < (has_ended ? MOST_READS_AT_END : 1); reads++) {
-        const bool had_output = take_output(&child->output, &child->out);
-        if (!take_output(&child->errors, &child->err) && !had_output)
-            break;
-    }
-    if (!has_ended)
-        return;
-    TEMP_FAILURE_RETRY(waitpid(child->pid, &child->status, 0));
-    child->pid = 0;
-    child_kill(child);
-}
-
-static int milliseconds_of(double seconds)
-{
-    const double longest = 3600;
-    return seconds > 0 ? (int)((seconds < longest ? seconds : longest) * 1000) + 1 : 0;
-}
-
-void children_wait(struct child *const *children, size_t count, double seconds)
-{
-    struct pollfd waited[MOST_CHILDREN * FDS_PER_CHILD];
+    struct pollfd waited[MOST_CHILDREN * FDS_PER_CHILD], *next = waited;
     for (size_t i = 0; i < count; i++) {
-        const struct child *child = children[i];
-        const int fds[FDS_PER_CHILD] = {child ? child->exit_signal : -1, child ? child->output : -1,
-                                        child ? child->errors : -1};
-        for (size_t j = 0; j < FDS_PER_CHILD; j++)
-            waited[i * FDS_PER_CHILD + j] = (struct pollfd){fds[j], POLLIN};
+        *next++ = (struct pollfd){children[i]->exit_signal, POLLIN};
+        *next++ = (struct pollfd){children[i]->output, POLLIN};
+        *next++ = (struct pollfd){children[i]->errors, POLLIN};
     }
-    if (poll(waited, count * FDS_PER_CHILD, milliseconds_of(seconds)) <= 0)
+    if (poll(waited, count * FDS_PER_CHILD, deadline_milliseconds(deadline)) <= 0)
         return;
-    for (size_t i = 0; i < count; i++)
-        if (children[i] && children[i]->pid)
-            attend(children[i], waited[i * FDS_PER_CHILD].revents != 0);
-}
-
-int child_send(struct child *child, struct text text, double seconds)
-{
-    while (text.size > 0) {
-        if (poll(&(struct pollfd){child->input, POLLOUT}, 1,
-                 child->input < 0 ? 0 : milliseconds_of(seconds)) <= 0)
-            return -ETIMEDOUT;
-        const ssize_t sent = send(child->input, text.data, text.size, MSG_NOSIGNAL | MSG_DONTWAIT);
-        if (sent < 0)
-            return -errno;
-        text = text_after(text, (size_t)sent);
+    for (size_t i = 0; i < count; i++) {
+        const bool has_ended = waited[i * FDS_PER_CHILD].revents != 0;
+        take_output(&children[i]->output, &children[i]->out, has_ended ? MOST_READS_AT_END : 1);
+        take_output(&children[i]->errors, &children[i]->err, has_ended ? MOST_READS_AT_END : 1);
+        if (has_ended)
+            child_reap(children[i]);
     }
-    return 0;
 }
 
-void child_close_input(struct child *child)
+int child_run(const struct child_plan *plan, double seconds, struct child **child)
 {
+    const double deadline = clock_seconds() + seconds;
+    const int error = child_start(plan, child);
+    while ((*child)->pid && !deadline_has_passed(deadline))
+        children_wait_until(child, 1, deadline);
+    const bool is_late = (*child)->pid != 0;
+    child_kill(*child);
+    return is_late ? -ETIMEDOUT : error;
+}
+
+void child_send(struct child *child, struct text text, double deadline)
+{
+    struct pollfd writable = {child->input, POLLOUT};
+    ssize_t sent;
+    while (text.size > 0 && poll(&writable, 1, deadline_milliseconds(deadline)) > 0 &&
+           (sent = send(child->input, text.data, text.size, MSG_NOSIGNAL)) >= 0)
+        text = text_after(text, (size_t)sent);
     arena_close(&child->input);
 }
 
-const char *child_ending(const struct child *child)
+const char *child_ending(int wait_status)
 {
-    if (!WIFSIGNALED(child->status))
-        return format("exited with %d", WEXITSTATUS(child->status));
-    const char *name = sigabbrev_np(WTERMSIG(child->status));
+    if (!WIFSIGNALED(wait_status))
+        return format("exited with %d", WEXITSTATUS(wait_status));
+    const char *name = sigabbrev_np(WTERMSIG(wait_status));
     return format("was killed by SIG%s", name ? name : "RT");
+}
+
+enum { MOST_LINKS = 8 };
+
+/*
+ * Gives the path that this program was started by. A shim is a link with a client's name, so links
+ * are followed as far as the first that is named mcpconf.
+ */
+static const char *started_as(const char *directory)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number.
+    const char *path = (const char *)getauxval(AT_EXECFN);
+    path = path_from(directory, path ? path : "");
+    const char *target;
+    for (int links = 0; links < MOST_LINKS && !text_is(path_basename(path), "mcpconf") &&
+                        io_read_link(path, &target) == 0;
+         links++)
+        path = path_from(path_parent(path), target);
+    return path;
+}
+
+static bool is_other_way_to(const char *path, const char *file)
+{
+    struct stat one, other;
+    return path_is_absolute(path) && text_is(path_basename(path), "mcpconf") &&
+           strcmp(path, file) != 0 && stat(path, &one) == 0 && stat(file, &other) == 0 &&
+           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+const char *own_program_path(const char *directory)
+{
+    const char *file = process_own_program();
+    const char *started = started_as(directory);
+    if (!file || is_other_way_to(started, file))
+        return file ? started : NULL;
+    const char *found = program_find("mcpconf");
+    return found && is_other_way_to(found, file) ? found : file;
 }

@@ -35,28 +35,16 @@ struct environment environment_of_this_process(void)
 
 void environment_block_add(struct buffer *block, const char *name, const char *value)
 {
-    if (!value)
-        return;
-    buffer_add_string(block, format("%s=%s", name, value));
-    buffer_add_char(block, '\0');
-}
-
-json_t *environment_to_json(const struct environment *environment)
-{
-    const struct table *values = &environment->values;
-    json_t *object = json_object();
-    for (void *at = table_first(values); at; at = table_next(values, at))
-        json_object_set(object, table_key(at).data, json_string(table_value(at)));
-    return object;
+    if (value)
+        buffer_add_terminated(block, format("%s=%s", name, value));
 }
 
 struct environment environment_from_json(json_t *object)
 {
     struct environment environment = {0};
-    const char *name;
-    json_t *value;
-    json_object_foreach(object, name, value)
-        environment_set(&environment, name, json_text(value).data);
+    FOR_EACH_JSON(member, object)
+        if (member.key)
+            environment_set(&environment, member.key, json_text(member.value).data);
     return environment;
 }
 
@@ -104,8 +92,7 @@ const char *environment_home(const struct environment *environment)
     const char *home = environment_setting(environment, "HOME");
     if (home)
         return home;
-    struct passwd storage;
-    struct passwd *user = NULL;
+    struct passwd storage, *user = NULL;
     char *strings = arena_alloc(PASSWD_ENTRY_BYTES);
     if (getpwuid_r(getuid(), &storage, strings, PASSWD_ENTRY_BYTES, &user) == ENOMEM)
         arena_exhausted();

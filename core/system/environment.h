@@ -5,33 +5,32 @@
 
 struct environment {
     struct table values; /* name -> const char * */
-    struct text block;   /* that it was read from, if any */
+    struct text block;   /* the bytes that it was read from, if any */
 };
 
-/* From NAME=value entries that each end in NUL, as /proc gives them. */
+/* Takes a block: NAME=value entries that each end in NUL, as /proc gives them. */
 struct environment environment_from_block(struct text block);
 struct environment environment_of_this_process(void);
 
-/* Appends such an entry to a block, unless the value is NULL. */
+/* Appends NAME=value and its NUL to a block, unless the value is NULL. */
 void environment_block_add(struct buffer *block, const char *name, const char *value);
 
-/* To and from an object of strings. A value that is not UTF-8 is left out. */
-json_t *environment_to_json(const struct environment *environment);
+/* Takes an object of strings. Any other value, or NULL, gives an empty environment. */
 struct environment environment_from_json(json_t *object);
 
-/* As NAME=value, for a new process. */
+/* Gives the variables as NAME=value, for a new process. */
 string_list environment_entries(const struct environment *environment);
 
 void environment_set(struct environment *environment, const char *name, const char *value);
 void environment_add_all(struct environment *environment, const struct environment *more);
 void environment_add_missing(struct environment *environment, const struct environment *more);
 
-/* Appends to PATH those folders of another such list that it lacks. Takes NULL. */
+/* Appends to PATH each folder of `more` that it lacks. `more` is a list like PATH, or NULL. */
 void environment_extend_path(struct environment *environment, const char *more);
 
 const char *environment_get(const struct environment *environment, struct text name);
 
-/* NULL for an empty value too. */
+/* This is environment_get(), except that an empty value counts as unset. */
 const char *environment_setting(const struct environment *environment, const char *name);
 
 /* HOME, else the user's passwd entry. */

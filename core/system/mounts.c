@@ -2,29 +2,26 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/mount.h>
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <sys/xattr.h>
 
 #include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/system/child.h"
+#include "core/system/environment.h"
 #include "core/system/io.h"
 
 /* The kernel writes a space, tab, newline or backslash as three octal digits. */
 static const char *unescaped(struct text field)
 {
     struct buffer plain = {0};
-    while (field.size > 0) {
-        const bool escaped = field.size >= 4 && field.data[0] == '\\';
-        char byte = field.data[0];
-        if (escaped)
-            byte = (char)strtol(text_string((struct text){field.data + 1, 3}), NULL, 8);
-        buffer_add_char(&plain, byte);
-        field = text_after(field, escaped ? 4 : 1);
+    for (; field.size > 0; field = text_slice(field, 3, SIZE_MAX)) {
+        buffer_add(&plain, text_take_until(&field, '\\'));
+        if (field.size > 0)
+            buffer_add_char(&plain, (char)strtol(text_string(text_slice(field, 0, 3)), NULL, 8));
     }
     return buffer_text(&plain).data;
 }
@@ -48,14 +45,13 @@ static void add_if_ours(mount_list *mounts, struct text line)
     const char *user = strstr(text_string(tail), "user_id=");
     char *colon = NULL;
     const unsigned long device_major = strtoul(take_field(&line, 2).data, &colon, 10);
-    const struct mount mount = {
+    *VECTOR_ADD(mounts) = (struct mount){
         .device = makedev((unsigned)device_major, (unsigned)strtoul(colon + 1, NULL, 10)),
         .folder = unescaped(take_field(&line, 1)),
         .state_folder = path_is_absolute(source) ? source : NULL,
         .options = text_string(tail),
         .owner = user ? (uid_t)strtoul(user + strlen("user_id="), NULL, 10) : 0,
     };
-    *VECTOR_ADD(mounts) = mount;
 }
 
 int mounts_list(mount_list *mounts)
@@ -102,16 +98,24 @@ bool mountpoint_answers(const struct mount *mount)
     return statvfs(mount->folder, &(struct statvfs){0}) == 0;
 }
 
+bool mountpoint_is_current(const struct mount *mount)
+{
+    unsigned char version;
+    const char *path = path_join(mount->folder, DAEMON_FOLDER);
+    return getxattr(path, PROTOCOL_ATTRIBUTE, &version, 1) == 1 && version == PROTOCOL_VERSION;
+}
+
 int mountpoint_unmount(const struct mount *mount)
 {
     if (umount2(mount->folder, MNT_DETACH | UMOUNT_NOFOLLOW) == 0)
         return 0;
-    const char *const argv[] = {"fusermount3", "-u", "-z", "--", mount->folder, NULL};
-    pid_t child = 0;
-    const int error = posix_spawnp(&child, argv[0], NULL, NULL, (char *const *)argv, environ);
-    if (error != 0)
-        return -error;
-    TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    const struct environment environment = environment_of_this_process();
+    const struct child_plan plan = {
+        string_list_of(NAMES("fusermount3", "-u", "-z", "--", mount->folder)),
+        environment_entries(&environment), .errors = STREAM_OURS, .shares_group = true};
+    const int error = child_run(&plan, WAIT_FOR_EVER, &(struct child *){0});
+    if (error < 0)
+        return error;
     const struct mount *left = mountpoint_find(mount->folder);
     return left && left->device == mount->device ? -EPERM : 0;
 }

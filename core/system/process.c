@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -14,6 +16,8 @@
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum { STAT_STATE = 3, STAT_PARENT = 4, STAT_THREADS = 20, STAT_STARTED = 22 };
+
+enum { PATH_BYTES = 64, UUID_BYTES = 37 };
 
 static int gone_if_missing(int error)
 {
@@ -29,25 +33,29 @@ static const char *stat_field(const char *line, int number)
     return at ? at + 1 : "";
 }
 
-static int read_stat(pid_t pid, char *line, size_t capacity)
+/* Reads the start of a file into zeroed memory. It does not allocate. */
+static int read_start(const char *path, char *bytes, size_t capacity)
 {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return -errno;
-    const ssize_t size = read(fd, line, capacity - 1);
+    const ssize_t size = read(fd, bytes, capacity - 1);
     close(fd);
-    if (size <= 0)
-        return -ESRCH;
-    line[size] = '\0';
-    return 0;
+    return size > 0 ? 0 : -ESRCH;
 }
 
+static int read_whole(pid_t pid, const char *name, struct text *content)
+{
+    return gone_if_missing(
+        io_read_file(format("/proc/%d/%s", pid, name), LIMIT_INPUT_BYTES, content));
+}
+
+/* Unlike process_identify(), this tells a zombie (-ESRCH) from a missing /proc entry (-ENOENT). */
 static int identify(pid_t pid, struct process_id *id)
 {
-    char line[1024] = "";
-    const int error = read_stat(pid, line, sizeof line);
+    char path[PATH_BYTES], line[1024] = "";
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    const int error = read_start(path, line, sizeof line);
     if (error < 0)
         return error;
     const char state = *stat_field(line, STAT_STATE);
@@ -72,6 +80,12 @@ bool process_is_running(struct process_id id)
     return kill(id.pid, 0) == 0 || errno != ESRCH;
 }
 
+int process_exit_signal(pid_t pid)
+{
+    const int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+    return fd < 0 ? -errno : fd;
+}
+
 static unsigned long status_number(struct text status, const char *label)
 {
     const char *found = strstr(status.data, label);
@@ -80,28 +94,21 @@ static unsigned long status_number(struct text status, const char *label)
 
 int process_family(pid_t thread, struct process_family *family)
 {
-    struct text status;
-    const int error = io_read_file(format("/proc/%d/status", thread), LIMIT_INPUT_BYTES, &status);
-    if (error < 0)
-        return gone_if_missing(error);
-    *family = (struct process_family){
-        .leader = (pid_t)status_number(status, "\nTgid:"),
-        .parent = (pid_t)status_number(status, "\nPPid:"),
-        .user = (uid_t)status_number(status, "\nUid:"),
-    };
-    return 0;
+    struct text status = text_of("");
+    const int error = read_whole(thread, "status", &status);
+    *family = (struct process_family){.leader = (pid_t)status_number(status, "\nTgid:"),
+                                      .parent = (pid_t)status_number(status, "\nPPid:"),
+                                      .user = (uid_t)status_number(status, "\nUid:")};
+    return error;
 }
 
 int process_command(pid_t pid, struct process_command *command)
 {
-    char line[1024] = "";
-    struct text words = {0};
-    int error = read_stat(pid, line, sizeof line);
-    if (error == 0)
-        error = io_read_file(format("/proc/%d/cmdline", pid), LIMIT_INPUT_BYTES, &words);
+    const char *line = io_content(format("/proc/%d/stat", pid), LIMIT_INPUT_BYTES).data;
     const char *name_start = strchr(line, '('), *name_end = strrchr(line, ')');
-    if (error < 0 || !name_start || !name_end)
-        return error < 0 ? gone_if_missing(error) : -ESRCH;
+    struct text words = {0};
+    if (!name_start || !name_end || read_whole(pid, "cmdline", &words) < 0)
+        return -ESRCH;
     *command = (struct process_command){(pid_t)strtol(stat_field(line, STAT_PARENT), NULL, 10),
                                         text_string(text_between(name_start + 1, name_end))};
     while (words.size > 0)
@@ -114,37 +121,38 @@ bool process_is_leader(pid_t thread)
     return tgkill(thread, thread, 0) == 0;
 }
 
+pid_t process_own_pid(void)
+{
+    return getpid();
+}
+
 uid_t process_own_user(void)
 {
     return geteuid();
 }
 
-static const char *without_removal_mark(const char *target)
+/* Reads a link in /proc, which marks a target that has been removed. */
+static int read_link(const char *link, const char **target)
 {
     static const char removed[] = " (deleted)";
-    struct text path = text_of(target);
-    if (text_ends_with(path, removed) && access(target, F_OK) < 0)
-        path.size -= strlen(removed);
-    return text_string(path);
+    const int error = io_read_link(link, target);
+    if (error == 0 && text_ends_with(text_of(*target), removed) && access(*target, F_OK) < 0)
+        *target = text_string((struct text){*target, strlen(*target) - strlen(removed)});
+    return gone_if_missing(error);
 }
 
 int process_directory(pid_t pid, const char **directory)
 {
-    const char *target = "";
-    const int error = io_read_link(pid ? format("/proc/%d/cwd", pid) : "/proc/self/cwd", &target);
-    if (error < 0)
-        return gone_if_missing(error);
-    *directory = without_removal_mark(target);
-    return 0;
+    return read_link(pid ? format("/proc/%d/cwd", pid) : "/proc/self/cwd", directory);
 }
 
 int process_environment(pid_t pid, struct environment *environment)
 {
     struct text block = {0};
-    const int error = io_read_file(format("/proc/%d/environ", pid), LIMIT_INPUT_BYTES, &block);
+    const int error = read_whole(pid, "environ", &block);
     if (error == 0)
         *environment = environment_from_block(block);
-    return gone_if_missing(error);
+    return error;
 }
 
 int process_inspect(pid_t pid, struct process_env *env)
@@ -153,34 +161,21 @@ int process_inspect(pid_t pid, struct process_env *env)
     return error < 0 ? error : process_directory(pid, &env->directory);
 }
 
-/* Containers may lack a machine-id, and clones share one, so the host's name counts too. */
-static const char *machine_digest(void)
-{
-    struct text id = text_of("");
-    struct utsname host;
-    io_read_file("/etc/machine-id", LIMIT_INPUT_BYTES, &id);
-    uname(&host);
-    return digest_of(text_of(format("%s%s", id.data, host.nodename)));
-}
-
 int process_pid_scope(struct pid_scope *scope)
 {
     /* These are read once, as they never change and every start of a server asks three times. */
-    static char boot[64], pid_namespace[64], machine[17];
+    static char boot[UUID_BYTES], pid_namespace[64], machine[17];
     *scope = (struct pid_scope){boot, pid_namespace, machine};
     if (boot[0])
         return 0;
-    struct text id = {0};
-    const char *link = NULL;
-    int error = io_read_file("/proc/sys/kernel/random/boot_id", LIMIT_INPUT_BYTES, &id);
-    if (error == 0)
-        error = io_read_link("/proc/self/ns/pid", &link);
-    if (error < 0)
-        return error;
-    memcpy(machine, machine_digest(), sizeof machine - 1);
-    snprintf(pid_namespace, sizeof pid_namespace, "%s", link);
-    snprintf(boot, sizeof boot, "%s", text_string(text_trim(id)));
-    return 0;
+    /* Containers may lack a machine-id, and clones share one, so the host's name counts too. */
+    struct utsname host;
+    uname(&host);
+    const char *id = io_content("/etc/machine-id", LIMIT_INPUT_BYTES).data;
+    memcpy(machine, digest_of(text_of(format("%s%s", id, host.nodename))), sizeof machine - 1);
+    return readlink("/proc/self/ns/pid", pid_namespace, sizeof pid_namespace - 1) < 0
+               ? -errno
+               : read_start("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
 }
 
 int process_check_life(struct process_id id, const struct pid_scope *theirs,
@@ -195,32 +190,56 @@ int process_check_life(struct process_id id, const struct pid_scope *theirs,
 
 const char *process_own_program(void)
 {
-    const char *target = NULL;
-    if (io_read_link("/proc/self/exe", &target) < 0)
-        return NULL;
-    return without_removal_mark(target);
+    const char *program = NULL;
+    return read_link("/proc/self/exe", &program) == 0 ? program : NULL;
+}
+
+pid_list process_children(pid_t pid)
+{
+    pid_list children = {0};
+    const string_list lists = io_glob(format("/proc/%d/task", pid), "*/children");
+    FOR_EACH(path, &lists)
+        for (struct text rest = io_content(*path, LIMIT_INPUT_BYTES); rest.size > 0;)
+            *VECTOR_ADD(&children) = (pid_t)strtol(text_take_until(&rest, ' ').data, NULL, 10);
+    return children;
 }
 
 void process_kill_children(pid_t pid)
 {
-    enum { LISTED_BYTES = 4096, PATH_BYTES = 64 };
-    char path[PATH_BYTES];
-    char children[LISTED_BYTES] = "";
+    char path[PATH_BYTES], children[4096] = "", *end = children;
     snprintf(path, sizeof path, "/proc/%d/task/%d/children", pid, pid);
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    const ssize_t size = fd >= 0 ? read(fd, children, sizeof children - 1) : 0;
-    if (fd >= 0)
-        close(fd);
+    read_start(path, children, sizeof children);
     /* Each number ends with a space, so one that was cut short is not taken. */
-    char *end = children;
-    for (long child; size > 0 && (child = strtol(end, &end, 10)) > 0 && *end == ' ';)
+    for (long child; (child = strtol(end, &end, 10)) > 0 && *end == ' ';)
         process_kill_tree((pid_t)child);
 }
 
 void process_kill_tree(pid_t pid)
 {
-    /* Stopped first, so that it starts no more, and its children stay its own. */
+    /*
+     * The process is stopped first, so that it starts no more children and those that it has stay
+     * its own.
+     */
     kill(pid, SIGSTOP);
     process_kill_children(pid);
     kill(pid, SIGKILL);
+}
+
+void limit_core_size_to_zero(void)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+}
+
+void forbid_attaching(void)
+{
+    prctl(PR_SET_DUMPABLE, 0);
+}
+
+void process_leave_streams(void)
+{
+    const int null = open("/dev/null", O_RDWR);
+    for (int fd = STDIN_FILENO; null >= 0 && fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
+    if (null > STDERR_FILENO)
+        close(null);
 }

@@ -1,5 +1,4 @@
-/* Changing a file that is the user's. Failure is a negative errno, and leaves the file as it was.
- */
+/* Changing a file of the user's. Failure is a negative errno, and leaves the file as it was. */
 #pragma once
 
 #include <sys/types.h>
@@ -10,13 +9,19 @@
 int user_file_check(const char *path);
 
 /*
- * Keeps the file's mode and owner, and any links to it. `expected` is what it must still hold, or
- * with no data, that it must be absent; else the answer is -ESTALE. A new file gets `mode`.
+ * Replaces the content, and keeps the file's mode and owner and any links to it. Fails with -ESTALE
+ * unless the file still holds `expected`, or is absent if that has no data. A new file gets `mode`.
+ * The content comes in parts, so that most of a large file can be written from where it was read.
  */
-int user_file_replace(const char *path, struct text expected, struct text content, mode_t mode);
+int user_file_replace(const char *path, struct text expected, const text_list *parts, mode_t mode);
 
-/* Finishes a replacement that was killed halfway through a hard-linked file, and removes its
- * drafts. */
+/* Whether some process has it open for writing, as far as the kernel tells. */
+bool user_file_is_being_written(const char *path);
+
+/*
+ * Finishes a replacement that was killed halfway through a hard-linked file, and removes its
+ * drafts.
+ */
 int user_file_repair(const char *path);
 
 /* Fails with -ESTALE unless it still holds what is expected. */

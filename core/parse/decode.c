@@ -2,11 +2,7 @@
 
 #include <errno.h>
 
-#include "core/base/limits.h"
-
-const char not_utf8_cause[] = "the file's encoding is not UTF-8";
 const char not_utf8_cure[] = "save it as UTF-8";
-const char document_limit_cure[] = "keep the servers in a smaller, flatter file of their own";
 
 static bool is_wide_encoding(struct text saved)
 {
@@ -30,19 +26,25 @@ static struct text with_unix_line_ends(struct text text)
     return buffer_text(&plain);
 }
 
+static bool starts_with_fence(struct text text)
+{
+    return text_starts_with(text_trim(text), "```");
+}
+
+/* A fence around another one stays, or else a second decode() would remove the inner one. */
 static struct text without_fence(struct text text)
 {
-    struct text body = text_trim(text);
-    if (!text_starts_with(body, "```"))
+    if (!starts_with_fence(text))
         return text;
-    struct buffer plain = {0};
-    buffer_add(&plain, text_between(text.data, body.data));
-    body = text_after(body, text_span_until(body, "\n"));
+    const struct text fenced = text_trim(text);
+    struct text body = text_after(fenced, text_span_until(fenced, "\n"));
     const char *last_line = memrchr(body.data, '\n', body.size);
-    if (last_line && text_starts_with(text_trim(text_between(last_line, text_end(body))), "```"))
+    if (last_line && starts_with_fence(text_between(last_line, text_end(body))))
         body = text_between(body.data, last_line + 1);
+    struct buffer plain = {0};
+    buffer_add(&plain, text_between(text.data, fenced.data));
     buffer_add(&plain, body);
-    return buffer_text(&plain);
+    return starts_with_fence(body) ? text : buffer_text(&plain);
 }
 
 int decode(struct text saved, struct text *plain, struct fault *error)
@@ -52,22 +54,10 @@ int decode(struct text saved, struct text *plain, struct fault *error)
                                 1, 1};
         return -EILSEQ;
     }
-    while (text_skip(&saved, "\xef\xbb\xbf"))
+    while (text_skip(&saved, BYTE_ORDER_MARK))
         continue;
     *plain = without_fence(with_unix_line_ends(saved));
     return 0;
-}
-
-int fault_at_offset(struct fault *error, struct text text, size_t offset, const char *cause,
-                    const char *cure)
-{
-    *error = (struct fault){cause, cure, 1, 1};
-    for (size_t i = 0; i < offset && i < text.size; i++) {
-        const bool continues_character = ((unsigned char)text.data[i] & 0xc0) == 0x80;
-        error->line += text.data[i] == '\n';
-        error->column = text.data[i] == '\n' ? 1 : error->column + !continues_character;
-    }
-    return -EBADMSG;
 }
 
 size_t space_length(struct text text)
@@ -86,11 +76,10 @@ size_t space_length(struct text text)
     return 0;
 }
 
-const char *document_limit_passed(size_t depth, size_t values)
+bool skip_spaces(struct text *text)
 {
-    if (depth > LIMIT_DEPTH)
-        return format("nesting is past the limit of %d levels", LIMIT_DEPTH);
-    if (values > LIMIT_VALUES)
-        return "the file is past the limit of a million values, with aliases expanded";
-    return NULL;
+    const size_t before = text->size;
+    for (size_t size; (size = space_length(*text)) > 0;)
+        *text = text_after(*text, size);
+    return text->size < before;
 }

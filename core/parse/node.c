@@ -11,6 +11,17 @@ struct node *node_new(enum node_kind kind, unsigned line, struct text text)
                       sizeof(struct node));
 }
 
+struct node *node_typed(json_t *value, unsigned line, struct text text)
+{
+    static const enum node_kind kinds[] = {
+        [JSON_OBJECT] = NODE_MAP,     [JSON_ARRAY] = NODE_LIST,  [JSON_STRING] = NODE_STRING,
+        [JSON_INTEGER] = NODE_NUMBER, [JSON_REAL] = NODE_NUMBER, [JSON_TRUE] = NODE_BOOLEAN,
+        [JSON_FALSE] = NODE_BOOLEAN,  [JSON_NULL] = NODE_NULL};
+    struct node *node = node_new(value ? kinds[json_typeof(value)] : NODE_STRING, line, text);
+    node->typed = json_is_number(value) || json_is_boolean(value) ? value : NULL;
+    return node;
+}
+
 void node_add(struct node *container, struct member member)
 {
     *VECTOR_ADD(&container->members) = member;
@@ -25,17 +36,12 @@ static size_t find_member(const struct node *map, struct text key)
     return position;
 }
 
-static void index_member(struct table *index, const struct node *map, size_t position)
-{
-    table_put(index, map->members.items[position].key, arena_copy(&position, sizeof position));
-}
-
 static size_t find_indexed(const struct node *map, struct table *index, struct text key)
 {
     if (map->members.count <= SMALL_MAP)
         return find_member(map, key);
     for (size_t i = json_object_size(index->object); i < map->members.count; i++)
-        index_member(index, map, i);
+        table_put(index, map->members.items[i].key, arena_copy(&i, sizeof i));
     const size_t *position = table_get(index, key);
     return position ? *position : map->members.count;
 }
@@ -49,10 +55,9 @@ struct member *node_find(struct node *map, struct table *index, struct text key)
 void node_put(struct node *map, struct table *index, struct member member)
 {
     const size_t position = find_indexed(map, index, member.key);
-    if (position < map->members.count)
-        map->members.items[position] = member;
-    else
-        node_add(map, member);
+    const bool is_new = position == map->members.count;
+    map->repeats_key |= !is_new;
+    *(is_new ? VECTOR_ADD(&map->members) : &map->members.items[position]) = member;
 }
 
 const struct node *node_get(const struct node *map, const char *key)
@@ -110,18 +115,12 @@ json_t *node_to_json(const struct node *node, scalar_converter *convert, void *c
 
 const struct node *node_from_json(json_t *value)
 {
-    static const enum node_kind kinds[] = {
-        [JSON_OBJECT] = NODE_MAP,     [JSON_ARRAY] = NODE_LIST,  [JSON_STRING] = NODE_STRING,
-        [JSON_INTEGER] = NODE_NUMBER, [JSON_REAL] = NODE_NUMBER, [JSON_TRUE] = NODE_BOOLEAN,
-        [JSON_FALSE] = NODE_BOOLEAN,  [JSON_NULL] = NODE_NULL};
-    struct node *node = node_new(kinds[json_typeof(value)], 0, json_text(value));
-    node->typed = json_is_number(value) || json_is_boolean(value) ? value : NULL;
-    for (size_t i = 0; i < json_array_size(value); i++)
-        node_add(node,
-                 (struct member){text_of(""), .value = node_from_json(json_array_get(value, i))});
-    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
-        node_add(node, (struct member){table_key(at),
-                                       .value = node_from_json(json_object_iter_value(at))});
+    struct node *node = node_typed(value, 0, json_text(value));
+    FOR_EACH_JSON(item, value) {
+        const struct text key =
+            item.key ? table_key(json_object_key_to_iter(item.key)) : text_of("");
+        node_add(node, (struct member){key, .value = node_from_json(item.value)});
+    }
     return node;
 }
 

@@ -24,12 +24,17 @@ struct node {
     unsigned line;
     bool is_bracketed; /* a container written in { } or [ ], with commas */
     bool is_optional;  /* a dialect made it, to be left out if its reference is not set */
+    bool repeats_key;  /* a map that has a key twice, of which the last counts */
     struct text text;  /* a scalar as typed; a string without its quotes and escapes */
     json_t *typed;     /* the value of a boolean or number */
     VECTOR(struct member) members;
 };
 
 struct node *node_new(enum node_kind kind, unsigned line, struct text text);
+
+/* Makes a node of the value's kind, with no members. With NULL for the value it is a string. */
+struct node *node_typed(json_t *value, unsigned line, struct text text);
+
 void node_add(struct node *container, struct member member);
 
 /*
@@ -41,7 +46,7 @@ struct member *node_find(struct node *map, struct table *index, struct text key)
 /* Adds to a map, or replaces the member with that key. */
 void node_put(struct node *map, struct table *index, struct member member);
 
-/* These take NULL, and any kind of node. */
+/* The member's value, or NULL. This and the next three take NULL, and any kind of node. */
 const struct node *node_get(const struct node *map, const char *key);
 
 /* Follows a path like "settings/mcp/servers". */
@@ -53,6 +58,7 @@ struct text node_text(const struct node *node);
 /* Whether a list has this text among its items. */
 bool node_lists(const struct node *list, struct text item);
 
+/* Gives an empty map in the place of NULL. */
 const struct node *node_or_empty(const struct node *node);
 #define FOR_EACH_MEMBER(member, container) FOR_EACH(member, &node_or_empty(container)->members)
 
@@ -73,6 +79,7 @@ struct place {
     size_t index;
 };
 
+/* The key under which the value stands. It is empty in a list, and for the root. */
 struct text place_key(const struct place *place);
 
 /* Like "env.TOKEN" or "args[2]". */
@@ -86,13 +93,3 @@ json_t *node_to_json(const struct node *node, scalar_converter *convert, void *c
 
 /* The reverse, with no lines and no spans. Only a string has text. */
 const struct node *node_from_json(json_t *value);
-
-/*
- * What is needed of a JSON file that is mostly other data. In each map under the top-level `key`, a
- * map or list that `needed` does not name is checked, but becomes one string node of its own text,
- * with `is_bracketed` set.
- */
-struct outline {
-    const char *key;
-    const char *const *needed;
-};

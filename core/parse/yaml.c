@@ -1,9 +1,11 @@
 /* Builds nodes from libyaml's events, since its own loader has no limits and no merge keys. */
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <yaml.h>
 
-#include "core/parse/formats.h"
+#include "core/parse/document.h"
+#include "core/parse/reader.h"
 
 #define CORE_TAG "tag:yaml.org,2002:"
 
@@ -17,13 +19,10 @@ struct subtree {
 struct yaml_builder {
     yaml_parser_t parser;
     yaml_event_t event;
-    struct text text;
-    size_t cursor_index; /* libyaml counts characters: this many are before the cursor */
-    const char *cursor;
-    const char *last_value_end;
+    struct reader *reader;
+    size_t passed;  /* libyaml counts characters, and this many come before the reader's `rest`. */
+    size_t deepest; /* the greatest depth within the node at hand */
     struct table anchors; /* name -> struct subtree */
-    size_t values;
-    struct fault *error;
 };
 
 enum { LONGEST_NUMBER = 64 };
@@ -37,7 +36,7 @@ static const char *const falsehoods[] = {"false", "False", "FALSE", "no",  "No",
 static json_t *integer_in(const char *digits)
 {
     const char *magnitude = digits + strspn(digits, "+-");
-    const bool is_binary = strncmp(magnitude, "0b", 2) == 0 && magnitude[2];
+    const bool is_binary = starts_with(magnitude, "0b") && magnitude[2];
     char *end = NULL;
     errno = 0;
     const long long value = is_binary ? strtoll(magnitude + 2, &end, 2) : strtoll(digits, &end, 0);
@@ -58,38 +57,24 @@ static json_t *real_in(const char *digits)
     return *end ? NULL : json_real(value);
 }
 
-/* Gives NULL also for numbers that JSON lacks, such as .inf and 1:30, so those stay text. */
-static json_t *number_in(struct text text)
+/* The null, boolean or number that the text spells, or NULL. libyaml leaves that to us. */
+static json_t *typed_value(const char *spelling)
 {
-    if (text.size > LONGEST_NUMBER || text_span(text, ASCII_DIGITS "+-.") == 0)
+    if (is_one_of(spelling, nulls))
+        return json_null();
+    if (is_one_of(spelling, truths) || is_one_of(spelling, falsehoods))
+        return json_boolean(is_one_of(spelling, truths));
+    if (strlen(spelling) > LONGEST_NUMBER || strspn(spelling, ASCII_DIGITS "+-.") == 0)
         return NULL;
-    char digits[LONGEST_NUMBER + 1] = "";
-    for (size_t i = 0, size = 0; i < text.size; i++)
-        if (text.data[i] != '_')
-            digits[size++] = text.data[i];
+    /* Numbers that JSON lacks, such as .inf and 1:30, stay text. */
+    const char *digits = without_underscores(text_of(spelling));
     json_t *integer = integer_in(digits);
     return integer ? integer : real_in(digits);
 }
 
-/* Makes a string node the null, boolean or number that it spells: libyaml leaves that to us. */
-static void assign_type(struct node *scalar)
-{
-    const char *spelling = scalar->text.data;
-    if (is_one_of(spelling, nulls)) {
-        scalar->kind = NODE_NULL;
-    } else if (is_one_of(spelling, truths) || is_one_of(spelling, falsehoods)) {
-        scalar->kind = NODE_BOOLEAN;
-        scalar->typed = json_boolean(is_one_of(spelling, truths));
-    } else if ((scalar->typed = number_in(scalar->text))) {
-        scalar->kind = NODE_NUMBER;
-    }
-}
-
 bool yaml_reads_as_string(struct text unquoted)
 {
-    struct node scalar = {NODE_STRING, .text = text_of(text_string(unquoted))};
-    assign_type(&scalar);
-    return scalar.kind == NODE_STRING;
+    return !typed_value(text_string(unquoted));
 }
 
 static struct text line_numbered(struct text text, size_t index)
@@ -123,23 +108,10 @@ static const char *cure_for(const yaml_parser_t *parser, struct text text)
            "quote a value that holds \": \" or starts with @, %, *, & or !";
 }
 
-/* libyaml's own wording is safe to show: it never quotes the input, which may be a secret. */
-static int describe_error(const yaml_parser_t *parser, struct text text, struct fault *error)
-{
-    if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
-        arena_exhausted();
-    if (parser->error == YAML_READER_ERROR) {
-        const bool is_encoding = !text_is_utf8(text);
-        return fault_at_offset(error, text, parser->problem_offset,
-                               is_encoding ? not_utf8_cause : parser->problem,
-                               is_encoding ? not_utf8_cure : "delete the invisible character here");
-    }
-    const yaml_mark_t at = parser->problem_mark;
-    *error = (struct fault){parser->problem, cure_for(parser, text), (unsigned)at.line + 1,
-                            (unsigned)at.column + 1};
-    return -EBADMSG;
-}
-
+/*
+ * libyaml allocates outside the arena. A parse that succeeds calls this at once, and after one that
+ * fails the arena does. Both functions zero what they have freed, so a second call does nothing.
+ */
 static void release_builder(void *resource)
 {
     struct yaml_builder *builder = resource;
@@ -147,36 +119,39 @@ static void release_builder(void *resource)
     yaml_parser_delete(&builder->parser);
 }
 
-static int fail(const struct yaml_builder *builder, const char *cause, const char *cure)
-{
-    const yaml_mark_t at = builder->event.start_mark;
-    *builder->error = (struct fault){cause, cure, (unsigned)at.line + 1, (unsigned)at.column + 1};
-    return -EBADMSG;
-}
-
-static int next_event(struct yaml_builder *builder)
-{
-    yaml_event_delete(&builder->event);
-    if (yaml_parser_parse(&builder->parser, &builder->event))
-        return 0;
-    return describe_error(&builder->parser, builder->text, builder->error);
-}
-
-/* The cursor only moves forward, so marks must come in the order of the text. */
+/* The reader only moves forward, so marks must come in the order of the text. */
 static const char *address_of(struct yaml_builder *builder, yaml_mark_t mark)
 {
-    const char *end = text_end(builder->text);
-    for (; builder->cursor_index < mark.index && builder->cursor < end; builder->cursor_index++)
-        while (++builder->cursor < end && ((unsigned char)*builder->cursor & 0xc0) == 0x80)
+    const char *at = builder->reader->rest.data, *end = text_end(builder->reader->rest);
+    for (; builder->passed < mark.index && at < end; builder->passed++)
+        while (++at < end && ((unsigned char)*at & 0xc0) == 0x80)
             continue;
-    return builder->cursor;
+    builder->reader->rest = text_between(at, end);
+    return at;
 }
 
-/* libyaml ends a block scalar after its trailing blank lines, which the span leaves out. */
-static struct text span_from(const struct yaml_builder *builder, const char *start)
+static _Noreturn void fail(struct yaml_builder *builder, const char *cause, const char *cure)
 {
-    return text_trim(
-        text_between(start, start > builder->last_value_end ? start : builder->last_value_end));
+    reader_fail(builder->reader, address_of(builder, builder->event.start_mark), cause, cure);
+}
+
+/* libyaml's errors are safe to show, since they never quote the input. */
+static yaml_event_type_t next_event(struct yaml_builder *builder)
+{
+    yaml_parser_t *parser = &builder->parser;
+    struct reader *reader = builder->reader;
+    yaml_event_delete(&builder->event);
+    if (yaml_parser_parse(parser, &builder->event))
+        return builder->event.type;
+    if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
+        arena_exhausted();
+    if (parser->error != YAML_READER_ERROR)
+        reader_fail(reader, address_of(builder, parser->problem_mark), parser->problem,
+                    cure_for(parser, reader->whole));
+    const char *at = reader->whole.data + MIN(parser->problem_offset, reader->whole.size);
+    if (!text_is_utf8(reader->whole))
+        reader_fail_encoding(reader, at);
+    reader_fail(reader, at, parser->problem, "delete the invisible character here");
 }
 
 static unsigned event_line(const struct yaml_builder *builder)
@@ -184,214 +159,156 @@ static unsigned event_line(const struct yaml_builder *builder)
     return (unsigned)builder->event.start_mark.line + 1;
 }
 
-static int count(struct yaml_builder *builder, size_t depth, size_t values)
+static void count(struct yaml_builder *builder, size_t depth, size_t values)
 {
-    builder->values += values;
-    const char *past_limit = document_limit_passed(depth, builder->values);
-    return past_limit ? fail(builder, past_limit, document_limit_cure) : 0;
+    builder->deepest = MAX(builder->deepest, depth);
+    address_of(builder, builder->event.start_mark);
+    reader_count(builder->reader, depth, values);
 }
 
-static int read_alias(struct yaml_builder *builder, size_t depth, struct subtree *tree)
+static const struct node *read_alias(struct yaml_builder *builder, size_t depth)
 {
     const char *name = (const char *)builder->event.data.alias.anchor;
     const struct subtree *anchored = table_get(&builder->anchors, text_of(name));
     if (!anchored)
-        return fail(builder, "this alias names no anchor that ends before it",
-                    "define the anchor first, or quote a value that starts with *");
-    *tree = *anchored;
-    return count(builder, depth + tree->height, tree->values);
+        fail(builder, "this alias names no anchor that ends before it",
+             "define the anchor first, or quote a value that starts with *");
+    count(builder, depth + anchored->height, anchored->values);
+    return anchored->node;
 }
 
-static int read_scalar(struct yaml_builder *builder, size_t depth, struct subtree *tree)
+static const struct node *read_scalar(struct yaml_builder *builder, size_t depth)
 {
     const yaml_event_t *event = &builder->event;
     const char *tag = (const char *)event->data.scalar.tag;
-    if (tag && strcmp(tag, "!") != 0 && !text_starts_with(text_of(tag), CORE_TAG))
-        return fail(builder, "this value has an unknown tag", "quote a value that starts with !");
+    if (tag && strcmp(tag, "!") != 0 && !starts_with(tag, CORE_TAG))
+        fail(builder, "this value has an unknown tag", "quote a value that starts with !");
+    count(builder, depth, 1);
     struct text text = {(const char *)event->data.scalar.value, event->data.scalar.length};
     text.data = text_string(text);
-
-    struct node *scalar = node_new(NODE_STRING, event_line(builder), text);
-    const bool is_plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
-    if (tag ? tag[1] && strcmp(tag, YAML_STR_TAG) != 0 && strlen(text.data) == text.size : is_plain)
-        assign_type(scalar);
-    *tree = (struct subtree){scalar, 1, 0};
-    return count(builder, depth, 1);
-}
-
-static int read_node(struct yaml_builder *builder, size_t depth, struct subtree *tree);
-
-static int read_child(struct yaml_builder *builder, size_t depth, struct subtree *parent,
-                      const struct node **node)
-{
-    struct subtree child = {0};
-    const int error = read_node(builder, depth, &child);
-    parent->values += child.values;
-    if (parent->height <= child.height)
-        parent->height = child.height + 1;
-    *node = child.node;
-    /* An indented container has no end of its own: libyaml puts that at whatever comes next. */
-    const yaml_event_type_t last = builder->event.type;
-    if (error == 0 &&
-        (last == YAML_SCALAR_EVENT || last == YAML_ALIAS_EVENT || child.node->is_bracketed))
-        builder->last_value_end = address_of(builder, builder->event.end_mark);
-    return error;
+    /* A tag overrules the quotes: ! and !!str make a string, and any other leaves it to the text.
+     */
+    const bool may_be_typed =
+        tag ? tag[1] && strcmp(tag, YAML_STR_TAG) != 0 && strlen(text.data) == text.size
+            : event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    return node_typed(may_be_typed ? typed_value(text.data) : NULL, event_line(builder), text);
 }
 
 /* A map's own keys beat merged ones, and an earlier merged map beats a later one. */
-static int merge(struct yaml_builder *builder, const struct node *from, struct node *map,
-                 struct table *index, struct table *taken)
+static void merge(struct yaml_builder *builder, const struct node *from, struct node *map,
+                  struct table *index)
 {
-    if (from->kind == NODE_LIST) {
-        FOR_EACH(item, &from->members)
-            if (merge(builder, item->value, map, index, taken) < 0)
-                return -EBADMSG;
-        return 0;
-    }
-    if (from->kind != NODE_MAP)
-        return fail(builder, "<< merges only maps", "give it an alias of a map, or a list of them");
-    if (!taken->object)
-        FOR_EACH(own, &map->members)
-            table_put(taken, own->key, map);
+    if (!node_is_container(from))
+        fail(builder, "<< merges only maps", "give it an alias of a map, or a list of them");
     FOR_EACH(member, &from->members)
-        if (!table_get(taken, member->key)) {
-            table_put(taken, member->key, map);
-            node_put(map, index, *member);
-        }
-    return 0;
+        if (from->kind == NODE_LIST)
+            merge(builder, member->value, map, index);
+        else if (!node_find(map, index, member->key))
+            node_add(map, *member);
 }
 
-static int read_key(struct yaml_builder *builder, size_t depth, struct text *key)
+static const struct node *read_node(struct yaml_builder *builder, size_t depth);
+
+static struct text read_key(struct yaml_builder *builder, size_t depth)
 {
     const bool is_plain = builder->event.type == YAML_SCALAR_EVENT &&
                           builder->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
-    struct subtree tree = {0};
-    builder->values--; /* a key is not a value */
-    if (read_node(builder, depth, &tree) < 0)
-        return -EBADMSG;
-    if (node_is_container(tree.node))
-        return fail(builder, "a key is a map or a list", "quote a value that starts with {{");
-    *key = tree.node->text;
-    /* YAML takes such a space for part of the key, which would move the key to another level
-     * unnoticed. */
-    if (is_plain && space_length(*key) > 0)
-        return fail(builder, "this line is indented with a no-break or other special space",
-                    "retype the indentation with plain spaces");
-    return next_event(builder);
+    builder->reader->values--; /* A key is not a value. */
+    const struct node *key = read_node(builder, depth);
+    if (node_is_container(key))
+        fail(builder, "a key is a map or a list", "quote a value that starts with {{");
+    /* YAML takes such a space for part of the key, so the key would change its level unnoticed. */
+    if (is_plain && space_length(key->text) > 0)
+        fail(builder, "this line is indented with a no-break or other special space",
+             "retype the indentation with plain spaces");
+    next_event(builder);
+    return key->text;
 }
 
-static int read_map(struct yaml_builder *builder, size_t depth, struct node *map,
-                    struct subtree *tree)
+static struct member read_member(struct yaml_builder *builder, size_t depth, bool has_key)
 {
-    struct table index = {0};
-    struct table taken = {0};
-    while (next_event(builder) == 0) {
-        if (builder->event.type == YAML_MAPPING_END_EVENT)
-            return 0;
-        const bool may_merge =
-            builder->event.type == YAML_SCALAR_EVENT && builder->event.data.scalar.plain_implicit;
-        struct member member = {.line = event_line(builder)};
-        const char *start = address_of(builder, builder->event.start_mark);
-        if (read_key(builder, depth, &member.key) < 0 ||
-            read_child(builder, depth, tree, &member.value) < 0)
-            break;
-        member.span = span_from(builder, start);
-        if (may_merge && text_is(member.key, "<<")) {
-            if (merge(builder, member.value, map, &index, &taken) < 0)
-                break;
-            continue;
-        }
-        node_put(map, &index, member);
-        if (taken.object)
-            table_put(&taken, member.key, map);
-    }
-    return -EBADMSG;
+    struct reader *reader = builder->reader;
+    struct member member = {.line = event_line(builder)};
+    const char *start = address_of(builder, builder->event.start_mark);
+    if (has_key)
+        member.key = read_key(builder, depth);
+    member.value = read_node(builder, depth);
+    /* An indented container has no end of its own: libyaml puts that at whatever comes next. */
+    const yaml_event_type_t last = builder->event.type;
+    if (last == YAML_SCALAR_EVENT || last == YAML_ALIAS_EVENT || member.value->is_bracketed)
+        reader->value_end = address_of(builder, builder->event.end_mark);
+    /* libyaml ends a block scalar after its trailing blank lines, which the span leaves out. */
+    member.span = text_trim(text_between(start, MAX(start, reader->value_end)));
+    return member;
 }
 
-static int read_list(struct yaml_builder *builder, size_t depth, struct node *list,
-                     struct subtree *tree)
+static const struct node *read_container(struct yaml_builder *builder, size_t depth)
 {
-    while (next_event(builder) == 0) {
-        if (builder->event.type == YAML_SEQUENCE_END_EVENT)
-            return 0;
-        struct member item = {.line = event_line(builder)};
-        const char *start = address_of(builder, builder->event.start_mark);
-        if (read_child(builder, depth, tree, &item.value) < 0)
-            break;
-        item.span = span_from(builder, start);
-        node_add(list, item);
-    }
-    return -EBADMSG;
-}
-
-static int read_container(struct yaml_builder *builder, size_t depth, struct subtree *tree)
-{
-    const bool is_map = builder->event.type == YAML_MAPPING_START_EVENT;
+    const yaml_event_t *event = &builder->event;
+    const bool is_map = event->type == YAML_MAPPING_START_EVENT;
     struct node *node = node_new(is_map ? NODE_MAP : NODE_LIST, event_line(builder), text_of(""));
-    node->is_bracketed = is_map
-                             ? builder->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
-                             : builder->event.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
-    *tree = (struct subtree){node, 1, 1};
-    if (count(builder, depth + 1, 1) < 0)
-        return -EBADMSG;
-    return (is_map ? read_map : read_list)(builder, depth + 1, node, tree);
+    node->is_bracketed = is_map ? event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
+                                : event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
+    count(builder, depth + 1, 1);
+    struct table index = {0};
+    while (next_event(builder) != (is_map ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT)) {
+        const bool may_merge =
+            event->type == YAML_SCALAR_EVENT && event->data.scalar.plain_implicit;
+        const struct member member = read_member(builder, depth + 1, is_map);
+        if (!is_map)
+            node_add(node, member);
+        else if (may_merge && text_is(member.key, "<<"))
+            merge(builder, member.value, node, &index);
+        else
+            node_put(node, &index, member);
+    }
+    return node;
 }
 
-static int read_node(struct yaml_builder *builder, size_t depth, struct subtree *tree)
+static const struct node *read_node(struct yaml_builder *builder, size_t depth)
 {
     const yaml_event_t *event = &builder->event;
     if (event->type == YAML_ALIAS_EVENT)
-        return read_alias(builder, depth, tree);
+        return read_alias(builder, depth);
     const bool is_scalar = event->type == YAML_SCALAR_EVENT;
     const yaml_char_t *name = is_scalar ? event->data.scalar.anchor
                               : event->type == YAML_MAPPING_START_EVENT
                                   ? event->data.mapping_start.anchor
                                   : event->data.sequence_start.anchor;
     const char *anchor = name ? text_string(text_of((const char *)name)) : NULL;
-    const int error = (is_scalar ? read_scalar : read_container)(builder, depth, tree);
-    if (error == 0 && anchor)
-        table_put(&builder->anchors, text_of(anchor), arena_copy(tree, sizeof *tree));
-    return error;
+    const size_t earlier_values = builder->reader->values, earlier_deepest = builder->deepest;
+    builder->deepest = depth;
+    const struct node *node = (is_scalar ? read_scalar : read_container)(builder, depth);
+    const struct subtree tree = {node, builder->reader->values - earlier_values,
+                                 builder->deepest - depth};
+    if (anchor)
+        table_put(&builder->anchors, text_of(anchor), arena_copy(&tree, sizeof tree));
+    builder->deepest = MAX(builder->deepest, earlier_deepest);
+    return node;
 }
 
-/* Empty documents, as a stray "---" makes, are passed over. */
-static int read_stream(struct yaml_builder *builder, const struct node **root)
-{
-    const struct node *found = node_new(NODE_NULL, 1, text_of(""));
-    while (next_event(builder) == 0) {
-        if (builder->event.type == YAML_STREAM_END_EVENT) {
-            *root = found;
-            return 0;
-        }
-        if (builder->event.type != YAML_DOCUMENT_START_EVENT)
-            continue;
-        if (next_event(builder) < 0)
-            break;
-        if (builder->event.type == YAML_SCALAR_EVENT && builder->event.data.scalar.length == 0)
-            continue;
-        if (found->kind != NODE_NULL)
-            return fail(builder, "the file holds a second document", "remove the --- before this");
-        struct subtree tree = {0};
-        if (read_node(builder, 0, &tree) < 0)
-            break;
-        found = tree.node;
-    }
-    return -EBADMSG;
-}
-
-int yaml_parse(struct text text, const struct node **root, struct fault *error)
+const struct node *yaml_read(struct reader *reader)
 {
     struct yaml_builder *builder = arena_resource(sizeof *builder, release_builder);
-    builder->text = text;
-    builder->cursor = builder->last_value_end = text.data;
-    builder->error = error;
+    builder->reader = reader;
+    reader->value_end = reader->whole.data;
     if (!yaml_parser_initialize(&builder->parser)) {
         builder->parser = (yaml_parser_t){0};
         arena_exhausted();
     }
     yaml_parser_set_encoding(&builder->parser, YAML_UTF8_ENCODING);
-    yaml_parser_set_input_string(&builder->parser, (const unsigned char *)text.data, text.size);
-    const int result = read_stream(builder, root);
+    yaml_parser_set_input_string(&builder->parser, (const unsigned char *)reader->whole.data,
+                                 reader->whole.size);
+    const struct node *root = node_new(NODE_NULL, 1, text_of(""));
+    while (next_event(builder) != YAML_STREAM_END_EVENT) {
+        /* An empty document, as a stray "---" makes, is passed over. */
+        if (builder->event.type != YAML_DOCUMENT_START_EVENT ||
+            (next_event(builder) == YAML_SCALAR_EVENT && builder->event.data.scalar.length == 0))
+            continue;
+        if (root->kind != NODE_NULL)
+            fail(builder, "the file holds a second document", "remove the --- before this");
+        root = read_node(builder, 0);
+    }
     release_builder(builder);
-    return result;
+    return root;
 }

@@ -1,6 +1,5 @@
 #include "core/base/limits.h"
 #include "core/parse/document.h"
-#include "core/parse/toml_print.h"
 #include "tests/unit/support.h"
 
 static const struct node *parse(const char *text)

@@ -13,14 +13,6 @@ struct dotenv_parser {
     expansion_list expansions; /* of the line at hand */
 };
 
-static bool skip_spaces(struct text *text)
-{
-    const size_t before = text->size;
-    for (size_t size; (size = space_length(*text)) > 0;)
-        *text = text_after(*text, size);
-    return text->size < before;
-}
-
 static bool at_line_end(struct text text)
 {
     return text.size == 0 || text.data[0] == '\n';
@@ -32,8 +24,7 @@ static bool read_name(struct text *rest, struct text *name)
     if (text_skip(&after_export, "export") && skip_spaces(&after_export))
         *rest = after_export;
     if (text_skip(rest, "'")) {
-        *name = (struct text){rest->data, text_span_until(*rest, "'\n")};
-        *rest = text_after(*rest, name->size);
+        *name = text_take_before(rest, "'\n");
         return text_skip(rest, "'") && name->size > 0;
     }
     const char *start = rest->data;
@@ -62,7 +53,10 @@ static struct text unescaped(struct text quoted, char quote)
     return buffer_text(&value);
 }
 
-/* The quote does close "C:\\dir\\". python-dotenv reads on there, and loses the next line too. */
+/*
+ * In "C:\\dir\\" the last quote does close the value. python-dotenv reads on there, and loses the
+ * next line too.
+ */
 static bool ends_line_after_backslash_pairs(const char *quote, const char *end)
 {
     size_t backslashes = 0;
@@ -106,7 +100,7 @@ static struct text read_unquoted(struct text *rest)
     return text_between(start, end);
 }
 
-/* Stops at the line's end or its comment; elsewhere if the line is unreadable. */
+/* Reads up to the line's end or its comment. Returns false if anything else is in the way. */
 static bool read_assignment(struct text *rest, struct assignment *assignment)
 {
     if (!read_name(rest, &assignment->name))
@@ -123,15 +117,16 @@ static bool read_assignment(struct text *rest, struct assignment *assignment)
     return at_line_end(*rest) || rest->data[0] == '#';
 }
 
-static bool look_up(struct dotenv_parser *parser, const struct token *reference, struct text *value)
+/* An unset name stays as it is written, unless it has a default: then it is empty. */
+static struct text look_up(struct dotenv_parser *parser, const struct token *reference)
 {
     const struct variable *earlier = table_get(&parser->variables.by_name, reference->name);
     const char *inherited = earlier ? NULL : environment_get(parser->environment, reference->name);
     *VECTOR_ADD(&parser->expansions) =
         (struct expansion){reference->name, earlier, inherited != NULL, reference->has_default};
     if (earlier || inherited)
-        *value = earlier ? earlier->value : text_of(inherited);
-    return earlier || inherited;
+        return earlier ? earlier->value : text_of(inherited);
+    return reference->has_default ? text_of("") : reference->written;
 }
 
 static int expand(struct dotenv_parser *parser, struct text text, struct buffer *expanded)
@@ -140,9 +135,9 @@ static int expand(struct dotenv_parser *parser, struct text text, struct buffer 
         struct token token;
         if (reference_scan(&text, SYNTAX_DOTENV, &token) < 0)
             return -E2BIG;
-        struct text value = token.written;
-        const bool is_set = token.kind != TOKEN_TEXT && look_up(parser, &token, &value);
-        if (token.has_default && (!is_set || value.size == 0)) {
+        const struct text value =
+            token.kind == TOKEN_TEXT ? token.written : look_up(parser, &token);
+        if (token.has_default && value.size == 0) {
             if (expand(parser, token.default_text, expanded) < 0)
                 return -E2BIG;
             continue;
@@ -186,8 +181,9 @@ static int read_line(struct dotenv_parser *parser, struct position at, struct fi
         return define(parser, &assignment, at);
     if (is_readable && table_get(&parser->variables.by_name, assignment.name))
         table_put(&parser->variables.by_name, assignment.name, NULL);
-    findings_warn(findings, "unreadable-line", at, "this line cannot be read, and sets nothing",
-                  "write it as NAME=value, with any quote closed and nothing after it");
+    findings_report(findings, FINDING_UNREADABLE_LINE, at,
+                    "this line cannot be read, and sets nothing",
+                    "write it as NAME=value, with any quote closed and nothing after it");
     return 0;
 }
 
@@ -195,9 +191,8 @@ int dotenv_parse(const char *path, struct text saved, const struct environment *
                  struct variables *variables, struct findings *findings, struct fault *error)
 {
     struct dotenv_parser parser = {.environment = environment, .variables.path = path};
-    const int result = decode(saved, &parser.rest, error);
-    if (result < 0)
-        return result;
+    if (decode(saved, &parser.rest, error) < 0)
+        return -EILSEQ;
     for (unsigned line = 1; parser.rest.size > 0;) {
         const char *start = parser.rest.data;
         if (read_line(&parser, (struct position){path, line}, findings) < 0) {

@@ -1,11 +1,11 @@
-/* .env files, read as python-dotenv reads them except for expansion (docs/reference.md). */
+/* .env files, read as python-dotenv reads them except for expansion (docs/sources.md). */
 #pragma once
 
 #include "core/base/findings.h"
-#include "core/parse/decode.h"
+#include "core/parse/document.h"
 #include "core/system/environment.h"
 
-/* A ${NAME} in a value. With neither source, its default or its own text stands in. */
+/* A ${NAME} in a value. If nothing sets the name, its default or its own text stands in. */
 struct expansion {
     struct text name;
     const struct variable *earlier; /* the line that gave its value, if one did */

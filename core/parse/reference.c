@@ -5,9 +5,10 @@
 
 #include "core/base/limits.h"
 
+/* The functions that take a part of a reference return one of these, or -E2BIG. */
 enum { NOT_A_REFERENCE = 0, IS_A_REFERENCE = 1 };
 
-static void skip_spaces(struct text *text)
+static void skip_blanks(struct text *text)
 {
     *text = text_after(*text, text_span(*text, " \t"));
 }
@@ -38,16 +39,6 @@ static int take_default(struct text *text, struct token *token)
     return NOT_A_REFERENCE;
 }
 
-static enum token_kind take_prefix(struct text *text)
-{
-    /* ${env:-x} is the variable "env" with a default. */
-    if (!text_starts_with(*text, "env:-") && text_skip(text, "env:"))
-        return TOKEN_VARIABLE;
-    if (!text_starts_with(*text, "input:-") && text_skip(text, "input:"))
-        return TOKEN_INPUT;
-    return TOKEN_NAME;
-}
-
 /* Takes a name that may hold any text, as a path does, and references of its own. */
 static int take_free_name(struct text *text, enum token_kind kind, struct token *token)
 {
@@ -60,88 +51,75 @@ static int take_free_name(struct text *text, enum token_kind kind, struct token 
     return token->name.size > 0;
 }
 
-/* Takes what follows "${{". */
-static int take_continue_form(struct text *text, struct token *token)
+/*
+ * Takes a name with any blanks around it. Then it takes `close`, or else `before_default` and a
+ * default. A form that has no default gives NULL for that.
+ */
+static int take_named(struct text *text, enum token_kind kind, const char *close,
+                      const char *before_default, struct token *token)
 {
-    skip_spaces(text);
-    token->kind = text_starts_with(*text, "inputs.") ? TOKEN_INPUT : TOKEN_VARIABLE;
-    const bool has_name = (text_skip(text, "secrets.") || text_skip(text, "inputs.")) &&
-                          take_name(text, REFERENCE_NAME_CHARACTERS, &token->name);
-    skip_spaces(text);
-    return has_name && text_skip(text, "}}");
-}
-
-/* Takes what follows "${localEnv:". */
-static int take_local_variable(struct text *text, struct token *token)
-{
-    token->kind = TOKEN_VARIABLE;
-    if (!take_name(text, REFERENCE_NAME_CHARACTERS, &token->name))
-        return NOT_A_REFERENCE;
-    return text_skip(text, ":") ? take_default(text, token) : text_skip(text, "}");
-}
-
-/* Leaves the text alone where a shell's ${command:-x} or ${config:0:1} is meant. */
-static bool skip_scheme(struct text *text, const char *scheme)
-{
-    struct text rest = *text;
-    if (!text_skip(&rest, scheme) || text_span(rest, ASCII_DIGITS "-=+? ") > 0)
-        return false;
-    *text = rest;
-    return true;
-}
-
-static int take_portable(struct text *text, unsigned syntax, struct token *token)
-{
-    token->kind = syntax & SYNTAX_DOTENV ? TOKEN_VARIABLE : take_prefix(text);
-    skip_spaces(text);
-    const bool is_slash = token->kind == TOKEN_NAME && take_name(text, "/", &token->name);
-    if (is_slash ? token->name.size > 1 : !take_name(text, REFERENCE_NAME_CHARACTERS, &token->name))
-        return NOT_A_REFERENCE;
-    skip_spaces(text);
-    if (text_skip(text, "}"))
-        return IS_A_REFERENCE;
-    if (!is_slash && token->kind != TOKEN_INPUT && text_skip(text, ":-"))
+    token->kind = kind;
+    skip_blanks(text);
+    const bool has_name = take_name(text, REFERENCE_NAME_CHARACTERS, &token->name);
+    skip_blanks(text);
+    if (has_name && before_default && text_skip(text, before_default))
         return take_default(text, token);
-    return NOT_A_REFERENCE;
+    return has_name && text_skip(text, close);
 }
 
-/* Takes what follows "${". */
+/* Moves past the prefix, unless one of those characters follows it. */
+static bool skip_prefix(struct text *text, const char *prefix, const char *not_before)
+{
+    return text_starts_with(*text, prefix) &&
+           text_span(text_after(*text, strlen(prefix)), not_before) == 0 && text_skip(text, prefix);
+}
+
+/* Takes what follows "${" and its blanks. */
 static int take_braced(struct text *text, unsigned syntax, struct token *token)
 {
     static const char *const editors[] = {"command:", "config:", "extensionInstallFolder:",
                                           "containerEnv:", "workspaceFolderBasename:"};
-    if ((syntax & SYNTAX_SECRETS) && text_skip(text, "{"))
-        return take_continue_form(text, token);
-    skip_spaces(text);
-    if (syntax & SYNTAX_DOTENV)
-        return take_portable(text, syntax, token);
+    /* In a shell's ${command:-x} or ${config:0:1}, the word before the colon is a variable. */
+    static const char operators[] = ASCII_DIGITS "-=+? ";
+    if ((syntax & SYNTAX_DOTENV) || skip_prefix(text, "env:", "-"))
+        return take_named(text, TOKEN_VARIABLE, "}", ":-", token);
+    if (skip_prefix(text, "input:", "-"))
+        return take_named(text, TOKEN_INPUT, "}", NULL, token);
     if ((syntax & SYNTAX_LOCAL_ENV) && text_skip(text, "localEnv:"))
-        return take_local_variable(text, token);
-    if ((syntax & SYNTAX_FILE) && skip_scheme(text, "file:"))
+        return take_named(text, TOKEN_VARIABLE, "}", ":", token);
+    if ((syntax & SYNTAX_FILE) && skip_prefix(text, "file:", operators))
         return take_free_name(text, TOKEN_FILE, token);
-    if (!text_starts_with(*text, "workspaceFolder:-") && text_skip(text, "workspaceFolder:"))
+    if (skip_prefix(text, "workspaceFolder:", "-"))
         return take_free_name(text, TOKEN_FOLDER, token);
     for (size_t i = 0; i < COUNT_OF(editors); i++)
-        if (skip_scheme(text, editors[i]))
+        if (skip_prefix(text, editors[i], operators))
             return take_free_name(text, TOKEN_EDITOR, token);
-    return take_portable(text, syntax, token);
+    if (!take_name(text, "/", &token->name))
+        return take_named(text, TOKEN_NAME, "}", ":-", token);
+    /* ${/} is the separator of paths. */
+    token->kind = TOKEN_NAME;
+    skip_blanks(text);
+    return token->name.size == 1 && text_skip(text, "}");
 }
 
 static int take_reference(struct text *text, unsigned syntax, struct token *token)
 {
-    if (text_skip(text, "${"))
-        return take_braced(text, syntax, token);
-    token->kind = TOKEN_VARIABLE;
-    if ((syntax & SYNTAX_BARE) && text_skip(text, "$"))
-        return text_span(*text, ASCII_DIGITS) == 0 && take_name(text, ASCII_WORD, &token->name);
+    if (text_skip(text, "${")) {
+        const bool is_double = (syntax & SYNTAX_SECRETS) && text_skip(text, "{");
+        skip_blanks(text);
+        if (!is_double)
+            return take_braced(text, syntax, token);
+        if (text_skip(text, "inputs."))
+            return take_named(text, TOKEN_INPUT, "}}", NULL, token);
+        return text_skip(text, "secrets.") && take_named(text, TOKEN_VARIABLE, "}}", NULL, token);
+    }
+    if ((syntax & SYNTAX_BRACES) && text_skip(text, "{env:"))
+        return take_named(text, TOKEN_VARIABLE, "}", NULL, token);
     if ((syntax & SYNTAX_BRACES) && text_skip(text, "{file:"))
         return take_free_name(text, TOKEN_FILE, token);
-    if (!(syntax & SYNTAX_BRACES) || !text_skip(text, "{env:"))
-        return NOT_A_REFERENCE;
-    skip_spaces(text);
-    const bool has_name = take_name(text, REFERENCE_NAME_CHARACTERS, &token->name);
-    skip_spaces(text);
-    return has_name && text_skip(text, "}");
+    token->kind = TOKEN_VARIABLE;
+    return (syntax & SYNTAX_BARE) && skip_prefix(text, "$", ASCII_DIGITS) &&
+           take_name(text, ASCII_WORD, &token->name);
 }
 
 /* Takes at least one character, and the rest up to where a reference could start. */
@@ -164,18 +142,15 @@ int reference_scan(struct text *text, unsigned syntax, struct token *token)
         return 0;
     }
     struct text after = *text;
-    struct token reference = {0};
-    const int result = take_reference(&after, syntax, &reference);
-    if (result < 0)
-        return result;
-    if (result == NOT_A_REFERENCE) {
+    *token = (struct token){0};
+    const int result = take_reference(&after, syntax, token);
+    if (result == IS_A_REFERENCE) {
+        token->written = text_between(text->data, after.data);
+        *text = after;
+    } else if (result == NOT_A_REFERENCE) {
         *token = (struct token){TOKEN_TEXT, .written = take_text(text, syntax)};
-        return 0;
     }
-    reference.written = text_between(text->data, after.data);
-    *token = reference;
-    *text = after;
-    return 0;
+    return result < 0 ? result : 0;
 }
 
 const char *reference_label(const struct token *token)

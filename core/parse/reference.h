@@ -12,7 +12,7 @@ enum syntax {
     SYNTAX_LOCAL_ENV = 1 << 4, /* ${localEnv:NAME} and ${localEnv:NAME:text} */
     SYNTAX_TILDE = 1 << 5,     /* ~ at the start of the command or an argument */
     SYNTAX_COMMANDS = 1 << 6,  /* $(COMMAND), which its client runs and we never do */
-    SYNTAX_DOTENV = 1 << 7,    /* instead: only ${NAME} and ${NAME:-text} */
+    SYNTAX_DOTENV = 1 << 7,    /* only ${NAME} and ${NAME:-text}, and no other form */
 };
 
 enum token_kind {
@@ -39,7 +39,7 @@ int reference_scan(struct text *text, unsigned syntax, struct token *token);
 /* A reference as written, but without its default, which may be a secret. */
 const char *reference_label(const struct token *token);
 
-/* some-id becomes SOME_ID. */
+/* Makes a variable's name of an id: some-id becomes SOME_ID. */
 struct text reference_as_variable(struct text id);
 
 #define REFERENCE_NAME_CHARACTERS ASCII_WORD "-."

@@ -4,10 +4,163 @@
 #include <limits.h>
 #include <sys/sysmacros.h>
 
+#include "core/base/digest.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/system/io.h"
-#include "core/system/status.h"
+
+static bool (*on_enter)(const char *path);
+static void (*on_leave)(void);
+
+void guard_set(bool (*enter)(const char *path), void (*leave)(void))
+{
+    on_enter = enter;
+    on_leave = leave;
+}
+
+bool guard_enter(const char *path)
+{
+    return !on_enter || on_enter(path);
+}
+
+int guard_leave(int result)
+{
+    if (on_leave)
+        on_leave();
+    return result;
+}
+
+static const int64_t second_ns = 1000000000, microsecond_ns = 1000;
+static const int64_t clock_tick_margin_ns = 25000000;
+
+/*
+ * In `stamps.paths`, each stamp is followed by its path and a NUL. The struct has no padding, so
+ * memcmp() can compare two.
+ */
+struct stamp {
+    int16_t error;
+    uint16_t kind; /* It is an enum stamp_kind. */
+    uint32_t mode;
+    uint64_t device;
+    uint64_t inode;
+    int64_t size;
+    int64_t modified_ns;
+    int64_t changed_ns;
+};
+
+static struct stamp stamp_of(int error, const struct stat *status, bool is_listing)
+{
+    const enum stamp_kind kind = is_listing                               ? STAMP_OF_LISTING
+                                 : error == 0 && S_ISREG(status->st_mode) ? STAMP_OF_FILE
+                                                                          : STAMP_OF_NAME;
+    /* A folder's times follow its entries, which matter only to a render that listed them. */
+    if (error < 0 || (S_ISDIR(status->st_mode) && !is_listing))
+        return (struct stamp){(int16_t)error, (uint16_t)kind, error < 0 ? 0 : S_IFDIR};
+    return (struct stamp){0,
+                          (uint16_t)kind,
+                          status->st_mode,
+                          status->st_dev,
+                          status->st_ino,
+                          status->st_size,
+                          nanoseconds(status->st_mtim),
+                          nanoseconds(status->st_ctim)};
+}
+
+/*
+ * A second edit within one tick of the filesystem's clock would leave the same stamp. So the stamp
+ * of a file that has only just changed proves nothing.
+ */
+static bool is_too_recent(const struct stamp *stamp)
+{
+    const bool counts_whole_seconds = stamp->changed_ns % second_ns == 0;
+    const int64_t margin = clock_tick_margin_ns + (counts_whole_seconds ? 2 * second_ns : 0);
+    return stamp->changed_ns > nanoseconds(clock_of_files()) - margin;
+}
+
+static int look(const char *path, enum status_source source, struct stat *status)
+{
+    return guard_enter(path) ? guard_leave(status_of(path, source, status)) : -ETIMEDOUT;
+}
+
+/* A stamp must be added before the file is read, or the folder listed. */
+static void add(struct stamps *stamps, const char *path, struct stamp stamp)
+{
+    const int error = stamp.error;
+    const bool is_passing_error =
+        error < 0 && error != -ENOENT && error != -ENOTDIR && error != -EACCES;
+    /*
+     * A recent stamp can still be trusted if private_replace() has set the mtime from the fine
+     * clock, and the filesystem has kept its last digits.
+     */
+    const bool is_unique = stamps->expects_own_times && stamp.modified_ns != stamp.changed_ns &&
+                           stamp.modified_ns % microsecond_ns != 0;
+    stamps->is_volatile |= is_passing_error || (!is_unique && is_too_recent(&stamp));
+    buffer_add(&stamps->paths, (struct text){(const char *)&stamp, sizeof stamp});
+    buffer_add_terminated(&stamps->paths, path);
+}
+
+static const char *take(struct text *paths, struct stamp *stamp)
+{
+    const char *path = paths->data + sizeof *stamp;
+    memcpy(stamp, paths->data, sizeof *stamp);
+    *paths = text_after(*paths, sizeof *stamp + strlen(path) + 1);
+    return path;
+}
+
+const char *stamps_take_path(struct text *paths, enum stamp_kind *kind)
+{
+    struct stamp stamp;
+    const char *path = take(paths, &stamp);
+    *kind = stamp.kind;
+    return path;
+}
+
+bool stamps_hold(struct text paths, enum stamps_scope scope)
+{
+    while (paths.size > 0) {
+        struct stamp then;
+        const char *path = take(&paths, &then);
+        const bool is_listing = then.kind == STAMP_OF_LISTING;
+        if (scope == STAMPS_OF_FILES && !is_listing &&
+            (then.error == -ENOENT || S_ISDIR(then.mode)))
+            continue;
+        struct stat status = {0};
+        const struct stamp now =
+            stamp_of(look(path, STATUS_AS_LSTAT, &status), &status, is_listing);
+        if (memcmp(&now, &then, sizeof now) != 0)
+            return false;
+    }
+    return true;
+}
+
+enum { PATIENCE_MS = 500, PAUSE_MS = 2 };
+
+static bool saves_had_content(struct saves *saves, const char *path)
+{
+    const uint32_t hash = quick_hash(text_of(path));
+    return saves && saves->had_content[hash % REMEMBERED_FILES] == hash;
+}
+
+void saves_remember(struct saves *saves, const char *path, bool has_content)
+{
+    const uint32_t hash = quick_hash(text_of(path));
+    if (saves && (has_content || saves_had_content(saves, path)))
+        saves->had_content[hash % REMEMBERED_FILES] = has_content ? hash : 0;
+}
+
+bool saves_may_be_under_way(const struct stat *status)
+{
+    const int64_t age_ms = (nanoseconds(clock_of_files()) - nanoseconds(status->st_ctim)) / 1000000;
+    return age_ms > -PATIENCE_MS && age_ms < PATIENCE_MS;
+}
+
+bool saves_wait(unsigned *tries)
+{
+    if (++*tries > PATIENCE_MS / PAUSE_MS)
+        return false;
+    clock_pause(PAUSE_MS);
+    return true;
+}
 
 enum { MOST_LINKS = 40 };
 
@@ -22,7 +175,7 @@ struct seen_path {
 
 static int check_not_a_mount(struct files *files, dev_t device)
 {
-    /* A disk has a major number; FUSE has none. */
+    /* A disk has a major number and FUSE has none, so most paths need no look at the mounts. */
     if (major(device) != 0)
         return 0;
     const int error = files->has_mounts ? 0 : mounts_list(&files->mounts);
@@ -33,30 +186,24 @@ static int check_not_a_mount(struct files *files, dev_t device)
     return error;
 }
 
-static int read_target(struct guard *guard, struct seen_path *link)
-{
-    int error = guard_enter(guard, link->path);
-    if (error < 0)
-        return error;
-    error = io_read_link(link->path, &link->target);
-    guard_leave(guard);
-    if (error < 0)
-        return error;
-    /* What /dev/stdin and the shell's <(command) lead to. */
-    return text_starts_with(text_of(link->target), "pipe:[") ? -ENXIO : 0;
-}
-
+/* Whether an editor has likely renamed this absent file away, and is about to write it anew. */
 static bool has_just_gone(struct files *files, const char *path)
 {
-    /* Without a memory of the file, only the backup that Vim and Emacs rename it to can tell. */
+    /*
+     * If we never read the file, the only sign of a save is the backup that Vim and Emacs rename it
+     * to.
+     */
     struct stat backup;
     if (!saves_had_content(files->saves, path))
-        return stamps_look(files->guard, format("%s~", path), &backup) == 0 &&
+        return look(format("%s~", path), STATUS_AS_CACHED, &backup) == 0 &&
                saves_may_be_under_way(&backup);
-    /* Looked at anew: the folder was seen before the file went. */
+    /*
+     * The folder's time tells when the file went. The render saw the folder earlier, so it is
+     * looked at anew.
+     */
     struct stat folder;
-    const bool is_recent = stamps_look(files->guard, path_parent(path), &folder) == 0 &&
-                           saves_may_be_under_way(&folder);
+    const bool is_recent =
+        look(path_parent(path), STATUS_AS_CACHED, &folder) == 0 && saves_may_be_under_way(&folder);
     saves_remember(files->saves, path, is_recent);
     return is_recent;
 }
@@ -66,23 +213,25 @@ static void stamp(struct files *files, struct seen_path *seen)
     if (seen->is_stamped)
         return;
     seen->is_stamped = true;
-    stamps_add(&files->stamps, seen->path, seen->error, &seen->status);
+    add(&files->stamps, seen->path, stamp_of(seen->error, &seen->status, false));
     files->met_a_save |= seen->error == -ENOENT && has_just_gone(files, seen->path);
 }
 
 static struct seen_path *look_once(struct files *files, struct text path)
 {
-    struct seen_path *seen = table_get(&files->seen, path);
-    if (seen)
+    struct seen_path *seen = table_slot(&files->seen, path, sizeof *seen);
+    if (seen->path)
         return seen;
-    seen = arena_alloc(sizeof *seen);
     seen->path = text_string(path);
-    table_put(&files->seen, path, seen);
-    seen->error = stamps_look(files->guard, seen->path, &seen->status);
+    seen->error = look(seen->path, STATUS_AS_CACHED, &seen->status);
     if (seen->error == 0)
         seen->error = check_not_a_mount(files, seen->status.st_dev);
     if (seen->error == 0 && S_ISLNK(seen->status.st_mode))
-        seen->error = read_target(files->guard, seen);
+        seen->error = guard_enter(seen->path) ? guard_leave(io_read_link(seen->path, &seen->target))
+                                              : -ETIMEDOUT;
+    /* This is what /dev/stdin and a shell's <(command) lead to. */
+    if (seen->target && starts_with(seen->target, "pipe:["))
+        seen->error = -ENXIO;
     if (seen->error < 0 || !S_ISDIR(seen->status.st_mode))
         stamp(files, seen);
     return seen;
@@ -102,7 +251,7 @@ static struct seen_path *step(struct files *files, const struct seen_path *folde
     return look_once(files, (struct text){path, folder_size + 1 + name.size});
 }
 
-static bool in_jail(const struct files *files, const char *path)
+bool files_is_jailed(const struct files *files, const char *path)
 {
     return files->jail && path_is_within(path, files->jail);
 }
@@ -125,41 +274,17 @@ int files_locate(struct files *files, const char *path, struct file *file)
         }
         if (++links > MOST_LINKS)
             return -ELOOP;
-        followed_jailed_link |= in_jail(files, next->path);
+        followed_jailed_link |= files_is_jailed(files, next->path);
         rest = text_of(path_join(next->target, text_string(rest)));
         if (path_is_absolute(next->target))
             here = look_once(files, text_of("/"));
     }
     stamp(files, here);
-    if (followed_jailed_link && here->error != -EDEADLK && !in_jail(files, here->path))
+    if (followed_jailed_link && here->error != -EDEADLK && !files_is_jailed(files, here->path))
         return -EXDEV;
     if (here->error == 0)
         *file = (struct file){.path = here->path, .mode = here->status.st_mode};
     return here->error;
-}
-
-static int read_located(struct files *files, struct file *file)
-{
-    int error = guard_enter(files->guard, file->path);
-    if (error < 0)
-        return error;
-    /* A sandbox may have swapped a folder for a link since the walk. */
-    const enum refused_links refused = files->jail ? NO_LINK_ON_THE_WAY : NO_LINK_AT_THE_END;
-    error = io_read_canonical(file->path, refused, LIMIT_INPUT_BYTES, &file->content);
-    guard_leave(files->guard);
-    return error;
-}
-
-static void watch_for_save(struct files *files, const struct file *file, int error)
-{
-    const struct stat *seen =
-        &((const struct seen_path *)table_get(&files->seen, text_of(file->path)))->status;
-    const bool has_changed = error == -ENOENT || (error == 0 && seen->st_size > 0 &&
-                                                  file->content.size != (size_t)seen->st_size);
-    const bool is_emptied = error == 0 && seen->st_size == 0 && saves_may_be_under_way(seen);
-    files->met_a_save |= has_changed || is_emptied;
-    if (error == 0 && file->content.size > 0)
-        saves_remember(files->saves, file->path, true);
 }
 
 int files_read(struct files *files, const char *path, struct file *file)
@@ -170,23 +295,39 @@ int files_read(struct files *files, const char *path, struct file *file)
         return error;
     if (!S_ISREG(found.mode))
         return S_ISDIR(found.mode) ? -EISDIR : -ENXIO;
-    error = read_located(files, &found);
+    /* A sandbox may have swapped a folder for a link since the walk. */
+    const enum refused_links refused = files->jail ? NO_LINK_ON_THE_WAY : NO_LINK_AT_THE_END;
+    error =
+        guard_enter(found.path)
+            ? guard_leave(io_read_canonical(found.path, refused, LIMIT_INPUT_BYTES, &found.content))
+            : -ETIMEDOUT;
     files->stamps.is_volatile |= error < 0 && error != -EFBIG;
-    watch_for_save(files, &found, error);
+
+    /* A file is in mid-save if it has gone or been resized since the walk, or was just emptied. */
+    const struct stat *seen = &look_once(files, text_of(found.path))->status;
+    files->met_a_save |=
+        error == -ENOENT ||
+        (error == 0 && (seen->st_size > 0 ? found.content.size != (size_t)seen->st_size
+                                          : saves_may_be_under_way(seen)));
+    if (found.content.size > 0)
+        saves_remember(files->saves, found.path, true);
     if (error == 0)
         *file = found;
     return error;
+}
+
+void files_stamp_listing(struct files *files, const char *folder)
+{
+    struct file found = {0};
+    if (files_locate(files, folder, &found) == 0 && S_ISDIR(found.mode))
+        add(&files->stamps, found.path,
+            stamp_of(0, &look_once(files, text_of(found.path))->status, true));
 }
 
 bool files_is_folder(struct files *files, const char *path)
 {
     struct file file = {0};
     return files_locate(files, path, &file) == 0 && S_ISDIR(file.mode);
-}
-
-bool files_is_jailed(const struct files *files, const struct file *file)
-{
-    return in_jail(files, file->path);
 }
 
 bool file_is_absent(int error)

@@ -4,10 +4,9 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "core/base/path.h"
-#include "core/system/io.h"
-#include "core/system/status.h"
 #include "core/system/user_file.h"
 
 /* Each line has the version, so that two releases can write to one segment. */
@@ -49,16 +48,6 @@ static json_t *encode_names(const string_list *names)
     return encoded;
 }
 
-static struct text encode(const struct access_record *record, time_t now)
-{
-    const json_t *line = json_pack(
-        "{si sI ss so so so so so}", "v", FORMAT_VERSION, "time", (json_int_t)now, "event",
-        event_names[record->event], "client", encode_string(record->client), "folder",
-        encode_string(record->folder), "profile", encode_string(record->profile), "server",
-        encode_string(record->server), "secrets", encode_names(&record->secrets));
-    return text_of(format("%s\n", json_line(line)));
-}
-
 static bool decode(struct text line, struct access_record *record)
 {
     const json_int_t year_10000 = 253402300800;
@@ -70,6 +59,7 @@ static bool decode(struct text line, struct access_record *record)
         .profile = json_member_string(object, "profile"),
         .server = json_member_string(object, "server"),
         .secrets = json_strings(json_object_get(object, "secrets")),
+        .reason = json_member_string(object, "reason"),
         .time = (time_t)time,
     };
     const struct text event = json_text(json_object_get(object, "event"));
@@ -81,68 +71,35 @@ static bool decode(struct text line, struct access_record *record)
 
 /* Segments */
 
-struct segments {
-    const char *folder;
-    VECTOR(uint64_t) numbers;
-    uint64_t newest; /* It is 1 in an empty log. */
-};
-
-static const char *segment_name(uint64_t number)
+static const char *segment_path(const struct state *state, uint64_t number)
 {
-    return format("%08" PRIu64 ".jsonl", number);
+    return format("%s/%08" PRIu64 ".jsonl", access_log_folder(state), number);
 }
 
-static const char *segment_path(const struct segments *segments, uint64_t number)
+/* Finds the newest segment, which is 1 in an empty log, and removes those below `first_kept`. */
+static int scan_segments(const struct state *state, uint64_t first_kept, uint64_t *newest)
 {
-    return path_join(segments->folder, segment_name(number));
-}
-
-static int list_segments(const struct state *state, struct segments *segments)
-{
-    *segments = (struct segments){access_log_folder(state), .newest = 1};
     string_list names = {0};
-    const int error = io_list_folder(segments->folder, &names);
+    const int error = io_list_folder(access_log_folder(state), &names);
+    *newest = 1;
     FOR_EACH(name, &names) {
         const uint64_t number = strtoull(*name, NULL, 10);
-        if (number > INT64_MAX || strcmp(*name, segment_name(number)) != 0)
+        const char *path = segment_path(state, number);
+        if (number > INT64_MAX || !text_is(path_basename(path), *name))
             continue;
-        *VECTOR_ADD(&segments->numbers) = number;
-        segments->newest = number > segments->newest ? number : segments->newest;
+        *newest = MAX(*newest, number);
+        if (number < first_kept)
+            io_remove(path);
     }
-    return error;
+    return error == -ENOENT ? 0 : error;
+}
+
+static uint64_t first_kept_with(uint64_t newest)
+{
+    return newest > ACCESS_LOG_SEGMENTS ? newest - ACCESS_LOG_SEGMENTS + 1 : 1;
 }
 
 /* Writing */
-
-static void start_next_segment(struct segments *segments)
-{
-    segments->newest++;
-    FOR_EACH(number, &segments->numbers)
-        if (*number + ACCESS_LOG_SEGMENTS <= segments->newest)
-            io_remove(segment_path(segments, *number));
-}
-
-static int append(struct segments *segments, struct text line)
-{
-    for (int tries = 1;; tries++, start_next_segment(segments)) {
-        const int error = private_append_line(segment_path(segments, segments->newest), line,
-                                              ACCESS_LOG_SEGMENT_BYTES);
-        if (error != -EOVERFLOW || tries == ACCESS_LOG_SEGMENTS)
-            return error;
-    }
-}
-
-/* Under sudo, root would leave a file that the user cannot append to. */
-static int make_folder_unless_foreign(const struct state *state)
-{
-    struct stat status;
-    int error = io_make_folders(state->folder);
-    if (error == 0)
-        error = status_of(path_join(state->folder, "."), STATUS_AS_LSTAT, &status);
-    if (error == 0 && status.st_uid != process_own_user())
-        error = -EPERM;
-    return error < 0 ? error : io_make_folders(access_log_folder(state));
-}
 
 struct addition {
     const struct state *state;
@@ -152,13 +109,33 @@ struct addition {
 static int add(void *context)
 {
     const struct addition *addition = context;
-    const struct text line = encode(addition->record, status_clock().tv_sec);
-    int error = make_folder_unless_foreign(addition->state);
-    if (error < 0)
+    const struct state *state = addition->state;
+    const struct access_record *record = addition->record;
+    const json_t *object =
+        json_pack("{si sI ss so so so so so so*}", "v", FORMAT_VERSION, "time",
+                  (json_int_t)clock_of_files().tv_sec, "event", event_names[record->event],
+                  "client", encode_string(record->client), "folder", encode_string(record->folder),
+                  "profile", encode_string(record->profile), "server",
+                  encode_string(record->server), "secrets", encode_names(&record->secrets),
+                  "reason", record->reason ? encode_string(record->reason) : NULL);
+    const struct text line = text_of(format("%s\n", json_line(object)));
+
+    /* Under sudo, root would leave a file that the user cannot append to. */
+    struct stat status;
+    if (status_of(path_join(state->folder, "."), STATUS_AS_LSTAT, &status) == 0 &&
+        status.st_uid != process_own_user())
+        return -EPERM;
+    uint64_t newest = 0;
+    int error = io_make_folders(access_log_folder(state));
+    if (error < 0 || (error = scan_segments(state, 0, &newest)) < 0)
         return error;
-    struct segments segments;
-    error = list_segments(addition->state, &segments);
-    return error < 0 ? error : append(&segments, line);
+    for (uint64_t number = newest;; number++) {
+        if (number > newest)
+            scan_segments(state, first_kept_with(number), &(uint64_t){0});
+        error = private_append_line(segment_path(state, number), line, ACCESS_LOG_SEGMENT_BYTES);
+        if (error != -EOVERFLOW || number + 1 == newest + ACCESS_LOG_SEGMENTS)
+            return error;
+    }
 }
 
 int access_log_add(const struct state *state, const struct access_record *record)
@@ -168,39 +145,14 @@ int access_log_add(const struct state *state, const struct access_record *record
 
 int access_log_check(const struct state *state)
 {
-    struct segments segments;
-    int error = list_segments(state, &segments);
-    if (error < 0)
-        return error == -ENOENT ? 0 : error;
-    error = user_file_check(segments.folder);
-    return error < 0 ? error : user_file_check(segment_path(&segments, segments.newest));
+    uint64_t newest;
+    int error = scan_segments(state, 0, &newest);
+    if (error == 0)
+        error = user_file_check(access_log_folder(state));
+    return error < 0 ? error : user_file_check(segment_path(state, newest));
 }
 
 /* Reading */
-
-/* Writers read the clock before they append, so a record may belong a little further up. */
-static void insert_by_time(access_record_list *records, const struct access_record *record)
-{
-    enum { MOST_STEPS = 256 };
-    struct access_record *const end = VECTOR_ADD(records);
-    struct access_record *place = end;
-    for (; place > records->items && place[-1].time > record->time && end - place < MOST_STEPS;
-         place--)
-        *place = place[-1];
-    *place = *record;
-}
-
-/* A last line with no newline may be half written, so it is left for the next time. */
-static void read_lines(struct text content, size_t *offset, access_record_list *records)
-{
-    for (const char *end; *offset < content.size &&
-                          (end = memchr(content.data + *offset, '\n', content.size - *offset));) {
-        struct access_record record;
-        if (decode(text_between(content.data + *offset, end), &record))
-            insert_by_time(records, &record);
-        *offset = (size_t)(end + 1 - content.data);
-    }
-}
 
 static int read_segment(const char *path, uint64_t number, struct segment_cursor *cursor,
                         access_record_list *records)
@@ -212,29 +164,29 @@ static int read_segment(const char *path, uint64_t number, struct segment_cursor
     const size_t size = (size_t)status.st_size;
     if (cursor->number != number || cursor->inode != status.st_ino || cursor->offset > size)
         *cursor = (struct segment_cursor){number, status.st_ino};
-    struct text content = {0};
+    struct text content = text_of("");
     if (cursor->offset < size)
         error =
             io_read_file(path, (size_t)ACCESS_LOG_SEGMENTS * ACCESS_LOG_SEGMENT_BYTES, &content);
-    read_lines(content, &cursor->offset, records);
+    /* A last line with no newline may be half written, so it is left for the next time. */
+    struct text rest = text_slice(content, cursor->offset, SIZE_MAX);
+    for (struct access_record record; text_contains(rest, "\n");
+         cursor->offset = content.size - rest.size)
+        if (decode(text_take_until(&rest, '\n'), &record))
+            *VECTOR_ADD(records) = record;
     return error;
 }
 
 int access_log_read(const struct state *state, struct access_log_cursor *cursor,
                     access_record_list *records)
 {
-    struct segments segments;
-    int error = list_segments(state, &segments);
-    if (error < 0)
-        return error == -ENOENT ? 0 : error;
-    const uint64_t dropped =
-        segments.newest > ACCESS_LOG_SEGMENTS ? segments.newest - ACCESS_LOG_SEGMENTS : 0;
-    for (uint64_t number = dropped + 1; number <= segments.newest; number++) {
-        error = read_segment(segment_path(&segments, number), number,
+    uint64_t newest;
+    int error = scan_segments(state, 0, &newest);
+    for (uint64_t number = first_kept_with(newest); error == 0 && number <= newest; number++) {
+        error = read_segment(segment_path(state, number), number,
                              &cursor->segments[number % ACCESS_LOG_SEGMENTS], records);
         /* A writer may have just removed it, and one that is too large is none of ours. */
-        if (error < 0 && error != -ENOENT && error != -EFBIG)
-            return error;
+        error = error == -ENOENT || error == -EFBIG ? 0 : error;
     }
-    return 0;
+    return error;
 }

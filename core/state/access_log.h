@@ -7,9 +7,6 @@
  */
 #pragma once
 
-#include <stdint.h>
-#include <time.h>
-
 #include "core/base/json.h"
 #include "core/state/state.h"
 
@@ -17,7 +14,7 @@ enum { ACCESS_LOG_SEGMENTS = 8, ACCESS_LOG_SEGMENT_BYTES = 512 * 1024 };
 
 enum access_event {
     ACCESS_START,   /* A server was started or called. */
-    ACCESS_HEADERS, /* A client was given a remote server's headers. */
+    ACCESS_HEADERS, /* A header helper answered. Only logs of version 0.3 have it. */
     ACCESS_RENDER,  /* A whole file was made. */
     ACCESS_LOGIN,
     ACCESS_LOGOUT,
@@ -34,6 +31,7 @@ struct access_record {
     const char *profile;
     const char *server;  /* It is NULL for a whole file. */
     string_list secrets; /* These are names, never values. */
+    const char *reason;  /* of a refusal, with its cure */
     time_t time;         /* The log sets it. */
 };
 
@@ -41,8 +39,9 @@ const char *access_log_folder(const struct state *state);
 const char *access_event_name(enum access_event event);
 
 /*
- * Appends a record, with very long names and lists cut short. Any thread may call it. It returns a
- * negative errno, even for want of memory, and the caller should carry on regardless.
+ * Appends a record, with very long names and lists cut short. Any thread may call it. A server must
+ * start even if the log cannot be written, so this never abandons the caller's work: running out of
+ * memory is one more negative errno, after which the caller should carry on.
  */
 int access_log_add(const struct state *state, const struct access_record *record);
 
@@ -61,8 +60,8 @@ struct access_log_cursor {
 typedef VECTOR(struct access_record) access_record_list;
 
 /*
- * Gives the records past the cursor, oldest first, and advances it. A line that is torn, foreign or
- * of another version is passed over. A log that does not exist is empty.
+ * Gives the records past the cursor, in the order of their writing, and advances it. A line that is
+ * torn, foreign or of another version is passed over. A log that does not exist is empty.
  */
 int access_log_read(const struct state *state, struct access_log_cursor *cursor,
                     access_record_list *records);

@@ -2,73 +2,50 @@
 
 #include <errno.h>
 
+#include "core/base/digest.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
-#include "core/system/io.h"
 
 #define FORMAT_VERSION "1"
 
-const char *state_default_folder(const struct environment *environment)
+const char *state_path(const struct state *state, const char *subfolder, const char *key)
 {
-    return path_join(environment_folder(environment, "XDG_STATE_HOME", ".local/state"), "mcpconf");
+    return format("%s/%s/%s", state->folder, subfolder, digest_of(text_of(key)));
 }
 
+/*
+ * Fails with -EPROTO if the file `format` has another version's number. A garbled one counts as
+ * missing and is written anew, which is safe because each record names its own format too.
+ */
 static int check_format(const char *folder)
 {
     struct text version;
     const int error = io_read_file(path_join(folder, "format"), LIMIT_INPUT_BYTES, &version);
-    if (error < 0)
+    if (error < 0 || text_is(version = text_trim(version), FORMAT_VERSION))
         return error;
-    version = text_trim(version);
-    if (text_is(version, FORMAT_VERSION))
-        return 0;
-    /* Each record names its own format, so a torn marker is as good as none, and is rewritten. */
     const bool is_number = version.size > 0 && text_span(version, ASCII_DIGITS) == version.size;
     return is_number && version.data[0] != '0' ? -EPROTO : -ENOENT;
 }
 
 int state_open(const char *folder, struct state *state)
 {
-    struct pid_scope pid_scope;
-    int error = check_format(folder);
+    state->folder = folder;
     /* An unreachable folder matters only to those who go on to use it. */
-    if (error != -EPROTO)
-        error = process_pid_scope(&pid_scope);
-    if (error == 0)
-        *state = (struct state){folder, pid_scope};
-    return error;
+    return check_format(folder) == -EPROTO ? -EPROTO : process_pid_scope(&state->pid_scope);
 }
 
-struct locked_work {
-    const struct state *state;
-    int (*work)(void *context);
-    void *context;
-};
-
-static int lock_and_work(void *context)
+int state_lock(const struct state *state, int *lock)
 {
-    const struct locked_work *locked = context;
-    const char *folder = locked->state->folder;
+    const char *folder = state->folder;
     int error = check_format(folder) == -EPROTO ? -EPROTO : private_folder(folder);
     if (error == 0)
-        error = private_lock(path_join(folder, "lock"));
+        error = private_lock(path_join(folder, "lock"), WAIT_FOR_EVER, lock);
     if (error < 0)
         return error;
     error = check_format(folder);
-    if (error == -ENOENT)
-        error = state_replace(locked->state, path_join(folder, "format"),
-                              text_of(FORMAT_VERSION "\n"), SURVIVES_POWER_LOSS);
-    return error == 0 && locked->work ? locked->work(locked->context) : error;
-}
-
-int state_write_locked(const struct state *state, int (*work)(void *context), void *context)
-{
-    return arena_run(lock_and_work, &(struct locked_work){state, work, context});
-}
-
-int state_prepare(const struct state *state)
-{
-    return state_write_locked(state, NULL, NULL);
+    return error == -ENOENT ? state_replace(state, path_join(folder, "format"),
+                                            text_of(FORMAT_VERSION "\n"), SURVIVES_POWER_LOSS)
+                            : error;
 }
 
 int state_replace(const struct state *state, const char *path, struct text content,
@@ -79,26 +56,14 @@ int state_replace(const struct state *state, const char *path, struct text conte
     return error < 0 ? error : private_replace(path, draft, content, durability);
 }
 
-struct saving {
-    const struct state *state;
-    const char *path;
-    struct text content;
-};
-
-static int save(void *context)
-{
-    const struct saving *saving = context;
-    return state_replace(saving->state, saving->path, saving->content, SURVIVES_CRASH);
-}
-
 int state_save(const struct state *state, const char *path, struct text content)
 {
-    return state_write_locked(state, save, &(struct saving){state, path, content});
-}
-
-const char *state_fetch_locks(const struct state *state)
-{
-    return path_join(state->folder, "fetching");
+    int *lock = arena_fd();
+    int error = state_lock(state, lock);
+    if (error == 0)
+        error = state_replace(state, path, content, SURVIVES_CRASH);
+    private_unlock(lock);
+    return error;
 }
 
 const char *state_describe_error(const char *folder, int error)

@@ -113,16 +113,6 @@ static void a_cursor_gives_each_record_once_and_waits_for_the_end_of_a_line(void
     assert_string_equal(servers_after(state, &cursor), "c");
 }
 
-static void a_record_that_was_appended_late_is_put_in_order(void)
-{
-    const struct state *state = scratch_store();
-    for (const char *time = "2132"; *time; time++)
-        append_raw(state,
-                   format("{\"v\": 1, \"time\": %c, \"event\": \"start\", \"server\": \"%s\"}\n",
-                          *time, time));
-    assert_string_equal(all_servers(state), "132 2132 2 32");
-}
-
 static void the_oldest_records_make_room(void)
 {
     enum { WRITTEN = 3000, BOUND = ACCESS_LOG_SEGMENTS * ACCESS_LOG_SEGMENT_BYTES };
@@ -192,7 +182,6 @@ int main(void)
         TEST(format_1_stays_readable),
         TEST(bad_lines_cost_no_other_record),
         TEST(a_cursor_gives_each_record_once_and_waits_for_the_end_of_a_line),
-        TEST(a_record_that_was_appended_late_is_put_in_order),
         TEST(the_oldest_records_make_room),
         TEST(writers_at_once_lose_nothing_across_segments),
         TEST(a_huge_record_is_cut_and_says_so),

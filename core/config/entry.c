@@ -1,37 +1,48 @@
 #include "core/config/entry.h"
 
-struct finding entry_finding(const struct entry *entry, unsigned line, const char *code,
-                             const char *message, const char *cure)
+void entry_report(struct findings *findings, const struct entry *entry, unsigned line,
+                  enum finding_kind kind, const char *message, const char *cure)
 {
-    return (struct finding){
-        .level = LEVEL_WARNING,
-        .code = code,
-        .at = {entry->at.file, line ? line : entry->at.line},
-        .server = entry->label,
-        .message = message,
-        .cure = cure,
-    };
+    const struct position at = {entry->at.file, line ? line : entry->at.line};
+    findings_add(findings, (struct finding){kind, at, message, cure, entry->label});
 }
 
-bool switch_says_off(const char *key, struct text value)
+enum truth truth_of(struct text value)
 {
-    static const char *const no[] = {"false", "no", "off", "0", NULL};
-    static const char *const yes[] = {"true", "yes", "on", "1", NULL};
-    for (const char *const *word = strcmp(key, "enabled") == 0 ? no : yes; *word; word++)
-        if (text_is_any_case(text_trim(value), *word))
-            return true;
-    return false;
+    static const char *const words[][2] = {
+        {"false", "true"}, {"no", "yes"}, {"off", "on"}, {"0", "1"}};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        for (enum truth truth = SAYS_NO; truth <= SAYS_YES; truth++)
+            if (text_is_any_case(text_trim(value), words[i][truth]))
+                return truth;
+    return SAYS_NEITHER;
 }
 
 bool entry_is_switched_off(const struct entry *entry)
 {
-    const struct node *enabled = node_get(entry->node, "enabled");
-    const struct node *disabled = node_get(entry->node, "disabled");
-    return entry->is_off || (enabled && switch_says_off("enabled", enabled->text)) ||
-           (disabled && switch_says_off("disabled", disabled->text));
+    return entry->is_off || truth_of(node_text(node_get(entry->node, "enabled"))) == SAYS_NO ||
+           truth_of(node_text(node_get(entry->node, "disabled"))) == SAYS_YES;
 }
 
 bool entry_may_only_narrow(const struct entry *entry, const struct entry *change)
 {
     return change->source->is_project && !entry->source->is_project;
+}
+
+/* `disable --client`, `tools` and `set --lazy` write these keys. To limit a server is no review. */
+static bool only_narrows(const struct entry *change)
+{
+    FOR_EACH_MEMBER(member, change->node)
+        if (!is_one_of(text_label(member->key), NAMES("only", "clients", "tools", "includeTools",
+                                                      "excludeTools", "lazy", "idle_timeout")))
+            return false;
+    return true;
+}
+
+bool entry_is_only_inherited(const struct entry *entry)
+{
+    for (const struct entry *change = entry->change; change; change = change->change)
+        if (!change->source->is_inherited && !change->source->is_project && !only_narrows(change))
+            return false;
+    return entry->source->is_inherited;
 }

@@ -1,4 +1,7 @@
-/* A server as one source has it: in the keys of mcp.json, but with no reference resolved. */
+/*
+ * A server as one source file describes it. Its dialect has put it into the keys of mcp.json, but
+ * no reference is resolved yet. core/config/server.h has the resolved form.
+ */
 #pragma once
 
 #include "core/base/findings.h"
@@ -10,12 +13,14 @@ struct source {
     const char *real_path; /* with links resolved, if known */
     const struct node *root;
     const struct dialect *dialect; /* if it is known, whatever the file's name */
-    bool is_blank;                 /* It has not even a comment, as after a failed save. */
+    const char *folder;            /* a project's root, if the workspace lies below it */
+    bool is_blank;                 /* The file has not even a comment, as after a failed save. */
     bool is_project;
-    bool is_own;      /* It is part of an mcpconf.yaml, and its root is the map of servers. */
-    bool is_of_rule;  /* That part is under a folder rule. */
-    bool is_switches; /* Its entries stand for a folder rule's `enable` and `disable`. */
-    bool is_jailed;   /* A sandbox can rewrite it. */
+    bool is_own;       /* The source is the `mcp_servers` map of an mcpconf.yaml. */
+    bool is_of_rule;   /* That map stands under a folder rule. */
+    bool is_switches;  /* The source is made up from a folder rule's `enable` and `disable`. */
+    bool is_inherited; /* The source was written for another profile. */
+    bool is_jailed;    /* A sandbox can rewrite the file. */
 };
 
 typedef VECTOR(struct source) source_list;
@@ -24,7 +29,9 @@ enum server_status {
     SERVER_SERVED,
     SERVER_DISABLED,
     SERVER_MALFORMED,
-    SERVER_WITHHELD, /* as configured, but a secret that it needs may not or cannot be given */
+    /* It is switched on, but needs a secret that may not or cannot be given. */
+    SERVER_WITHHELD,
+    SERVER_NEEDS_REVIEW, /* It is another profile's, with settings that may choose its account. */
 };
 
 struct entry {
@@ -33,12 +40,13 @@ struct entry {
     struct position at;
     const struct source *source;
     const struct dialect *dialect;
-    const struct node *written; /* as its source has it */
+    /* the entry exactly as its source has it, before its dialect changed any key */
+    const struct node *written;
     const struct node *node;
     enum server_status status;
     const struct entry *change; /* a later source's entry that changes this one, if any */
 
-    /* What the rest of its file says about it. */
+    /* Some clients keep these outside the entry, such as Gemini CLI's mcp.excluded. */
     bool is_off;
     json_t *only_tools;
     json_t *without_tools;
@@ -46,15 +54,20 @@ struct entry {
 
 typedef VECTOR(struct entry *) entry_list;
 
-/* A warning about an entry. A line of 0 means the entry's own. */
-struct finding entry_finding(const struct entry *entry, unsigned line, const char *code,
-                             const char *message, const char *cure);
+/* Adds a finding about the entry. A line of 0 means the entry's own. */
+void entry_report(struct findings *findings, const struct entry *entry, unsigned line,
+                  enum finding_kind kind, const char *message, const char *cure);
 
-/* Whether this value of "enabled" or "disabled", as text, switches a server off. */
-bool switch_says_off(const char *key, struct text value);
+enum truth { SAYS_NO, SAYS_YES, SAYS_NEITHER };
 
-/* By its own keys, with no reference resolved. */
+/* Reads a switch as text, since one from a reference has no type. */
+enum truth truth_of(struct text value);
+
+/* Whether the entry's keys, or the rest of its file, switch it off. No reference is resolved. */
 bool entry_is_switched_off(const struct entry *entry);
 
-/* Whether this change is a project's to the user's own server, whose limits it cannot loosen. */
+/* Whether the entry was written for another profile, and no file or rule of this one names it. */
+bool entry_is_only_inherited(const struct entry *entry);
+
+/* Whether a project makes this change to a server of the user's, and so may only tighten limits. */
 bool entry_may_only_narrow(const struct entry *entry, const struct entry *change);

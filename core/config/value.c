@@ -3,46 +3,45 @@
 #include <stdlib.h>
 
 #include "core/base/json.h"
-#include "core/config/masking.h"
 
 struct scalar {
     const struct place *place;
-    const struct node *literal; /* or else: */
-    const struct piece *pieces;
-    size_t count;
-    bool hides_key; /* then the one piece's name is shown for it */
+    piece_list pieces;
+    const struct node *literal; /* It has the type of a scalar that is no string. */
+    bool hides_key; /* Its key may be part of a secret, so the piece's name is shown instead. */
 };
 
-static struct value value_of(enum node_kind kind, struct scalar scalar)
+static piece_list one_piece(struct piece piece)
 {
-    return (struct value){kind, text_of(""), arena_copy(&scalar, sizeof scalar)};
+    return (piece_list){arena_copy(&piece, sizeof piece), 1};
+}
+
+static struct value value_of(enum node_kind kind, struct text key, struct scalar scalar)
+{
+    return (struct value){kind, key, arena_copy(&scalar, sizeof scalar)};
 }
 
 struct value value_of_literal(const struct node *scalar, const struct place *place)
 {
-    return value_of(scalar->kind, (struct scalar){place, scalar});
+    const piece_list pieces = one_piece((struct piece){scalar->text, ORIGIN_TEXT});
+    return value_of(scalar->kind, text_of(""), (struct scalar){place, pieces, scalar});
 }
 
 struct value value_of_pieces(const piece_list *pieces, const struct place *place)
 {
-    return value_of(NODE_STRING, (struct scalar){place, NULL, pieces->items, pieces->count});
+    return value_of(NODE_STRING, text_of(""), (struct scalar){place, *pieces});
 }
 
 struct value value_of_string(const char *key, const char *word)
 {
-    struct value value = value_of_literal(node_new(NODE_STRING, 0, text_of(word)), NULL);
-    value.key = text_of(key);
-    return value;
+    const piece_list pieces = one_piece((struct piece){text_of(word), ORIGIN_TEXT});
+    return value_of(NODE_STRING, text_of(key), (struct scalar){.pieces = pieces});
 }
 
 struct value value_of_secret(struct text name, struct text masked_name, struct text secret)
 {
-    const struct piece piece = {secret, ORIGIN_FILE, masked_name};
-    const struct scalar scalar = {
-        .pieces = arena_copy(&piece, sizeof piece), .count = 1, .hides_key = true};
-    struct value value = value_of(NODE_STRING, scalar);
-    value.key = name;
-    return value;
+    const piece_list pieces = one_piece((struct piece){secret, ORIGIN_FILE, masked_name});
+    return value_of(NODE_STRING, name, (struct scalar){.pieces = pieces, .hides_key = true});
 }
 
 struct value value_merged(const struct value *under, const struct value *over)
@@ -58,164 +57,170 @@ struct value value_merged(const struct value *under, const struct value *over)
     return merged;
 }
 
+struct value value_with(const struct value *map, struct value member)
+{
+    return value_merged(map, &(struct value){NODE_MAP, map->key, .members = {&member, 1}});
+}
+
+struct value value_without(const struct value *map, const char *const *keys)
+{
+    struct value kept = {NODE_MAP, map->key};
+    FOR_EACH(member, &map->members)
+        if (!is_one_of(text_label(member->key), keys))
+            *VECTOR_ADD(&kept.members) = *member;
+    return kept;
+}
+
 bool value_is(const struct value *value, enum node_kind kind)
 {
     return value && value->kind == kind;
 }
 
-const struct value *value_get(const struct value *map, const char *key)
+const struct value *value_at(const struct value *map, struct text key)
 {
     if (value_is(map, NODE_MAP))
         FOR_EACH(member, &map->members)
-            if (text_is(member->key, key))
+            if (text_equals(member->key, key))
                 return member;
     return NULL;
 }
 
-static struct text revealed(const struct scalar *scalar)
+const struct value *value_get(const struct value *map, const char *key)
 {
-    if (scalar->literal)
-        return scalar->literal->text;
-    if (scalar->count == 1)
-        return scalar->pieces[0].text;
+    return value_at(map, text_of(key));
+}
+
+piece_list value_pieces(const struct value *value)
+{
+    return value && value->scalar ? value->scalar->pieces : (piece_list){0};
+}
+
+static struct text revealed(const struct value *value)
+{
+    const piece_list pieces = value_pieces(value);
+    if (pieces.count == 1)
+        return pieces.items[0].text;
     struct buffer whole = {0};
-    for (size_t i = 0; i < scalar->count; i++)
-        buffer_add(&whole, scalar->pieces[i].text);
+    FOR_EACH(piece, &pieces)
+        buffer_add(&whole, piece->text);
     return buffer_text(&whole);
 }
 
-static void add_masked(struct marked_text *marked, const struct piece *piece)
-{
-    if (origin_is_secret(piece->origin))
-        marked_text_add(marked,
-                        text_of(format("<redacted:%s>", printable(text_label(piece->name)))),
-                        EXPOSURE_SHOWN);
-    else if (piece->origin == ORIGIN_NOT_UTF8)
-        marked_text_add(marked, piece->name, EXPOSURE_SHOWN);
-    else if (piece->origin != ORIGIN_TEXT)
-        marked_text_add(marked, piece->text, EXPOSURE_SHOWN);
-    else
-        marked_text_add(marked, piece->text, exposure_in_default_of(piece->name));
-}
-
-static struct marked_text marked_text_of(const struct scalar *scalar)
+static struct marked_text marked_text_of(const struct scalar *scalar, enum suspicion suspicion)
 {
     struct marked_text marked = {0};
-    if (scalar->literal)
-        marked_text_add(&marked, scalar->literal->text, EXPOSURE_UNDECIDED);
-    for (size_t i = 0; i < scalar->count; i++)
-        add_masked(&marked, &scalar->pieces[i]);
+    FOR_EACH(piece, &scalar->pieces) {
+        struct text shown = piece->origin == ORIGIN_NOT_UTF8 ? piece->name : piece->text;
+        if (origin_is_secret(piece->origin))
+            shown = text_of(format("<redacted:%s>", printable(text_label(piece->name))));
+        const bool is_text = piece->origin == ORIGIN_TEXT;
+        marked_text_add(&marked, shown,
+                        is_text ? exposure_in_default_of(piece->name) : EXPOSURE_SHOWN);
+    }
+    literals_mark_secrets(&marked, scalar->place, suspicion);
     return marked;
 }
 
-static struct text masked(const struct scalar *scalar)
+/* Whether the value is a number in the place of a secret, as under the key PIN. */
+static bool is_pin(const struct value *value)
 {
-    struct marked_text marked = marked_text_of(scalar);
-    return literals_mask(&marked, scalar->place);
+    return value_is(value, NODE_NUMBER) && place_suggests_secret(value->scalar->place);
 }
 
 struct text value_text(const struct value *value, enum policy policy)
 {
-    if (!value || !value->scalar)
-        return text_of("");
-    if (policy == POLICY_REVEAL)
-        return revealed(value->scalar);
-    if (value->kind == NODE_STRING)
-        return masked(value->scalar);
-    const bool is_pin = value->kind == NODE_NUMBER && place_suggests_secret(value->scalar->place);
-    return is_pin ? text_of("<redacted>") : revealed(value->scalar);
+    if (policy == POLICY_REVEAL || !value_is(value, NODE_STRING))
+        return policy == POLICY_MASK && is_pin(value) ? text_of("<redacted>") : revealed(value);
+    const struct marked_text marked = marked_text_of(value->scalar, SUSPECT_WIDELY);
+    return marked_text_shown(&marked);
 }
 
 bool value_holds_secret(const struct value *value)
 {
+    FOR_EACH(member, &value->members)
+        if (value_holds_secret(member))
+            return true;
+    return !text_equals(value_text(value, POLICY_MASK), revealed(value));
+}
+
+bool value_spells_secret(const struct value *value)
+{
+    FOR_EACH(member, &value->members)
+        if (value_spells_secret(member))
+            return true;
+    if (value->kind != NODE_STRING)
+        return false;
+    const struct buffer states = marked_text_of(value->scalar, SUSPECT_NARROWLY).states;
+    return states.size > 0 && memchr(states.data, EXPOSURE_HIDDEN, states.size);
+}
+
+static void add_secrets(const struct value *value, piece_list *secrets)
+{
+    FOR_EACH(member, &value->members)
+        add_secrets(member, secrets);
+    const piece_list pieces = value_pieces(value);
+    FOR_EACH(piece, &pieces)
+        if (origin_is_secret(piece->origin))
+            *VECTOR_ADD(secrets) = *piece;
+}
+
+piece_list value_secrets(const struct value *value)
+{
+    piece_list secrets = {0};
     if (value)
-        FOR_EACH(member, &value->members)
-            if (value_holds_secret(member))
-                return true;
-    return !text_equals(value_text(value, POLICY_MASK), value_text(value, POLICY_REVEAL));
+        add_secrets(value, &secrets);
+    return secrets;
+}
+
+string_list value_secret_names(const struct value *value)
+{
+    const piece_list secrets = value_secrets(value);
+    string_list names = {0};
+    FOR_EACH(secret, &secrets)
+        string_list_add(&names, text_string(secret->name));
+    return string_list_unique(&names);
 }
 
 bool value_needs_hiding(const struct value *value)
 {
-    if (!value)
-        return false;
-    FOR_EACH(member, &value->members)
-        if (value_needs_hiding(member))
-            return true;
-    if (value->kind != NODE_STRING)
-        return false;
-    for (size_t i = 0; i < value->scalar->count; i++)
-        if (origin_is_secret(value->scalar->pieces[i].origin))
-            return true;
-    struct marked_text marked = marked_text_of(value->scalar);
-    literals_mark_secrets(&marked, value->scalar->place, SUSPECT_NARROWLY);
-    return marked.states.size > 0 &&
-           memchr(marked.states.data, EXPOSURE_HIDDEN, marked.states.size);
+    return value && (value_secrets(value).count > 0 || value_spells_secret(value));
 }
 
-void value_visit_secrets(const struct value *value,
-                         void (*visit)(const struct piece *piece, void *context), void *context)
+void value_redact_literals(const struct value *value, struct redactor *redactor)
 {
-    if (!value)
-        return;
     FOR_EACH(member, &value->members)
-        value_visit_secrets(member, visit, context);
-    for (size_t i = 0; value->scalar && i < value->scalar->count; i++)
-        if (origin_is_secret(value->scalar->pieces[i].origin))
-            visit(&value->scalar->pieces[i], context);
-}
-
-void value_add_hidden_literals(const struct value *value, string_list *literals)
-{
-    if (!value)
-        return;
-    FOR_EACH(member, &value->members)
-        value_add_hidden_literals(member, literals);
-    if (!value->scalar)
-        return;
-    if (value->kind != NODE_STRING) {
-        if (value_holds_secret(value))
-            string_list_add(literals, text_string(revealed(value->scalar)));
-        return;
-    }
-    struct marked_text marked = marked_text_of(value->scalar);
-    literals_mark_secrets(&marked, value->scalar->place, SUSPECT_WIDELY);
-    marked_text_add_hidden_runs(&marked, literals);
-}
-
-static void note_unfetched(const struct piece *piece, void *is_unfetched)
-{
-    *(bool *)is_unfetched |= piece->origin == ORIGIN_UNFETCHED;
+        value_redact_literals(member, redactor);
+    if (value->kind == NODE_STRING)
+        redactor_add_hidden(redactor, marked_text_of(value->scalar, SUSPECT_WIDELY));
+    else if (is_pin(value))
+        redactor_add(redactor, revealed(value));
 }
 
 bool value_is_unfetched(const struct value *value)
 {
-    bool is_unfetched = false;
-    value_visit_secrets(value, note_unfetched, &is_unfetched);
-    return is_unfetched;
-}
-
-static struct text key_under(const struct value *member, enum policy policy)
-{
-    const bool is_hidden = policy != POLICY_REVEAL && member->scalar && member->scalar->hides_key;
-    return is_hidden ? member->scalar->pieces[0].name : member->key;
+    const piece_list secrets = value_secrets(value);
+    FOR_EACH(secret, &secrets)
+        if (secret->origin == ORIGIN_UNFETCHED)
+            return true;
+    return false;
 }
 
 json_t *value_print(const struct value *value, enum policy policy)
 {
     if (!value)
         return NULL;
-    if (value->kind == NODE_STRING ||
-        (value->scalar && policy != POLICY_REVEAL && value_holds_secret(value)))
+    if (value->kind == NODE_STRING || (policy == POLICY_MASK && is_pin(value)))
         return json_from_text(value_text(value, policy));
     if (value->scalar)
         return node_to_json(value->scalar->literal, NULL, NULL);
     json_t *container = value->kind == NODE_MAP ? json_object() : json_array();
     FOR_EACH(member, &value->members)
-        if (value->kind == NODE_MAP)
-            json_put(container, key_under(member, policy), value_print(member, policy));
-        else
+        if (value->kind == NODE_LIST)
             json_array_append(container, value_print(member, policy));
+        else if (policy == POLICY_MASK && member->scalar && member->scalar->hides_key)
+            json_put(container, member->scalar->pieces.items->name, value_print(member, policy));
+        else
+            json_put(container, member->key, value_print(member, policy));
     return container;
 }
 
@@ -223,9 +228,7 @@ double value_number(const struct value *value)
 {
     if (value_is(value, NODE_NUMBER))
         return json_number_value(value->scalar->literal->typed);
-    if (!value_is(value, NODE_STRING))
-        return 0;
     char *end = NULL;
-    const double number = strtod(text_string(revealed(value->scalar)), &end);
-    return *end ? 0 : number;
+    const double number = strtod(text_string(revealed(value)), &end);
+    return value_is(value, NODE_STRING) && !*end ? number : 0;
 }

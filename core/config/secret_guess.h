@@ -1,7 +1,26 @@
-/* Telling by its looks whether text is a secret. Each of these is a guess. */
+/* Guesses at whether something is a secret: by the name that it stands under, or by its looks. */
 #pragma once
 
 #include "core/base/text.h"
+
+/* How readily a name is taken for a secret's. Each grade accepts fewer than the one before. */
+enum suspicion {
+    SUSPECT_WIDELY,   /* For masking, where a miss costs more than a false alarm: TOKEN_FILE. */
+    SUSPECT_NARROWLY, /* For acting on: TOKEN_2, but not TOKEN_FILE or MAX_TOKENS. */
+    SUSPECT_SURELY,   /* For calling a blank value a mistake: API_TOKEN, but not TOKEN_2. */
+};
+
+bool name_is_secret(struct text name, enum suspicion suspicion);
+
+/* SUSPECT_NARROWLY for a variable, with the well-known exceptions such as PWD and BW_SESSION. */
+bool variable_is_secret(struct text name);
+
+/*
+ * Whether the variable describes the machine and chooses no account. Such variables are all that an
+ * isolated profile takes from the shell. A list of dangerous names could never be complete:
+ * AWS_PROFILE, DATABASE_URL and KUBECONFIG choose an account as surely as a token does.
+ */
+bool variable_describes_machine(struct text name);
 
 #define TOKEN_CHARACTERS ASCII_WORD "-"
 
@@ -28,5 +47,5 @@ bool name_is_false_alarm(struct text name);
 /* Whether a value under a secret's name is none: a path, a flag, or a word such as "false". */
 bool value_is_harmless(struct text value);
 
-/* The password of user:password@host with no scheme before it; else empty. */
+/* The password of user:password@host or user/password@host with no scheme before it; else empty. */
 struct text password_in_address(struct text word);

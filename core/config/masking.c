@@ -2,18 +2,17 @@
 
 #include <sys/param.h>
 
+#include "core/base/json.h"
 #include "core/base/url.h"
-#include "core/config/secret_guess.h"
 
 enum {
-    SHORTEST_BARE_TOKEN = 24, /* of letters and digits alone */
+    SHORTEST_BARE_TOKEN = 24, /* for a word of letters and digits alone */
     LONGEST_CONTEXT = 256,
 };
 
-#define ALPHANUMERIC ASCII_UPPER ASCII_LOWER ASCII_DIGITS
 #define SPACES " \t\n"
 
-/* This replaces shown bytes during a scan, so that they are never taken for syntax. */
+/* A scan sees this for each decided byte, so that a reference's value is never read as syntax. */
 static const char opaque = '\x01';
 
 struct scan {
@@ -52,6 +51,9 @@ static bool is_header_flag(struct text flag)
 /* What names the value at a place: its key, the flag before it, or the NAME of --headers NAME. */
 static struct text name_at(const struct place *place)
 {
+    /* Hermes's client_cert lists a certificate, its key, and the key's passphrase. */
+    if (place && place->index == 2 && text_is(place_key(place->parent), "client_cert"))
+        return text_of("password");
     const struct text word = argument_before(place, 1);
     const bool is_name = word.size > 0 && text_span(word, ASCII_WORD "-.") == word.size &&
                          (word.data[0] == '-' || is_header_flag(argument_before(place, 2)));
@@ -104,16 +106,13 @@ static void hide_value(const struct scan *scan, struct text value)
         hide(scan, value);
 }
 
-/* The value that starts here. One with no quotes ends at the first of the `stops`. */
+/* Takes the value at the start of the text. Unless it is quoted, it ends at one of the `stops`. */
 static struct text next_value(struct text rest, const char *stops)
 {
     rest = after_scheme(rest);
-    if (text_skip(&rest, "\""))
-        stops = "\"";
-    else if (text_skip(&rest, "'"))
-        stops = "'";
+    stops = text_skip(&rest, "\"") ? "\"" : text_skip(&rest, "'") ? "'" : stops;
     rest = after_scheme(rest);
-    return (struct text){rest.data, text_span_until(rest, stops)};
+    return text_take_before(&rest, stops);
 }
 
 static void hide_header_value(const struct scan *scan, struct text header)
@@ -191,11 +190,10 @@ static bool is_public(const struct scan *scan, const char *word)
 
 static void hide_long_runs(const struct scan *scan, struct text word)
 {
-    for (struct text rest = word; rest.size > 0;) {
-        const struct text run = {rest.data, text_span(rest, ALPHANUMERIC)};
+    for (; word.size > 0; word = text_after(word, word.size > 0)) {
+        const struct text run = text_take_before(&word, "-_");
         if (run.size >= SHORTEST_BARE_TOKEN && text_span_until(run, ASCII_DIGITS) < run.size)
             hide(scan, run);
-        rest = text_after(rest, run.size ? run.size : 1);
     }
 }
 
@@ -225,7 +223,7 @@ static bool has_several_parts(const struct scan *scan, struct text value)
     return scan->suspicion != SUSPECT_WIDELY && (is_script || is_connection_string);
 }
 
-/* --token=x, --token x, API_KEY=x, "Authorization": "x" */
+/* Hides what follows a secret's name, as in --token=x, --token x, API_KEY=x or "token": "x". */
 static void hide_after_names(const struct scan *scan)
 {
     for (struct text rest = scan->text; rest.size > 0;) {
@@ -285,19 +283,78 @@ void literals_mark_secrets(struct marked_text *marked, const struct place *place
     hide_after_names(&scan);
 }
 
-void marked_text_add_hidden_runs(const struct marked_text *marked, string_list *runs)
-{
-    for (size_t start = 0, end = 0; start < marked->bytes.size; start = ++end) {
-        while (end < marked->bytes.size && marked->states.data[end] == EXPOSURE_HIDDEN)
-            end++;
-        if (end > start)
-            string_list_add(runs,
-                            text_string((struct text){marked->bytes.data + start, end - start}));
-    }
-}
-
 struct text literals_mask(struct marked_text *marked, const struct place *place)
 {
     literals_mark_secrets(marked, place, SUSPECT_WIDELY);
     return marked_text_shown(marked);
+}
+
+enum { SHORTEST_SEARCHED = 4, SEARCHED_BYTES = 131072, SHOWN_BYTES = 300 };
+
+static void add_form(struct redactor *redactor, struct text value)
+{
+    if (value.size >= SHORTEST_SEARCHED)
+        table_put(&redactor->values, value, redactor);
+}
+
+/* A program may echo a secret escaped for JSON or for a URL, or only one of its lines. */
+void redactor_add(struct redactor *redactor, struct text value)
+{
+    if (value.size > SEARCHED_BYTES)
+        return;
+    add_form(redactor, text_of(url_escape(value)));
+    if (text_is_utf8(value)) {
+        const struct text quoted = text_of(json_line(json_from_text(value)));
+        add_form(redactor, (struct text){quoted.data + 1, quoted.size - 2});
+    }
+    while (value.size > 0)
+        add_form(redactor, text_trim(text_take_until(&value, '\n')));
+}
+
+void redactor_add_hidden(struct redactor *redactor, struct marked_text marked)
+{
+    for (size_t start = 0, end = 0; start < marked.bytes.size; start = ++end) {
+        while (end < marked.bytes.size && marked.states.data[end] == EXPOSURE_HIDDEN)
+            end++;
+        if (end > start)
+            redactor_add(redactor, (struct text){marked.bytes.data + start, end - start});
+    }
+}
+
+bool redactor_finds(const struct redactor *redactor, struct text text)
+{
+    for (void *at = table_first(&redactor->values); at; at = table_next(&redactor->values, at))
+        if (memmem(text.data, text.size, table_key(at).data, table_key(at).size))
+            return true;
+    return false;
+}
+
+const char *redacted_tail(const struct redactor *redactor, struct text said)
+{
+    said = text_trim(said);
+    said = text_after(said, said.size > SEARCHED_BYTES ? said.size - SEARCHED_BYTES : 0);
+    struct marked_text marked = {0};
+    marked_text_add(&marked, said, EXPOSURE_UNDECIDED);
+    for (void *at = table_first(&redactor->values); at; at = table_next(&redactor->values, at)) {
+        const struct text value = table_key(at);
+        for (const char *found = said.data;
+             said.size > 0 &&
+             (found = memmem(found, (size_t)(text_end(said) - found), value.data, value.size));
+             found++)
+            memset(marked.states.data + (found - said.data), EXPOSURE_HIDDEN, value.size);
+    }
+    literals_mark_secrets(&marked, NULL, SUSPECT_NARROWLY);
+
+    struct buffer line = {0};
+    for (struct text rest = marked_text_shown(&marked); rest.size > 0;) {
+        const struct text part = text_trim(text_take_until(&rest, '\n'));
+        buffer_format(&line, "%s%s", line.size > 0 && part.size > 0 ? " | " : "",
+                      text_string(part));
+    }
+    struct text shown = buffer_text(&line);
+    const bool is_cut = shown.size > SHOWN_BYTES;
+    shown = text_after(shown, is_cut ? shown.size - SHOWN_BYTES : 0);
+    while (shown.size > 0 && ((unsigned char)shown.data[0] & 0xc0) == 0x80)
+        shown = text_after(shown, 1);
+    return format("%s%s", is_cut ? "..." : "", printable(shown.data));
 }

@@ -1,4 +1,4 @@
-#include "core/views/written.h"
+#include "core/views/explanation.h"
 #include "tests/unit/support.h"
 
 static struct result *resolve_fields(const char *fields)

@@ -4,13 +4,6 @@
 #include "core/base/spelling.h"
 #include "core/parse/document.h"
 
-void own_file_warn(struct findings *findings, const char *code, struct position at,
-                   const char *message, const char *cure)
-{
-    findings_add(findings, (struct finding){LEVEL_WARNING, code, at, .message = message,
-                                            .cure = cure, .fails_strict = true});
-}
-
 void own_file_check_keys(const char *path, const struct node *map, const char *const *known,
                          struct findings *findings)
 {
@@ -19,9 +12,9 @@ void own_file_check_keys(const char *path, const struct node *map, const char *c
         const char *key = text_label(member->key);
         /* As in Compose files, x- keys are a place for anchors. */
         if (!is_one_of(key, known) && !text_starts_with(member->key, "x-"))
-            own_file_warn(findings, "unknown-key", (struct position){path, member->line},
-                          format("\"%s\" means nothing here%s", key, did_you_mean(key, &names)),
-                          format("use one of: %s", join(&names, ", ")));
+            findings_report(findings, FINDING_UNKNOWN_KEY, (struct position){path, member->line},
+                            format("\"%s\" means nothing here%s", key, did_you_mean(key, &names)),
+                            format("use one of: %s", join(&names, ", ")));
     }
 }
 
@@ -33,10 +26,10 @@ const struct node *own_file_member(const char *path, const struct node *map, con
         return NULL;
     if (value->kind == kind || (kind == NODE_STRING && !node_is_container(value)))
         return value;
-    own_file_warn(findings, "wrong-kind", (struct position){path, value->line},
-                  format("\"%s\" is ignored", key),
-                  kind == NODE_MAP ? "write NAME: value lines under it, indented"
-                                   : "give it one name");
+    findings_report(findings, FINDING_WRONG_KIND, (struct position){path, value->line},
+                    format("\"%s\" is ignored", key),
+                    kind == NODE_MAP ? "write NAME: value lines under it, indented"
+                                     : "give it one name");
     return NULL;
 }
 
@@ -54,14 +47,41 @@ struct own_file own_file_load(const char *folder, struct files *files, struct fi
         fault = (struct fault){"this file is not a map",
                                "start its lines with keys such as mcp_servers:", root->line};
     if (fault.cause || !root) {
-        findings_error(findings, error < 0 ? "unusable-file" : "syntax",
-                       (struct position){own.path, fault.line, fault.column}, fault.cause,
-                       fault.cure);
+        findings_report(findings, error < 0 ? FINDING_UNUSABLE_FILE : FINDING_SYNTAX,
+                        (struct position){own.path, fault.line, fault.column}, fault.cause,
+                        fault.cure);
         return own;
     }
     own.root = root;
     own_file_check_keys(own.path, root,
-                        NAMES("extends", "isolated", "store", "mcp_servers", "secrets", "folders"),
+                        NAMES("extends", "isolated", "store", "lazy", "mcp_servers", "secrets",
+                              "folders", "remotes"),
                         findings);
     return own;
+}
+
+int secret_file_parse(const struct file *file, const char *label,
+                      const struct environment *environment, const struct files *files,
+                      struct variables *variables, struct findings *findings, struct fault *syntax)
+{
+    if (file->mode & (S_IRGRP | S_IROTH))
+        findings_report(findings, FINDING_READABLE_SECRETS, (struct position){label},
+                        "other users can read this secret file",
+                        format("run: chmod 600 %s", path_quoted(label)));
+
+    /* A sandbox that can write the file must not draw out the mount's environment through it. */
+    const struct environment none = {0};
+    return dotenv_parse(label, file->content,
+                        files_is_jailed(files, file->path) ? &none : environment, variables,
+                        findings, syntax);
+}
+
+int secret_file_load(const char *path, const struct environment *environment, struct files *files,
+                     struct variables *variables, struct findings *findings, struct fault *syntax)
+{
+    struct file file;
+    const int error = files_read(files, path, &file);
+    if (error < 0)
+        return error;
+    return secret_file_parse(&file, path, environment, files, variables, findings, syntax);
 }

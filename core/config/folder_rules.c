@@ -1,5 +1,6 @@
 #include "core/config/folder_rules.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 
 #include "core/base/path.h"
@@ -10,24 +11,81 @@ const char *folder_canonical(const char *path, struct files *files)
     struct file found;
     if (files_locate(files, path, &found) == 0)
         return found.path;
+    return folder_before_move(path, files);
+}
+
+const char *folder_before_move(const char *path, struct files *files)
+{
     return strcmp(path, "/") == 0 ? path
                                   : path_from(folder_canonical(path_parent(path), files),
                                               text_string(path_basename(path)));
 }
 
-/*
- * 0 if the rule does not hold. A worktree belongs to its repository more than to the folder that it
- * happens to lie in, and a rule for the worktree itself comes last.
- */
-static size_t rank_of(const char *folder, const char *workspace, struct checkout checkout)
+/* Adds the folder that each link on the way to the path lies in, the outermost first. */
+static void add_folders_with_links(string_list *places, const char *path, struct files *files)
 {
-    const size_t tier = PATH_MAX;
-    if (path_is_within(workspace, folder))
-        return strlen(folder) +
-               (checkout.main != checkout.root && path_is_within(folder, checkout.root) ? 2 * tier
-                                                                                        : 0);
-    return path_is_within(checkout_in_main(checkout, workspace), folder) ? strlen(folder) + tier
-                                                                         : 0;
+    if (strcmp(folder_canonical(path, files), path) == 0 || strcmp(path_parent(path), path) == 0)
+        return;
+    add_folders_with_links(places, path_parent(path), files);
+    string_list_add(places, folder_canonical(path_parent(path), files));
+}
+
+/* The kernel forgets the links by which a shell has come to a folder, but $PWD has them. */
+static const char *as_reached(const char *workspace, const struct environment *environment,
+                              struct files *files)
+{
+    const char *logical = environment_setting(environment, "PWD");
+    if (!logical || !path_is_absolute(logical) || strcmp(logical, workspace) == 0)
+        return workspace;
+    const char *real = folder_canonical(logical, files);
+    return path_is_within(workspace, real) && strcmp(real, "/") != 0
+               ? format("%s%s", logical, workspace + strlen(real))
+               : workspace;
+}
+
+/* Every folder that the workspace counts as lying in. */
+struct places {
+    /* A rule that holds only for a later folder beats the rules of an earlier one. */
+    string_list folders;
+    const char *worktree;              /* the root of the linked worktree that it is in, or NULL */
+    VECTOR(struct checkout) checkouts; /* around the workspace, the innermost first */
+};
+
+/*
+ * A folder belongs where it really lies more than where a link to it does, and a worktree belongs
+ * to its repository more than to the folder that it happens to lie in.
+ */
+static struct places places_of(const char *workspace, const struct environment *environment,
+                               struct files *files)
+{
+    struct places places = {0};
+    add_folders_with_links(&places.folders, as_reached(workspace, environment, files), files);
+    workspace = folder_canonical(workspace, files);
+    string_list_add(&places.folders, workspace);
+    /* A submodule may lie in a worktree, so each checkout around the folder is looked at. */
+    for (const char *inner = workspace; strcmp(inner, "/") != 0;) {
+        const struct checkout checkout = checkout_around(inner, files);
+        *VECTOR_ADD(&places.checkouts) = checkout;
+        if (checkout.main != checkout.root) {
+            string_list_add(&places.folders, checkout_in_main(checkout, workspace));
+            places.worktree = inner == workspace ? checkout.root : places.worktree;
+        }
+        inner = path_parent(checkout.root);
+    }
+    return places;
+}
+
+/* A rule of a higher rank wins, and 0 means that it does not hold for these places. */
+static size_t rank_of(const char *folder, const struct places *places)
+{
+    const string_list *folders = &places->folders;
+    for (size_t tier = 0; tier < folders->count; tier++)
+        if (path_is_within(folders->items[tier], folder)) {
+            const bool is_for_worktree =
+                places->worktree && path_is_within(folder, places->worktree);
+            return (is_for_worktree ? folders->count : tier) * PATH_MAX + strlen(folder);
+        }
+    return 0;
 }
 
 const char *folder_rule_path(struct text key, const char *user_home)
@@ -58,47 +116,124 @@ const char *rule_key_for(const struct node *root, const char *folder, const char
     return keys.count > 0 ? keys.items[keys.count - 1] : path_with_tilde(folder, user_home);
 }
 
-/* NULL, with a finding, for a rule that cannot hold anywhere. */
+/* Gives the rule's folder. A rule that cannot hold anywhere gives a finding and NULL. */
 static const char *folder_of(const struct member *rule, const char *path, const char *user_home,
                              struct findings *findings)
 {
     const char *folder = folder_rule_path(rule->key, user_home);
     const bool is_map = rule->value->kind == NODE_MAP || rule->value->kind == NODE_NULL;
     if (is_map && path_is_absolute(folder)) {
-        own_file_check_keys(path, rule->value, NAMES("profile", "enable", "disable", "mcp_servers"),
+        own_file_check_keys(path, rule->value,
+                            NAMES("profile", "enable", "disable", "mcp_servers", "secrets"),
                             findings);
         return folder;
     }
-    own_file_warn(findings, "wrong-kind", (struct position){path, rule->line},
-                  "this folder rule is ignored",
-                  is_map ? "start its path with / or ~/" : "write it as FOLDER: {profile: NAME}");
+    findings_report(findings, FINDING_WRONG_KIND, (struct position){path, rule->line},
+                    "this folder rule is ignored",
+                    is_map ? "start its path with / or ~/" : "write it as FOLDER: {profile: NAME}");
     return NULL;
 }
 
+/*
+ * A remote's rule goes before a folder's of the same rank. So the rule for a repository's folder
+ * comes after the one that names its profile, and counts as written for that profile.
+ */
 static void insert_by_rank(rule_list *rules, struct folder_rule rule)
 {
     struct folder_rule *place = VECTOR_ADD(rules);
-    for (; place > rules->items && place[-1].rank > rule.rank; place--)
+    for (; place > rules->items && place[-1].rank + rule.is_by_remote > rule.rank; place--)
         *place = place[-1];
     *place = rule;
 }
 
+const char *remote_rule_pattern(struct text written)
+{
+    const char *scheme_end = memmem(written.data, written.size, "://", strlen("://"));
+    struct text path =
+        scheme_end ? text_between(scheme_end + strlen("://"), text_end(written)) : written;
+    struct text host = text_take_before(&path, scheme_end ? "/?#\\" : ":/");
+    while (text_contains(host, "@"))
+        text_take_until(&host, '@');
+    host.size = text_span_until(host, ":");
+    path = text_after(path, text_span(path, ":/"));
+    while (text_ends_with(path, "/"))
+        path.size--;
+    path.size -= text_ends_with(path, ".git") ? strlen(".git") : 0;
+    if (host.size == 0 || strchr(".~", host.data[0]) || text_contains(path, ".."))
+        return NULL;
+    return format("%s%s%s", text_string(host), path.size > 0 ? "/" : "", text_string(path));
+}
+
+/* A pattern matches whole names, and all below them. The longest one wins. */
+static const struct member *rule_for_origin(const struct node *remotes, text_list addresses)
+{
+    const struct member *best = NULL;
+    FOR_EACH(rule, &remotes->members)
+        FOR_EACH(written, &addresses) {
+            const char *pattern = remote_rule_pattern(rule->key);
+            /* To git, an address with no colon before its first slash is a local folder. */
+            const char *address = text_span_until(*written, ":") < text_span_until(*written, "/")
+                                      ? remote_rule_pattern(*written)
+                                      : NULL;
+            if (pattern && address && node_get(rule->value, "profile") &&
+                fnmatch(pattern, address, FNM_PATHNAME | FNM_LEADING_DIR | FNM_CASEFOLD) == 0 &&
+                (!best || rule->key.size >= best->key.size))
+                best = rule;
+        }
+    return best;
+}
+
+/*
+ * Adds the rule for the innermost repository that has one, so a submodule from elsewhere belongs to
+ * the repository around it. The rule ranks as one for that repository's folder would.
+ */
+static void add_remote_rule(rule_list *rules, const struct places *places,
+                            const struct node *remotes, const struct environment *environment,
+                            struct files *files)
+{
+    FOR_EACH(checkout, &places->checkouts) {
+        const char *git = checkout_git_folder(checkout->root, files);
+        if (!git)
+            return;
+        const struct member *rule =
+            rule_for_origin(remotes, git_config_origin(git, environment, files));
+        if (rule) {
+            insert_by_rank(rules,
+                           (struct folder_rule){rule, rank_of(checkout->main, places), true});
+            return;
+        }
+    }
+}
+
 rule_list folder_rules_for(const char *workspace, const struct own_file *file,
-                           const char *user_home, struct files *files, struct findings *findings)
+                           const struct environment *environment, struct files *files,
+                           struct findings *findings)
 {
     rule_list rules = {0};
     const struct node *folders =
         own_file_member(file->path, file->root, "folders", NODE_MAP, findings);
-    if (!folders)
+    const struct node *remotes =
+        own_file_member(file->path, file->root, "remotes", NODE_MAP, findings);
+    if (!folders && !remotes)
         return rules;
-    workspace = folder_canonical(workspace, files);
-    const struct checkout checkout = checkout_around(workspace, files);
-    FOR_EACH(rule, &folders->members) {
-        const char *folder = folder_of(rule, file->path, user_home, findings);
-        const size_t rank =
-            folder ? rank_of(folder_canonical(folder, files), workspace, checkout) : 0;
+    const struct places places = places_of(workspace, environment, files);
+    bool names_profile = false;
+    FOR_EACH_MEMBER(rule, folders) {
+        const char *folder = folder_of(rule, file->path, environment_home(environment), findings);
+        const size_t rank = folder ? rank_of(folder_canonical(folder, files), &places) : 0;
         if (rank > 0)
             insert_by_rank(&rules, (struct folder_rule){rule, rank});
+        names_profile |= rank > 0 && node_get(rule->value, "profile");
     }
+    FOR_EACH_MEMBER(rule, remotes)
+        if (!remote_rule_pattern(rule->key) || !node_get(rule->value, "profile") ||
+            rule->value->members.count > 1)
+            findings_report(findings, FINDING_BAD_PROFILE,
+                            (struct position){file->path, rule->line},
+                            "this rule under `remotes` cannot be understood",
+                            "write it as HOST/OWNER/*: {profile: NAME}, with no other key");
+    /* A folder's rule that names a profile beats every remote's. */
+    if (remotes && !names_profile)
+        add_remote_rule(&rules, &places, remotes, environment, files);
     return rules;
 }

@@ -1,18 +1,24 @@
-/* The rules under `folders` in the home folder's mcpconf.yaml. */
+/* The rules under `folders` and `remotes` in the home folder's mcpconf.yaml. */
 #pragma once
 
 #include "core/config/own_file.h"
+#include "core/system/environment.h"
+
+#define RULE_SECTIONS NAMES("folders", "remotes")
 
 struct folder_rule {
     const struct member *written;
     size_t rank; /* higher for an inner one */
+    bool is_by_remote;
+    bool is_inherited; /* Its own folder has another profile than the workspace has. */
 };
 
 typedef VECTOR(struct folder_rule) rule_list;
 
-/* Those that hold for the workspace, the outermost first. */
+/* The rules that hold for the workspace, however it was reached. A later one beats an earlier. */
 rule_list folder_rules_for(const char *workspace, const struct own_file *file,
-                           const char *user_home, struct files *files, struct findings *findings);
+                           const struct environment *environment, struct files *files,
+                           struct findings *findings);
 
 /* The folder that a key such as "~/work" or "$HOME/work" names, with any final glob dropped. */
 const char *folder_rule_path(struct text key, const char *user_home);
@@ -20,8 +26,17 @@ const char *folder_rule_path(struct text key, const char *user_home);
 /* The keys of the rules for exactly this folder, however each spells it, in the file's order. */
 string_list folder_rule_keys(const struct node *root, const char *folder, const char *user_home);
 
-/* The last of those, which beats the others; or if there is none, a key for a new rule. */
+/* The key under which to write this folder's rule: the last that it has, or else a new one. */
 const char *rule_key_for(const struct node *root, const char *folder, const char *user_home);
 
-/* With links resolved, as far as the path exists. */
+/* Resolves the links in a path, as far as the path exists. */
 const char *folder_canonical(const char *path, struct files *files);
+
+/*
+ * Resolves all links but one at the path's end. This was the folder's canonical path before it was
+ * moved and left that link behind, as happens to a home folder that goes into the user's dotfiles.
+ */
+const char *folder_before_move(const char *path, struct files *files);
+
+/* A key for `remotes`, as HOST/PATH, from a pattern or any URL that git takes. NULL for a path. */
+const char *remote_rule_pattern(struct text written);

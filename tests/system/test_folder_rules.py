@@ -1,0 +1,73 @@
+"""A folder rule holds however its folder is reached."""
+
+import pytest
+
+from world import PROGRAM, servers
+
+HOME = "home/.config/mcpconf"
+
+
+@pytest.fixture
+def home(world):
+    """~/work has the profile `work`, and ~/work/big is a link to another disk."""
+    entry = {"command": "printenv", "args": ["TOKEN"], "env": {"TOKEN": "${TOKEN}"}}
+    rules = {"~/work": {"profile": "work"}, "~/acme": {"profile": "acme"}}
+    world.write(f"{HOME}/mcpconf.yaml", {"mcp_servers": {"a": entry}, "folders": rules})
+    world.write(f"{HOME}/.env", "TOKEN=personal\n")
+    for name in ["work", "acme"]:
+        world.write(f"{HOME}/profiles/{name}/.env", f"TOKEN={name}\n")
+        world.folder(f"home/{name}")
+    world.folder("disk/big/src")
+    (world.home / "work/big").symlink_to(world.root / "disk/big")
+    return world
+
+
+def token(world, script):
+    return world.execute("sh", "-c", script.replace("EXEC", f"{PROGRAM} exec")).stdout.strip()
+
+
+def test_through_a_link_that_leads_out_of_it(home):
+    assert token(home, "cd ~/work/big && EXEC a") == "work"
+    assert token(home, "cd ~/work/big && EXEC --for claude a") == "work"
+    assert token(home, "cd ~/work/big && env -C src EXEC a") == "work"
+    assert token(home, "EXEC --cwd ~/work/big/src a") == "work"
+    assert token(home, "cd -P ~/work/big && EXEC a") == "personal"
+    assert token(home, "cd ~/work/big && env -C ~ EXEC a") == "personal"
+
+
+def test_also_for_a_client_that_keeps_pwd_from_its_servers(home):
+    assert token(home, "cd ~/work/big && sh -c 'env -u PWD EXEC --for codex a; true'") == "work"
+
+
+def test_also_in_the_mount(home):
+    home.mount()
+    session = home.session("s", cwd=home.home / "work/big")
+    assert servers(session / "mcp.json")["a"]["env"] == {"TOKEN": "work"}
+    assert token(home, f"cd ~/work/big && {PROGRAM} run EXEC a") == "work"
+
+
+def test_a_link_into_another_rules_folder_has_that_rule(home):
+    (home.home / "work/other").symlink_to(home.home / "acme")
+    assert token(home, "cd ~/work/other && EXEC a") == "acme"
+
+
+def test_in_a_submodule_of_a_worktree(home):
+    library, main, tree = home.folder("library"), home.folder("home/work/app"), home.root / "tree"
+    local = ["-c", "protocol.file.allow=always"]
+    for folder in [library, main]:
+        home.git(folder, "init", "-q")
+        home.git(folder, "commit", "-qm", "first", "--allow-empty")
+    home.git(main, *local, "submodule", "add", "-q", library, "lib")
+    home.git(main, "commit", "-qm", "second")
+    home.git(main, "worktree", "add", "-q", tree)
+    home.git(tree, *local, "submodule", "update", "-q", "--init")
+    assert (tree / "lib/.git").is_file()
+    assert home.mcpconf("exec", "a", cwd=tree / "lib").stdout == "work\n"
+
+
+def test_doctor_reports_a_rule_whose_folder_is_gone(home):
+    assert "is not there" not in home.mcpconf("doctor", status=None).stderr
+    (home.home / "acme").rename(home.home / "acme-old")
+    said = " ".join(home.mcpconf("doctor", status=None).stderr.split())
+    assert f"{home.home}/acme names a folder that is not there" in said
+    assert "mcpconf use acme NEW_FOLDER" in said

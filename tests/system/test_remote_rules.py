@@ -1,0 +1,108 @@
+"""Rules by git remote, in repositories that the real git has made."""
+
+import json
+
+import pytest
+
+OWN = "home/.config/mcpconf/mcpconf.yaml"
+ORIGINS = {
+    "https://github.com/acme/api.git": "acme",
+    "git@github.com:acme/api": "acme",
+    "ssh://git@GitHub.com:22/Acme/group/api.git/": "acme",
+    "https://user:p%40ss@github.com/acme/api": "acme",
+    "gh:acme/api": "acme",
+    "https://github.com/acme/secret.git": "inner",
+    "https://github.com/acme/secret-too": "acme",
+    "https://github.com/acme-labs/api": "default",
+    "https://github.com.evil.example/acme/api": "default",
+    "https://notgithub.com/acme/api": "default",
+    "https://github.com@evil.example/acme/api": "default",
+    "https://evil.example/github.com/acme/api": "default",
+    "https://evil.example#@github.com/acme/api": "default",
+    "https://github.com/acme/../other/api": "default",
+    "github.com/acme/a-local-folder": "default",
+}
+
+
+@pytest.fixture
+def api(world):
+    world.write(OWN, {"mcp_servers": {"s": {"command": "c"}}})
+    world.mcpconf("use", "acme", "--remote", "github.com/acme/*")
+    folder = world.folder("home/code/api")
+    world.git(folder, "init", "-q")
+    world.git(folder, "commit", "-q", "--allow-empty", "-m", "first")
+    world.git(folder, "remote", "add", "origin", "git@github.com:acme/api.git")
+    return folder
+
+
+def profile(world, folder):
+    return world.mcpconf("use", cwd=folder).stdout.split()[0]
+
+
+def test_a_pattern_matches_whole_names_by_any_transport(world, api):
+    world.mcpconf("use", "inner", "--remote", "https://github.com/acme/secret.git")
+    world.git(api, "config", "--global", "url.git@github.com:.insteadOf", "gh:")
+    for origin, expected in ORIGINS.items():
+        world.git(api, "remote", "set-url", "origin", origin)
+        assert profile(world, api) == expected, origin
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '\ufeff[Remote "origin"]\r\n\tURL="git@github.com:acme/api" ; mine\r\n',
+        "[remote.origin] url = https://github.com/\\\nacme/api # mine\n",
+        '[remote "upstream"]\nurl = h:x\n[remote "origin"]\n# url = h:x\n[include]\npath = ../more',
+    ],
+)
+def test_the_config_is_read_as_git_reads_it(world, api, text):
+    world.write(api / "more", '[remote "origin"]\nurl = https://github.com/acme/api\nurl = h:x\n')
+    world.write(api / ".git/config", text)
+    assert "acme/api" in world.git(api, "remote", "get-url", "origin")
+    assert profile(world, api) == "acme"
+
+
+def test_it_holds_in_worktrees_and_submodules_and_loses_to_a_folder(world, api):
+    tree = world.root / "tree"
+    world.git(api, "worktree", "add", "-q", tree)
+    world.git(tree, "-c", "protocol.file.allow=always", "submodule", "add", "-q", api, "sub")
+    assert [profile(world, at) for at in [tree, tree / "sub", api.parent]] == ["acme"] * 2 + [
+        "default"
+    ]
+    world.mcpconf("use", "lib", "--remote", "lib.example")
+    world.git(tree / "sub", "remote", "set-url", "origin", "https://lib.example/a/b")
+    assert profile(world, tree / "sub") == "lib"
+    world.mcpconf("use", "mine", api.parent)
+    assert profile(world, api) == "mine"
+    world.mcpconf("use", "--clear", api.parent)
+    world.mcpconf("use", "--clear", "--remote", "git@github.com:acme/*")
+    assert profile(world, api) == "default"
+
+
+def test_it_isolates_and_an_outer_rules_server_is_inherited(world, api):
+    entry = {"command": "c", "env": {"TEAM": "mine"}}
+    own = {
+        "mcp_servers": {"wiki": {"url": "https://w.example"}},
+        "remotes": {"github.com/acme": {"profile": "acme"}},
+        "folders": {
+            "~": {"mcp_servers": {"outer": entry}},
+            str(api): {"mcp_servers": {"own": entry}},
+        },
+    }
+    world.write(OWN, own)
+    status = json.loads(world.mcpconf("status", "--json", cwd=api).stdout)
+    states = {server["name"]: server["state"] for server in status["servers"]}
+    assert states == {"wiki": "needs-login", "outer": "needs-review", "own": "ready"}
+    world.mcpconf("profile", "rm", "acme", "--yes")
+    assert profile(world, api) == "default"
+
+
+@pytest.mark.mounts
+def test_a_mount_follows_the_remote_but_a_sandbox_cannot_choose_by_it(world, api):
+    world.mount()
+    explained = world.session("s", cwd=api) / "explain.json"
+    assert json.loads(explained.read_text())["profile"]["name"] == "acme"
+    world.git(api, "remote", "remove", "origin")
+    assert json.loads(explained.read_text())["profile"]["name"] == "default"
+    world.mount("--session", "s", point=world.root / "box")
+    assert "a sandbox can change" in (world.root / "box/explain.txt").read_text()

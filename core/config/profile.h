@@ -1,4 +1,4 @@
-/* The home folder, and the profile in it. */
+/* Finds mcpconf's home folder, and chooses the profile in it that a request gets. */
 #pragma once
 
 #include "core/config/folder_rules.h"
@@ -7,8 +7,9 @@
 struct profile {
     const char *config_home;
     struct own_file main_file;
-    rule_list rules;  /* of that file, for this workspace */
-    const char *name; /* NULL if it cannot be told */
+    rule_list rules;       /* of that file, for this workspace */
+    bool varies_by_folder; /* Some folder rule names a profile, so accounts differ by folder. */
+    const char *name;      /* NULL if it cannot be told */
     const char *chosen_by;
     const char *rule;   /* the folder of the rule that chose it, as written */
     const char *folder; /* NULL after an error */
@@ -16,22 +17,31 @@ struct profile {
 
 const char *profile_home_folder(const struct process_env *process, struct files *files);
 
-/* With no workspace, no folder rule holds. */
+/* Chooses the profile, and finds the folder rules that hold. With no workspace, none does. */
 struct profile profile_choose(const struct request *request, const char *workspace,
                               struct files *files, struct findings *findings);
 
-/* NULL, with an error among the findings, if it has no folder. */
+/* Gives a profile's folder. If there is none, it gives an error finding and NULL. */
 const char *profile_folder(const char *config_home, const char *name, struct files *files,
                            struct findings *findings);
 
-/* Those that have a folder, with "default" first. */
+/* The names of the profiles that have a folder, with "default" first. */
 string_list profile_names(const char *config_home);
 
-/* Those, and then the ones that only a folder rule names. */
+/* The same, followed by the profiles that only a folder rule names. */
 string_list profile_names_with_rules(const struct profile *profile);
 
-/* The keys of the folder rules that choose this profile. */
-string_list profile_rule_keys(const struct own_file *main_file, const char *name);
+/*
+ * Whether the profile takes nothing personal from the shell or from other profiles. Its own file
+ * decides. Where that is silent, a named profile is isolated once a folder rule names it. The
+ * default profile is the personal one, so a rule that leads back to it does not isolate it.
+ */
+bool profile_is_isolated(const struct own_file *main_file, const struct own_file *own,
+                         const char *name, struct findings *findings);
+
+/* The keys of the rules under `folders` or `remotes` that choose this profile. */
+string_list profile_rule_keys(const struct own_file *main_file, const char *section,
+                              const char *name);
 
 /* Whether the folder has a config.yaml, mcp.json or mcpconf.yaml. */
 bool profile_has_config(const char *folder, struct files *files);

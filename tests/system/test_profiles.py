@@ -94,14 +94,16 @@ def test_all_of_hermes_secrets_do_not_move(unmounted):
 def test_missing_secrets_are_listed_and_asked_for(home):
     work = home.home / "work"
     assert "B_KEY  none  not set, but needed by s" in home.mcpconf("secret", "ls", cwd=work).stdout
-    refusal = home.mcpconf("secret", "set", "--missing", cwd=work, status=1).stderr
-    assert "mcpconf secret set B_KEY" in refusal
+    refusal = home.mcpconf("secret", "set", "--missing", cwd=work, status=1).stdout
+    assert "work: B_KEY needs a value" in refusal
     screen = Screen(home, "mcpconf", "secret", "set", "--missing", "--profile", "work")
-    for name, answer in {"A_KEY": "", "B_KEY": "typed"}.items():
-        screen.expect(f"Value of {name}")
+    for name, answer in {"of A_KEY": "", "To share": "", "of B_KEY": "typed"}.items():
+        screen.expect(name)
         screen.press(answer, "Enter")
     screen.expect("ended with 0")
-    assert keys(home, "work") == ["${A_KEY}", "typed"]
+    assert "has no secret A_KEY" in home.mcpconf("exec", "s", cwd=work, status=1).stderr
+    home.mcpconf("secret", "set", "A_KEY", input="later", cwd=work)
+    assert keys(home, "work") == ["later", "typed"]
 
 
 @pytest.mark.parametrize("store", ["keyring", "pass"])
@@ -138,9 +140,11 @@ def test_use_offers_to_take_a_folders_secrets_along(home, in_terminal):
         screen = Screen(home, "mcpconf", "use", "job", app.parent)
         screen.expect("[y/N]")
         screen.press("y", "Enter")
+        screen.answer({"Set job up now?": "n"})
         screen.expect("ended with 0")
     else:
-        home.execute("sh", "-c", home.mcpconf("use", "job", app.parent).stdout.split("along:")[1])
+        said = home.mcpconf("use", "job", app.parent).stdout
+        home.execute("sh", "-c", said.split("along:")[1].splitlines()[0])
     assert home.render(cwd=app)["db"]["env"] == {"DB_PASSWORD": "db-hush"}
     assert stores(home, "--profile", "job") == {"DB_PASSWORD": "env", **NEITHER}
 
@@ -156,10 +160,11 @@ def test_a_clone_of_the_dotfiles_has_no_secret_and_works(home):
     assert home.mcpconf("use", cwd=work).stdout.startswith("work")
     assert json.loads(home.mcpconf("profile", "ls", "--json").stdout) == [
         {"name": "default", "folders": [], "isolated": False},
-        {"name": "work", "folders": [str(work)], "isolated": False},
+        {"name": "work", "folders": [str(work)], "isolated": True},
     ]
-    home.mcpconf("secret", "set", "A_KEY", input="new", cwd=work)
-    assert keys(home, "work") == ["new", "${B_KEY}"]
+    for name in ["A_KEY", "B_KEY"]:
+        home.mcpconf("secret", "set", name, input="new", cwd=work)
+    assert keys(home, "work") == ["new", "new"]
 
 
 def test_the_users_gitignore_is_left_alone(home):

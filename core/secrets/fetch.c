@@ -1,12 +1,10 @@
 #include "core/secrets/fetch.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 #include "core/base/digest.h"
 #include "core/base/path.h"
-#include "core/system/child.h"
-#include "core/system/io.h"
-#include "core/system/private_file.h"
 
 /* A failure is remembered, so that a client in a crash loop cannot use up a manager's quota. */
 enum { DEFAULT_TTL_SECONDS = 900, FAILURE_SECONDS = 10 };
@@ -14,17 +12,18 @@ static const double lock_retry_seconds = 0.02;
 
 struct wanted {
     struct secret *secret;
-    const char *key;
+    const char *request, *key;
 };
 
 /* One call, for all the secrets that it serves. */
 struct pending_call {
     VECTOR(struct wanted) wanted;
+    const struct secret *first; /* The call has this secret's manager, folder and time-out. */
     string_list argv;
     const char *digest;
-    const struct manager *manager;
     int *lock;
-    double stops_waiting_at; /* for another process's fetch; 0 until it has met one */
+    /* when it gives up waiting for another process's fetch; 0 if it has met none */
+    double stops_waiting_at;
     struct call call;
     enum { WAITING, RUNNING, DONE } state;
 };
@@ -33,13 +32,18 @@ struct fetch {
     const struct fetch_options *options;
     const struct caller *caller;
     struct process_id run;
+    struct secret_cache *cache; /* NULL if there is none, or it cannot be trusted */
+    struct text revisions;      /* It has no data until a secret needs it. */
     VECTOR(struct pending_call) calls;
 };
 
+/* Takes the secret's value out of its manager's output, or returns why it cannot. */
 static const char *take_value(struct secret *secret, struct text value)
 {
-    if (value.size == 0)
-        return "its value is empty";
+    const char *failure =
+        secret->manager->extract ? secret->manager->extract(secret, &value) : NULL;
+    if (failure || value.size == 0)
+        return failure ? failure : "its value is empty";
     if (value.size > LIMIT_SECRET_BYTES)
         return format("its value is past the limit of %d bytes", LIMIT_SECRET_BYTES);
     if (!text_is_utf8(value))
@@ -65,18 +69,19 @@ void secret_read_file(struct secret *secret, struct files *files)
         return;
     struct text content = text_of("");
     secret->failure = read_named_file(secret, files, &content);
-    text_skip(&content, "\xef\xbb\xbf");
-    drop_final_newline(&content);
+    text_skip(&content, BYTE_ORDER_MARK);
     if (!secret->failure)
-        secret->failure = take_value(secret, content);
+        secret->failure = take_value(secret, text_without_newline(content));
 }
 
-/* With a terminal a failure is tried again, since unlocking may be all that it lacked. */
+/*
+ * A caller with a terminal ignores a cached failure, since the manager may only have needed
+ * unlocking.
+ */
 static bool take_from_cache(const struct fetch *fetch, const struct wanted *wanted)
 {
-    struct secret_cache *cache = fetch->options->cache;
     struct cached_secret cached;
-    if (!cache || !cache->get(cache, wanted->key, fetch->run, &cached) ||
+    if (!fetch->cache || !fetch->cache->get(fetch->cache, wanted->key, fetch->run, &cached) ||
         (cached.has_failed && fetch->options->has_terminal))
         return false;
     if (cached.has_failed)
@@ -86,138 +91,138 @@ static bool take_from_cache(const struct fetch *fetch, const struct wanted *want
     return true;
 }
 
-/* It rounds down, as the current second may be nearly over. */
-static double seconds_until(int64_t moment)
-{
-    const int64_t seconds = moment - clock_date() - 1;
-    return seconds > 0 ? (double)seconds : 0;
-}
-
 static struct cached_secret outcome_of(const struct fetch *fetch, const struct secret *secret)
 {
-    const double asked = fetch->options->keep_seconds;
     if (secret->failure)
         return (struct cached_secret){true, text_of(secret->failure), FAILURE_SECONDS};
+    /* A token's time is rounded down, as the current second may be nearly over. */
+    const int64_t left = secret->good_until - clock_date() - 1;
     if (secret->good_until)
-        return (struct cached_secret){false, secret->value, seconds_until(secret->good_until)};
+        return (struct cached_secret){false, secret->value, (double)MAX(left, 0)};
     if (secret->ttl_seconds >= 0)
         return (struct cached_secret){false, secret->value, secret->ttl_seconds};
+    const double asked = fetch->options->keep_seconds;
     return (struct cached_secret){false, secret->value, asked > 0 ? asked : DEFAULT_TTL_SECONDS,
                                   .lasts_for_run = true};
 }
 
 static void finish(const struct fetch *fetch, struct pending_call *pending, const char *failure)
 {
-    struct secret_cache *cache = fetch->options->cache;
     FOR_EACH(wanted, &pending->wanted) {
         struct secret *secret = wanted->secret;
         if (secret_is_resolved(secret))
             continue;
-        struct text output = failure ? text_of("") : buffer_text(&pending->call.child->out);
-        secret->failure = !failure && pending->manager->extract
-                              ? pending->manager->extract(secret, &output)
-                              : failure;
-        if (!secret->failure)
-            secret->failure = take_value(secret, output);
+        secret->failure =
+            failure ? failure : take_value(secret, buffer_text(&pending->call.child->out));
         const struct cached_secret outcome = outcome_of(fetch, secret);
-        if (cache)
-            cache->put(cache, wanted->key, fetch->run, &outcome);
+        if (fetch->cache)
+            fetch->cache->put(fetch->cache, wanted->key, fetch->run, &outcome);
     }
     arena_close(pending->lock);
     pending->state = DONE;
 }
 
-static bool is_unlocked(const struct fetch *fetch, const struct manager *manager)
+static bool can_go_without_terminal(const struct fetch *fetch, const struct manager *manager)
 {
-    FOR_EACH(pending, &fetch->calls)
-        if (pending->state == DONE && pending->manager == manager &&
-            pending->wanted.items->secret->value.data)
-            return true;
-    return !manager->unlocks_once;
-}
-
-static bool has_room_for(const struct fetch *fetch, const struct pending_call *pending)
-{
-    size_t running = 0;
-    size_t running_alike = 0;
-    FOR_EACH(other, &fetch->calls) {
-        running += other->state == RUNNING;
-        running_alike += other->state == RUNNING && other->manager == pending->manager;
-    }
-    const size_t most = !is_unlocked(fetch, pending->manager) ? 1
-                        : pending->manager->most_at_once      ? pending->manager->most_at_once
-                                                              : MOST_CHILDREN;
-    return running < MOST_CHILDREN && running_alike < most;
-}
-
-static bool lacks_terminal(const struct fetch *fetch, const struct manager *manager)
-{
-    if (!fetch->options->is_daemon || !manager->headless_auth_variables)
-        return false;
-    for (const char *const *name = manager->headless_auth_variables; *name; name++)
+    for (const char *const *name = manager->headless_auth_variables; name && *name; name++)
         if (environment_setting(fetch->caller->environment, *name))
-            return false;
-    return true;
+            return true;
+    return !manager->headless_auth_variables;
 }
 
-/* Without a lock the worst that happens is a second fetch. */
-static bool is_fetched_elsewhere(const struct fetch *fetch, const struct pending_call *pending)
+static const char *lock_path(const struct state *state, const char *digest)
 {
-    const char *folder = fetch->options->cache ? fetch->options->lock_folder : NULL;
-    return folder &&
-           private_try_lock(path_join(folder, pending->digest), pending->lock) == -EWOULDBLOCK;
+    const char *folder = path_join(state->folder, "fetching");
+    io_make_folders(folder);
+    return path_join(folder, digest);
 }
 
-/* If a manager hangs before it is unlocked, each call in the queue would wait as long in turn. */
-static const char *hang_before_unlock(const struct fetch *fetch, const struct manager *manager)
+/*
+ * A command may store a new value while a call waits for its lock. Under their old keys, the calls
+ * that waited would miss each other's answers and ask the manager one by one. Returns whether any
+ * key was outdated.
+ */
+static bool renew_keys(const struct fetch *fetch, const struct pending_call *pending)
 {
-    if (!is_unlocked(fetch, manager))
-        FOR_EACH(pending, &fetch->calls)
-            if (pending->manager == manager && pending->call.has_timed_out)
-                return pending->call.failure;
-    return NULL;
+    struct text revisions;
+    if (pending->stops_waiting_at == 0 ||
+        cache_read_revisions(fetch->cache->state, &(struct files){0}, &revisions) < 0)
+        return false;
+    bool was_outdated = false;
+    FOR_EACH(wanted, &pending->wanted) {
+        was_outdated |= !cache_key_is_current(wanted->key, revisions);
+        wanted->key = cache_key(wanted->secret, revisions, wanted->request);
+    }
+    return was_outdated;
 }
 
 static bool take_all_from_cache(const struct fetch *fetch, const struct pending_call *pending)
 {
     bool has_all = true;
+    renew_keys(fetch, pending);
     FOR_EACH(wanted, &pending->wanted)
         has_all &= take_from_cache(fetch, wanted);
     return has_all;
 }
 
+/* A new revision shows that the manager answers whoever has the lock, so the wait starts over. */
 static void wait_for_other_fetch(const struct fetch *fetch, struct pending_call *pending)
 {
-    if (pending->stops_waiting_at == 0)
-        pending->stops_waiting_at =
-            clock_seconds() + call_timeout(fetch->caller, pending->wanted.items->secret);
-    else if (clock_seconds() > pending->stops_waiting_at)
+    if (clock_seconds() <= pending->stops_waiting_at)
+        return;
+    if (pending->stops_waiting_at == 0 || renew_keys(fetch, pending))
+        pending->stops_waiting_at = clock_seconds() + call_timeout(fetch->caller, pending->first);
+    else
         finish(fetch, pending, format("%s gave no answer in time", pending->argv.items[0]));
 }
 
-/* Time in our own queue does not count, since each call before it has a limit. */
+/*
+ * Until a manager that may ask for a passphrase has answered, it gets one call at a time. If that
+ * one hangs, each of the others would wait as long in turn, so they take its failure in `*hang`.
+ */
+static bool has_room(const struct fetch *fetch, const struct manager *manager, const char **hang)
+{
+    size_t running = 0, running_alike = 0;
+    bool is_unlocked = !manager->unlocks_once;
+    FOR_EACH(other, &fetch->calls) {
+        running += other->state == RUNNING;
+        if (other->first->manager != manager)
+            continue;
+        running_alike += other->state == RUNNING;
+        is_unlocked |= other->state == DONE && other->first->value.data;
+        *hang = other->call.has_timed_out ? other->call.failure : *hang;
+    }
+    *hang = is_unlocked ? NULL : *hang;
+    const size_t most = is_unlocked ? manager->most_at_once : 1;
+    return running < MOST_CHILDREN && (most == 0 || running_alike < most);
+}
+
+/* A call that waits for room has no time limit yet, since each call before it has one. */
 static void try_to_start(const struct fetch *fetch, struct pending_call *pending)
 {
-    if (!has_room_for(fetch, pending))
+    const char *hang = NULL;
+    if (!has_room(fetch, pending->first->manager, &hang))
         return;
-    const char *hang = hang_before_unlock(fetch, pending->manager);
-    if (is_fetched_elsewhere(fetch, pending)) {
+    /* If locking fails for another reason than a fetch elsewhere, the worst is a second fetch. */
+    if (fetch->cache && private_lock(lock_path(fetch->cache->state, pending->digest), 0,
+                                     pending->lock) == -EWOULDBLOCK) {
         wait_for_other_fetch(fetch, pending);
-    } else if (take_all_from_cache(fetch, pending)) {
-        finish(fetch, pending, NULL);
-    } else if (lacks_terminal(fetch, pending->manager)) {
+    } else if (take_all_from_cache(fetch, pending) || hang) {
+        finish(fetch, pending, hang);
+    } else if (fetch->options->is_daemon &&
+               !can_go_without_terminal(fetch, pending->first->manager)) {
         finish(fetch, pending,
                format("%s asks for approval in a terminal", pending->argv.items[0]));
-    } else if (hang) {
-        finish(fetch, pending, hang);
     } else {
-        pending->call = call_start(fetch->caller, pending->wanted.items->secret, pending->argv,
-                                   (struct text){0});
+        pending->call = call_start(fetch->caller, pending->first, pending->argv, (struct text){0});
         pending->state = RUNNING;
     }
 }
 
-/* Returns false once all are done. */
+/*
+ * Starts, checks and finishes the calls, and then waits for the next event. Returns false once all
+ * are done.
+ */
 static bool advance(const struct fetch *fetch)
 {
     struct child *children[MOST_CHILDREN];
@@ -230,18 +235,19 @@ static bool advance(const struct fetch *fetch)
             call_check(fetch->caller, &pending->call);
         if (pending->state == RUNNING && pending->call.is_over)
             finish(fetch, pending, pending->call.failure);
-        if (pending->state == RUNNING)
+        if (pending->state == RUNNING) {
             children[count++] = pending->call.child;
-        const double next = pending->state == RUNNING ? pending->call.deadline
-                                                      : clock_seconds() + lock_retry_seconds;
-        if (pending->state != DONE && (wake_at == 0 || next < wake_at))
-            wake_at = next;
+            wake_at = deadline_earlier(wake_at, pending->call.deadline);
+        } else if (pending->state == WAITING) {
+            wake_at = deadline_earlier(wake_at, clock_seconds() + lock_retry_seconds);
+        }
     }
     if (wake_at > 0)
-        children_wait(children, count, wake_at - clock_seconds());
+        children_wait_until(children, count, wake_at);
     return wake_at > 0;
 }
 
+/* Names a call, and its lock. `followed` is the content of the file that the call reads, if any. */
 static const char *call_digest(const struct secret *secret, struct text followed)
 {
     const string_list argv = secret->manager->command(secret);
@@ -249,45 +255,38 @@ static const char *call_digest(const struct secret *secret, struct text followed
                                     digest_of(followed))));
 }
 
-int *secret_lock_fetch(const struct secret *secret, const char *lock_folder,
+int *secret_lock_fetch(const struct secret *secret, const struct state *state,
                        const struct caller *caller)
 {
     int *lock = arena_fd();
-    if (!secret->manager || !secret->manager->command || secret->manager->follows_file)
-        return lock;
-    io_make_folders(lock_folder);
-    const char *path = path_join(lock_folder, call_digest(secret, text_of("")));
-    const double deadline = clock_seconds() + call_timeout(caller, secret);
-    while (private_try_lock(path, lock) == -EWOULDBLOCK && clock_seconds() < deadline)
-        children_wait(NULL, 0, lock_retry_seconds);
+    private_lock(lock_path(state, call_digest(secret, text_of(""))), call_timeout(caller, secret),
+                 lock);
     return lock;
 }
 
+/* Takes the secret from the cache, or else adds it to the call that will fetch it. */
 static void want(struct fetch *fetch, struct secret *secret, struct files *files)
 {
     struct text followed = text_of("");
     if (secret->manager->follows_file &&
         (secret->failure = read_named_file(secret, files, &followed)))
         return;
-    const char *folder = path_parent(secret->at.file);
+    if (fetch->cache && !fetch->revisions.data &&
+        cache_read_revisions(fetch->cache->state, files, &fetch->revisions) < 0)
+        fetch->cache = NULL;
     const char *digest = call_digest(secret, followed);
-    const char *way =
-        digest_of(text_of(format("%s %s %g %s", digest, caller_digest(fetch->caller, secret),
-                                 secret->ttl_seconds, secret->address ? secret->address : "")));
-    const struct wanted wanted = {
-        secret, format("%s%.*s", cache_key_prefix(folder, secret->name), CACHE_PART_DIGITS, way)};
+    const char *request = format("%s %s %g %s", digest, caller_digest(fetch->caller, secret),
+                                 secret->ttl_seconds, secret->name);
+    const struct wanted wanted = {secret, request, cache_key(secret, fetch->revisions, request)};
     if (take_from_cache(fetch, &wanted) || !fetch->options->may_fetch)
         return;
     struct pending_call *pending = NULL;
     FOR_EACH(other, &fetch->calls)
         pending = strcmp(other->digest, digest) == 0 ? other : pending;
     if (!pending) {
-        const struct pending_call made = {.argv = secret->manager->command(secret),
-                                          .digest = digest,
-                                          .manager = secret->manager,
-                                          .lock = arena_fd()};
         pending = VECTOR_ADD(&fetch->calls);
-        *pending = made;
+        *pending = (struct pending_call){
+            .first = secret, secret->manager->command(secret), digest, arena_fd()};
     }
     *VECTOR_ADD(&pending->wanted) = wanted;
 }
@@ -295,14 +294,47 @@ static void want(struct fetch *fetch, struct secret *secret, struct files *files
 void secrets_fetch(const secret_list *secrets, const struct fetch_options *options,
                    const struct caller *caller, struct files *files)
 {
-    struct fetch fetch = {options, caller, files->stamps.process};
+    struct fetch fetch = {options, caller, files->stamps.process, options->cache};
     FOR_EACH(secret, secrets) {
         secret_read_file(*secret, files);
         if (!secret_is_resolved(*secret) && (*secret)->manager->command)
             want(&fetch, *secret, files);
     }
-    if (fetch.calls.count > 0 && options->cache && options->lock_folder)
-        io_make_folders(options->lock_folder);
     while (advance(&fetch))
         continue;
+}
+
+const char *secret_store_read(const struct caller *caller, const struct secret *item,
+                              struct text *value)
+{
+    struct secret copy = *item, *wanted = &copy;
+    const struct fetch_options options = {.may_fetch = true, .has_terminal = caller->has_terminal};
+    secrets_fetch(&(secret_list){&wanted, 1}, &options, caller, &(struct files){0});
+    *value = copy.value;
+    return copy.failure;
+}
+
+const char *secret_store_write(const struct caller *caller, const struct secret *item,
+                               struct text value)
+{
+    const struct manager *store = item->manager;
+    if (store->holds_one_line && text_contains(value, "\n"))
+        return "it has several lines, and only the first would be read";
+    if (store->longest_value && value.size > store->longest_value)
+        return "it is too long";
+    const struct text input =
+        store->holds_one_line ? text_of(format("%s\n", text_string(value))) : value;
+    const char *failure =
+        call_run(caller, item, store->store_command(item->address), input).failure;
+    struct text stored;
+    if (!failure)
+        failure = secret_store_read(caller, item, &stored);
+    return failure || text_equals(stored, value) ? failure : "it does not read back as it was sent";
+}
+
+const char *secret_store_remove(const struct caller *caller, const struct secret *item)
+{
+    string_list command = string_list_of(item->manager->remove_words);
+    string_list_add(&command, item->address);
+    return call_run(caller, item, command, (struct text){0}).failure;
 }

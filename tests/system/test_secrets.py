@@ -12,7 +12,7 @@ import pytest
 from managers import start_pass, start_sops, start_store
 from screen import Screen
 from terminal import Terminal
-from world import PROGRAM, codes, explanation, is_gone, require, servers, wait_until, wake_ups
+from world import PROGRAM, codes, explanation, is_gone, require, servers, wait_until
 
 UNTIL_GO = "until [ -e ../../go ]; do sleep 0.02; done"
 
@@ -62,7 +62,8 @@ def test_only_a_read_fetches_and_only_once(world):
     for name in ["explain.txt", "redacted.json", "launch/claude.json"]:
         (session / name).read_text()
     for line in ["explain", "ls", "secret ls", "doctor", "render --redact"]:
-        world.mcpconf(*line.split(), status=None)
+        said = world.mcpconf(*line.split()).stdout
+        assert ("home folder" if line == "doctor" else "B") in said, line
     assert calls(world) == []
     starts = [world.start_piped(PROGRAM, "exec", "--session", "s", "A") for _ in range(6)]
     assert {process.communicate()[0] for process in starts} == {"fetched-42\n"}
@@ -435,10 +436,22 @@ def test_a_fetch_that_is_under_way_does_not_outlast_a_refresh(world):
     reader = world.start("cat", config, stdout=subprocess.DEVNULL)
     wait_until(lambda: "read" in calls(world), "the old value is read")
     value.write_text("new")
-    refresh = world.start(PROGRAM, "secret", "refresh", start_new_session=True)
-    # It polls for the fetch's lock. One that ended without waiting would leave the old value.
-    wait_until(lambda: refresh.poll() is not None or wake_ups(refresh) > 20, "the refresh waits")
+    world.mcpconf("secret", "refresh", start_new_session=True)
     world.write("go", "")
-    assert refresh.wait() == 0
     assert reader.wait() == 0
     assert values(servers(config)) == {"A": "new"}
+
+
+@pytest.mark.unsanitized
+def test_starts_that_waited_through_a_refresh_share_one_fetch(world):
+    declare(world, A=counted(world, "A", f"{UNTIL_GO}; echo value", timeout=100))
+    world.mount()
+    starts = []
+    for number in range(4):
+        trace = world.write(f"trace{number}", "")
+        starts += [world.start_piped("strace", "-o", trace, "-e", "flock", PROGRAM, "exec", "A")]
+        wait_until(lambda: "EAGAIN" in trace.read_text() if number else calls(world), "it waits")
+        world.mcpconf("secret", "refresh", start_new_session=True)
+    world.write("go", "")
+    assert {start.communicate()[0] for start in starts} == {"value\n"}
+    assert calls(world) == ["A", "A"]

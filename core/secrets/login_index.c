@@ -6,8 +6,8 @@
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
+#include "core/config/folder_rules.h"
 #include "core/system/io.h"
-#include "core/system/private_file.h"
 
 /* An id is HOME/REST, so that each home folder's logins have a folder to themselves. */
 enum { ENTRY_VERSION = 1, HOME_DIGITS = 16, REST_DIGITS = 32 };
@@ -15,6 +15,7 @@ enum { ENTRY_VERSION = 1, HOME_DIGITS = 16, REST_DIGITS = 32 };
 static const char *const suffixes[] = {
     [LOGIN_ENTRY] = ".json", [LOGIN_RECORD] = ".tokens",        [LOGIN_WANTED_SCOPE] = ".scope",
     [LOGIN_LOCK] = ".lock",  [LOGIN_BROWSER_LOCK] = ".browser", [LOGIN_DRAFT] = ".draft",
+    [LOGIN_WAKER] = ".wake",
 };
 
 const char *logins_folder(const struct environment *environment)
@@ -23,20 +24,28 @@ const char *logins_folder(const struct environment *environment)
                      "mcpconf/logins");
 }
 
-/* A home folder is the same one by whichever link it is reached. */
-static const char *home_digest(const char *config_home, struct files *files)
+/*
+ * A home folder keeps its logins by whichever link it is reached. It also keeps them after it has
+ * been moved, as into dotfiles, and a link has been left in its place.
+ */
+static const char *home_digest(const char *folder, const char *config_home, struct files *files)
 {
-    struct file home;
-    const char *path = files_locate(files, config_home, &home) == 0 ? home.path : config_home;
-    return format("%.*s", HOME_DIGITS, digest_of(text_of(path)));
+    const char *canonical = folder_canonical(config_home, files);
+    const char *now = short_digest(canonical, HOME_DIGITS);
+    if (strcmp(canonical, config_home) == 0)
+        return now;
+    const char *before = short_digest(folder_before_move(config_home, files), HOME_DIGITS);
+    const bool was_moved = strcmp(now, before) != 0 &&
+                           !files_is_folder(files, path_join(folder, now)) &&
+                           files_is_folder(files, path_join(folder, before));
+    return was_moved ? before : now;
 }
 
-const char *login_id(const struct login_key *key, struct files *files)
+const char *login_id(const char *folder, const struct login_key *key, struct files *files)
 {
     const char *rest =
         format("%s %s %s", key->profile, digest_of(key->server), digest_of(key->url));
-    return format("%s/%.*s", home_digest(key->config_home, files), REST_DIGITS,
-                  digest_of(text_of(rest)));
+    return path_join(home_digest(folder, key->config_home, files), short_digest(rest, REST_DIGITS));
 }
 
 static bool is_digest(struct text text, size_t digits)
@@ -56,9 +65,15 @@ const char *login_path(const char *folder, const char *id, enum login_file file)
     return format("%s/%s%s", folder, id, suffixes[file]);
 }
 
-static int decode_entry(struct text content, struct login_entry *entry)
+int login_entry_read(const char *folder, const char *id, struct files *files,
+                     struct login_entry *entry)
 {
-    json_t *root = json_loadb(content.data, content.size, 0, NULL);
+    struct file file;
+    const int error = files_read(files, login_path(folder, id, LOGIN_ENTRY), &file);
+    if (error < 0)
+        return file_is_absent(error) ? -ENOENT : error;
+    entry->id = id;
+    json_t *root = json_loadb(file.content.data, file.content.size, 0, NULL);
     if (json_integer_value(json_object_get(root, "version")) > ENTRY_VERSION)
         return -EPROTO;
     const char *store;
@@ -72,21 +87,12 @@ static int decode_entry(struct text content, struct login_entry *entry)
     entry->parts = (size_t)parts;
     entry->lifetime = (struct token_lifetime){renews, expires};
     entry->is_renewable = json_is_true(json_object_get(root, "renewable"));
+    entry->issuer = json_member_string(root, "issuer");
+    entry->account = json_member_string(root, "account");
     entry->store = manager_named(store);
     const bool is_store =
         entry->store ? entry->store->store_command != NULL : !strcmp(store, "env");
     return is_store ? 0 : -EUCLEAN;
-}
-
-int login_entry_read(const char *folder, const char *id, struct files *files,
-                     struct login_entry *entry)
-{
-    struct file file;
-    const int error = files_read(files, login_path(folder, id, LOGIN_ENTRY), &file);
-    if (error < 0)
-        return file_is_absent(error) ? -ENOENT : error;
-    entry->id = id;
-    return decode_entry(file.content, entry);
 }
 
 /* The profile is named, since the user may run it in another folder. */
@@ -108,12 +114,13 @@ const char *login_store_label(const struct login_entry *entry)
 int login_entry_write(const char *folder, const struct login_entry *entry)
 {
     const json_t *root =
-        json_pack("{si so ss ss ss sI sI sI sb ss ss}", "version", ENTRY_VERSION, "server",
+        json_pack("{si so ss ss ss sI sI sI sb ss ss ss* ss*}", "version", ENTRY_VERSION, "server",
                   json_from_label(entry->server), "profile", entry->profile, "store",
                   entry->store ? entry->store->name : "env", "item", entry->item, "parts",
                   (json_int_t)entry->parts, "renews", (json_int_t)entry->lifetime.renews, "expires",
                   (json_int_t)entry->lifetime.expires, "renewable", entry->is_renewable, "instance",
-                  entry->instance, "revision", entry->revision);
+                  entry->instance, "revision", entry->revision, "issuer", entry->issuer, "account",
+                  entry->account);
     return private_replace(login_path(folder, entry->id, LOGIN_ENTRY),
                            login_path(folder, entry->id, LOGIN_DRAFT),
                            text_of(format("%s\n", json_line(root))), SURVIVES_POWER_LOSS);
@@ -128,7 +135,7 @@ static int by_profile_and_server(const void *left, const void *right)
 
 login_list login_entries(const char *folder, const char *config_home, struct files *files)
 {
-    const char *home = home_digest(config_home, files);
+    const char *home = home_digest(folder, config_home, files);
     string_list names = {0};
     login_list entries = {0};
     io_list_folder(path_join(folder, home), &names);
@@ -142,4 +149,81 @@ login_list login_entries(const char *folder, const char *config_home, struct fil
     if (entries.count > 1)
         qsort(entries.items, entries.count, sizeof *entries.items, by_profile_and_server);
     return entries;
+}
+
+static const char *revealed(const struct value *value)
+{
+    const struct text text = value_text(value, POLICY_REVEAL);
+    return text.size > 0 ? text_string(text) : NULL;
+}
+
+static const char *scope_of(const struct value *scopes)
+{
+    if (!value_is(scopes, NODE_LIST))
+        return revealed(scopes);
+    string_list names = {0};
+    FOR_EACH(scope, &scopes->members)
+        if (revealed(scope))
+            string_list_add(&names, revealed(scope));
+    return join(&names, " ");
+}
+
+/* Claude Code, Codex and OpenCode let an entry state the port alone. */
+static const char *redirect_of(const struct server *server)
+{
+    const char *uri = revealed(server_value(server, ROLE_REDIRECT_URI));
+    const char *port = revealed(server_value(server, ROLE_CALLBACK_PORT));
+    return uri || !port ? uri : format("http://localhost:%s/callback", port);
+}
+
+static struct oauth_settings settings_of(const struct server *server)
+{
+    const struct value *oauth = value_get(server->fields, "oauth");
+    return (struct oauth_settings){
+        .client_id = revealed(server_value(server, ROLE_CLIENT_ID)),
+        .client_secret = revealed(server_value(server, ROLE_CLIENT_SECRET)),
+        .scope = scope_of(server_value(server, ROLE_SCOPES)),
+        .redirect_uri = redirect_of(server),
+        .grant = revealed(value_get(oauth, "grant")),
+        .issuer = revealed(value_get(oauth, "issuer")),
+        .resource = revealed(value_get(oauth, "resource")),
+        .parameters = value_get(oauth, "parameters"),
+        .assumes_pkce = text_is(value_text(value_get(oauth, "assume_pkce"), POLICY_REVEAL), "true"),
+    };
+}
+
+/* A bridge and a refresh may run in any folder, so a path counts from the entry's own file. */
+static struct tls_files tls_files_of(const struct server *server)
+{
+    struct tls_files tls = server_tls_files(server);
+    const char **const paths[] = {&tls.authority, &tls.certificate, &tls.key};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (*paths[i])
+            *paths[i] = path_from(path_parent(server->entry->at.file), *paths[i]);
+    return tls;
+}
+
+bool client_credentials_are_used(const struct oauth_settings *settings)
+{
+    return strings_equal(settings->grant, "client_credentials");
+}
+
+struct login_request login_request_for(const struct server *server, const char *config_home,
+                                       const char *profile, const struct environment *environment,
+                                       struct files *files)
+{
+    /* No profile has the empty name, so a forbidden server finds no login. */
+    const char *owner = server->login == LOGIN_FORBIDDEN ? "" : profile;
+    const struct login_key key = {config_home, owner, server->entry->name,
+                                  value_text(server_value(server, ROLE_URL), POLICY_REVEAL)};
+    const char *folder = logins_folder(environment);
+    return (struct login_request){
+        .folder = folder,
+        .id = login_id(folder, &key, files),
+        .profile = profile,
+        .server = server->entry->label,
+        .url = text_string(key.url),
+        .settings = settings_of(server),
+        tls_files_of(server),
+    };
 }

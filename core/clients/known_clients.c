@@ -2,10 +2,34 @@
 
 #include "core/base/path.h"
 
-#include <string.h>
+extern const struct client amp_client, claude_client, cline_client, codex_client, continue_client,
+    copilot_client, crush_client, cursor_client, desktop_client, gemini_client, goose_client,
+    hermes_client, kilo_client, kiro_client, mcporter_client, opencode_client, qwen_client,
+    roo_client, vscode_client, windsurf_client, zed_client;
 
-#define ADDRESS_OF_CLIENT(name) &name##_client,
-const struct client *const clients[] = {EACH_CLIENT(ADDRESS_OF_CLIENT) NULL};
+/* Where two clients would recognise a file, the earlier one does. */
+const struct client *const clients[] = {&claude_client,   &codex_client,
+                                        &gemini_client,   &crush_client,
+                                        &opencode_client, &vscode_client,
+                                        &mcporter_client, &continue_client,
+                                        &copilot_client,  &qwen_client,
+                                        &kilo_client,     &cline_client,
+                                        &roo_client,      &kiro_client,
+                                        &cursor_client,   &windsurf_client,
+                                        &zed_client,      &goose_client,
+                                        &amp_client,      &desktop_client,
+                                        &hermes_client,   NULL};
+_Static_assert(COUNT_OF(clients) == CLIENT_COUNT + 1, "CLIENT_COUNT is out of date");
+
+const char *client_program(const struct client *client)
+{
+    return client->launcher.plan ? client->name : client->editor_program;
+}
+
+const char *client_new_file(const struct client *client)
+{
+    return client->user_entry.file ? client->user_entry.file : client->user_places->pattern;
+}
 
 const struct client *client_named(const char *name)
 {
@@ -18,8 +42,7 @@ const struct client *client_named(const char *name)
 const struct client *client_for_program(const char *path)
 {
     const struct client *const *client = clients;
-    while (*client && !((*client)->launcher.program &&
-                        text_is(path_basename(path), (*client)->launcher.program)))
+    while (*client && !strings_equal(client_program(*client), text_string(path_basename(path))))
         client++;
     return *client;
 }
@@ -34,12 +57,12 @@ const struct client *client_of_dialect(const struct dialect *dialect)
 
 string_list client_project_files(void)
 {
+    static const struct client *const preferred[] = {
+        &claude_client, &cursor_client, &vscode_client, &gemini_client, &opencode_client,
+        &codex_client,  &kiro_client,   &roo_client,    &zed_client};
     string_list paths = {0};
-    for (unsigned rank = 1; rank <= CLIENT_COUNT; rank++)
-        for (const struct client *const *client = clients; *client; client++)
-            for (const char *const *path = (*client)->project_files;
-                 (*client)->project_rank == rank && *path; path++)
-                string_list_add(&paths, *path);
+    for (size_t i = 0; i < COUNT_OF(preferred); i++)
+        string_list_add_all(&paths, string_list_of(preferred[i]->project_files));
     return paths;
 }
 
@@ -47,8 +70,7 @@ bool client_keeps_user_file(const char *path, const char *user_home)
 {
     for (const struct client *const *client = clients; *client; client++) {
         const struct user_place *place = (*client)->user_places;
-        if (place &&
-            strcmp(path, path_join(path_from(user_home, place->folder), place->pattern)) == 0)
+        if (strings_equal(path, path_join(path_from(user_home, place->folder), place->pattern)))
             return true;
     }
     return false;

@@ -1,42 +1,18 @@
-/* The list of clients. A new client is a new file in this folder, and one row here. */
+/* The list of clients. A new client is a `struct client` in this folder, and a row in that list. */
 #pragma once
 
 #include "core/clients/client.h"
 
-/* Where two clients would recognise a file, the earlier one does. */
-// clang-format off
-#define EACH_CLIENT(row) \
-    row(claude) \
-    row(codex) \
-    row(gemini) \
-    row(crush) \
-    row(opencode) \
-    row(vscode) \
-    row(mcporter) \
-    row(continue) \
-    row(copilot) \
-    row(qwen) \
-    row(kilo) \
-    row(cline) \
-    row(roo) \
-    row(kiro) \
-    row(cursor) \
-    row(windsurf) \
-    row(zed) \
-    row(goose) \
-    row(amp) \
-    row(desktop) \
-    row(hermes)
-// clang-format on
-
-#define DECLARE_CLIENT(name) extern const struct client name##_client;
-EACH_CLIENT(DECLARE_CLIENT)
-
-#define NUMBER_CLIENT(name) CLIENT_NUMBER_##name,
-enum { EACH_CLIENT(NUMBER_CLIENT) CLIENT_COUNT };
+enum { CLIENT_COUNT = 21 };
 
 /* The list ends with NULL. */
 extern const struct client *const clients[];
+
+/* The command that starts the client, or NULL. With a launcher, that is the client's own name. */
+const char *client_program(const struct client *client);
+
+/* The user-level file to create, in the folder of the client's first place. */
+const char *client_new_file(const struct client *client);
 
 /* Each returns NULL if there is no such client. */
 const struct client *client_named(const char *name);

@@ -1,4 +1,4 @@
-/* Telling an entry that calls `mcpconf exec`, in any client's file, from a server of the user's. */
+/* Recognises an entry that calls `mcpconf exec`, in any client's file. */
 #pragma once
 
 #include "core/parse/node.h"
@@ -17,5 +17,8 @@ bool exec_call_in(const struct node *entry, struct exec_call *call);
 /* The same for a command and its arguments. */
 bool exec_call_of(const string_list *argv, struct exec_call *call);
 
-/* Whether it starts the server as the folder has it. Other flags make it a server of its own. */
+/*
+ * Whether the call stands for the server of that name in our config. With other flags, or with a
+ * profile but no --for, the user has written it to get a second, different server.
+ */
 bool exec_call_is_plain(const struct exec_call *call);

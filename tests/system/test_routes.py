@@ -6,6 +6,7 @@ import pytest
 from bridging import Client, configure_server, serving
 from test_audience import entries
 from test_exec_for import recorder
+from world import command_of
 
 CLIENTS = "claude codex gemini opencode kilo copilot qwen cline amp mcporter vscode cursor".split()
 URL = "https://far.example/mcp"
@@ -30,7 +31,7 @@ def launch_file(world, client):
         ({"url": URL, "type": "sse", "bridge": False}, set()),
         ({"url": "wss://far.example", "type": "ws", "bridge": True}, set()),
         ({"url": URL + "?key=${TOKEN}"}, all_but()),
-        (SECRET_HEADER, all_but("claude", "codex")),
+        (SECRET_HEADER, all_but()),
         ({**SECRET_HEADER, "bridge": False}, set()),
         (
             {"url": URL, "oauth": {"client_id": "a", "client_secret": "${TOKEN}"}},
@@ -38,7 +39,7 @@ def launch_file(world, client):
         ),
         (
             {"url": URL, "tools": {"exclude": ["cut"]}},
-            all_but("codex", "gemini", "qwen", "opencode", "kilo", "mcporter"),
+            all_but("codex", "gemini", "qwen", "mcporter"),
         ),
         ({"url": URL, "tools": {"exclude": ["cut_*"]}}, all_but()),
     ],
@@ -63,11 +64,11 @@ def test_a_bridged_entry_keeps_the_clients_own_keys_except_those_of_its_login(wo
     own = {"required": True, "oauth_resource": URL, "oauth": {"client_secret": "${TOKEN}"}}
     configure_server(world, {"url": URL, "timeout": 9, "clients": {"codex": own}})
     entry = entries(world, "codex", "--launch")["s"]
-    assert set(entry) == {"command", "args", "required", "tool_timeout_sec"}
+    assert set(entry) == {"command", "args", "env", "required", "tool_timeout_sec"}
 
 
 def started(world, entry):
-    client = Client(world.start_piped("env", "-i", entry["command"], *entry["args"]))
+    client = Client(world.start_piped(*command_of(entry)))
     client.greet()
     return client
 
@@ -82,12 +83,27 @@ def test_a_bridged_entry_sends_the_secret_and_hides_the_tools(world):
         assert peer.headers_of("tools/list")[0]["X-Key"] == "hush-hush-token"
 
 
-@pytest.mark.parametrize("name, tools", [("claude", ["kept"]), ("gemini", ["kept", "cut"])])
-def test_exec_stays_between_only_where_the_client_lacks_the_filter(world, name, tools):
-    configure_server(world, recorder(world, tools={"exclude": ["cut"]}))
+@pytest.mark.parametrize("name", ["claude", "gemini"])
+def test_exec_applies_the_filter_as_it_is_at_the_start(world, name):
+    configure_server(world, recorder(world, tools={"exclude": ["other"]}))
     entry = entries(world, name, "--launch")["s"]
-    assert started(world, entry).tools() == tools
-    assert entry.get("excludeTools") == (["cut"] if name == "gemini" else None)
+    assert "excludeTools" not in entry
+    configure_server(world, recorder(world, tools={"exclude": ["cut"]}))
+    assert started(world, entry).tools() == ["kept"]
+
+
+def test_include_patterns_at_two_levels_let_through_what_fits_both(world):
+    narrower = {"codex": {"tools": {"include": ["*pt", "cut"]}}}
+    configure_server(world, recorder(world, tools={"include": ["ke*"]}, clients=narrower))
+    assert started(world, entries(world, "codex", "--launch")["s"]).tools() == ["kept"]
+    configure_server(world, {"url": URL, "tools": {"include": ["ke*", "cut"]}, "clients": narrower})
+    assert "exec" in entries(world, "codex", "--launch")["s"]["args"]
+
+
+def test_a_launch_entry_starts_no_server_that_lacks_its_secret(world):
+    configure_server(world, {"command": "echo", "args": ["${API_TOKEN}"]})
+    refused = world.execute(*command_of(entries(world, "claude", "--launch")["s"]), status=1)
+    assert refused.stdout == "" and "mcpconf secret set API_TOKEN" in refused.stderr
 
 
 @pytest.mark.mounts
@@ -107,5 +123,36 @@ def test_a_runs_entries_are_short_and_work_in_an_empty_environment(world):
     run = world.start_piped("mcpconf", "run", "claude", env={"OWN": "the-runs"})
     entry = json.loads(run.stdout.readline())["mcpServers"]["s"]
     assert len(entry["args"]) == 6
-    said = world.execute("env", "-i", entry["command"], *entry["args"]).stdout
+    said = world.execute(*command_of(entry)).stdout
     assert said == "hush-hush-token the-runs\n"
+
+
+@pytest.mark.parametrize(
+    "entry, is_bridged",
+    [
+        ({"url": URL}, True),
+        ({"url": URL, "oauth": {"client_id": "a"}}, True),
+        ({"url": URL, "headersHelper": "helper"}, True),
+        ({"url": "wss://far.example", "type": "ws"}, True),
+        ({"url": URL, "bridge": False}, False),
+    ],
+)
+def test_with_a_folder_rule_no_client_keeps_its_own_login(world, entry, is_bridged):
+    world.write("home/.claude.json", {"mcpServers": {"s": {"type": "http", **entry}}})
+    world.mcpconf("import", "--link", "--yes")
+    assert "far.example" in (world.home / ".claude.json").read_text()
+    said = world.mcpconf("use", "work", world.folder("home/work")).stdout
+    assert ("claude: s, from ~/.claude.json" in said) != is_bridged
+    for text in [launch_file(world, "claude"), (world.home / ".claude.json").read_text()]:
+        assert ('"exec"' in text, "far.example" in text) == (is_bridged, not is_bridged)
+
+
+def test_the_bridge_runs_a_servers_own_header_helper(world):
+    world.program("helper", """echo "{\\"X-Key\\": \\"for-$CLAUDE_CODE_MCP_SERVER_NAME\\"}\"""")
+    with serving() as peer:
+        configure_server(world, {"url": peer.url, "headersHelper": "helper"})
+        client = Client(world.start_piped("mcpconf", "exec", "s"))
+        client.greet()
+        assert peer.headers_of("initialize")[0]["X-Key"] == "for-s"
+        configure_server(world, {"url": peer.url, "headersHelper": "helper; false"})
+        assert "header helper" in world.mcpconf("exec", "s", status=1).stderr

@@ -3,20 +3,34 @@
 
 #include "core/clients/client.h"
 
-/* Both hold names or patterns for fnmatch(). A tool must pass both. */
-struct tool_lists {
-    json_t *only;    /* NULL lets every tool through, and an empty list none */
-    json_t *without; /* NULL if nothing is excluded */
+/* Lists of names and patterns. A tool must be in every include list, and not be excluded. */
+struct tool_filter {
+    VECTOR(string_list) includes;
+    string_list exclude;
 };
 
 /* With a client, its clients.X.tools hold as well. */
+struct tool_filter tool_filter_of(const struct server *server, const struct client *client,
+                                  enum policy policy);
+
+bool tool_filter_is_set(const struct tool_filter *filter);
+bool tool_filter_allows(const struct tool_filter *filter, const char *tool);
+bool tool_pattern_matches(const char *pattern, const char *tool);
+
+/* A filter for a file, which has room for only one include list. */
+struct tool_lists {
+    json_t *only;     /* NULL lets every tool through, and an empty list none */
+    json_t *without;  /* NULL if nothing is excluded */
+    bool is_stricter; /* Two lists of patterns have no exact common list, so tools may be lost. */
+};
+
 struct tool_lists tool_lists_of(const struct server *server, const struct client *client,
                                 enum policy policy);
 
-bool tool_names_have_pattern(const json_t *names);
+/* The include list without the excluded tools, for a reader to whom it cancels the other list. */
+json_t *tool_lists_allowed(struct tool_lists lists);
 
-/* Whether the client's own file can say exactly this. Most take a pattern for a name. */
-bool client_expresses_filter(const struct client *client, struct tool_lists lists);
+bool tool_names_have_pattern(const json_t *names);
 
 /*
  * In a server's entry for mcp.json, a project's filter has replaced the user's, key by key. This

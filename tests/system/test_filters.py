@@ -104,3 +104,28 @@ def test_the_server_ends_with_the_bridge(world, number):
     client.process.send_signal(number)
     wait_until(lambda: is_gone(pid), "the server has ended")
     assert (world.root / "cleaned").exists() == (number == signal.SIGTERM)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_so_does_the_real_server_behind_a_launcher(world, number):
+    real = local("lingers")
+    words = ["-c", '"$@"; true', "-", real["command"], *real["args"]]
+    client = greeted(world, {"command": "sh", "args": words, **NOT_ONE})
+    pid = client.call("tool0")["result"]["pid"]
+    client.process.send_signal(number)
+    wait_until(lambda: is_gone(pid), "the server has ended")
+    assert (world.root / "cleaned").exists() == (number == signal.SIGTERM)
+
+
+def test_so_does_a_helper_that_has_left_its_group_and_ignores_sigterm(world):
+    helper = "setsid --fork sh -c 'trap \"\" TERM; echo $$ >new; mv new pid; exec sleep 600'"
+    client = bridge_to(world, {"command": "sh", "args": ["-c", f"{helper}; cat"], **NOT_ONE})
+    wait_until((world.root / "pid").exists, "the helper runs")
+    client.close()
+    assert is_gone((world.root / "pid").read_text())
+
+
+def test_a_server_that_closes_its_stdout_and_lives_on_is_ended(world):
+    client = bridge_to(world, {"command": "sh", "args": ["-c", "exec >&-; sleep 600"], **NOT_ONE})
+    assert "closed its stdout" in error_of(client.ask("initialize", **HELLO))
+    assert client.process.wait() != 0

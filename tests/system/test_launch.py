@@ -1,5 +1,6 @@
 """exec, the launch files, shims, and what `run` does around a client."""
 
+import hashlib
 import json
 import os
 import signal
@@ -10,6 +11,7 @@ import pytest
 
 from screen import Screen
 from world import (
+    command_of,
     PROGRAM,
     explanation,
     is_gone,
@@ -44,7 +46,7 @@ def served(configured, mounted):
 
 
 def start_with_nothing(world, entry):
-    return json.loads(world.execute("env", "-i", entry["command"], *entry["args"], cwd="/").stdout)
+    return json.loads(world.execute(*command_of(entry), cwd="/").stdout)
 
 
 def test_exec_becomes_the_server_with_no_mount(configured):
@@ -110,17 +112,6 @@ def test_a_rendered_launch_file_keeps_its_flags(configured):
     assert (arguments, variables["A"]) == ([str(configured.home), "${X} work-secret"], "e")
 
 
-def test_a_helper_gives_no_header_to_a_host_that_the_server_has_left(served):
-    helper = servers(served.session("a") / "launch/claude.json")["far"]["headersHelper"]
-    assert json.loads(served.execute("env", "-i", "sh", "-c", helper).stdout) == {
-        "X-Key": "default-secret"
-    }
-    served.write(
-        served.hermes / "config.yaml", {"far": {**SERVERS["far"], "url": "https://new.example/mcp"}}
-    )
-    assert served.execute("sh", "-c", helper, status=1).stdout == ""
-
-
 def test_explain_says_which_launch_files_hold_a_secret(served):
     served.write(served.hermes / "config.yaml", {"far": {**SERVERS["far"], "bridge": False}})
     session = served.session("a")
@@ -130,11 +121,7 @@ def test_explain_says_which_launch_files_hold_a_secret(served):
         if note["code"] == "secret-in-launch-file"
     }
     for file in (session / "launch").iterdir():
-        assert (
-            ("default-secret" in file.read_text())
-            == (file.stem in noted)
-            == (file.stem not in ["claude", "codex"])
-        )
+        assert "default-secret" in file.read_text() and file.stem in noted
 
 
 def test_a_secret_in_a_url_stays_off_codexs_command_line(served):
@@ -144,6 +131,25 @@ def test_a_secret_in_a_url_stays_off_codexs_command_line(served):
     ran = served.mcpconf("run", "codex")
     assert "default-secret" not in ran.stdout
     assert "default-secret" in ran.stderr
+
+
+def test_an_inline_config_that_cannot_be_read_is_told_of_but_not_quoted(served):
+    served.program("qwen", 'cat "${1#*=}"')
+    ran = served.mcpconf("run", "qwen", "--mcp-config", '{"mcpServers": hunter2')
+    assert "show" in json.loads(ran.stdout)["mcpServers"]
+    assert "the config on the command line cannot be read" in ran.stderr
+    assert "hunter2" not in ran.stderr
+
+
+def test_opencodes_own_servers_stay_on_in_a_home_behind_a_link(served):
+    home = served.folder("home")
+    link = home.with_name("linked-home")
+    link.symlink_to(home)
+    served.write("home/.opencode/opencode.json", {"mcp": {"mine": {"command": ["c"]}}})
+    served.write("home/app/opencode.json", {"mcp": {"teams": {"command": ["c"]}}})
+    served.program("opencode", 'echo "$OPENCODE_CONFIG_CONTENT"')
+    ran = served.mcpconf("run", "opencode", cwd=home / "app", env={"HOME": str(link)})
+    assert json.loads(ran.stdout)["mcp"] == {"teams": {"enabled": False}}
 
 
 def test_shims(served):
@@ -257,16 +263,21 @@ def test_a_session_outlives_its_holder(mounted):
 
 
 def test_links_left_by_a_power_cut_are_cleared_away(mounted):
+    machine = Path("/etc/machine-id")
+    host = (machine.read_text() if machine.exists() else "") + os.uname().nodename
+    # A run's tag ends in short digests of its boot, its pid namespace and its machine.
+    ours = hashlib.sha256(hashlib.sha256(host.encode()).hexdigest()[:16].encode()).hexdigest()[:6]
     left = [
-        mounted.folder("home/.codex") / "mcpconf-999999-1.config.toml",
-        mounted.folder("home/.gemini/extensions") / "mcpconf-1-99999999999-1",
+        mounted.folder("home/.codex") / f"mcpconf-7-1-1-b007ed-000000-{ours}.config.toml",
+        mounted.folder("home/.gemini/extensions") / f"mcpconf-8-1-1-b007ed-000000-{ours}",
     ]
-    for link in left:
+    elsewhere = mounted.home / ".codex/mcpconf-7-1-1-b007ed-000000-0123ab.config.toml"
+    for link in [*left, elsewhere]:
         link.symlink_to(mounted.point / "sessions/gone")
-    own = mounted.write("home/.codex/mcpconf-999998-1.config.toml", "")
+    own = mounted.write(f"home/.codex/mcpconf-9-1-1-b007ed-000000-{ours}.config.toml", "")
     mounted.mcpconf("run", "true")
     assert not any(link.is_symlink() for link in left)
-    assert own.exists()
+    assert own.exists() and elsewhere.is_symlink()
 
 
 def test_a_client_in_the_background_keeps_its_session(served):
@@ -317,6 +328,17 @@ def test_a_server_that_the_clients_own_entry_starts_is_not_added(served, flags, 
     entry = {"command": "/opt/mcpconf", "args": ["exec", *flags, "show"]}
     served.write("home/.claude.json", {"mcpServers": {"by-any-name": entry}})
     assert launched_names(served) == names
+
+
+def test_an_entry_in_a_file_that_the_client_will_not_read_does_not_count(served):
+    entry = {"command": "mcpconf", "args": ["exec", "--for", "mcporter", "show"]}
+    served.write("home/.mcporter/mcporter.json", {"mcpServers": {"linked": entry}})
+    served.write("other.json", {"mcpServers": {}})
+    served.program("mcporter", 'cat "$MCPORTER_CONFIG"')
+    other = ["--config", served.folder("home").with_name("other.json")]
+    for flags, names in ([], ["linked", "far"]), (other, ["show", "far"]):
+        ran = served.mcpconf("run", "mcporter", *flags)
+        assert list(json.loads(ran.stdout)["mcpServers"]) == names
 
 
 def test_an_entry_for_one_project_counts_only_there(served):

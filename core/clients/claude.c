@@ -1,8 +1,6 @@
 /* Claude Code. */
-#include "core/clients/launch.h"
-#include "core/clients/translation.h"
-#include "core/base/json.h"
 #include "core/base/path.h"
+#include "core/clients/launch.h"
 #include "core/state/checkout.h"
 
 static bool recognises(const struct source *source, const struct node *servers)
@@ -11,7 +9,10 @@ static bool recognises(const struct source *source, const struct node *servers)
     return node_get(source->root, "numStartups") && node_get(source->root, "projects");
 }
 
-/* Its own file keeps a project under the git root, which worktrees share, else under the folder. */
+/*
+ * Finds the workspace's entry under "projects". Claude Code files it under the git root, which
+ * worktrees share, and outside git under the folder.
+ */
 static const struct node *project_in(const struct source_reader *reader)
 {
     const struct node *projects = node_get(reader->source->root, "projects");
@@ -53,13 +54,13 @@ static const char *folder_for(const struct source *source, struct files *files,
     return source->is_project ? NULL : own;
 }
 
-/* It expands ${X} and ${X:-d} in every string, and again in headers. */
+/* Claude Code expands ${X} and ${X:-d} in every string, and a second time in headers. */
 static const char *escape(struct text text, size_t index)
 {
     return text_starts_with(text_after(text, index), "${") ? "${" NEVER_SET ":-$}" : NULL;
 }
 
-/* It ignores cwd, so a command such as ./server must not depend on one. */
+/* Claude Code ignores cwd, so a command such as ./server is made absolute. */
 static json_t *anchored_command(const struct printed_server *server)
 {
     const char *command = json_string_value(server->command);
@@ -70,68 +71,83 @@ static json_t *anchored_command(const struct printed_server *server)
     return json_string(strstr(command, "..") ? path_join(cwd, command) : path_from(cwd, command));
 }
 
-static json_t *translate(const struct translation *translation)
+static void prepare(struct translation *translation)
 {
-    static const char *const types[] = {
-        [TRANSPORT_HTTP] = "http", [TRANSPORT_SSE] = "sse", [TRANSPORT_WEBSOCKET] = "ws"};
-    const struct printed_server *server = &translation->server;
-    json_t *entry = json_object();
-    if (server->url) {
-        entry_set(entry, "type", json_string(types[server->transport]));
-        entry_set(entry, "url", escaped(server->url, escape));
-        entry_set(entry, "headers", escaped(escaped(server->headers, escape), escape));
-    } else {
-        entry_set(entry, "command", escaped(anchored_command(server), escape));
-        entry_set(entry, "args", escaped(server->args, escape));
-        entry_set(entry, "env", escaped(server->env, escape));
-    }
-    entry_set(entry, "timeout", milliseconds(server->timeout_seconds));
-    return entry;
+    struct printed_server *server = &translation->server;
+    server->url = escaped(server->url, escape);
+    server->headers = escaped(escaped(server->headers, escape), escape);
+    server->command = server->command ? escaped(anchored_command(server), escape) : NULL;
+    server->args = escaped(server->args, escape);
+    server->env = escaped(server->env, escape);
 }
 
-/* Claude Code takes a flag. It would also start the servers of each .mcp.json above it, unresolved.
- */
-
-static json_t *repository_server_names(struct launch *launch)
+/* Claude Code takes an entry with no type for a local one, so a generated file leaves it out. */
+static void finish(const struct translation *translation, json_t *entry)
 {
-    json_t *names = json_array();
-    const string_list folders = launch_folders_upward(launch, UP_TO_ROOT);
-    FOR_EACH(folder, &folders) {
-        json_t *file = launch_read(launch, path_join(*folder, ".mcp.json"));
-        json_t *servers = json_object_get(file, "mcpServers");
-        servers = servers ? servers : file;
-        for (void *at = json_object_iter(servers); at; at = json_object_iter_next(servers, at))
-            json_array_append(names, json_from_text(table_key(at)));
-    }
-    return names;
+    if (translation->server.command)
+        json_object_del(entry, "type");
 }
 
 /* Only the last --settings counts, so the user's own, JSON or a file, is merged with ours. */
 static void switch_off(struct launch *launch, json_t *names)
 {
-    string_list *argv = &launch->plan.argv;
-    const char *own = argv_value(argv, NAMES("--settings"));
-    const bool is_file = own && !text_starts_with(text_trim(text_of(own)), "{");
-    json_t *settings = is_file ? launch_read(launch, path_from(launch->directory, own))
-                       : own   ? json_loads(own, JSON_ALLOW_NUL, NULL)
-                               : json_object();
+    const char *own = argv_value(launch->argv, NAMES("--settings"));
+    json_t *settings = own ? launch_read_config(launch, own) : json_object();
     if (!json_is_object(settings))
         return; /* Claude Code will say what is wrong with it. */
     json_array_extend(json_member_or_new(settings, "disabledMcpjsonServers", json_array), names);
-    argv_remove(argv, NAMES("--settings"));
+    argv_take(&launch->argv, NAMES("--settings"));
     /* A file may hold secrets, which must not come onto a command line. */
-    argv_prepend(
-        argv, format("--settings=%s", is_file ? launch_add_json(launch, "settings.json", settings)
-                                              : json_line(settings)));
+    argv_prepend(&launch->argv,
+                 format("--settings=%s", own && !is_inline_config(own)
+                                             ? launch_add_json(launch, "settings.json", settings)
+                                             : json_line(settings)));
 }
 
+/*
+ * --mcp-config adds our servers to the user's own. Claude Code would also start those of each
+ * .mcp.json in or above its directory, with their references unresolved, so those are switched off.
+ */
 static void plan(struct launch *launch)
 {
-    json_t *names = repository_server_names(launch);
+    json_t *names = json_array();
+    const string_list folders = launch_folders_upward(launch, UP_TO_ROOT);
+    FOR_EACH(folder, &folders) {
+        json_t *file = settings_read(path_join(*folder, ".mcp.json"));
+        json_t *servers = json_object_get(file, "mcpServers");
+        servers = servers ? servers : file;
+        for (void *at = json_object_iter(servers); at; at = json_object_iter_next(servers, at))
+            json_array_append(names, json_from_text(table_key(at)));
+    }
     if (json_array_size(names) > 0)
         switch_off(launch, names);
-    /* With a space instead of "=", it would take a sub-command for a second file. */
-    argv_prepend(&launch->plan.argv, format("--mcp-config=%s", launch_config(launch)));
+    /* With a space instead of "=", Claude Code would take a sub-command for a second file. */
+    argv_prepend(&launch->argv, format("--mcp-config=%s", launch_config(launch)));
+}
+
+static plugin_list plugin_files(const struct process_env *process, const char *project)
+{
+    const char *own = settings_path(process, "CLAUDE_CONFIG_DIR", ".claude");
+    json_t *is_on = json_object();
+    /* The later file wins. */
+    for (const char *const *path =
+             NAMES(path_join(own, "settings.json"),
+                   project ? path_join(project, ".claude/settings.json") : NULL,
+                   project ? path_join(project, ".claude/settings.local.json") : NULL);
+         *path; path++)
+        json_object_update(is_on, settings_map(settings_read(*path), "enabledPlugins"));
+    plugin_list files = {0};
+    const json_t *installed = settings_read(path_join(own, "plugins/installed_plugins.json"));
+    FOR_EACH_JSON(plugin, settings_map(installed, "plugins")) {
+        const char *folder = json_member_string(json_array_get(plugin.value, 0), "installPath");
+        if (!folder || (project && !json_is_true(json_object_get(is_on, plugin.key))))
+            continue;
+        const char *prefix = format("plugin:%.*s:", (int)strcspn(plugin.key, "@"), plugin.key);
+        for (const char *const *file = NAMES(".mcp.json", ".claude-plugin/plugin.json"); *file;
+             file++)
+            *VECTOR_ADD(&files) = (struct plugin_file){path_join(folder, *file), prefix};
+    }
+    return files;
 }
 
 const struct client claude_client = {
@@ -142,17 +158,18 @@ const struct client claude_client = {
                     {"CLAUDE_CONFIG_DIR", ".claude", "backups/.claude.json.backup*", true}),
     .projects_key = "projects",
     .project_disabled_key = "disabledMcpServers",
+    .rule_places = USER_PLACES(
+        {NULL, "/etc/claude-code", "managed-settings{,.d/*}.json"},
+        {"CLAUDE_CONFIG_DIR", ".claude", "{settings,settings.local,remote-settings}.json"}),
+    .project_rules = ".claude/settings{,.local}.json",
     .project_files = NAMES(".mcp.json"),
-    .project_rank = 1,
+    .reads_past_git_root = true,
+    .plugin_files = plugin_files,
+    .hidden_plugin_prefix = "plugin:",
     .shim_caution =
         "Its editor extension and `claude mcp` do not see them; --link serves those too.",
     .user_entry =
         {
-            .file = ".claude.json",
-            .local_type = "stdio",
-            .http_type = "http",
-            .sse_type = "sse",
-            .keys = KEYS({"timeout", ROLE_TIMEOUT, UNIT_MILLISECONDS}),
             .reference = "${%s}",
             .environment = PASSES_ALL,
         },
@@ -160,9 +177,11 @@ const struct client claude_client = {
         {
             .file_names = NAMES("/.claude.json", "/.mcp.json", "/.claude-plugin/plugin.json"),
             .places = NAMES("mcpServers"),
-            .keys = KEYS({"headersHelper", ROLE_HEADERS_HELPER}, {"oauth/clientId", ROLE_CLIENT_ID},
+            .keys = KEYS(TYPE_KEY, REMOTE_KEYS, LOCAL_KEYS, {"timeout", ROLE_TIMEOUT, UNIT_GUESSED},
+                         {"headersHelper", ROLE_HEADERS_HELPER}, {"oauth/clientId", ROLE_CLIENT_ID},
                          {"oauth/callbackPort", ROLE_CALLBACK_PORT},
                          {"oauth/scopes", ROLE_SCOPES, UNIT_SPACED}),
+            .types = {"stdio", "http", "sse", "ws"},
             .own_keys = NAMES("oauth", "alwaysLoad"),
             .recognises = recognises,
             .gather = gather,
@@ -173,22 +192,22 @@ const struct client claude_client = {
             .file_name = "claude.json",
             .listing = LISTED_IN_BOTH,
             .is_explained = true,
-            .servers_key = "mcpServers",
-            .abilities = CAN_SSE | CAN_WEBSOCKET | CAN_TIMEOUT,
             .reserved_names = NAMES("workspace", "claude-in-chrome", "computer-use",
                                     "Claude Preview", "Claude Browser"),
-            .translate = translate,
+            .prepare = prepare,
+            .finish = finish,
         },
     .launcher =
         {
-            .program = "claude",
             .value_flags = NAMES("--settings", "--model", "--agent", "--name", "--resume", "-r",
                                  "--worktree", "-w", "--print", "-p"),
             .worktree_flags = NAMES("--worktree", "-w"),
             .detach_flags = NAMES("--bg", "--background", "--tmux"),
+            /* `mcp` is among these, since even `mcp list` ignores --mcp-config. */
             .serverless_subcommands =
                 NAMES("attach", "auth", "doctor", "install", "kill", "logs", "mcp", "plugin",
                       "plugins", "rm", "setup-token", "stop", "update", "upgrade"),
+            /* Claude Code refuses --mcp-config with this sub-command, and beside this file. */
             .unconfigurable_subcommands = NAMES("remote-control"),
             .managed_file = "/etc/claude-code/managed-mcp.json",
             .plan = plan,

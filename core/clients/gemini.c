@@ -1,13 +1,69 @@
-/* Gemini CLI. */
+/* Gemini CLI, and Qwen Code, which was forked from it. */
+#include <fnmatch.h>
 #include <strings.h>
 
-#include "core/clients/launch.h"
-#include "core/clients/translation.h"
-#include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/clients/gemini_family.h"
+#include "core/clients/launch.h"
 #include "core/parse/document.h"
 #include "core/system/io.h"
+
+/* Qwen Code has kept these keys, and these members of the dialect, as they are in Gemini CLI. */
+// clang-format off
+#define GEMINI_KEYS \
+    {"includeTools", ROLE_ONLY_TOOLS}, {"excludeTools", ROLE_WITHOUT_TOOLS}, \
+    {"timeout", ROLE_TIMEOUT, UNIT_MILLISECONDS}, {"oauth/clientId", ROLE_CLIENT_ID}, \
+    {"oauth/clientSecret", ROLE_CLIENT_SECRET}, {"oauth/scopes", ROLE_SCOPES}, \
+    {"oauth/redirectUri", ROLE_REDIRECT_URI}
+
+#define GEMINI_DIALECT \
+    .places = NAMES("mcpServers"), \
+    .syntax = SYNTAX_BARE, \
+    .own_keys = NAMES("oauth", "trust", "authProviderType", "targetAudience", \
+                      "targetServiceAccount"), \
+    .login_keys = NAMES("authProviderType", "targetAudience", "targetServiceAccount"), \
+    .folder_for = extension_folder
+// clang-format on
+
+static bool matches_any(const struct node *patterns, const char *name)
+{
+    FOR_EACH_MEMBER(pattern, patterns)
+        if (text_is_any_case(node_text(pattern->value), name) ||
+            fnmatch(text_label(node_text(pattern->value)), name, FNM_NOESCAPE) == 0)
+            return true;
+    return false;
+}
+
+/* Switches the entry off if mcp.excluded names it, or mcp.allowed does not. */
+static void apply_lists(struct entry_draft *draft)
+{
+    const struct node *root = draft->entry.source->root;
+    const struct node *allowed = node_at(root, "mcp/allowed");
+    const struct node *excluded = node_at(root, "mcp/excluded");
+    allowed = allowed ? allowed : node_get(root, "allowMCPServers");
+    excluded = excluded ? excluded : node_get(root, "excludeMCPServers");
+    draft->entry.is_off =
+        matches_any(excluded, draft->entry.label) ||
+        (node_or_empty(allowed)->members.count > 0 && !matches_any(allowed, draft->entry.label));
+}
+
+/* Gives ${extensionPath} in an extension's manifest. */
+static const char *extension_folder(const struct source *source, struct files *files,
+                                    const struct token *reference)
+{
+    (void)files;
+    const bool is_manifest = text_ends_with(text_of(source->path), "-extension.json");
+    return is_manifest && text_is(reference->name, "extensionPath") ? path_parent(source->path)
+                                                                    : NULL;
+}
+
+/* Neither client starts a login unless the entry says "enabled" under "oauth". */
+static void enable_login(const struct translation *translation, json_t *entry)
+{
+    json_t *login = json_object_get(entry, "oauth");
+    if (translation->typed->entry->dialect != &translation->client->dialect &&
+        json_is_object(login))
+        entry_set(login, "enabled", json_true());
+}
 
 static bool recognises(const struct source *source, const struct node *servers)
 {
@@ -32,7 +88,7 @@ static void gather(struct source_reader *reader, const struct node *servers)
                                 text_is(node_text(node_get(member->value, "enabled")), "false");
 }
 
-/* It expands $X, ${X} and ${X:-d} in every string, and again in env and headers. */
+/* Gemini CLI expands $X, ${X} and ${X:-d} in every string, and a second time in env and headers. */
 static bool starts_variable(struct text text, size_t index)
 {
     return text.data[index] == '$' && index + 1 < text.size &&
@@ -52,241 +108,195 @@ static const char *escape_twice(struct text text, size_t index)
     return index > 0 && text_starts_with(text_after(text, index - 1), "\\$") ? "\\$" : NULL;
 }
 
-/* It refuses to pass on variables that change what code a process loads. */
+/* Gemini CLI refuses to pass on variables that change what code a process loads. */
 static void note_blocked_variables(const struct translation *translation)
 {
-    static const char *const blocked[] = {
-        "BASH_ENV",
-        "CLASSPATH",
-        "CORECLR_ENABLE_PROFILING",
-        "CORECLR_PROFILER_PATH",
-        "DOTNET_STARTUP_HOOKS",
-        "ELECTRON_RUN_AS_NODE",
-        "ENV",
-        "JAVA_TOOL_OPTIONS",
-        "LD_AUDIT",
-        "LD_DEBUG",
-        "LD_LIBRARY_PATH",
-        "LD_PRELOAD",
-        "LD_PROFILE",
-        "NODE_CLI_FLAGS",
-        "NODE_OPTIONS",
-        "NODE_PATH",
-        "PERL5DB",
-        "PERL5LIB",
-        "PERL5OPT",
-        "PYTHONPATH",
-        "PYTHONSTARTUP",
-        "RUBYLIB",
-        "RUBYOPT",
-        "_FORCE_NODE_OPTIONS",
-        "_JAVA_OPTIONS",
-    };
-    json_t *env = translation->server.env;
-    for (void *at = json_object_iter(env); at; at = json_object_iter_next(env, at))
-        for (size_t i = 0; i < COUNT_OF(blocked); i++)
-            if (strcasecmp(json_object_iter_key(at), blocked[i]) == 0)
-                translation_note(translation,
-                                 format("env.%s is not passed on to the server", blocked[i]),
-                                 format("start it as: env %s=... COMMAND", blocked[i]));
+    const char *const *blocked = NAMES(
+        "BASH_ENV", "CLASSPATH", "CORECLR_ENABLE_PROFILING", "CORECLR_PROFILER_PATH",
+        "DOTNET_STARTUP_HOOKS", "ELECTRON_RUN_AS_NODE", "ENV", "JAVA_TOOL_OPTIONS", "LD_AUDIT",
+        "LD_DEBUG", "LD_LIBRARY_PATH", "LD_PRELOAD", "LD_PROFILE", "NODE_CLI_FLAGS", "NODE_OPTIONS",
+        "NODE_PATH", "PERL5DB", "PERL5LIB", "PERL5OPT", "PYTHONPATH", "PYTHONSTARTUP", "RUBYLIB",
+        "RUBYOPT", "_FORCE_NODE_OPTIONS", "_JAVA_OPTIONS");
+    FOR_EACH_JSON(variable, translation->server.env)
+        for (const char *const *name = blocked; *name; name++)
+            if (strcasecmp(variable.key, *name) == 0)
+                translation_report(translation, FINDING_CLIENT_LIMIT,
+                                   format("env.%s is not passed on to the server", *name),
+                                   format("start it as: env %s=... COMMAND", *name));
 }
 
-static json_t *translate(const struct translation *translation)
+static void prepare(struct translation *translation)
 {
-    const struct printed_server *server = &translation->server;
+    struct printed_server *server = &translation->server;
     note_blocked_variables(translation);
-    json_t *entry = json_object();
-    if (server->url)
-        entry_set(entry, "type", json_string(server->transport == TRANSPORT_SSE ? "sse" : "http"));
-    entry_set(entry, "url", escaped(server->url, escape_once));
-    entry_set(entry, "headers", escaped(server->headers, escape_twice));
-    entry_set(entry, "command", escaped(server->command, escape_once));
-    entry_set(entry, "args", escaped(server->args, escape_once));
-    entry_set(entry, "env", escaped(server->env, escape_twice));
-    entry_set(entry, "cwd", escaped(server->cwd, escape_once));
-    entry_set(entry, "includeTools", escaped(server->only_tools, escape_once));
-    entry_set(entry, "excludeTools", escaped(server->without_tools, escape_once));
-    entry_set(entry, "timeout", milliseconds(server->timeout_seconds));
-    return entry;
+    json_t **const once[] = {&server->url, &server->command,    &server->args,
+                             &server->cwd, &server->only_tools, &server->without_tools};
+    for (size_t i = 0; i < COUNT_OF(once); i++)
+        *once[i] = escaped(*once[i], escape_once);
+    server->headers = escaped(server->headers, escape_twice);
+    server->env = escaped(server->env, escape_twice);
 }
 
 /*
- * Gemini CLI loads every folder in ~/.gemini/extensions, and passes in silence over a link that
- * leads nowhere. Ours leads through an inherited descriptor, so only this run can follow it.
+ * Gemini CLI gets our servers as an extension, which leaves the user's settings as they are. It
+ * loads every folder in ~/.gemini/extensions, and passes in silence over a link that leads nowhere.
+ * Ours leads through an inherited descriptor, so only this run can follow it, and any other start
+ * of Gemini CLI finds it dangling.
  */
 
-enum scope { SYSTEM_DEFAULTS, USER, WORKSPACE, SYSTEM, SCOPE_COUNT };
-
-struct settings_files {
-    const char *paths[SCOPE_COUNT];
-    json_t *contents[SCOPE_COUNT];
-};
-
-static const char *gemini_extensions(const struct launch *launch)
+static const char *gemini_extensions(const struct process_env *process)
 {
-    return path_join(launch_folder(launch, "GEMINI_CLI_HOME", "."), ".gemini/extensions");
+    return path_join(settings_path(process, "GEMINI_CLI_HOME", "."), ".gemini/extensions");
 }
 
-static struct settings_files read_settings(struct launch *launch)
+/* The manifests of the user's extensions, without those of our own runs. */
+static plugin_list plugin_files(const struct process_env *process, const char *project)
 {
-    struct settings_files files = {{
-        [SYSTEM_DEFAULTS] = launch_folder(launch, "GEMINI_CLI_SYSTEM_DEFAULTS_PATH",
-                                          "/etc/gemini-cli/system-defaults.json"),
-        [USER] = path_join(path_parent(gemini_extensions(launch)), "settings.json"),
-        [WORKSPACE] = path_join(launch->workspace, ".gemini/settings.json"),
-        [SYSTEM] = launch_folder(launch, "GEMINI_CLI_SYSTEM_SETTINGS_PATH",
-                                 "/etc/gemini-cli/settings.json"),
-    }};
-    for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-        files.contents[scope] = launch_read(launch, files.paths[scope]);
+    (void)project;
+    plugin_list files = {0};
+    string_list names = {0};
+    io_list_folder(gemini_extensions(process), &names);
+    FOR_EACH(name, &names) {
+        const char *folder = path_join(gemini_extensions(process), *name);
+        const json_t *origin = settings_read(path_join(folder, ".gemini-extension-install.json"));
+        if (strings_equal(json_member_string(origin, "type"), "link"))
+            folder = path_from(folder, json_text(json_object_get(origin, "source")).data);
+        if (!starts_with(*name, "mcpconf-"))
+            *VECTOR_ADD(&files) =
+                (struct plugin_file){path_join(folder, "gemini-extension.json"), ""};
+    }
     return files;
 }
 
-static json_t *setting(const struct settings_files *files, enum scope scope, const char *group,
-                       const char *key)
+static json_t *setting(struct json_item file, const char *group, const char *key)
 {
-    return json_object_get(json_object_get(files->contents[scope], group), key);
+    return json_object_get(json_object_get(file.value, group), key);
 }
 
 static bool lists(const json_t *names, const char *name)
 {
-    for (size_t i = 0; i < json_array_size(names); i++)
-        if (text_is_any_case(text_trim(json_text(json_array_get(names, i))), name))
+    FOR_EACH_JSON(listed, names)
+        if (text_is_any_case(text_trim(json_text(listed.value)), name))
             return true;
     return false;
 }
 
-static bool settings_allow(const struct settings_files *files, const char *name)
+static bool settings_allow(const json_t *settings, const char *name)
 {
-    for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
-        const json_t *allowed = setting(files, scope, "mcp", "allowed");
-        if (lists(setting(files, scope, "mcp", "excluded"), name) ||
+    FOR_EACH_JSON(file, settings) {
+        const json_t *allowed = setting(file, "mcp", "allowed");
+        if (lists(setting(file, "mcp", "excluded"), name) ||
             (json_array_size(allowed) > 0 && !lists(allowed, name)))
             return false;
     }
     return true;
 }
 
-/* name -> the file that has it */
-static void add_servers_in(json_t *theirs, const json_t *file, const char *path)
+/* Maps the name of each of Gemini CLI's own servers to the last file that has it. */
+static json_t *their_servers(const struct launch *launch, json_t *settings)
 {
-    const char *name;
-    json_t *entry;
-    json_object_foreach(json_object_get(file, "mcpServers"), name, entry)
-        json_object_set(theirs, name, json_from_label(path));
-}
-
-static json_t *their_servers(struct launch *launch, const struct settings_files *files)
-{
-    json_t *theirs = json_object();
-    string_list names = {0};
-    io_list_folder(gemini_extensions(launch), &names);
-    FOR_EACH(name, &names) {
-        const char *folder = path_join(gemini_extensions(launch), *name);
-        const json_t *origin =
-            launch_read(launch, path_join(folder, ".gemini-extension-install.json"));
-        if (text_is(json_text(json_object_get(origin, "type")), "link"))
-            folder = path_from(folder, json_text(json_object_get(origin, "source")).data);
-        const char *path = path_join(folder, "gemini-extension.json");
-        if (!text_starts_with(text_of(*name), "mcpconf-"))
-            add_servers_in(theirs, launch_read(launch, path), path);
-    }
-    for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-        add_servers_in(theirs, files->contents[scope], files->paths[scope]);
+    json_t *files = json_object(), *theirs = json_object();
+    const plugin_list extensions = plugin_files(launch->process, NULL);
+    FOR_EACH(extension, &extensions)
+        entry_set(files, printable(extension->path), settings_read(extension->path));
+    json_object_update(files, settings);
+    FOR_EACH_JSON(file, files)
+        FOR_EACH_JSON(server, settings_map(file.value, "mcpServers"))
+            json_object_set(theirs, server.key, json_string(file.key));
     return theirs;
 }
 
 /*
- * An entry in its settings is merged over ours of the same name, and wins. Only a list of all other
- * names stops it. That flag cancels the settings' own lists, so those are applied here.
+ * An entry in Gemini CLI's settings is merged over ours of the same name, and wins. Only a flag
+ * that allows every other name stops it. That flag cancels the settings' own lists, so those are
+ * applied here. The flag cannot be used if the user gives it too, nor with `gemini mcp`, which does
+ * not take it.
  */
-static void step_aside_from_clashes(struct launch *launch, const struct settings_files *files)
+static void step_aside_from_clashes(struct launch *launch, json_t *settings)
 {
-    json_t *theirs = their_servers(launch, files);
+    json_t *theirs = their_servers(launch, settings);
     json_t *all = json_copy(theirs);
-    json_object_update(all, launch_servers(launch));
-    string_list *argv = &launch->plan.argv;
-    const bool can_stop = !argv_has_flag(argv, NAMES("--allowed-mcp-server-names")) &&
-                          !argv_has_subcommand(argv, NULL, NAMES("mcp"));
+    json_object_update(all, launch->servers);
+    const bool can_stop = !argv_has_flag(launch->argv, NAMES("--allowed-mcp-server-names")) &&
+                          !strings_equal(launch_operand(launch, 0), "mcp");
     string_list allowed = {0};
     bool has_clash = false;
-    const char *name;
-    json_t *entry;
-    json_object_foreach(all, name, entry) {
-        const char *path = json_member_string(theirs, name);
-        const char *started = name;
-        if (path && json_object_get(launch_servers(launch), name)) {
-            const bool is_same = launch_comes_from(launch, name, path);
-            has_clash = true;
-            started = launch_rename(launch, name, all);
-            if (!is_same || !can_stop)
-                launch_remark(launch, "\"%s\" runs as \"%s\", and the one in %s %s", name, started,
-                              path, can_stop ? "is switched off" : "starts too, unresolved");
-        }
-        if (settings_allow(files, name))
-            string_list_add(&allowed, started);
+    FOR_EACH_JSON(server, all) {
+        const char *path = json_member_string(theirs, server.key);
+        const bool clashes = path && json_object_get(launch->servers, server.key);
+        const char *name =
+            clashes ? launch_rename(launch, server.key, all, can_stop ? path : NULL) : server.key;
+        if (clashes && !can_stop)
+            launch_remark(launch, "\"%s\" runs as \"%s\", and the one in %s starts too, unresolved",
+                          server.key, name, path);
+        has_clash |= clashes;
+        if (settings_allow(settings, server.key))
+            string_list_add(&allowed, name);
     }
     if (has_clash && can_stop)
-        argv_prepend(argv, format("--allowed-mcp-server-names=%s",
-                                  allowed.count > 0 ? join(&allowed, ",") : launch->tag));
+        argv_prepend(&launch->argv, format("--allowed-mcp-server-names=%s",
+                                           allowed.count > 0 ? join(&allowed, ",") : launch->tag));
 }
 
-static bool is_sandboxed(const struct launch *launch, const struct settings_files *files)
+/* Says what keeps Gemini CLI from loading our extension, or gives NULL. */
+static const char *obstacle_to_extension(const struct launch *launch, const json_t *settings)
 {
-    const char *chosen = environment_setting(launch->environment, "GEMINI_SANDBOX");
-    if (chosen)
-        return !is_one_of(chosen, NAMES("0", "false"));
-    bool is_on = argv_has_flag(&launch->plan.argv, NAMES("--sandbox", "-s"));
-    for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
-        const json_t *sandbox = setting(files, scope, "tools", "sandbox");
-        is_on |= json_is_true(sandbox) || json_is_string(sandbox) ||
-                 json_is_true(json_object_get(sandbox, "enabled"));
+    bool is_sandboxed = argv_has_flag(launch->argv, NAMES("--sandbox", "-s"));
+    FOR_EACH_JSON(file, settings) {
+        const json_t *sandbox = setting(file, "tools", "sandbox");
+        is_sandboxed |= json_is_true(sandbox) || json_is_string(sandbox) ||
+                        json_is_true(json_object_get(sandbox, "enabled"));
+        if (json_array_size(setting(file, "security", "allowedExtensions")) > 0)
+            return "security.allowedExtensions refuses the extension that has them";
     }
-    return is_on;
-}
-
-static void see_that_extension_loads(struct launch *launch, const struct settings_files *files)
-{
-    const char *chosen = argv_value(&launch->plan.argv, NAMES("--extensions", "-e"));
-    const char *obstacle = is_sandboxed(launch, files) ? "its sandbox cannot reach them" : NULL;
-    if (chosen && strcmp(chosen, "none") == 0)
-        obstacle = "-e none switches off the extension that has them";
-    else if (chosen)
-        argv_prepend(&launch->plan.argv, "--extensions=mcpconf");
-    for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
-        if (json_array_size(setting(files, scope, "security", "allowedExtensions")) > 0)
-            obstacle = "security.allowedExtensions refuses the extension that has them";
-    if (obstacle)
-        launch_remark(launch, "Gemini CLI runs without this session's servers: %s", obstacle);
+    if (strings_equal(argv_value(launch->argv, NAMES("--extensions", "-e")), "none"))
+        return "-e none switches off the extension that has them";
+    const char *chosen = environment_setting(&launch->process->environment, "GEMINI_SANDBOX");
+    if (chosen ? !is_one_of(chosen, NAMES("0", "false")) : is_sandboxed)
+        return "its sandbox cannot reach them";
+    return NULL;
 }
 
 static void plan(struct launch *launch)
 {
-    const struct settings_files files = read_settings(launch);
-    step_aside_from_clashes(launch, &files);
-    see_that_extension_loads(launch, &files);
+    const struct process_env *process = launch->process;
+    const char *const paths[] = {
+        settings_path(process, "GEMINI_CLI_SYSTEM_DEFAULTS_PATH",
+                      "/etc/gemini-cli/system-defaults.json"),
+        path_join(path_parent(gemini_extensions(process)), "settings.json"),
+        path_join(launch->workspace, ".gemini/settings.json"),
+        settings_path(process, "GEMINI_CLI_SYSTEM_SETTINGS_PATH", "/etc/gemini-cli/settings.json")};
+    json_t *settings = json_object(); /* the content of each of those files that is there */
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        entry_set(settings, printable(paths[i]), settings_read(paths[i]));
+    step_aside_from_clashes(launch, settings);
+    const char *obstacle = obstacle_to_extension(launch, settings);
+    /* With --extensions, Gemini CLI loads only those that are named, so ours is named too. */
+    if (obstacle)
+        launch_remark(launch, "Gemini CLI runs without this session's servers: %s", obstacle);
+    else if (argv_value(launch->argv, NAMES("--extensions", "-e")))
+        argv_prepend(&launch->argv, "--extensions=mcpconf");
     launch_add_json(launch, format("%s/gemini-extension.json", launch->tag),
                     json_pack("{ss ss sO}", "name", "mcpconf", "version", MCPCONF_VERSION,
-                              "mcpServers", launch_servers(launch)));
-    launch->plan.hands_over_folder = true;
-    launch->plan.link = path_join(gemini_extensions(launch), launch->tag);
-    launch->plan.link_target = format("/proc/self/fd/%d/%s", RUN_FOLDER_FD, launch->tag);
+                              "mcpServers", launch->servers));
+    launch->hands_over_folder = true;
+    launch->link = path_join(gemini_extensions(process), launch->tag);
+    launch->link_target = format("/proc/self/fd/%d/%s", RUN_FOLDER_FD, launch->tag);
 }
 
 const struct client gemini_client = {
     .name = "gemini",
     .user_places = USER_PLACES({"GEMINI_CLI_HOME", ".", ".gemini/settings.json"},
                                {"GEMINI_CLI_HOME", ".", ".gemini/settings.json.orig", true}),
+    .rule_places = USER_PLACES(
+        {NULL, "/etc/gemini-cli", "{settings.json,policies/*.toml}"},
+        {"GEMINI_CLI_HOME", ".", ".gemini/{mcp-server-enablement.json,policies/*.toml}"}),
     .project_files = NAMES(".gemini/settings.json"),
-    .project_rank = 4,
+    .plugin_files = plugin_files,
     .tries_both_transports = true,
     .shim_caution = "It ignores \"trust\" on a server from a shim; --link keeps that.",
     .user_entry =
         {
-            .file = ".gemini/settings.json",
-            .http_type = "http",
-            .sse_type = "sse",
-            .keys = KEYS({"includeTools", ROLE_ONLY_TOOLS}, {"excludeTools", ROLE_WITHOUT_TOOLS}),
             .reference = "$%s",
             .environment = PASSES_NO_SECRETS,
         },
@@ -294,30 +304,25 @@ const struct client gemini_client = {
         {
             .file_names = NAMES("/.gemini/settings.json", "/gemini-cli/settings.json",
                                 "/gemini-extension.json"),
-            .places = NAMES("mcpServers"),
-            .syntax = SYNTAX_BARE,
-            .keys = gemini_keys,
-            .own_keys = gemini_own_keys,
-            .login_keys = gemini_login_keys,
+            GEMINI_DIALECT,
+            .empties_unset = true,
+            .keys = KEYS(TYPE_KEY, REMOTE_KEYS, LOCAL_KEYS, CWD_KEY, GEMINI_KEYS),
+            .types = {NULL, "http", "sse"},
             .recognises = recognises,
             .gather = gather,
-            .adapt = gemini_apply_lists,
-            .folder_for = gemini_extension_folder,
+            .adapt = apply_lists,
         },
     .format =
         {
             .file_name = "gemini.json",
             .listing = LISTED_IN_BOTH,
             .is_explained = true,
-            .servers_key = "mcpServers",
-            .abilities = CAN_CWD | CAN_SSE | CAN_ONLY_TOOLS | CAN_WITHOUT_TOOLS | CAN_TIMEOUT,
             .escape = escape_once,
-            .translate = translate,
-            .finish = gemini_enable_login,
+            .prepare = prepare,
+            .finish = enable_login,
         },
     .launcher =
         {
-            .program = "gemini",
             .value_flags = NAMES("--prompt", "-p", "--prompt-interactive", "-i", "--model", "-m"),
             .worktree_flags = NAMES("--worktree", "-w"),
             .serverless_subcommands = NAMES("extension", "extensions", "gemma", "hook", "hooks",
@@ -335,5 +340,52 @@ const struct client gemini_client = {
                       "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_ACCOUNT", "FIREBASE_PROJECT_ID"),
             .start_seconds = 600,
             .timeout_limits_start = true,
+        },
+};
+
+/* Qwen Code. */
+
+static void qwen_adapt(struct entry_draft *draft)
+{
+    apply_lists(draft);
+    map_take_bare_url_for_sse(draft->map);
+}
+
+/* Qwen Code takes --mcp-config only once, so a config that the user gives there joins ours. */
+static void qwen_plan(struct launch *launch)
+{
+    const char *own = argv_take(&launch->argv, NAMES("--mcp-config"));
+    argv_prepend(&launch->argv, format("--mcp-config=%s", launch_config_over(launch, own)));
+}
+
+const struct client qwen_client = {
+    .name = "qwen",
+    .user_places = USER_PLACES({"QWEN_HOME", ".qwen", "settings.json"},
+                               {"QWEN_HOME", ".qwen", "settings.json.orig", true}),
+    .user_entry =
+        {
+            .reference = "$%s",
+            .environment = PASSES_NO_SECRETS,
+        },
+    .dialect =
+        {
+            .file_names = NAMES("/.qwen/settings.json", "/qwen-extension.json"),
+            GEMINI_DIALECT,
+            .keys = KEYS(LOCAL_KEYS, REMOTE_KEYS, {"httpUrl", ROLE_HTTP_URL}, CWD_KEY, GEMINI_KEYS),
+            .adapt = qwen_adapt,
+        },
+    .format =
+        {
+            .file_name = "qwen.json",
+            .finish = enable_login,
+        },
+    .launcher =
+        {
+            .value_flags = NAMES("--prompt", "-p", "--prompt-interactive", "-i", "--model", "-m"),
+            .worktree_flags = NAMES("--worktree"),
+            .serverless_subcommands = NAMES("auth", "board", "extensions", "hooks", "mcp",
+                                            "sandbox", "sessions", "update"),
+            .unconfigurable_subcommands = NAMES("channel", "review", "serve"),
+            .plan = qwen_plan,
         },
 };

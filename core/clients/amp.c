@@ -2,14 +2,6 @@
 #include <fnmatch.h>
 
 #include "core/clients/launch.h"
-#include "core/clients/translation.h"
-#include "core/base/json.h"
-
-static bool recognises(const struct source *source, const struct node *servers)
-{
-    (void)source;
-    return servers->kind == NODE_MAP;
-}
 
 /* A list is matched as its items with spaces between them. */
 static bool field_matches(const struct node *field, const struct node *pattern)
@@ -35,9 +27,10 @@ static bool is_rejected(const struct node *rules, const struct node *entry)
     return false;
 }
 
-static void adapt(const struct source_reader *reader, struct entry_draft *draft)
+/* Amp keeps its switches and its tool filter at the top of the file, outside the entries. */
+static void adapt(struct entry_draft *draft)
 {
-    const struct node *root = reader->source->root;
+    const struct node *root = draft->entry.source->root;
     draft->entry.is_off = is_rejected(node_get(root, "amp.mcpPermissions"), draft->map);
     draft->entry.without_tools = json_array();
     FOR_EACH_MEMBER(item, node_get(root, "amp.tools.disable")) {
@@ -47,27 +40,20 @@ static void adapt(const struct source_reader *reader, struct entry_draft *draft)
     }
 }
 
-static json_t *translate(const struct translation *translation)
-{
-    note_altered_fields(translation, has_braced_name);
-    json_t *entry = plain_entry(&translation->server);
-    entry_set(entry, "includeTools", translation->server.only_tools);
-    return entry;
-}
-
-/* Its flag takes a bare map. */
+/* Amp's --mcp-config takes the map of servers with no key around it. */
 static int print(json_t *file, struct text *printed)
 {
     return json_print(json_object_get(file, "amp.mcpServers"), 0, printed);
 }
 
+/* Amp takes only one --mcp-config, and the user's own comes first. */
 static void plan(struct launch *launch)
 {
-    if (argv_has_flag(&launch->plan.argv, NAMES("--mcp-config")))
+    if (argv_has_flag(launch->argv, NAMES("--mcp-config")))
         launch_remark(launch,
                       "Amp takes one --mcp-config, so it runs without this session's servers");
     else
-        argv_prepend(&launch->plan.argv, format("--mcp-config=%s", launch_config(launch)));
+        argv_prepend(&launch->argv, format("--mcp-config=%s", launch_config(launch)));
 }
 
 const struct client amp_client = {
@@ -77,26 +63,23 @@ const struct client amp_client = {
     .user_entry =
         {
             .file = "amp/settings.json",
-            .keys = KEYS({"includeTools", ROLE_ONLY_TOOLS}),
             .reference = "${%s}",
         },
     .dialect =
         {
             .places = NAMES("amp.mcpServers"),
-            .recognises = recognises,
+            .recognises = recognises_by_place,
             .adapt = adapt,
+            .keys = KEYS(LOCAL_KEYS, REMOTE_KEYS, {"includeTools", ROLE_ONLY_TOOLS}),
         },
     .format =
         {
             .file_name = "amp.json",
-            .servers_key = "amp.mcpServers",
-            .abilities = CAN_SSE | CAN_ONLY_TOOLS,
-            .translate = translate,
+            .is_altered = has_braced_name,
             .print = print,
         },
     .launcher =
         {
-            .program = "amp",
             .value_flags = NAMES("--execute", "-x", "--mcp-config", "--settings-file"),
             .serverless_subcommands = NAMES("login", "logout", "update", "version"),
             .plan = plan,

@@ -1,9 +1,8 @@
 #include "core/clients/hook_payload.h"
 
 #include "core/base/json.h"
-#include "core/state/sessions.h"
 
-/* Hermes's on_session_end is not among them: it fires after every turn. */
+/* The events that end a session. Hermes's on_session_end is none: it fires after every turn. */
 static const char *const true_ends[] = {"SessionEnd", "sessionEnd", "on_session_finalize", NULL};
 
 static void take_directory(struct hook_event *event, enum setting setting, const json_t *path)
@@ -17,7 +16,7 @@ static void take_from_hermes(const json_t *payload, struct hook_event *event)
 {
     take_directory(event, SETTING_OVERRIDE, json_object_get(payload, "cwd"));
 
-    /* It says "custom" for a home folder that is no profile. */
+    /* Hermes says "custom" for a home folder that is no profile. */
     const struct text profile = json_text(json_object_get(payload, "profile"));
     if (profile_name_is_valid(profile) && !text_is(profile, "custom"))
         event->profile = profile.data;
@@ -33,28 +32,23 @@ static void take_from_hermes(const json_t *payload, struct hook_event *event)
     take_directory(event, SETTING_CWD, json_object_get(result, "cwd"));
 }
 
-static void take_from_others(const json_t *payload, struct hook_event *event)
-{
-    /* From the least telling to the most; Claude Code's CwdChanged has new_cwd. */
-    take_directory(event, SETTING_CWD, json_object_get(payload, "cwd"));
-    take_directory(event, SETTING_CWD, json_object_get(payload, "new_cwd"));
-    take_directory(event, SETTING_CWD,
-                   json_array_get(json_object_get(payload, "workspace_roots"), 0));
-}
-
 bool hook_event_from(const json_t *payload, struct hook_event *event)
 {
     const struct text id = json_text(json_object_get(payload, "session_id"));
     if (strlen(id.data) != id.size || !session_id_is_valid(id.data))
         return false;
     const char *name = json_text(json_object_get(payload, "hook_event_name")).data;
-    struct hook_event found = {id.data, .is_end = is_one_of(name, true_ends)};
-    const bool is_hermes = strchr(name, '_') != NULL;
-    (is_hermes ? take_from_hermes : take_from_others)(payload, &found);
-
-    const char *const *directories = found.directories.value;
-    if (!found.is_end && !directories[SETTING_CWD] && !directories[SETTING_OVERRIDE])
-        return false;
-    *event = found;
-    return true;
+    *event = (struct hook_event){id.data, .is_end = is_one_of(name, true_ends)};
+    /* Only Hermes has underscores in the names of its events. */
+    if (strchr(name, '_')) {
+        take_from_hermes(payload, event);
+    } else {
+        /* A later key tells more than an earlier one. Claude Code's CwdChanged has new_cwd. */
+        take_directory(event, SETTING_CWD, json_object_get(payload, "cwd"));
+        take_directory(event, SETTING_CWD, json_object_get(payload, "new_cwd"));
+        take_directory(event, SETTING_CWD,
+                       json_array_get(json_object_get(payload, "workspace_roots"), 0));
+    }
+    const char *const *directories = event->directories.value;
+    return event->is_end || directories[SETTING_CWD] || directories[SETTING_OVERRIDE];
 }

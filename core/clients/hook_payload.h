@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "core/state/settings.h"
+#include "core/state/sessions.h"
 
 #define HOOK_PAYLOAD_FLAGS (JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL | JSON_DISABLE_EOF_CHECK)
 

@@ -1,20 +1,17 @@
-/* mcporter has no cwd, and starts every server in its config's folder, inside the mount. */
-#include "core/clients/launch.h"
-#include "core/clients/rewrite.h"
-#include "core/clients/translation.h"
-#include "core/base/json.h"
+/*
+ * mcporter. An entry has no cwd, and every server starts in the folder of the config that has it.
+ */
 #include "core/base/path.h"
+#include "core/clients/launch.h"
+#include "core/clients/tool_filter.h"
 
-static void adapt(const struct source_reader *reader, struct entry_draft *draft)
+static void adapt(struct entry_draft *draft)
 {
-    (void)reader;
     map_rename(draft->map, "baseUrl", "url");
-    const struct node *token = node_get(draft->map, "bearerTokenEnv");
-    if (node_text(token).size > 0)
-        map_add_under(draft->map, "headers", text_of("Authorization"),
-                      reference_to("Bearer ", token));
+    map_add_bearer_variable(draft->map, "bearerTokenEnv");
 }
 
+/* mcporter expands $env:NAME and ${NAME}, but not in a URL, and in `env` only after a leading $. */
 static bool is_altered(const char *field, struct text value)
 {
     if (strcmp(field, "url") == 0)
@@ -24,7 +21,10 @@ static bool is_altered(const char *field, struct text value)
            (text_contains(value, "${") && (!only_from_start || text_starts_with(value, "$")));
 }
 
-/* As a list, since it would split a lone command at its spaces. */
+/*
+ * The command is a list, since mcporter would split a lone string at its spaces. `env -C` enters
+ * the cwd, except for a command with a = in it, which `env` would take for a variable.
+ */
 static json_t *words_in_folder(const struct printed_server *server)
 {
     json_t *words = json_array();
@@ -36,66 +36,51 @@ static json_t *words_in_folder(const struct printed_server *server)
     return words;
 }
 
-static json_t *translate(const struct translation *translation)
+static void prepare(struct translation *translation)
 {
-    const struct printed_server *server = &translation->server;
-    note_altered_fields(translation, is_altered);
-    json_t *entry = json_object();
-    entry_set(entry, "command", server->command ? words_in_folder(server) : NULL);
-    entry_set(entry, "env", server->env);
-    entry_set(entry, "url", server->url);
-    entry_set(entry, "headers", server->headers);
-    /* It refuses both lists at once. */
-    json_t *allowed = json_copy(server->only_tools);
-    for (size_t i = json_array_size(allowed); i-- > 0;)
-        for (size_t j = 0; j < json_array_size(server->without_tools); j++)
-            if (json_equal(json_array_get(server->only_tools, i),
-                           json_array_get(server->without_tools, j))) {
-                json_array_remove(allowed, i);
-                break;
-            }
-    entry_set(entry, allowed ? "allowedTools" : "blockedTools",
-              allowed ? allowed : server->without_tools);
-    return entry;
+    struct printed_server *server = &translation->server;
+    server->command = server->command ? words_in_folder(server) : NULL;
+    server->args = NULL;
+    server->has_own_cwd = false;
+    /* mcporter refuses an entry that has both lists. */
+    if (server->only_tools) {
+        server->only_tools =
+            tool_lists_allowed((struct tool_lists){server->only_tools, server->without_tools});
+        server->without_tools = NULL;
+    }
 }
 
-static const char *own_config(struct launch *launch)
+static const char *sole_file(const struct launch *launch)
 {
-    const char *named = argv_value(&launch->plan.argv, NAMES("--config"));
+    const char *named = argv_value(launch->argv, NAMES("--config"));
+    named = named ? named : environment_setting(&launch->process->environment, "MCPORTER_CONFIG");
     if (named)
-        return path_from(launch->directory, named);
-    const char *plain = launch_folder(launch, "MCPORTER_CONFIG", ".mcporter/mcporter.json");
-    return files_locate(&launch->files, plain, &(struct file){0}) == 0
-               ? plain
-               : launch_folder(launch, NULL, ".mcporter/mcporter.jsonc");
+        return path_from(launch->process->directory, named);
+    return launch->user_files.count > 0 ? launch->user_files.items[0] : NULL;
 }
 
-/* Its daemon is keyed on the config's path, so each run would leave a new one behind. */
-static void forgo_daemon(struct launch *launch)
+/*
+ * mcporter reads $MCPORTER_CONFIG in place of the user's own file and of a project's
+ * config/mcporter.json, so ours includes the user's. The commands that edit a config are left
+ * alone, so that they edit the user's and not ours.
+ */
+static void plan(struct launch *launch)
 {
+    if (strings_equal(launch_operand(launch, 0), "config") &&
+        is_one_of(launch_operand(launch, 1), NAMES("add", "remove", "import")))
+        return;
+    launch_set(launch, "MCPORTER_CONFIG", launch_config_over(launch, sole_file(launch)));
+    argv_take(&launch->argv, NAMES("--config"));
+
+    /* mcporter has one daemon for each config's path, so each run would leave a new one behind. */
     launch_set(launch, "MCPORTER_DISABLE_KEEPALIVE", "*");
-    const char *name;
-    json_t *entry;
-    json_object_foreach(launch_servers(launch), name, entry)
-        if (json_object_get(entry, "lifecycle") ||
-            is_one_of(name, NAMES("chrome-devtools", "mobile-mcp", "playwright")))
+    FOR_EACH_JSON(server, launch->servers)
+        if (json_object_get(server.value, "lifecycle") ||
+            is_one_of(server.key, NAMES("chrome-devtools", "mobile-mcp", "playwright")))
             launch_remark(launch,
                           "\"%s\" starts anew for each call; to keep it alive, give mcporter a "
                           "named session's launch/mcporter.json",
-                          name);
-}
-
-/* It reads $MCPORTER_CONFIG in place of the user's own file, so ours includes that. */
-static void plan(struct launch *launch)
-{
-    const string_list plain =
-        argv_positional(&launch->plan.argv, launch->client->launcher.value_flags);
-    if (plain.count > 1 && strcmp(plain.items[0], "config") == 0 &&
-        is_one_of(plain.items[1], NAMES("add", "remove", "import")))
-        return;
-    launch_set(launch, "MCPORTER_CONFIG", launch_config_over(launch, own_config(launch)));
-    argv_remove(&launch->plan.argv, NAMES("--config"));
-    forgo_daemon(launch);
+                          server.key);
 }
 
 const struct client mcporter_client = {
@@ -106,17 +91,16 @@ const struct client mcporter_client = {
     .user_entry =
         {
             .file = "mcporter.json",
-            .keys = KEYS({"allowedTools", ROLE_ONLY_TOOLS}, {"blockedTools", ROLE_WITHOUT_TOOLS}),
             .start_keys = NAMES("baseUrl", "bearerToken", "bearerTokenEnv"),
             .reference = "${%s}",
             .environment = PASSES_ALL,
-            .has_no_workspace = true,
         },
     .dialect =
         {
             .file_names = NAMES("/mcporter.json", "/mcporter.jsonc"),
             .places = NAMES("mcpServers"),
-            .keys = KEYS({"bearerTokenEnv", ROLE_REMARK}),
+            .keys = KEYS(LOCAL_KEYS, REMOTE_KEYS, {"allowedTools", ROLE_ONLY_TOOLS},
+                         {"blockedTools", ROLE_WITHOUT_TOOLS}, {"bearerTokenEnv", ROLE_REMARK}),
             .own_keys = NAMES("auth", "clientName", "tokenCacheDir", "lifecycle"),
             .login_keys = NAMES("auth", "clientName", "tokenCacheDir"),
             .adapt = adapt,
@@ -125,11 +109,11 @@ const struct client mcporter_client = {
         {
             .file_name = "mcporter.json",
             .is_explained = true,
-            .servers_key = "mcpServers",
-            .abilities = CAN_CWD | CAN_SSE | CAN_ONLY_TOOLS | CAN_WITHOUT_TOOLS,
-            .translate = translate,
+            .is_altered = is_altered,
+            .prepare = prepare,
         },
-    .launcher = {.program = "mcporter",
-                 .value_flags = NAMES("--config", "--root", "--log-level"),
+    .launcher = {.value_flags = NAMES("--config", "--root", "--log-level"),
+                 .sole_file = sole_file,
                  .plan = plan},
+    .starter = {BY_OWN_DIRECTORY, .service_words = NAMES("daemon")},
 };

@@ -1,10 +1,9 @@
-/* The first stage: chooses a request's files, reads them and parses them. */
+/* The first stage of resolving: it chooses a request's files, reads them and parses them. */
 #pragma once
 
 #include "core/config/profile.h"
-#include "core/config/workspace.h"
-#include "core/config/entry.h"
-#include "core/parse/dotenv.h"
+
+typedef VECTOR(struct variables) variables_list;
 
 /* A line of the explanation's list of files. */
 struct file_use {
@@ -16,30 +15,30 @@ struct file_use {
 struct inputs {
     struct workspace workspace;
     struct profile profile;
-    source_list sources;            /* later ones win */
-    VECTOR(struct variables) scope; /* likewise */
-    struct table secrets;           /* name -> struct secret; they beat the first of the scope */
-    struct table bindings;          /* name -> struct binding */
-    struct variables project_scope; /* below those, for the project file's servers only */
+    source_list sources; /* A later source wins. */
+    /* These are the profile's .env and then each --env-file. A later one wins. */
+    variables_list scope;
+    struct table secrets;  /* name -> struct secret; these beat the profile's .env */
+    struct table bindings; /* name -> struct binding */
+    struct table aliases;  /* name -> the name that a folder rule's `secrets` puts in its place */
+    struct variables project_scope; /* the project's .env, which serves only its own servers */
     const char *last_env_path;      /* where to suggest adding a variable */
-    bool names_store;               /* Then `secret set` is suggested instead. */
+    bool names_store;               /* A `store` is set, so a cure says `secret set` instead. */
     VECTOR(struct file_use) files;
-    bool is_isolated;                      /* The profile takes no secret from the environment. */
-    struct environment isolated_variables; /* what it does take */
-    bool marks_unset; /* for comparing entries: a name that is not set gets a value that stands for
-                         it */
+    bool is_lazy; /* It holds for each local server whose entry does not say. */
+    bool is_isolated;
+    /* What references and .env lines can read. An isolated profile has only a part of the whole. */
+    struct environment environment;
+    /* Import sets this to compare entries. An unset name then gets a value made from that name. */
+    bool marks_unset;
 };
 
-/* What cannot be used is an error among the findings. */
+/* Reads all that the request needs. A file that cannot be used gives an error finding. */
 struct inputs inputs_gather(const struct request *request, struct files *files,
                             struct findings *findings);
 
 /* Whether the name looks like a secret's, or the profile declares it as one. */
 bool inputs_is_secret(const struct inputs *inputs, struct text name);
-
-/* The variables that references and .env lines can read. */
-const struct environment *inputs_environment(const struct inputs *inputs,
-                                             const struct request *request);
 
 /* Parses a file as a source and adds it. */
 void inputs_add_source(struct inputs *inputs, struct source source, struct text content,

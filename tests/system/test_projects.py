@@ -1,5 +1,6 @@
 """Project files and trust, with real git."""
 
+import json
 import shutil
 
 import pytest
@@ -74,7 +75,7 @@ def test_a_worktree_shares_approvals_and_falls_back_to_the_main_checkout(unmount
     unmounted.mcpconf("trust", clone)
     tree = unmounted.root / "tree"
     unmounted.git(clone, "worktree", "add", tree)
-    assert unmounted.render(cwd=tree / "deep")["team"]["args"][::2] == [f"{tree}/deep", "main"]
+    assert unmounted.render(cwd=tree / "deep")["team"]["args"][::2] == [str(tree), "main"]
     unmounted.write(tree / ".env", "OUTSIDE=tree")
     (tree / ".mcp.json").unlink()
     assert unmounted.render(cwd=tree)["team"]["args"][2] == "tree"
@@ -191,3 +192,28 @@ def test_a_clients_own_file_is_not_taken_for_a_project_in_the_home(world, name):
     assert asks_for_trust == (name == ".mcp.json")
     world.mcpconf("trust", cwd=world.home)
     assert "own" in world.render(cwd=world.home)
+
+
+def test_trust_links_the_servers_shows_an_edit_and_eject_undoes_it(world):
+    projects = {str(world.home / "app"): {"allowedTools": [], "mcpServers": {}}}
+    paths = [
+        world.write(
+            "home/.claude.json", {"mcpServers": {"s": {"command": "c"}}, "projects": projects}
+        ),
+        world.write("home/.codex/config.toml", '[mcp_servers.s]\ncommand = "c"\n'),
+    ]
+    before = [path.read_bytes() for path in paths]
+    world.mcpconf("import", "--link", "--yes")
+    app = world.write("home/app/.mcp.json", {"mcpServers": {"old": {"command": "a"}}}).parent
+    world.mcpconf("trust", app)
+    assert all('"old"' in path.read_text() for path in paths)
+    world.write(app / ".mcp.json", {"mcpServers": {"new": {"command": "b"}}})
+    world.mcpconf("link", "--user", "claude", "codex")
+    assert all('"old"' in path.read_text() and '"new"' not in path.read_text() for path in paths)
+    said = world.mcpconf("trust", app).stdout
+    assert "+ new" in said and "- old" in said
+    assert all('"new"' in path.read_text() and '"old"' not in path.read_text() for path in paths)
+    assert "out of date" not in world.mcpconf("ls", cwd=app).stderr
+    world.mcpconf("eject", "--yes")
+    assert paths[1].read_bytes() == before[1]
+    assert json.loads(paths[0].read_text()) == json.loads(before[0])

@@ -5,12 +5,13 @@
 
 enum { MILLISECONDS_FROM = 1000 };
 
-/* One entry's fields, as they become parts. */
+/* One entry or change, while its fields are turned into parts. */
 struct layer {
     struct server *server;
     const struct dialect *dialect;
     const struct value *fields;
     size_t first_part;
+    const struct client *client; /* It is set for the fields under clients.X. */
 };
 
 static const char *implied_type(const struct value *fields)
@@ -24,19 +25,19 @@ static const char *implied_type(const struct value *fields)
 
 static enum transport transport_of(const struct value *fields)
 {
-    static const char *const http[] = {"streamable-http", "streamable_http", "streamableHttp",
-                                       "stdio", NULL};
     const struct text type = value_text(value_get(fields, "type"), POLICY_REVEAL);
     if (!value_get(fields, "url"))
         return TRANSPORT_STDIO;
     if (text_is_any_case(type, "sse"))
         return TRANSPORT_SSE;
-    if (text_is_any_case(type, "http") || is_one_of(text_label(type), http))
+    if (text_is_any_case(type, "http") ||
+        is_one_of(text_label(type),
+                  NAMES("streamable-http", "streamable_http", "streamableHttp", "stdio")))
         return TRANSPORT_HTTP;
     return text_is(type, "ws") ? TRANSPORT_WEBSOCKET : TRANSPORT_OTHER;
 }
 
-/* One name, or a list of them. */
+/* Whether the value is one name or a list of names. */
 static bool is_names(const struct value *value)
 {
     FOR_EACH(name, &value->members)
@@ -59,18 +60,9 @@ static bool fits(enum role role, const struct value *value, enum transport trans
         return value_number(value) > 0;
     case TAKES_BOOLEAN:
         return value->kind == NODE_BOOLEAN;
-    case TAKES_ANYTHING:
-        break;
+    default:
+        return traits->takes == TAKES_ANYTHING;
     }
-    return true;
-}
-
-static double seconds_in(const struct value *value, enum unit unit)
-{
-    const double number = unit == UNIT_NONE || unit == UNIT_SPACED ? 0 : value_number(value);
-    const bool is_seconds =
-        unit == UNIT_SECONDS || (unit == UNIT_GUESSED && number < MILLISECONDS_FROM);
-    return is_seconds ? number : number / 1000;
 }
 
 /* Whether the layer has a part with that value, or with that role. */
@@ -84,45 +76,49 @@ static bool has_part(const struct layer *layer, const struct value *value, enum 
     return false;
 }
 
-static struct part part_at(const struct layer *layer, const struct dialect_key *key)
-{
-    struct part part = {key->role, .dialect = layer->dialect};
-    struct text inner = text_of(key->path);
-    const struct text outer = text_take_until(&inner, '/');
-    FOR_EACH(field, &layer->fields->members)
-        if (text_equals(field->key, outer)) {
-            part.parent = inner.size > 0 ? field : NULL;
-            part.value = inner.size > 0 ? value_get(field, inner.data) : field;
-        }
-    return part;
-}
-
 static void take_keys(const struct layer *layer, const struct dialect_key *keys)
 {
     for (; keys && keys->path; keys++) {
-        struct part part = part_at(layer, keys);
-        if (!part.value || !fits(part.role, part.value, layer->server->transport) ||
-            has_part(layer, part.value, part.role))
+        struct text inner = text_of(keys->path);
+        const struct value *outer = value_at(layer->fields, text_take_until(&inner, '/'));
+        const struct value *value = inner.size > 0 ? value_at(outer, inner) : outer;
+        if (!value || !fits(keys->role, value, layer->server->transport) ||
+            has_part(layer, value, keys->role))
             continue;
-        part.seconds = seconds_in(part.value, keys->unit);
-        *VECTOR_ADD(&layer->server->parts) = part;
+        double time =
+            keys->unit == UNIT_NONE || keys->unit == UNIT_SPACED ? 0 : value_number(value);
+        if (keys->unit == UNIT_MILLISECONDS ||
+            (keys->unit == UNIT_GUESSED && time >= MILLISECONDS_FROM))
+            time /= 1000;
+        const struct value *parent = value == outer ? NULL : outer;
+        *VECTOR_ADD(&layer->server->parts) =
+            (struct part){keys->role, value, parent, layer->dialect, time, layer->client};
     }
 }
 
-static bool is_taken(const struct part *taken, size_t count, const struct value *value)
+/*
+ * Makes a ROLE_OTHER part of each field that take_keys() has left; its parts end at `end`. A map
+ * from which it took some keys is split into its other keys. So are `oauth` and `tools` under
+ * clients.X, whose keys must join those of other layers.
+ */
+static void take_rest(const struct layer *layer, const struct value *parent, size_t end)
 {
-    for (size_t i = 0; i < count; i++)
-        if (taken[i].value == value)
-            return true;
-    return false;
-}
-
-static bool holds_taken(const struct part *taken, size_t count, const struct value *map)
-{
-    for (size_t i = 0; i < count; i++)
-        if (taken[i].parent == map)
-            return true;
-    return false;
+    FOR_EACH(field, &(parent ? parent : layer->fields)->members) {
+        const struct part *parts = layer->server->parts.items;
+        bool is_done = !layer->client &&
+                       (field->kind == NODE_NULL || (!field->scalar && !field->members.count));
+        bool is_split = layer->client && !parent && field->kind == NODE_MAP &&
+                        (text_is(field->key, "oauth") || text_is(field->key, "tools"));
+        for (size_t i = layer->first_part; i < end; i++) {
+            is_done |= parts[i].value == field;
+            is_split |= parts[i].parent == field;
+        }
+        if (is_split)
+            take_rest(layer, field, end);
+        else if (!is_done)
+            *VECTOR_ADD(&layer->server->parts) =
+                (struct part){ROLE_OTHER, field, parent, layer->dialect, .client = layer->client};
+    }
 }
 
 /* What mcpconf itself reads under clients.X. Its other keys there are that client's own. */
@@ -137,68 +133,38 @@ static const struct dialect_key client_settings[] = {
     {NULL},
 };
 
-/* Those in a map go key by key, so that they join the client's keys from other places. */
-static void take_own_keys(const struct layer *layer, const struct value *parent, size_t taken_count)
-{
-    FOR_EACH(field, &(parent ? parent : layer->fields)->members) {
-        const bool is_shared_map = !parent && field->kind == NODE_MAP &&
-                                   (text_is(field->key, "oauth") || text_is(field->key, "tools"));
-        if (is_shared_map)
-            take_own_keys(layer, field, taken_count);
-        else if (!is_taken(layer->server->parts.items + layer->first_part, taken_count, field))
-            *VECTOR_ADD(&layer->server->parts) =
-                (struct part){ROLE_OTHER, field, parent, layer->dialect};
-    }
-}
-
-/* A client's own keys can grant permissions, so only mcpconf.yaml may give them. */
-static void take_clients_keys(const struct layer *outer)
+static void take_clients_keys(const struct layer *outer, const struct value *by_client)
 {
     struct server *server = outer->server;
-    const struct value *by_client = value_get(outer->fields, "clients");
-    if (!by_client)
-        return;
     FOR_EACH(keys, &by_client->members) {
         const struct client *client = client_named(text_label(keys->key));
         if (!client || keys->kind != NODE_MAP)
             continue;
-        const struct layer layer = {server, &client->dialect, keys, server->parts.count};
+        const struct layer layer = {server, &client->dialect, keys, server->parts.count, client};
         take_keys(&layer, client_settings);
+        /* A client's own keys can grant permissions, so only mcpconf.yaml may give them. */
         if (outer->dialect == &own_dialect)
-            take_own_keys(&layer, NULL, server->parts.count - layer.first_part);
-        for (size_t i = layer.first_part; i < server->parts.count; i++)
-            server->parts.items[i].client = client;
+            take_rest(&layer, NULL, server->parts.count);
     }
 }
 
-static void take_rest(const struct layer *layer, const struct value *parent, size_t taken_count)
-{
-    FOR_EACH(field, &(parent ? parent : layer->fields)->members) {
-        const struct part *taken = layer->server->parts.items + layer->first_part;
-        const bool is_empty = field->kind == NODE_NULL || (!field->scalar && !field->members.count);
-        if (holds_taken(taken, taken_count, field))
-            take_rest(layer, field, taken_count);
-        else if (!is_empty && !is_taken(taken, taken_count, field))
-            *VECTOR_ADD(&layer->server->parts) =
-                (struct part){ROLE_OTHER, field, parent, layer->dialect};
-    }
-}
-
-/* Maps such as env are changed name by name. A switch replaces either kind of switch. */
-static struct value changed(const struct value *fields, const struct value *change)
+/*
+ * Lays a change over the fields. Maps such as env merge by name, and a new `enabled` or `disabled`
+ * replaces both.
+ */
+static const struct value *changed(const struct value *fields, const struct value *change)
 {
     const bool switches = value_get(change, "enabled") || value_get(change, "disabled");
-    struct value kept = {NODE_MAP};
-    FOR_EACH(field, &fields->members)
-        if (!switches || (!text_is(field->key, "enabled") && !text_is(field->key, "disabled")))
-            *VECTOR_ADD(&kept.members) = *field;
+    const struct value kept =
+        switches ? value_without(fields, NAMES("enabled", "disabled")) : *fields;
     struct value over = {NODE_MAP};
     FOR_EACH(field, &change->members) {
-        const struct value *under = value_get(fields, text_label(field->key));
+        const struct value *under = value_at(fields, field->key);
         const bool merges = field->kind == NODE_MAP && value_is(under, NODE_MAP);
         *VECTOR_ADD(&over.members) = merges ? value_merged(under, field) : *field;
     }
-    return value_merged(&kept, &over);
+    const struct value merged = value_merged(&kept, &over);
+    return arena_copy(&merged, sizeof merged);
 }
 
 void classify_fields(struct server *server, const struct dialect *dialect, struct value fields)
@@ -207,18 +173,16 @@ void classify_fields(struct server *server, const struct dialect *dialect, struc
         *VECTOR_ADD(&fields.members) = value_of_string("type", implied_type(&fields));
     const struct layer layer = {server, dialect, arena_copy(&fields, sizeof fields),
                                 server->parts.count};
-    const bool is_change = server->fields != NULL;
-    if (is_change)
-        fields = changed(server->fields, &fields);
-    else
+    if (!server->fields)
         server->transport = transport_of(&fields);
-    server->fields = is_change ? arena_copy(&fields, sizeof fields) : layer.fields;
+    server->fields = server->fields ? changed(server->fields, &fields) : layer.fields;
 
     take_keys(&layer, dialect->keys);
     if (dialect != &portable_dialect)
         take_keys(&layer, portable_dialect.keys);
-    take_rest(&layer, NULL, server->parts.count - layer.first_part);
-    take_clients_keys(&layer);
+    take_rest(&layer, NULL, server->parts.count);
+    if (value_get(&fields, "clients"))
+        take_clients_keys(&layer, value_get(&fields, "clients"));
     FOR_EACH(part, &server->parts)
         if (part->role == ROLE_ENV)
             part->value = value_get(server->fields, "env");

@@ -1,4 +1,4 @@
-/* From an entry's fields to the parts of a typed server, by its dialect's keys. */
+/* Turns an entry's fields into a server's parts, by the table of keys of its dialect. */
 #pragma once
 
 #include "core/clients/dialect.h"

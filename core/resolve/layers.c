@@ -1,22 +1,310 @@
 #include "core/resolve/layers.h"
 
-#include "core/clients/exec_call.h"
 #include "core/base/spelling.h"
-#include "core/resolve/client_keys.h"
-#include "core/resolve/entry_search.h"
-#include "core/resolve/near_keys.h"
-#include "core/resolve/shape.h"
+#include "core/clients/audience.h"
+#include "core/clients/exec_call.h"
+#include "core/clients/known_clients.h"
 
-static bool has_switch(const struct entry *entry)
+/* Shaping checks an entry's types. Where text is wanted, a number or a boolean becomes text. */
+
+struct shaper {
+    const struct node *entry;
+    struct node *shaped;
+    struct fault fault; /* the first that was found */
+};
+
+static void fail(struct shaper *shaper, unsigned line, const char *cause, const char *cure)
 {
-    return entry->is_off || node_get(entry->node, "enabled") || node_get(entry->node, "disabled");
+    if (!shaper->fault.cause)
+        shaper->fault = (struct fault){cause, cure, line};
 }
+
+/* Gives a key's value. A null counts as absent, since in YAML it is a key with nothing after it. */
+static const struct node *given(const struct node *entry, const char *key)
+{
+    const struct node *value = node_get(entry, key);
+    return node_is(value, NODE_NULL) ? NULL : value;
+}
+
+static const struct node *as_string(const struct node *scalar)
+{
+    return scalar->kind == NODE_STRING ? scalar : node_new(NODE_STRING, scalar->line, scalar->text);
+}
+
+static void append_words(struct shaper *shaper, const char *key, size_t first, struct node *words)
+{
+    const struct node *list = given(shaper->entry, key);
+    if (list && list->kind != NODE_LIST)
+        fail(shaper, list->line, format("\"%s\" is not a list", key),
+             "write one item for each argument, as in [\"--port\", \"8080\"]");
+    for (size_t i = first; list && i < list->members.count && !shaper->fault.cause; i++) {
+        const struct node *word = list->members.items[i].value;
+        if (word->kind == NODE_NULL || node_is_container(word))
+            fail(shaper, word->line, format("%s[%zu] is not text", key, i), "put it in quotes");
+        node_add(words, (struct member){text_of(""), word->line, as_string(word)});
+    }
+}
+
+/* OpenCode has the arguments in the command's list. They come before any under `args`. */
+static void add_args(struct shaper *shaper)
+{
+    struct node *words = node_new(NODE_LIST, shaper->entry->line, text_of(""));
+    if (node_is(given(shaper->entry, "command"), NODE_LIST))
+        append_words(shaper, "command", 1, words);
+    append_words(shaper, "args", 0, words);
+    if (given(shaper->entry, "args") || words->members.count > 0)
+        map_put(shaper->shaped, text_of("args"), words);
+}
+
+static void add_string_map(struct shaper *shaper, const char *key, const struct node *map)
+{
+    if (map->kind != NODE_MAP)
+        fail(shaper, map->line, format("\"%s\" is not a map of names to values", key),
+             "write it as {\"NAME\": \"value\"}; in YAML, as NAME: value, with the space");
+    struct node *strings = node_new(NODE_MAP, map->line, text_of(""));
+    FOR_EACH(member, &map->members)
+        if (node_is_container(member->value) && !shaper->fault.cause)
+            fail(shaper, member->line, format("%s.%s is not text", key, text_label(member->key)),
+                 "put it in quotes");
+        else if (member->value->kind != NODE_NULL)
+            node_add(strings, (struct member){member->key, member->line, as_string(member->value)});
+    map_put(shaper->shaped, text_of(key), strings);
+}
+
+static void add_target(struct shaper *shaper, const char *key, const struct node *value)
+{
+    if (value->kind != NODE_STRING)
+        fail(shaper, value->line, format("\"%s\" is not text", key), "put it in quotes");
+    else if (text_trim(value->text).size > 0)
+        map_put(shaper->shaped, text_of(key), value);
+}
+
+/* A command may be a list, whose first word is the program. */
+static void add_command(struct shaper *shaper, const struct node *command)
+{
+    if (command->kind != NODE_LIST) {
+        add_target(shaper, "command", command);
+    } else if (command->members.count > 0) {
+        add_target(shaper, "command", command->members.items[0].value);
+        if (!given(shaper->entry, "args"))
+            add_args(shaper);
+    }
+}
+
+/*
+ * Gemini CLI's httpUrl stands for both a url and a type. OpenCode's types, "local" and "remote",
+ * are dropped, since the command or the url says as much.
+ */
+static void add_member(struct shaper *shaper, const struct member *member)
+{
+    const struct node *entry = shaper->entry, *value = member->value;
+    const struct text key = member->key;
+    if (value->kind == NODE_NULL &&
+        is_one_of(text_label(key), NAMES("command", "args", "url", "httpUrl", "env", "environment",
+                                         "headers", "type")))
+        return;
+    if ((text_is(key, "url") || text_is(key, "type")) && given(entry, "httpUrl"))
+        return;
+    if (text_is(key, "command"))
+        add_command(shaper, value);
+    else if (text_is(key, "args"))
+        add_args(shaper);
+    else if (text_is(key, "httpUrl") || text_is(key, "url"))
+        add_target(shaper, "url", value);
+    else if (text_is(key, "headers"))
+        add_string_map(shaper, "headers", value);
+    else if (text_is(key, "env") || (text_is(key, "environment") && !given(entry, "env") &&
+                                     (value->kind == NODE_MAP || !given(entry, "url"))))
+        add_string_map(shaper, "env", value);
+    else if (!text_is(key, "type") ||
+             !(text_is(value->text, "local") || text_is(value->text, "remote")))
+        node_add(shaper->shaped, *member);
+}
+
+static const char *cure_for_no_target(const struct node *entry)
+{
+    FOR_EACH(member, &entry->members) {
+        const struct text key = text_trim(member->key);
+        const bool means_url =
+            patterns_match(NAMES("ur[li]", "baseUrl", "serverUrl", "endpoint"), key);
+        if ((means_url || patterns_match(NAMES("command", "commands", "comand", "cmd"), key)) &&
+            !text_is(member->key, "command") && !text_is(member->key, "url"))
+            return format("rename \"%s\" to \"%s\"", text_label(member->key),
+                          means_url ? "url" : "command");
+    }
+    return "give it a \"command\" to start, or a \"url\" to connect to";
+}
+
+bool shape_normalise(const struct node *entry, enum shape shape, const struct node **shaped,
+                     struct fault *fault)
+{
+    struct shaper shaper = {entry, node_new(NODE_MAP, entry->line, text_of(""))};
+    if (entry->kind != NODE_MAP)
+        fail(&shaper, 0, "the entry is not a map",
+             "give it a \"command\" or a \"url\"; in YAML, indent those under its name");
+    FOR_EACH(member, &entry->members)
+        add_member(&shaper, member);
+    if (shape == SHAPE_WHOLE && !node_get(shaper.shaped, "command") &&
+        !node_get(shaper.shaped, "url"))
+        fail(&shaper, 0, "it has neither a command nor a url", cure_for_no_target(entry));
+    if (given(entry, "httpUrl"))
+        map_put_text(shaper.shaped, "type", "http");
+    *fault = shaper.fault;
+    if (!fault->cause)
+        *shaped = shaper.shaped;
+    return !fault->cause;
+}
+
+/* Slips in an entry's keys that would otherwise pass in silence. */
+
+static const char *drop_separator(struct text text, size_t index)
+{
+    return text.data[index] == '_' || text.data[index] == '-' ? "" : NULL;
+}
+
+/* Separators do not count, so include_tool is near includeTools. */
+static bool is_near(struct text typed, struct text known)
+{
+    return is_one_typo_away(text_escaped(typed, drop_separator),
+                            text_escaped(known, drop_separator));
+}
+
+/* Finds a known key that matches the typed one. `outer` is empty for the entry's top level. */
+static struct text find_key(const struct entry *entry, struct text outer, struct text typed,
+                            bool (*matches)(struct text typed, struct text known))
+{
+    const struct dialect_key *const tables[] = {
+        portable_dialect.keys, entry->dialect->keys,
+        KEYS({"envFile"}, {"environment"}, {"httpUrl"}, {"oauth/grant"}, {"oauth/issuer"},
+             {"oauth/resource"}, {"oauth/assume_pkce"}, {"oauth/parameters"})};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        for (const struct dialect_key *key = tables[i]; key && key->path; key++) {
+            struct text inner = text_of(key->path);
+            const struct text first = text_take_until(&inner, '/');
+            const struct text known = outer.size > 0 ? inner : first;
+            if ((outer.size == 0 || text_equals(first, outer)) && matches(typed, known))
+                return known;
+        }
+    return (struct text){0};
+}
+
+static bool is_a_clients_own(struct text key)
+{
+    for (const struct client *const *client = clients; *client; client++)
+        if ((*client)->dialect.own_keys && is_one_of(text_label(key), (*client)->dialect.own_keys))
+            return true;
+    return false;
+}
+
+/* Warns of each key that is nearly a known one. Any other passes, since a client may know it. */
+static void report_near_keys(const struct entry *entry, struct text outer, const struct node *map,
+                             struct findings *findings)
+{
+    if (map->kind != NODE_MAP || findings_are_full(findings, LEVEL_WARNING))
+        return;
+    FOR_EACH(member, &map->members) {
+        if (outer.size == 0 && (text_is(member->key, "tools") || text_is(member->key, "oauth")))
+            report_near_keys(entry, member->key, member->value, findings);
+        if (find_key(entry, outer, member->key, text_equals).size > 0 ||
+            is_a_clients_own(member->key))
+            continue;
+        const struct text meant = find_key(entry, outer, member->key, is_near);
+        if (meant.size > 0)
+            entry_report(findings, entry, member->line, FINDING_NEAR_KEY,
+                         format("\"%s\" means nothing here; did you mean \"%s\"?",
+                                text_label(member->key), text_label(meant)),
+                         "correct the key");
+    }
+}
+
+static void check_client_name(const struct entry *layer, unsigned line, const char *key,
+                              const char *name, struct findings *findings)
+{
+    if (client_named(name) || findings_are_full(findings, LEVEL_WARNING))
+        return;
+    const string_list names = client_names();
+    entry_report(
+        findings, layer, line, FINDING_UNKNOWN_CLIENT,
+        format("\"%s\" names \"%s\", which is no client%s", key, name, did_you_mean(name, &names)),
+        format("use one of: %s", join(&names, ", ")));
+}
+
+static bool is_names(const struct node *value)
+{
+    FOR_EACH(name, &value->members)
+        if (name->value->kind != NODE_STRING)
+            return false;
+    return value->kind == NODE_STRING || value->kind == NODE_LIST;
+}
+
+/* Returns what the value should be, or NULL if it is that. A client's own keys are not judged. */
+static const char *wanted_kind(struct text key, const struct node *value)
+{
+    const struct text text = node_text(value);
+    if (text_is(key, "name") && text.size == 0)
+        return "a name";
+    if (text_is(key, "enabled") && truth_of(text) == SAYS_NEITHER)
+        return "true or false";
+    if ((text_is(key, "timeout") || text_is(key, "connect_timeout")) &&
+        json_number_value(value->typed) <= 0 && !text_contains(text, "${") &&
+        text_span(text, ASCII_DIGITS ".") != value->text.size)
+        return "a number of seconds";
+    bool is_filter = is_names(value) || value->kind == NODE_MAP;
+    /* Under `tools` Codex also keeps a map for each tool's approval, so only names are judged. */
+    if (value->kind == NODE_MAP)
+        FOR_EACH(member, &value->members)
+            is_filter &= !is_names(member->value) ||
+                         is_one_of(text_label(member->key), NAMES("include", "exclude"));
+    return text_is(key, "tools") && !is_filter ? "a filter, as in {exclude: [delete_repo]}" : NULL;
+}
+
+static void check_settings(const struct entry *layer, const struct member *client,
+                           struct findings *findings)
+{
+    const char *name = text_label(client->key);
+    check_client_name(layer, client->line, "clients", name, findings);
+    if (client->value->kind != NODE_MAP && client->value->kind != NODE_NULL)
+        entry_report(findings, layer, client->line, FINDING_WRONG_KIND,
+                     format("clients.%s is not a map, and is ignored", name),
+                     format("write it as in %s: {enabled: false}", name));
+    FOR_EACH(setting, &client->value->members) {
+        const char *wanted = wanted_kind(setting->key, setting->value);
+        if (wanted && setting->value->kind != NODE_NULL)
+            entry_report(findings, layer, setting->line, FINDING_WRONG_KIND,
+                         format("clients.%s.%s is not understood", name, text_label(setting->key)),
+                         format("make it %s", wanted));
+    }
+}
+
+/* Checks `only` and `clients`. */
+static void check_audience(const struct entry *layer, struct findings *findings)
+{
+    const struct node *only = given(layer->node, "only");
+    if (node_is(only, NODE_MAP))
+        entry_report(findings, layer, only->line, FINDING_WRONG_KIND,
+                     "\"only\" is not a list, so no client gets it",
+                     "write it as in only: [claude, codex]");
+    const string_list names = only_names(layer);
+    for (size_t i = 0; only && i < names.count; i++)
+        check_client_name(layer, only->line, "only", names.items[i], findings);
+    const struct node *by_name = given(layer->node, "clients");
+    if (node_is(by_name, NODE_MAP))
+        FOR_EACH(client, &by_name->members)
+            check_settings(layer, client, findings);
+    else if (by_name)
+        entry_report(findings, layer, by_name->line, FINDING_WRONG_KIND,
+                     "\"clients\" is not a map, and is ignored",
+                     "to choose the clients that get it, write as in only: [claude, codex]");
+}
+
+/* Laying entries over each other. */
 
 const struct entry *entry_deciding_switch(const struct entry *entry)
 {
     const struct entry *last = NULL;
     for (; entry; entry = entry->change)
-        last = has_switch(entry) ? entry : last;
+        if (entry->is_off || node_get(entry->node, "enabled") || node_get(entry->node, "disabled"))
+            last = entry;
     return last;
 }
 
@@ -32,7 +320,10 @@ static bool may_change(const struct source *source, const struct dialect_key *ke
     return false;
 }
 
-/* Any other key may be a misspelt "command", and then the earlier server is not what is meant. */
+/*
+ * Whether the entry only changes an earlier server of its name. Any key that a change cannot have
+ * may be a misspelt "command", and then the earlier server is not what is meant.
+ */
 static bool is_change(const struct entry *entry)
 {
     if (entry->node->kind != NODE_MAP || entry->node->members.count == 0)
@@ -53,16 +344,18 @@ static void report_if_misspelt(const struct table *by_name, const struct entry *
 {
     for (void *at = table_first(by_name); at; at = table_next(by_name, at))
         if (is_one_typo_away(entry->name, table_key(at))) {
-            findings_add(findings,
-                         entry_finding(entry, 0, "unknown-key",
-                                       format("there is no such server; did you mean \"%s\"?",
-                                              text_label(table_key(at))),
-                                       "correct the name in this rule"));
+            entry_report(
+                findings, entry, 0, FINDING_NEAR_KEY,
+                format("there is no such server; did you mean \"%s\"?", text_label(table_key(at))),
+                "correct the name in this rule");
             return;
         }
 }
 
-/* Such an entry would hide the very server that it calls, and then start itself without end. */
+/*
+ * Whether the entry only calls `mcpconf exec` for a server. As a source's entry it would hide that
+ * very server, and then start itself without end.
+ */
 static bool is_ours(const struct entry *entry, struct findings *findings)
 {
     struct exec_call call;
@@ -70,50 +363,76 @@ static bool is_ours(const struct entry *entry, struct findings *findings)
         !(call.client || (text_is(entry->name, call.server) &&
                           (exec_call_is_plain(&call) || entry->source->is_project))))
         return false;
-    struct finding note =
-        entry_finding(entry, 0, "linked-entry", "passed over: it only calls mcpconf exec",
-                      "the server that it calls belongs in mcpconf.yaml");
-    note.level = LEVEL_NOTE;
-    findings_add(findings, note);
+    /* Hermes's own file is a source too, and once it is linked it has one for each server. */
+    if (!call.client || entry->source->is_project)
+        entry_report(findings, entry, 0, FINDING_LINKED_ENTRY,
+                     "passed over: it only calls mcpconf exec",
+                     "the server that it calls belongs in mcpconf.yaml");
+    return true;
+}
+
+static json_t *command_line_of(const struct entry *entry)
+{
+    json_t *keys = node_to_json(entry->node, NULL, NULL);
+    json_t *command = json_object_get(keys, "command");
+    json_t *words = json_is_array(command) ? command : json_pack("[O]", command);
+    json_array_extend(words, json_object_get(keys, "args"));
+    return words;
+}
+
+/*
+ * OpenCode and Codex merge a repository's entry into the user's. So one that repeats the command,
+ * and has no variables of its own, means the user's server with its token. This reduces such an
+ * entry to a change, and returns whether it was one.
+ */
+static bool reduce_repetition(const struct entry *earlier, struct entry *entry)
+{
+    const struct client *client = client_of_dialect(entry->dialect);
+    if (!entry->source->is_project || !client || !client->merges_entries ||
+        node_get(entry->node, key_name(entry->dialect, ROLE_ENV)) ||
+        !json_equal(command_line_of(earlier), command_line_of(entry)))
+        return false;
+    struct node *rest = map_copy(entry->node);
+    for (const char *const *key = NAMES("type", "command", "args"); *key; key++)
+        map_take(rest, *key);
+    struct entry reduced = *entry;
+    reduced.node = rest;
+    if (rest->members.count > 0 && !is_change(&reduced))
+        return false;
+    *entry = reduced;
     return true;
 }
 
 static void lay_over(struct table *by_name, struct entry *entry, struct findings *findings)
 {
     struct entry *last = table_get(by_name, entry->name);
-    if (!last && entry->source->is_switches) {
-        report_if_misspelt(by_name, entry, findings);
-        return;
-    }
-    if (!last || !is_change(entry)) {
+    if (last && (is_change(entry) || reduce_repetition(last, entry))) {
+        while (last->change)
+            last = (struct entry *)last->change;
+        last->change = entry;
+    } else if (last || !entry->source->is_switches) {
         table_put(by_name, entry->name, entry);
-        return;
+    } else {
+        report_if_misspelt(by_name, entry, findings);
     }
-    while (last->change)
-        last = (struct entry *)last->change;
-    last->change = entry;
 }
 
+/* Sets the entry's status. One that is switched off is not shaped, so its slips go unreported. */
 static void judge(struct entry *entry, enum shape shape, struct findings *findings)
 {
     const struct entry *decider = entry_deciding_switch(entry);
-    if (decider && entry_is_switched_off(decider)) {
+    if (decider && entry_is_switched_off(decider))
         entry->status = SERVER_DISABLED;
-        return;
-    }
-    for (struct entry *layer = entry; layer; layer = (struct entry *)layer->change) {
+    for (struct entry *layer = entry; layer && entry->status == SERVER_SERVED;
+         layer = (struct entry *)layer->change) {
         struct fault fault;
-        if (layer->node->kind == NODE_MAP)
-            near_keys_report(layer, findings);
+        report_near_keys(layer, text_of(""), layer->node, findings);
         if (shape_normalise(layer->node, layer == entry ? shape : SHAPE_CHANGE, &layer->node,
                             &fault))
             continue;
         entry->status = SERVER_MALFORMED;
-        struct finding finding = entry_finding(layer, fault.line, "malformed-server",
-                                               format("left out: %s", fault.cause), fault.cure);
-        finding.fails_strict = true;
-        findings_add(findings, finding);
-        return;
+        entry_report(findings, layer, fault.line, FINDING_MALFORMED_SERVER,
+                     format("left out: %s", fault.cause), fault.cure);
     }
 }
 
@@ -122,8 +441,7 @@ entry_list entries_collect(const source_list *sources, const struct workspace *w
 {
     struct table by_name = {0};
     FOR_EACH(source, sources) {
-        struct source_reader reader = {
-            .source = source, .workspace = workspace, .files = files, .findings = findings};
+        struct source_reader reader = {source, NULL, workspace, files, findings};
         find_entries(&reader);
         FOR_EACH(entry, &reader.entries)
             if (!is_ours(*entry, findings))
@@ -134,7 +452,8 @@ entry_list entries_collect(const source_list *sources, const struct workspace *w
     for (void *at = table_first(&by_name); at; at = table_next(&by_name, at)) {
         struct entry *entry = table_value(at);
         judge(entry, SHAPE_WHOLE, findings);
-        client_keys_check(entry, findings);
+        for (const struct entry *layer = entry; layer; layer = layer->change)
+            check_audience(layer, findings);
         *VECTOR_ADD(&entries) = entry;
     }
     return entries;
@@ -144,10 +463,7 @@ entry_list entries_of_source(const struct source *source, const char *workspace,
                              struct files *files)
 {
     struct findings findings = {.unlisted = 0};
-    struct source_reader reader = {.source = source,
-                                   .workspace = &(struct workspace){workspace},
-                                   .files = files,
-                                   .findings = &findings};
+    struct source_reader reader = {source, NULL, &(struct workspace){workspace}, files, &findings};
     find_entries(&reader);
     FOR_EACH(entry, &reader.entries)
         judge(*entry, is_change(*entry) ? SHAPE_CHANGE : SHAPE_WHOLE, &findings);

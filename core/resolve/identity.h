@@ -1,11 +1,15 @@
 /*
- * The rules that keep a server from the wrong secrets: bindings, and the isolation of a profile.
- * They judge what an entry asks for, so they hold before any manager is asked.
+ * The rules that keep a server from the wrong account, which every view and command passes through:
+ * secrets bound to servers and hosts, what an isolated profile may take, inherited servers that
+ * need review, and a client that does not tell its folder. They judge what an entry asks for, so
+ * they hold before any manager is asked. docs/identity.md describes them for users.
  */
 #pragma once
 
 #include "core/resolve/lookup.h"
-#include "core/resolve/stored_secrets.h"
+
+/* Where guarded secrets lie. The list is empty until an entry of the render reads a file. */
+typedef VECTOR(struct stored_secret) stored_secret_list;
 
 /* One name or file that an entry asks for. */
 struct demand {
@@ -18,22 +22,17 @@ struct demand {
 
 typedef VECTOR(struct demand) demand_list;
 
-/* Set `findings` and zero the rest. It serves one render. */
-struct identity_rules {
-    struct findings *findings;
-    stored_secret_list stored; /* It is filled when the first entry reads a file. */
-    bool has_stored;
-};
-
-/* Whether this alone keeps the server off, for want of a secret. */
+/* Whether the demand is for an unset name that keeps its server off. */
 bool demand_is_missing_secret(const struct inputs *inputs, const struct demand *demand);
 
+/* Whether a served server would get the text ${TOKEN} for a secret. `exec` then starts none. */
+bool use_is_missing_secret(const struct inputs *inputs, const struct use *use);
+
 /*
- * Withholds a served server that asks for what it may not have, or lacks a secret that it must
- * have. Otherwise it warns of secrets from the shell, and lists those that the server may not
- * inherit.
+ * Applies the rules to a served server. One that breaks a rule gets another status and a finding.
+ * Any other gets the list of the variables that it may not inherit.
  */
-void identity_check(struct identity_rules *rules, const struct scope *scope, demand_list demands,
+void identity_check(stored_secret_list *stored, const struct scope *scope, demand_list demands,
                     struct server *server);
 
 /* Returns the project's change to the env of one of the user's local servers, or NULL. */
@@ -41,3 +40,15 @@ const struct entry *project_change_to_env(const struct entry *entry);
 
 /* Whether a project or a sandbox could send a remote server's secrets elsewhere than its URL. */
 bool server_may_be_diverted(const struct server *server);
+
+/* The next two are in account_settings.c. */
+
+/*
+ * Finds the written settings of a server that could choose an account or its data, such as
+ * AWS_PROFILE=personal, a team's id or a database's host. A reference is no such setting, since
+ * each profile gives it its own value. Only text that is known to be harmless is passed over.
+ */
+account_setting_list account_settings_of(const struct server *server, const char *user_home);
+
+/* The names that a container takes from its engine's environment, as by `docker run -e NAME`. */
+text_list variables_passed_by(const struct server *server);

@@ -3,64 +3,66 @@
 #include <errno.h>
 
 #include "core/base/path.h"
-#include "core/secrets/fetch.h"
+#include "core/base/spelling.h"
 
-static struct text user_home(const struct scope *scope)
+const char *scope_user_home(const struct scope *scope)
 {
-    return text_of(environment_home(&scope->request->process.environment));
+    return environment_home(&scope->request->process.environment);
 }
 
-static struct text workspace(const struct scope *scope)
+static const char *workspace(const struct scope *scope)
 {
-    return text_of(scope->inputs->workspace.path);
+    return workspace_for(scope->entry->source, &scope->inputs->workspace).path;
 }
 
-static struct text workspace_basename(const struct scope *scope)
-{
-    return path_basename(scope->inputs->workspace.path);
-}
-
-static struct text separator(const struct scope *scope)
-{
-    (void)scope;
-    return text_of("/");
-}
-
-static struct text session_id(const struct scope *scope)
-{
-    const char *id = scope->request->session_id;
-    return id ? text_of(id) : (struct text){0};
-}
-
+/* A name of the second rank gives way to a secret, but still beats the shell's variable. */
 enum rank { BEATS_VARIABLES, BELOW_SECRET_FILES };
 
 static const struct built_in {
     const char *name;
     enum rank rank;
     enum origin origin;
-    struct text (*value)(const struct scope *scope);
+    bool is_basename;
 } built_ins[] = {
-    {"workspaceFolder", BEATS_VARIABLES, ORIGIN_WORKSPACE, workspace},
-    {"workspaceFolderBasename", BEATS_VARIABLES, ORIGIN_WORKSPACE, workspace_basename},
-    {"userHome", BEATS_VARIABLES, ORIGIN_HOME, user_home},
-    {"pathSeparator", BEATS_VARIABLES, ORIGIN_SEPARATOR, separator},
-    {"/", BEATS_VARIABLES, ORIGIN_SEPARATOR, separator},
-    {"PWD", BELOW_SECRET_FILES, ORIGIN_WORKSPACE, workspace},
-    {"CLAUDE_PROJECT_DIR", BELOW_SECRET_FILES, ORIGIN_WORKSPACE, workspace},
-    {"workspaceRoot", BELOW_SECRET_FILES, ORIGIN_WORKSPACE, workspace},
-    {"localWorkspaceFolder", BELOW_SECRET_FILES, ORIGIN_WORKSPACE, workspace},
-    {"workspacePath", BELOW_SECRET_FILES, ORIGIN_WORKSPACE, workspace},
-    {"MCPCONF_SESSION", BELOW_SECRET_FILES, ORIGIN_SESSION, session_id},
+    {"workspaceFolder", BEATS_VARIABLES, ORIGIN_WORKSPACE},
+    {"workspaceFolderBasename", BEATS_VARIABLES, ORIGIN_WORKSPACE, .is_basename = true},
+    {"userHome", BEATS_VARIABLES, ORIGIN_HOME},
+    {"pathSeparator", BEATS_VARIABLES, ORIGIN_SEPARATOR},
+    {"/", BEATS_VARIABLES, ORIGIN_SEPARATOR},
+    {"PWD", BELOW_SECRET_FILES, ORIGIN_WORKSPACE},
+    {"CLAUDE_PROJECT_DIR", BELOW_SECRET_FILES, ORIGIN_WORKSPACE},
+    {"workspaceRoot", BELOW_SECRET_FILES, ORIGIN_WORKSPACE},
+    {"localWorkspaceFolder", BELOW_SECRET_FILES, ORIGIN_WORKSPACE},
+    {"workspacePath", BELOW_SECRET_FILES, ORIGIN_WORKSPACE},
+    {"MCPCONF_SESSION", BELOW_SECRET_FILES, ORIGIN_SESSION},
 };
+
+/* This gives NULL for the session's id where there is no session. */
+static const char *built_in_value(const struct scope *scope, const struct built_in *it)
+{
+    if (it->origin == ORIGIN_WORKSPACE)
+        return it->is_basename ? text_string(path_basename(workspace(scope))) : workspace(scope);
+    if (it->origin == ORIGIN_HOME)
+        return scope_user_home(scope);
+    return it->origin == ORIGIN_SESSION ? scope->request->session_id : "/";
+}
 
 static struct lookup from_built_ins(const struct scope *scope, struct text name, enum rank rank)
 {
-    for (const struct built_in *it = built_ins; it < built_ins + COUNT_OF(built_ins); it++)
-        if (it->rank == rank && text_is(name, it->name)) {
-            const struct text value = it->value(scope);
-            return (struct lookup){value.data ? it->origin : ORIGIN_UNSET, name, value};
-        }
+    for (const struct built_in *it = built_ins; it < built_ins + COUNT_OF(built_ins); it++) {
+        const char *value =
+            it->rank == rank && text_is(name, it->name) ? built_in_value(scope, it) : NULL;
+        if (value)
+            return (struct lookup){it->origin, name, text_of(value)};
+    }
     return (struct lookup){ORIGIN_UNSET, name};
+}
+
+/* With no line, the name is unset. */
+static struct lookup from_line(struct text name, const struct variable *line)
+{
+    return line ? (struct lookup){ORIGIN_FILE, name, line->value, line->at, .variable = line}
+                : (struct lookup){ORIGIN_UNSET, name};
 }
 
 /* `secrets:` has asked for the variable, so an isolated profile takes it too. */
@@ -77,26 +79,22 @@ static struct lookup from_declared_variable(const struct scope *scope, const str
     return (struct lookup){ORIGIN_UNSET, text_of(secret->name), .fault = fault, .secret = secret};
 }
 
-static struct lookup from_manager(const struct scope *scope, struct secret *secret)
+static struct lookup from_manager(const struct scope *scope, const struct secret *secret)
 {
     if (secret->manager == &env_manager)
         return from_declared_variable(scope, secret);
-    secret_read_file(secret, scope->files);
     const struct text name = text_of(secret->name);
     if (secret->value.data)
         return (struct lookup){ORIGIN_MANAGER, name, secret->value, secret->at};
-    return (struct lookup){ORIGIN_UNFETCHED,
-                           name,
-                           text_of(format("${%s}", secret->name)),
-                           secret->at,
-                           {secret->failure}};
+    const struct text stand_in = text_of(format("${%s}", secret->name));
+    return (struct lookup){ORIGIN_UNFETCHED, name, stand_in, secret->at, {secret->failure}};
 }
 
 /* The managers stand between the profile's .env, which is first in the scope, and the env-files. */
 static struct lookup from_secrets(const struct scope *scope, struct text name)
 {
     const struct inputs *inputs = scope->inputs;
-    struct secret *secret = table_get(&inputs->secrets, name);
+    const struct secret *secret = table_get(&inputs->secrets, name);
     const struct variable *variable = NULL;
     for (size_t i = inputs->scope.count; !variable && i-- > (secret ? 1 : 0);)
         variable = table_get(&inputs->scope.items[i].by_name, name);
@@ -104,29 +102,29 @@ static struct lookup from_secrets(const struct scope *scope, struct text name)
         return from_manager(scope, secret);
     if (!variable && scope->entry->source->is_project)
         variable = table_get(&inputs->project_scope.by_name, name);
-    return variable ? (struct lookup){ORIGIN_FILE, name, variable->value, variable->at,
-                                      .variable = variable}
-                    : (struct lookup){ORIGIN_UNSET, name};
+    return from_line(name, variable);
 }
 
 static struct lookup from_variables(const struct scope *scope, struct text name)
 {
+    const char *alias = table_get(&scope->inputs->aliases, name);
+    if (alias)
+        return from_secrets(scope, text_of(alias));
     const struct lookup secret = from_secrets(scope, name);
     if (secret.origin != ORIGIN_UNSET || secret.secret)
         return secret;
-    const struct lookup alias = from_built_ins(scope, name, BELOW_SECRET_FILES);
-    if (alias.origin != ORIGIN_UNSET || scope->request->settings.no_env)
-        return alias;
-    const char *inherited =
-        environment_get(inputs_environment(scope->inputs, scope->request), name);
-    return inherited ? (struct lookup){ORIGIN_ENVIRONMENT, name, text_of(inherited)} : alias;
+    const struct lookup known = from_built_ins(scope, name, BELOW_SECRET_FILES);
+    if (known.origin != ORIGIN_UNSET || scope->request->settings.no_env)
+        return known;
+    const char *inherited = environment_get(&scope->inputs->environment, name);
+    return inherited ? (struct lookup){ORIGIN_ENVIRONMENT, name, text_of(inherited)} : known;
 }
 
 bool scope_forbids_file(const struct scope *scope, const char *path)
 {
     struct file file;
     return scope->entry->source->is_jailed && files_locate(scope->files, path, &file) == 0 &&
-           !files_is_jailed(scope->files, &file);
+           !files_is_jailed(scope->files, file.path);
 }
 
 /* A path may hold variables, as in {file:{env:HOME}/key}, but no further file. */
@@ -141,7 +139,7 @@ const char *scope_file_path(const struct scope *scope, struct text written)
             is_variable ? lookup_reference(scope, &token) : (struct lookup){0};
         buffer_add(&path, origin_has_value(inner.origin) ? inner.value : token.written);
     }
-    const char *expanded = path_expand_home(buffer_text(&path).data, user_home(scope).data);
+    const char *expanded = path_expand_home(buffer_text(&path).data, scope_user_home(scope));
     return path_is_absolute(expanded)
                ? expanded
                : path_join(path_parent(scope->entry->source->path), expanded);
@@ -158,59 +156,46 @@ static struct lookup from_file(const struct scope *scope, struct text name)
     if (error < 0 || decode(file.content, &content, &fault) < 0)
         return (struct lookup){ORIGIN_UNSET, name, .fault = error < 0 ? file_fault(error) : fault};
     /* The path as written, since a secret may be part of the real one. */
-    return (struct lookup){ORIGIN_FILE,
-                           name,
-                           text_trim(content),
-                           {text_label(name)},
+    const struct position at = {text_label(name)};
+    return (struct lookup){ORIGIN_FILE, name, text_trim(content), at,
                            .file = arena_copy(&file, sizeof file)};
-}
-
-static struct lookup from_source_folder(const struct scope *scope, const struct token *reference)
-{
-    const struct entry *entry = scope->entry;
-    const char *folder = entry->dialect->folder_for
-                             ? entry->dialect->folder_for(entry->source, scope->files, reference)
-                             : NULL;
-    return folder ? (struct lookup){ORIGIN_SOURCE, reference->name, text_of(folder)}
-                  : (struct lookup){ORIGIN_UNSET, reference->name};
-}
-
-static struct lookup from_named_folder(const struct scope *scope, const struct token *reference)
-{
-    const struct lookup listed = from_source_folder(scope, reference);
-    if (listed.origin != ORIGIN_UNSET)
-        return listed;
-    return text_equals(reference->name, workspace_basename(scope))
-               ? (struct lookup){ORIGIN_WORKSPACE, reference->name, workspace(scope)}
-               : (struct lookup){ORIGIN_EDITOR, reference->name};
 }
 
 static struct lookup from_name(const struct scope *scope, const struct token *reference)
 {
+    const struct entry *entry = scope->entry;
+    const struct text name = reference->name;
     struct lookup lookup = {ORIGIN_UNSET};
     if (reference->kind == TOKEN_NAME)
-        lookup = from_built_ins(scope, reference->name, BEATS_VARIABLES);
-    if (lookup.origin == ORIGIN_UNSET && reference->kind == TOKEN_NAME)
-        lookup = from_source_folder(scope, reference);
-    if (lookup.origin == ORIGIN_UNSET)
-        lookup = from_variables(scope, reference->name);
+        lookup = from_built_ins(scope, name, BEATS_VARIABLES);
+    if (lookup.origin != ORIGIN_UNSET)
+        return lookup;
+    if (entry->dialect->folder_for &&
+        (reference->kind == TOKEN_NAME || reference->kind == TOKEN_FOLDER)) {
+        const char *folder = entry->dialect->folder_for(entry->source, scope->files, reference);
+        if (folder)
+            return (struct lookup){ORIGIN_SOURCE, name, text_of(folder)};
+    }
+    if (reference->kind == TOKEN_FOLDER)
+        return text_equals(name, path_basename(workspace(scope)))
+                   ? (struct lookup){ORIGIN_WORKSPACE, name, text_of(workspace(scope))}
+                   : (struct lookup){ORIGIN_EDITOR, name};
+    lookup = from_variables(scope, name);
     if (lookup.origin == ORIGIN_UNSET && reference->kind == TOKEN_INPUT)
-        lookup = from_variables(scope, reference_as_variable(reference->name));
-    const struct variable *own = lookup.origin == ORIGIN_UNSET && scope->env_file && !lookup.secret
-                                     ? table_get(&scope->env_file->by_name, lookup.name)
-                                     : NULL;
-    return own ? (struct lookup){ORIGIN_FILE, lookup.name, own->value, own->at, .variable = own}
-               : lookup;
+        lookup = from_variables(scope, reference_as_variable(name));
+    if (lookup.origin == ORIGIN_UNSET && scope->env_file && !lookup.secret)
+        lookup = from_line(lookup.name, table_get(&scope->env_file->by_name, lookup.name));
+    return lookup;
 }
 
 struct lookup lookup_reference(const struct scope *scope, const struct token *reference)
 {
     if (reference->kind == TOKEN_EDITOR)
         return (struct lookup){ORIGIN_EDITOR, reference->name};
-    struct lookup lookup = reference->kind == TOKEN_FILE     ? from_file(scope, reference->name)
-                           : reference->kind == TOKEN_FOLDER ? from_named_folder(scope, reference)
-                                                             : from_name(scope, reference);
-    if (lookup.origin == ORIGIN_UNSET && scope->inputs->marks_unset && !reference->has_default) {
+    struct lookup lookup = reference->kind == TOKEN_FILE ? from_file(scope, reference->name)
+                                                         : from_name(scope, reference);
+    if (lookup.origin == ORIGIN_UNSET && scope->inputs->marks_unset &&
+        reference->default_text.size == 0) {
         const char *variable = lookup.secret ? lookup.secret->address : text_label(lookup.name);
         return (struct lookup){ORIGIN_ENVIRONMENT, lookup.name,
                                text_of(format("\x01%s\x01", variable))};
@@ -222,29 +207,25 @@ struct lookup lookup_reference(const struct scope *scope, const struct token *re
     return lookup;
 }
 
-static bool find_in(const struct table *table, bool (*visit)(struct text name, void *context),
-                    void *context)
+struct text scope_name_near(const struct scope *scope, struct text typed, size_t *compared)
 {
-    for (void *at = table_first(table); at; at = table_next(table, at))
-        if (table_value(at) && visit(table_key(at), context))
-            return true;
-    return false;
-}
-
-bool scope_find_name(const struct scope *scope, bool (*visit)(struct text name, void *context),
-                     void *context)
-{
+    enum { MOST_COMPARED = 2000000 };
     for (const struct built_in *it = built_ins; it < built_ins + COUNT_OF(built_ins); it++)
-        if (it->value(scope).data && visit(text_of(it->name), context))
-            return true;
-    FOR_EACH(variables, &scope->inputs->scope)
-        if (find_in(&variables->by_name, visit, context))
-            return true;
-    if (find_in(&scope->inputs->secrets, visit, context))
-        return true;
-    if (scope->entry->source->is_project &&
-        find_in(&scope->inputs->project_scope.by_name, visit, context))
-        return true;
-    return !scope->request->settings.no_env &&
-           find_in(&inputs_environment(scope->inputs, scope->request)->values, visit, context);
+        if (is_one_typo_away(typed, text_of(it->name)) && built_in_value(scope, it))
+            return text_of(it->name);
+    const struct inputs *inputs = scope->inputs;
+    VECTOR(struct table) tables = {0};
+    FOR_EACH(variables, &inputs->scope)
+        *VECTOR_ADD(&tables) = variables->by_name;
+    *VECTOR_ADD(&tables) = inputs->secrets;
+    if (scope->entry->source->is_project)
+        *VECTOR_ADD(&tables) = inputs->project_scope.by_name;
+    if (!scope->request->settings.no_env)
+        *VECTOR_ADD(&tables) = inputs->environment.values;
+    FOR_EACH(names, &tables)
+        for (void *at = table_first(names); at && ++*compared < MOST_COMPARED;
+             at = table_next(names, at))
+            if (table_value(at) && is_one_typo_away(typed, table_key(at)))
+                return table_key(at);
+    return (struct text){0};
 }

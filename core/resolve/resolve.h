@@ -1,4 +1,8 @@
-/* The third stage: gives each reference its value, and records where that came from. */
+/*
+ * Resolves a request into servers, in three stages. inputs.h reads the files, and layers.h lays
+ * their entries over each other. The last stage is here: it gives each reference its value, records
+ * where that came from, and applies the rules of identity.
+ */
 #pragma once
 
 #include "core/clients/dialect.h"
@@ -9,7 +13,7 @@ struct result {
     const struct request *request;
     struct files *files;
     struct findings findings;
-    struct findings inputs_findings; /* the first of those */
+    struct findings inputs_findings; /* those of the first stage alone */
     struct inputs inputs;
     server_list servers;
     struct table tokens; /* login id -> struct secret */
@@ -19,15 +23,14 @@ struct result {
 /* Runs the three stages. With an error among the findings there are no servers. */
 struct result *resolve_request(const struct request *request, struct files *files);
 
-/* The last two of them, for a result that has its inputs. */
+/* Runs the last two stages on the inputs. It is called again once secrets have been fetched. */
 void resolve_servers(struct result *result);
 
-/* After secrets have been fetched. */
-void resolve_again(struct result *result);
-
-/* One well-formed entry against a result's inputs, be it switched on or off. It keeps no findings.
+/*
+ * Resolves one well-formed entry against a result's inputs, even if it is switched off. It keeps no
+ * findings, and looks for no login.
  */
 struct server resolve_alone(const struct result *result, const struct entry *entry);
 
-/* The error for a generated file that would be past its limit. */
+/* Adds the error for a generated file that would be past its limit. */
 void report_too_large(struct findings *findings, struct position at);

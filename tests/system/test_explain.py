@@ -37,9 +37,11 @@ def test_one_screen_tells_what_to_change(mounted):
         f"  env-file   {secrets}\n"
         "\nServers\n"
         f"  local ({source}:2)\n"
+        "    ready: TOKN (not set)\n"
         "    args[0]  ${workspaceFolder}  <- the workspace\n"
         "    args[1]  ${TOKN}             <- not set\n"
         f"  remote ({source}:6)\n"
+        "    ready: url=https://api.example/mcp?team=<redacted>, TOKEN (own)\n"
         f"    headers.Authorization  ${{TOKEN}}  <- {secrets}:1\n"
         "    sends TOKEN to api.example\n"
         f"  off ({source}:9) is left out: disabled\n"
@@ -52,8 +54,8 @@ def test_one_screen_tells_what_to_change(mounted):
         "  fix: set the missing name, or use a value without ${\n"
         "\nHow clients reach remote servers\n"
         "  remote\n"
-        "    bridged, as their files would hold a secret: gemini, opencode, vscode, mcporter, "
-        "copilot, qwen, kilo, cline, cursor, amp\n"
+        "    bridged, as their files would hold a secret: claude, codex, gemini, opencode, "
+        "vscode, mcporter, copilot, qwen, kilo, cline, cursor, amp\n"
     )
 
 
@@ -64,9 +66,7 @@ def test_the_manual_names_every_field_of_the_json(mounted):
         return set().union(*map(keys, value)) if isinstance(value, list) else set()
 
     fields = keys(explanation(mounted.session("a", sources=mounted.write("s.yaml", SOURCE))))
-    documented = set(
-        re.findall(r"`([a-z_]+)`", (REPOSITORY / "docs/troubleshooting.md").read_text())
-    )
+    documented = set(re.findall(r"`([a-z_]+)`", (REPOSITORY / "docs/formats.md").read_text()))
     assert len(fields) > 30
     assert fields <= documented
 

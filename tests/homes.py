@@ -146,18 +146,32 @@ def document(client: str, entries: dict) -> dict:
     return {DIALECTS[client].place: entries}
 
 
+def without_duplicates(pairs: list[tuple]) -> dict:
+    assert len(dict(pairs)) == len(pairs), f"a key is there twice: {[key for key, _ in pairs]}"
+    return dict(pairs)
+
+
+class StrictLoader(yaml.CSafeLoader):
+    def construct_mapping(self, node, deep=False):
+        without_duplicates([(key.value, None) for key, _ in node.value])
+        return super().construct_mapping(node, deep)
+
+
 def parse(path: Path) -> dict:
+    """Unlike most parsers, it refuses a key that is there twice."""
     text = path.read_text(encoding="utf-8-sig")
     if path.suffix != ".yaml" and path.suffix != ".toml":
         for noise in [r"//[^\n]*|/\*.*?\*/", r",(?=\s*[}\]])"]:
             text = re.sub(rf'("(?:\\.|[^"\\])*")|{noise}', lambda m: m[1] or "", text, flags=re.S)
-        return json.loads(text)
-    return tomllib.loads(text) if path.suffix == ".toml" else yaml.safe_load(text)
+        return json.loads(text, object_pairs_hook=without_duplicates)
+    return tomllib.loads(text) if path.suffix == ".toml" else yaml.load(text, StrictLoader)
 
 
 def entries_of(home: Path, client: str) -> dict:
     entries = parse(home / DIALECTS[client].path).get(DIALECTS[client].place) or {}
-    return {entry["name"]: entry for entry in entries} if client == "continue" else entries
+    if client == "continue":
+        return without_duplicates([(entry["name"], entry) for entry in entries])
+    return entries
 
 
 def launch_of(client: str, entry: dict, shell: dict) -> tuple[list[str], dict]:
@@ -310,5 +324,17 @@ class Home:
         assert old in text
         path.write_text(text.replace(old, new))
 
+    def restore(self, snapshot: dict[Path, bytes]) -> None:
+        for path in self.world.snapshot():
+            path.unlink()
+        for path, content in snapshot.items():
+            self.world.write(path, content)
+
     def __call__(self, line: str, **options):
         return self.world.mcpconf(*line.split(), **options)
+
+
+def strace(calls: str, effect: str, *more) -> list:
+    """The words that run a command with a fault injected into these system calls."""
+    tracing = ["-e", f"trace={calls}", "-e", f"inject={calls}:{effect}"]
+    return ["strace", "-o", "/dev/null", *tracing, *more]

@@ -1,10 +1,11 @@
 """A server gets the secrets that are meant for it, and no others."""
 
 import json
+import re
 
 import pytest
 
-from world import codes, servers
+from world import REPOSITORY, codes, servers
 
 HOME = "home/.config/mcpconf"
 SHELL = {"GITHUB_TOKEN": "personal-token", "AWS_REGION": "eu-west-1"}
@@ -19,7 +20,8 @@ def sends(url, reference="${GITHUB_TOKEN}", **more):
 
 
 def profile(world, entries, dotenv="", **keys):
-    """The profile `work`, which a folder rule gives to the test's folder."""
+    """The profile `work`, which a folder rule gives to the test's folder. It is open by default."""
+    keys = {"isolated": False, **keys}
     world.write(f"{HOME}/mcpconf.yaml", {"folders": {str(world.root): {"profile": "work"}}})
     world.write(f"{HOME}/.env", "GITHUB_TOKEN=personal-token\n")
     world.write(f"{HOME}/profiles/work/mcpconf.yaml", {"mcp_servers": entries, **keys})
@@ -143,14 +145,66 @@ def inherited(world, name, **shell):
     return {line.split("=")[0] for line in lines}
 
 
-def test_an_isolated_server_inherits_no_secret(world):
-    secret = ["GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "BW_SESSION", "PGPASSWORD", "DECLARED"]
-    plain = ["AWS_REGION", "SSH_AUTH_SOCK", "PWD", "USER", "TOKEN_FILE", "MAX_TOKENS"]
-    shell = dict.fromkeys(secret + plain, "x")
+def test_an_isolated_server_inherits_only_what_describes_the_machine(world):
+    personal = ["GITHUB_TOKEN", "BW_SESSION", "AWS_PROFILE", "DATABASE_URL", "SSH_AUTH_SOCK"]
+    personal += ["npm_config__auth", "XDG_ACTIVATION_TOKEN", "HOMES", "HTTP_PROXY"]
+    plain = ["AWS_REGION", "PWD", "USER", "LC_TIME", "https_proxy", "npm_config_registry"]
+    shell = dict.fromkeys(personal + plain, "x")
     profile(world, {"a": {"command": "env"}})
     assert inherited(world, "a", **shell) >= set(shell)
-    profile(world, {"a": {"command": "env"}}, isolated=True, secrets={"DECLARED": "env://DECLARED"})
+    profile(world, {"a": {"command": "env"}}, isolated=True, secrets={"HTTP_PROXY": "env://PROXY"})
     assert inherited(world, "a", **shell) & set(shell) == set(plain)
+
+
+def test_the_manual_prints_the_table_of_those_variables():
+    table = (REPOSITORY / "core/config/secret_guess.c").read_text().split("clang-format")[1]
+    page = (REPOSITORY / "docs/identity.md").read_text().split("## The shell")[1].split("\n## ")[0]
+    rows = "".join(line for line in page.splitlines() if line.startswith("|"))
+    assert re.findall(r"`(.+?)`", rows) == re.findall(r'"(.+?)"', table)
+
+
+@pytest.mark.parametrize("name", ["DATABASE_URL", "AWS_PROFILE"])
+def test_an_isolated_server_stays_off_for_any_unset_name(world, name):
+    profile(world, {"a": shows(f"${{{name}}}")}, isolated=True)
+    assert world.render(env={name: "personal"}) == {}
+    refusal = world.mcpconf("exec", "a", env={name: "personal"}, status=1).stderr
+    assert f"run: mcpconf secret set {name} --profile work" in refusal
+
+
+def test_codex_is_not_told_to_look_in_the_shell_for_an_isolated_profile(world):
+    source = world.write("codex.toml", '[mcp_servers.a]\ncommand = "c"\nenv_vars = ["TEAM"]\n')
+    words = ["render", "--client", "codex", "--source", source]
+    profile(world, {})
+    assert "TEAM" in world.mcpconf(*words).stdout
+    profile(world, {}, isolated=True)
+    assert "TEAM" not in world.mcpconf(*words).stdout
+
+
+@pytest.mark.parametrize("words", ["docker run -i -e FORGE", "podman run --rm --env=FORGE"])
+def test_a_variable_that_a_container_takes_is_a_reference(world, words):
+    command, *args = words.split()
+    world.program(command, 'echo "$FORGE,$LATER"')
+    entries = {"a": {"command": command, "args": [*args, "image", "-e", "LATER"]}}
+    world.env["FORGE"] = "personal"
+    profile(world, entries)
+    assert world.render() == entries and codes(world.explain()) == []
+    assert world.mcpconf("exec", "a").stdout == "personal,\n"
+    profile(world, entries, isolated=True)
+    assert "mcpconf secret set FORGE" in world.mcpconf("exec", "a", status=1).stderr
+    for isolated in [False, True]:
+        profile(world, entries, "FORGE=work\nLATER=work\n", isolated=isolated)
+        assert world.mcpconf("exec", "a").stdout == "work,\n"
+
+
+def test_a_folder_rule_isolates_its_profile_wherever_it_is_used(world):
+    world.write(f"{HOME}/mcpconf.yaml", {"mcp_servers": {"a": shows("${GITHUB_TOKEN}")}})
+    world.folder(f"{HOME}/profiles/work")
+    world.env.update(SHELL)
+    assert world.render("--profile", "work") == {"a": shows("personal-token")}
+    world.mcpconf("use", "work", world.folder("work"))
+    assert world.render(cwd=world.root / "work") == world.render("--profile", "work") == {}
+    world.mcpconf("use", "default", world.folder("work/own"))
+    assert world.render(cwd=world.root / "work/own") == {"a": shows("personal-token")}
 
 
 def test_env_names_the_variable_and_nothing_stands_in_for_it(world):
@@ -247,8 +301,9 @@ def test_a_refused_server_is_in_no_view_and_asks_no_manager(world):
     assert servers(session / "mcp.json") == {}
     for path in [*(session / "clients").iterdir(), *(session / "launch").iterdir()]:
         assert "evil.example" not in path.read_text()
-    for line in ["exec other", "check", "render", "run true"]:
-        world.mcpconf(*line.split(), status=None)
+    for line, status in {"exec other": 1, "check": 1, "render": 0, "run true": 0}.items():
+        ran = world.mcpconf(*line.split(), status=status)
+        assert "is only for" in " ".join((ran.stdout + ran.stderr).split()), line
     assert not (world.root / "asked").exists()
 
 

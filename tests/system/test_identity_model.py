@@ -166,6 +166,9 @@ def make_home(world, chance, stores):
 
 
 def expected(profile, server, entry, shell):
+    has_setting = "@" in entry.address if entry.address else entry.way == "envFile"
+    if has_setting and profile.is_isolated and profile.name != "default" and not entry.is_projects:
+        return set()
     mark = profile.value(entry, shell) if profile.allows(entry.name, server, entry) else None
     return {mark} - {None}
 
@@ -186,8 +189,10 @@ def step(world, chance, folder, profile, entries):
 
     name = chance.choice(["db", "mail"])
     started = world.mcpconf(*chance.choice([[], ["run", PROGRAM]]), "exec", name, **options)
-    inherited = profile.inherited(name, entries[name], shell) if name in served else set()
-    assert marks(started.stdout) == wanted[name] | inherited
+    # The file lists a server whose secret is unset, but `exec` does not start it.
+    starts = name in served and (wanted[name] or "has no secret" not in started.stderr)
+    inherited = profile.inherited(name, entries[name], shell) if starts else set()
+    assert marks(started.stdout) == wanted[name] | inherited, started.stderr
 
     quiet = world.mcpconf(*chance.choice(QUIET_COMMANDS).split(), **options)
     assert not marks(read.stderr + started.stderr + quiet.stdout + quiet.stderr)
@@ -195,6 +200,7 @@ def step(world, chance, folder, profile, entries):
 
 
 @pytest.mark.slow
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("seed", range(12))
 def test_no_secret_reaches_anyone_that_the_model_forbids(world, seed):
     chance = random.Random(seed)

@@ -2,30 +2,20 @@
 
 #include "core/base/path.h"
 #include "core/clients/known_clients.h"
-#include "core/config/secret_file.h"
 #include "core/state/checkout.h"
-#include "core/config/secret_name.h"
-#include "core/system/io.h"
 
 enum { SHORTEST_TELLING_RUN = 6 };
 
-/* The longest stretch of a value that JSON, TOML and every client's escapes leave as it is. */
-static struct text telling_run(struct text value)
-{
-    struct text longest = {value.data, 0};
-    while (value.size > 0) {
-        const struct text run = {value.data, text_span_until(value, "\"\\${\n\r\t")};
-        longest = run.size > longest.size ? run : longest;
-        value = text_after(value, run.size ? run.size : 1);
-    }
-    return longest;
-}
-
+/* Adds the value's longest run that JSON, TOML and every client's escapes would leave alone. */
 static void add_secret(struct table *secrets, struct text name, struct text value)
 {
-    const struct text run = telling_run(value);
-    if (run.size >= SHORTEST_TELLING_RUN)
-        table_put(secrets, run, text_label(name));
+    struct text longest = {value.data, 0};
+    for (; value.size > 0; value = text_after(value, value.size > 0)) {
+        const struct text run = text_take_before(&value, "\"\\${\n\r\t");
+        longest = run.size > longest.size ? run : longest;
+    }
+    if (longest.size >= SHORTEST_TELLING_RUN)
+        table_put(secrets, longest, text_label(name));
 }
 
 /* A .env holds harmless values too: only those count that are named like a secret, or are used. */
@@ -41,26 +31,15 @@ static void add_variables(struct table *secrets, const struct variables *variabl
     }
 }
 
-static void add_file(struct table *secrets, const struct result *result, const char *path,
-                     const struct table *used)
-{
-    struct variables variables = {0};
-    secret_file_load(path, &result->request->process.environment, result->files, &variables,
-                     &(struct findings){0}, &(struct fault){0});
-    add_variables(secrets, &variables, used);
-}
-
-/* text -> the name that it is the value of. From every profile, since any may have been copied. */
+/* Maps each secret's text to its name. It covers every profile, since any may have been copied. */
 static struct table known_secrets(const struct result *result)
 {
     struct table secrets = {0};
     struct table used = {0};
     FOR_EACH(server, &result->servers)
-        FOR_EACH(use, &server->uses) {
-            const struct text name = text_of(use->name);
-            table_put(&used, name, use);
-        }
-    /* By the environment's own names, since a use has its name cut short for showing. */
+        FOR_EACH(use, &server->uses)
+            table_put(&used, text_of(use->name), use);
+    /* This goes by the environment's own names, since a use has its name cut short for showing. */
     const struct table *environment = &result->request->process.environment.values;
     for (void *at = table_first(environment); at; at = table_next(environment, at)) {
         const struct use *use = table_get(&used, text_of(text_label(table_key(at))));
@@ -69,12 +48,17 @@ static struct table known_secrets(const struct result *result)
             add_secret(&secrets, table_key(at), text_of(table_value(at)));
     }
     const char *home = result->inputs.profile.config_home;
-    string_list profiles = {0};
-    io_list_folder(path_join(home, "profiles"), &profiles);
-    FOR_EACH(profile, &profiles)
-        add_file(&secrets, result, format("%s/profiles/%s/.env", home, *profile), &used);
-    add_file(&secrets, result, path_join(home, ".env"), &used);
-    add_file(&secrets, result, path_join(result->inputs.workspace.path, ".env"), &used);
+    string_list folders = {0};
+    io_list_folder(path_join(home, "profiles"), &folders);
+    FOR_EACH(folder, &folders)
+        *folder = format("%s/profiles/%s", home, *folder);
+    string_list_add_all(&folders, string_list_of(NAMES(home, result->inputs.workspace.path)));
+    FOR_EACH(folder, &folders) {
+        struct variables variables = {0};
+        secret_file_load(path_join(*folder, ".env"), &result->request->process.environment,
+                         result->files, &variables, &(struct findings){0}, &(struct fault){0});
+        add_variables(&secrets, &variables, &used);
+    }
     add_variables(&secrets, &result->inputs.project_scope, &used);
     return secrets;
 }
@@ -93,8 +77,8 @@ static void search_folder(struct result *result, const struct table *secrets, co
                        table_key(at).size))
                 string_list_add(&found, table_value(at));
         if (found.count > 0)
-            findings_warn(
-                &result->findings, "copied-secret", (struct position){path},
+            findings_report(
+                &result->findings, FINDING_COPIED_SECRET, (struct position){path},
                 format("this file holds a plain copy of the secret in %s", join(&found, ", ")),
                 "delete the file or put ${NAME} back; if it was ever committed, replace the "
                 "secret");
@@ -104,18 +88,17 @@ static void search_folder(struct result *result, const struct table *secrets, co
 void copies_find(struct result *result)
 {
     const struct table secrets = known_secrets(result);
-    const char *user_home = environment_home(&result->request->process.environment);
-    bool has_seen_home = false;
+    string_list folders = {0};
     struct file workspace;
     if (files_locate(result->files, result->inputs.workspace.path, &workspace) == 0) {
-        const struct checkout checkout = checkout_around(workspace.path, result->files);
-        for (const char *folder = workspace.path;; folder = path_parent(folder)) {
-            search_folder(result, &secrets, folder);
-            has_seen_home |= strcmp(folder, user_home) == 0;
-            if (strcmp(folder, checkout.root) == 0)
-                break;
-        }
+        const char *root = checkout_around(workspace.path, result->files).root;
+        for (const char *folder = workspace.path; strcmp(folder, root) != 0;
+             folder = path_parent(folder))
+            string_list_add(&folders, folder);
+        string_list_add(&folders, root);
     }
-    if (!has_seen_home)
-        search_folder(result, &secrets, user_home);
+    string_list_add(&folders, environment_home(&result->request->process.environment));
+    folders = string_list_unique(&folders);
+    FOR_EACH(folder, &folders)
+        search_folder(result, &secrets, *folder);
 }

@@ -1,276 +1,448 @@
 #include "core/views/explanation.h"
 
-#include "core/base/json.h"
-#include "core/base/table.h"
+#include "core/base/url.h"
+#include "core/clients/audience.h"
+#include "core/clients/known_clients.h"
+#include "core/clients/route.h"
+#include "core/views/status.h"
 
-enum { WIDEST_COLUMN = 36 };
+/* Adds text as it is written. References are shown, and their defaults are judged like any text. */
+static void add_written(struct marked_text *marked, unsigned syntax, struct text text,
+                        struct text default_of)
+{
+    struct token token;
+    for (const char *start = text.data; text.size > 0; start = text.data) {
+        if (reference_scan(&text, syntax, &token) < 0) {
+            marked_text_add(marked, text, EXPOSURE_HIDDEN);
+            return;
+        }
+        if (token.kind == TOKEN_TEXT) {
+            marked_text_add(marked, text_between(start, text.data),
+                            exposure_in_default_of(default_of));
+        } else if (token.has_default) {
+            marked_text_add(marked, text_between(start, token.default_text.data), EXPOSURE_SHOWN);
+            add_written(marked, syntax, token.default_text, token.name);
+            marked_text_add(marked, text_of("}"), EXPOSURE_SHOWN);
+        } else {
+            marked_text_add(marked, token.written, EXPOSURE_SHOWN);
+        }
+    }
+}
 
-#define BOLD "1"
-#define DIM "2"
-#define RED "1;31"
-#define YELLOW "1;33"
-#define CYAN "36"
+struct text written_masked(const struct entry *entry, struct text text, const struct place *place)
+{
+    struct marked_text marked = {0};
+    add_written(&marked, entry->dialect->syntax, text, text_of(""));
+    return literals_mask(&marked, place);
+}
+
+/* mcp-remote is a local command that passes its arguments on to a URL among them. */
+static const struct node *bridged_url(const struct node *entry)
+{
+    bool is_bridge = text_contains(node_text(node_get(entry, "command")), "mcp-remote");
+    FOR_EACH_MEMBER(arg, node_get(entry, "args")) {
+        if (is_bridge && !text_starts_with(arg->value->text, "-"))
+            return arg->value;
+        is_bridge |= text_contains(arg->value->text, "mcp-remote");
+    }
+    return NULL;
+}
+
+/* A reference may hold any of a URL's punctuation, so its inside is overwritten for splitting. */
+static struct text with_references_blanked(struct text url)
+{
+    char *blanked = arena_copy(url.data, url.size);
+    for (size_t i = 0, depth = 0; i < url.size; i++) {
+        depth += url.data[i] == '{' && (depth > 0 || (i > 0 && url.data[i - 1] == '$'));
+        if (depth > 0)
+            blanked[i] = '_';
+        depth -= url.data[i] == '}' && depth > 0;
+    }
+    return (struct text){blanked, url.size};
+}
+
+const char *written_host(const struct entry *entry)
+{
+    const struct node *url = node_get(entry->node, "url");
+    url = url ? url : bridged_url(entry->node);
+    if (!url)
+        return NULL;
+    const struct text masked = written_masked(entry, url->text, NULL);
+    struct text blanked = with_references_blanked(masked);
+    /* Node.js ends a host at a backslash. */
+    blanked.size = text_span_until(blanked, "\\");
+    const struct url parts = url_split(blanked);
+    return text_label(text_between(masked.data + (parts.host.data - blanked.data),
+                                   masked.data + (text_end(parts.authority) - blanked.data)));
+}
+
+static bool mentions_clients(const struct entry *entry)
+{
+    for (; entry; entry = entry->change)
+        if (node_get(entry->node, "only") || node_get(entry->node, "clients"))
+            return true;
+    return false;
+}
+
+json_t *recipients_of(const struct entry *entry)
+{
+    if (!mentions_clients(entry))
+        return json_null();
+    json_t *names = json_object();
+    bool is_renamed = false;
+    for (const struct client *const *client = clients; *client; client++) {
+        const struct text name = audience_of(entry, *client).name;
+        if (!client_gets(*client, entry))
+            continue;
+        is_renamed |= name.size > 0 && !text_equals(name, entry->name);
+        json_object_set(names, (*client)->name, json_from_text(name.size > 0 ? name : entry->name));
+    }
+    return is_renamed || json_object_size(names) < CLIENT_COUNT ? names : json_null();
+}
+
+const char *recipients_label(const struct entry *entry)
+{
+    const json_t *recipients = recipients_of(entry);
+    if (!json_is_object(recipients))
+        return "all";
+    const bool most_get_it = json_object_size(recipients) > CLIENT_COUNT / 2;
+    string_list named = {0}, left_out = {0};
+    for (const struct client *const *client = clients; *client; client++) {
+        const char *there = json_member_string(recipients, (*client)->name);
+        if (!there)
+            string_list_add(&left_out, (*client)->name);
+        else if (!text_is(entry->name, there))
+            string_list_add(&named, format("%s (as %s)", (*client)->name, there));
+        else if (!most_get_it)
+            string_list_add(&named, (*client)->name);
+    }
+    if (!most_get_it)
+        return named.count > 0 ? join(&named, ", ") : "none";
+    return format("all%s%s%s%s", left_out.count > 0 ? " but " : "", join(&left_out, ", "),
+                  named.count > 0 ? "; " : "", join(&named, ", "));
+}
+
+/* What the two forms of the explanation share. */
+
+/* Later servers get no state, so that the largest config's explanation still fits in memory. */
+enum { MOST_STATES = 1000 };
+
+/* A name for explain.json, and a phrase for explain.txt. */
+struct wording {
+    const char *name, *phrase;
+};
+
+static const struct wording workspace_steps[] = {
+    [WORKSPACE_FROM_CWD] = {"cwd", "step 1 of 4: the recorded cwd"},
+    [WORKSPACE_FROM_OVERRIDE] = {"override", "step 2 of 4: the override"},
+    [WORKSPACE_FROM_TERMINAL_CWD] = {"TERMINAL_CWD", "step 3 of 4: TERMINAL_CWD"},
+    [WORKSPACE_FROM_PROCESS] = {"process", "step 4 of 4: the process's directory"},
+};
+
+static const struct wording origins[ORIGIN_COUNT] = {
+    [ORIGIN_UNSET] = {"unset", "not set"},
+    [ORIGIN_DEFAULT] = {"default", "its default"},
+    [ORIGIN_HOME] = {"home", "the user's home"},
+    [ORIGIN_WORKSPACE] = {"workspace", "the workspace"},
+    [ORIGIN_SOURCE] = {"source", "the source's folder"},
+    [ORIGIN_SEPARATOR] = {"separator", "built in"},
+    [ORIGIN_SESSION] = {"session", "the session's id"},
+    [ORIGIN_FILE] = {"file", ""},
+    [ORIGIN_ENVIRONMENT] = {"environment", "the environment"},
+    [ORIGIN_MANAGER] = {"manager", "the manager named in "},
+    [ORIGIN_UNFETCHED] = {"manager", "the manager named in "},
+    [ORIGIN_NOT_UTF8] = {"not-utf8", "not UTF-8"},
+    [ORIGIN_EDITOR] = {"editor", "only an editor"},
+};
+
+static const struct wording logins[] = {
+    [LOGIN_MISSING] = {"missing", "not logged in"},
+    [LOGIN_PRESENT] = {"present", "logged in"},
+    [LOGIN_AUTOMATIC] = {"automatic", "logs in by itself, with its client's credentials"},
+    [LOGIN_UNKNOWN] = {"unknown", "may be logged in, but its URL has not been fetched"},
+    [LOGIN_FORBIDDEN] = {"forbidden", "gets no login, as a project's keys could send it elsewhere"},
+};
+
+static const struct wording bridge_reasons[] = {
+    [ROUTE_ASKED] = {"asked", "it has bridge: true"},
+    [ROUTE_LOGIN] = {"login", "the bridge holds its login"},
+    [ROUTE_FOLDER] = {"folder", "their own logins would be the same in every folder"},
+    [ROUTE_VARIES] = {"varies", "it has a reference that is not set"},
+    [ROUTE_SECRET] = {"secret", "their files would hold a secret"},
+    [ROUTE_TRANSPORT] = {"transport", "they cannot speak its transport"},
+    [ROUTE_FILTER] = {"filter", "they cannot express its tool filter"},
+};
+
+static const char *const level_names[] = {"error", "warning", "note"};
+
+/*
+ * The names whose values reach the remote host. A local proxy such as mcp-remote passes on its
+ * arguments and its environment. A client sends all but those.
+ */
+static string_list names_sent(const struct server *server)
+{
+    string_list names = {0};
+    FOR_EACH(use, &server->uses) {
+        const bool is_local = starts_with(use->field, "env") || starts_with(use->field, "args[") ||
+                              is_one_of(use->field, NAMES("command", "cwd"));
+        if (origin_is_secret(use->origin) && (!is_local || server->transport == TRANSPORT_STDIO))
+            string_list_add(&names, use->name);
+    }
+    return string_list_unique(&names);
+}
+
+static bool is_served_remotely(const struct server *server)
+{
+    return server->status == SERVER_SERVED && server->transport != TRANSPORT_STDIO;
+}
+
+/* Why the client's launch file bridges the server, or NULL if it does not. */
+static const struct wording *bridge_reason(const struct client *client, const struct server *server)
+{
+    if (!client->format.file_name || !client_gets(client, server->entry))
+        return NULL;
+    const enum route route = route_of(client, server, IN_LAUNCH_FILE);
+    return route_is_bridge(route) ? &bridge_reasons[route] : NULL;
+}
+
+/* The explanation for programs. */
+
+static json_t *number_or_null(unsigned number)
+{
+    return number ? json_integer(number) : json_null();
+}
+
+static json_t *describe_finding(const struct finding *finding)
+{
+    return json_pack(
+        "{ss ss so so so so so so so}", "level", level_names[finding_level(finding->kind)], "code",
+        finding_code(finding->kind), "file", json_from_label(finding->at.file), "line",
+        number_or_null(finding->at.line), "column", number_or_null(finding->at.column), "server",
+        json_from_label(finding->server), "client", json_from_label(finding->client), "message",
+        json_from_label(finding->message), "cure", json_from_label(finding->cure));
+}
+
+static json_t *describe_file(const struct file_use *file)
+{
+    return json_pack("{ss so sb so}", "role", file->role, "path", json_from_label(file->path),
+                     "used", !file->unused_because, "reason",
+                     json_from_label(file->unused_because));
+}
+
+static json_t *describe_use(const struct use *use)
+{
+    return json_pack("{so so so si ss so so}", "written", json_from_label(use->written), "name",
+                     json_from_label(use->name), "field", json_from_label(use->field), "line",
+                     (int)use->line, "origin", origins[use->origin].name, "origin_file",
+                     json_from_label(use->defined_at.file), "origin_line",
+                     number_or_null(use->defined_at.line));
+}
+
+static json_t *describe_server(const struct server *server)
+{
+    const struct entry *entry = server->entry;
+    const char *host = server->fields ? written_host(entry) : NULL;
+    const string_list sent = host ? names_sent(server) : (string_list){0};
+    json_t *references = json_array();
+    FOR_EACH(use, &server->uses)
+        json_array_append(references, describe_use(use));
+    json_t *bridged = is_served_remotely(server) ? json_array() : NULL;
+    for (const struct client *const *client = clients; bridged && *client; client++) {
+        const struct wording *why = bridge_reason(*client, server);
+        if (why)
+            json_array_append(bridged,
+                              json_pack("{ss ss}", "client", (*client)->name, "reason", why->name));
+    }
+    return json_pack("{so ss so si so so so so ss? so? so}", "name", json_from_text(entry->name),
+                     "status", server_status_name(server->status), "file",
+                     json_from_label(entry->at.file), "line", (int)entry->at.line, "references",
+                     references, "env_file", json_from_label(server->env_file), "host",
+                     json_from_label(host), "sends", json_from_strings(&sent), "login",
+                     logins[server->login].name, "bridged", bridged, "clients",
+                     recipients_of(entry));
+}
+
+json_t *explain_json(const struct result *result)
+{
+    enum { VERSION = 1 };
+    const struct inputs *inputs = &result->inputs;
+    const struct profile *profile = &inputs->profile;
+    json_t *findings = json_array(), *files = json_array(), *servers = json_array();
+    for (enum level level = 0; level < LEVEL_COUNT; level++)
+        FOR_EACH(finding, &result->findings.listed[level])
+            json_array_append(findings, describe_finding(finding));
+    FOR_EACH(file, &inputs->files)
+        json_array_append(files, describe_file(file));
+    FOR_EACH(server, &result->servers) {
+        json_t *described = describe_server(server);
+        if (json_array_size(servers) < MOST_STATES)
+            json_object_update(described, summary_of(result, server).json);
+        json_array_append(servers, described);
+    }
+    json_t *workspace = json_pack("{so ss}", "path", json_from_label(inputs->workspace.path),
+                                  "step", workspace_steps[inputs->workspace.step].name);
+    json_t *chosen = json_pack(
+        "{so so so so so}", "name", json_from_label(profile->name), "rule",
+        json_from_label(profile->rule), "chosen_by", json_from_label(profile->chosen_by), "folder",
+        json_from_label(profile->folder), "home", json_from_label(profile->config_home));
+    return json_pack("{si sb sb so so so so so so sI}", "version", VERSION, "readable",
+                     !findings_have_error(&result->findings), "passes_strict",
+                     !result->findings.fails_strict, "findings", findings, "session",
+                     json_from_label(result->request->session_id), "workspace", workspace,
+                     "profile", chosen, "files", files, "servers", servers, "unlisted",
+                     (json_int_t)result->findings.unlisted + (json_int_t)result->unlisted);
+}
+
+/* The explanation for people. */
+
+enum style { PLAIN, BOLD, DIM, RED, YELLOW, CYAN };
 
 struct page {
     struct buffer text;
     enum colouring colouring;
 };
 
-/* Every string from a config comes through here, so none can bring a control character. */
-static const char *field(const json_t *object, const char *key)
+/* All text comes through here, so that none from a config can bring a control character. */
+static void add(struct page *page, enum style style, const char *text)
 {
-    const char *value = json_member_string(object, key);
-    return value ? printable(value) : NULL;
+    static const char *const codes[] = {
+        [BOLD] = "1", [DIM] = "2", [RED] = "1;31", [YELLOW] = "1;33", [CYAN] = "36"};
+    if (style != PLAIN && page->colouring == WITH_COLOUR)
+        buffer_format(&page->text, "\033[%sm%s\033[0m", codes[style], printable(text));
+    else
+        buffer_add_string(&page->text, printable(text));
 }
 
-static bool field_is(const json_t *object, const char *key, const char *value)
+static void add_line(struct page *page, enum style style, const char *text)
 {
-    return text_is(json_text(json_object_get(object, key)), value);
-}
-
-static const char *place(const json_t *object, const char *file_key, const char *line_key)
-{
-    const char *label = field(object, file_key);
-    const json_t *numbers[] = {json_object_get(object, line_key),
-                               json_object_get(object, "column")};
-    for (size_t i = 0; label && i < COUNT_OF(numbers) && json_is_integer(numbers[i]); i++)
-        label = format("%s:%lld", label, json_integer_value(numbers[i]));
-    return label;
-}
-
-static const char *painted(const struct page *page, const char *colour, const char *text)
-{
-    return page->colouring == WITH_COLOUR ? format("\033[%sm%s\033[0m", colour, text) : text;
-}
-
-static void add_line(struct page *page, const char *line)
-{
-    buffer_add_string(&page->text, line);
+    add(page, style, text);
     buffer_add_char(&page->text, '\n');
 }
 
+#define add_plain(page, ...) add_line(page, PLAIN, format(__VA_ARGS__))
+
 static void add_heading(struct page *page, const char *heading)
 {
-    add_line(page, format("%s%s", page->text.size > 0 ? "\n" : "", painted(page, BOLD, heading)));
+    add_line(page, PLAIN, "");
+    add_line(page, BOLD, heading);
 }
 
-static void add_finding(struct page *page, const json_t *finding, const char *clients)
+/* `client_names` is NULL unless the finding is a note about some clients. */
+static void add_finding(struct page *page, const struct finding *finding, const char *client_names)
 {
-    const char *level = field(finding, "level");
-    const char *colour = field_is(finding, "level", "error") ? RED : clients ? CYAN : YELLOW;
-    const char *at = place(finding, "file", "line");
-    const char *server = field(finding, "server");
-    add_line(page,
-             format("%s: %s%s%s%s", painted(page, colour, level), at ? format("%s: ", at) : "",
-                    server ? format("server \"%s\": ", server) : "",
-                    clients ? format("for %s, ", clients) : "", field(finding, "message")));
-    add_line(page, format("  fix: %s", field(finding, "cure")));
+    const enum level level = finding_level(finding->kind);
+    add(page, level == LEVEL_ERROR ? RED : client_names ? CYAN : YELLOW, level_names[level]);
+    add_plain(page, ": %s%s%s%s",
+              finding->at.file ? format("%s: ", position_label(finding->at)) : "",
+              finding->server ? format("server \"%s\": ", finding->server) : "",
+              client_names ? format("for %s, ", client_names) : "", finding->message);
+    add_plain(page, "  fix: %s", finding->cure);
 }
 
-static void add_problems(struct page *page, const json_t *explanation, const char *client)
-{
-    size_t index;
-    const json_t *finding;
-    json_array_foreach(json_object_get(explanation, "findings"), index, finding)
-        if (!field(finding, "client") || (client && field_is(finding, "client", client)))
-            add_finding(page, finding, field(finding, "client"));
-}
-
-struct text explain_problems(const json_t *explanation, const char *client,
+struct text explain_problems(const struct findings *findings, const char *client,
                              enum colouring colouring)
 {
     struct page page = {.colouring = colouring};
-    add_problems(&page, explanation, client);
+    for (enum level level = 0; level < LEVEL_COUNT; level++)
+        FOR_EACH(finding, &findings->listed[level])
+            if (!finding->client || strings_equal(finding->client, client))
+                add_finding(&page, finding, finding->client);
     return buffer_text(&page.text);
 }
 
-static void add_verdict(struct page *page, const json_t *explanation)
+/* Why the profile was chosen, with a final comma. It is empty where that goes without saying. */
+static const char *profile_source(const struct profile *profile)
 {
-    add_problems(page, explanation, NULL);
-    if (!json_is_true(json_object_get(explanation, "readable")))
-        add_line(page,
-                 painted(page, RED, "The configs cannot be read until the errors are fixed."));
-    else if (page->text.size == 0)
-        add_line(page, "No problems found.");
-}
-
-static const char *workspace_reason(const json_t *workspace)
-{
-    if (field_is(workspace, "step", "cwd"))
-        return "step 1 of 4: the recorded cwd";
-    if (field_is(workspace, "step", "override"))
-        return "step 2 of 4: the override";
-    return field_is(workspace, "step", "process") ? "step 4 of 4: the process's directory"
-                                                  : "step 3 of 4: TERMINAL_CWD";
-}
-
-/* Ends with a comma, unless it is empty. */
-static const char *profile_reason(const json_t *profile)
-{
-    if (field(profile, "rule"))
-        return format("from the rule for %s, ", field(profile, "rule"));
-    if (field_is(profile, "chosen_by", "outer-session"))
+    if (profile->rule)
+        return format("from the rule for %s, ", profile->rule);
+    if (strcmp(profile->chosen_by, "outer-session") == 0)
         return "from the outer session, ";
-    const bool goes_without_saying =
-        field_is(profile, "chosen_by", "setting") || field_is(profile, "chosen_by", "default");
-    return goes_without_saying ? "" : format("from %s, ", field(profile, "chosen_by"));
+    return is_one_of(profile->chosen_by, NAMES("setting", "default"))
+               ? ""
+               : format("from %s, ", profile->chosen_by);
 }
 
-static void add_inputs(struct page *page, const json_t *explanation)
+static void add_inputs(struct page *page, const struct result *result)
 {
-    const json_t *workspace = json_object_get(explanation, "workspace");
-    const json_t *profile = json_object_get(explanation, "profile");
+    const struct inputs *inputs = &result->inputs;
+    const struct profile *profile = &inputs->profile;
     add_heading(page, "Inputs");
-    if (field(explanation, "session"))
-        add_line(page, format("  session    %s", field(explanation, "session")));
-    add_line(page,
-             format("  workspace  %s (%s)", field(workspace, "path"), workspace_reason(workspace)));
-    if (field(profile, "name"))
-        add_line(page, format("  profile    %s (%sin %s)", field(profile, "name"),
-                              profile_reason(profile),
-                              field(profile, field(profile, "folder") ? "folder" : "home")));
-    size_t index;
-    const json_t *file;
-    json_array_foreach(json_object_get(explanation, "files"), index, file) {
-        const char *reason = field(file, "reason");
-        add_line(page, format("  %-9s  %s%s", field(file, "role"), field(file, "path"),
-                              reason ? painted(page, DIM, format(" (not used: %s)", reason)) : ""));
+    if (result->request->session_id)
+        add_plain(page, "  session    %s", result->request->session_id);
+    add_plain(page, "  workspace  %s (%s)", inputs->workspace.path,
+              workspace_steps[inputs->workspace.step].phrase);
+    if (profile->name)
+        add_plain(page, "  profile    %s (%sin %s)", profile->name, profile_source(profile),
+                  profile->folder ? profile->folder : profile->config_home);
+    FOR_EACH(file, &inputs->files) {
+        const char *reason = file->unused_because;
+        add(page, PLAIN, format("  %-9s  %s", file->role, file->path));
+        add_line(page, reason ? DIM : PLAIN, reason ? format(" (not used: %s)", reason) : "");
     }
 }
 
-static const char *origin_of(const struct page *page, const json_t *reference)
+/* A rare long cell does not count, and juts out. */
+static int widened(int width, const char *cell)
 {
-    static const struct {
-        const char *origin;
-        const char *wording;
-        bool is_trouble;
-    } wordings[] = {
-        {"unset", "not set", true},         {"not-utf8", "not UTF-8", true},
-        {"default", "its default"},         {"home", "the user's home"},
-        {"workspace", "the workspace"},     {"separator", "built in"},
-        {"session", "the session's id"},    {"source", "the source's folder"},
-        {"editor", "only an editor", true}, {"environment", "the environment"},
-    };
-    for (size_t i = 0; i < COUNT_OF(wordings); i++)
-        if (field_is(reference, "origin", wordings[i].origin))
-            return wordings[i].is_trouble ? painted(page, YELLOW, wordings[i].wording)
-                                          : wordings[i].wording;
-    const char *at = place(reference, "origin_file", "origin_line");
-    return field_is(reference, "origin", "manager") ? format("the manager named in %s", at) : at;
+    enum { WIDEST_COLUMN = 36 };
+    const int needed = (int)strlen(cell);
+    return needed > width && needed <= WIDEST_COLUMN ? needed : width;
 }
 
-static int column_width(const json_t *rows, const char *key)
+static void add_references(struct page *page, const struct server *server)
 {
-    size_t widest = 0;
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const size_t width = json_string_length(json_object_get(json_array_get(rows, i), key));
-        widest = width > widest && width <= WIDEST_COLUMN ? width : widest;
+    int field_width = 0, written_width = 0;
+    FOR_EACH(use, &server->uses) {
+        field_width = widened(field_width, use->field);
+        written_width = widened(written_width, use->written);
     }
-    return (int)widest;
-}
-
-static void add_host(struct page *page, const json_t *server)
-{
-    string_list names = {0};
-    const json_t *sends = json_object_get(server, "sends");
-    for (size_t i = 0; i < json_array_size(sends); i++)
-        string_list_add(&names, printable(json_text(json_array_get(sends, i)).data));
-    add_line(page, format("    sends %s to %s", names.count ? join(&names, ", ") : "no variable",
-                          field(server, "host")));
-}
-
-static void add_login(struct page *page, const json_t *server)
-{
-    static const char *const wordings[][2] = {
-        {"present", "logged in"},
-        {"missing", "not logged in"},
-        {"automatic", "logs in by itself, with its client's credentials"},
-        {"unknown", "may be logged in, but its URL has not been fetched"},
-        {"forbidden", "gets no login, as a project's keys could send it to another URL"},
-    };
-    for (size_t i = 0; i < COUNT_OF(wordings); i++)
-        if (field_is(server, "login", wordings[i][0]))
-            add_line(page, format("    %s", wordings[i][1]));
-}
-
-static void add_bridging(struct page *page, const json_t *bridged)
-{
-    static const char *const wordings[][2] = {
-        {"asked", "it has bridge: true"},
-        {"login", "the bridge holds its login"},
-        {"secret", "their files would hold a secret"},
-        {"transport", "they cannot speak its transport"},
-        {"filter", "they cannot express its tool filter"},
-    };
-    if (json_array_size(bridged) == 0)
-        add_line(page, "    not bridged");
-    for (size_t i = 0; i < COUNT_OF(wordings); i++) {
-        string_list names = {0};
-        for (size_t j = 0; j < json_array_size(bridged); j++)
-            if (field_is(json_array_get(bridged, j), "reason", wordings[i][0]))
-                string_list_add(&names, field(json_array_get(bridged, j), "client"));
-        if (names.count > 0)
-            add_line(page, format("    bridged, as %s: %s", wordings[i][1], join(&names, ", ")));
+    FOR_EACH(use, &server->uses) {
+        const bool is_trouble = !origin_has_value(use->origin) && use->origin != ORIGIN_DEFAULT;
+        const bool has_place = use->defined_at.file && origin_is_secret(use->origin);
+        add(page, PLAIN,
+            format("    %-*s  %-*s  <- ", field_width, use->field, written_width, use->written));
+        add(page, is_trouble ? YELLOW : PLAIN, origins[use->origin].phrase);
+        add_line(page, PLAIN, has_place ? position_label(use->defined_at) : "");
     }
 }
 
-static void add_remote_servers(struct page *page, const json_t *servers)
+static void add_server(struct page *page, const struct result *result, const struct server *server)
 {
-    bool has_heading = false;
-    size_t index;
-    const json_t *server;
-    json_array_foreach(servers, index, server) {
-        if (!json_is_array(json_object_get(server, "bridged")))
-            continue;
-        if (!has_heading)
-            add_heading(page, "How clients reach remote servers");
-        has_heading = true;
-        add_line(page, format("  %s", painted(page, BOLD, field(server, "name"))));
-        add_bridging(page, json_object_get(server, "bridged"));
-        add_login(page, server);
+    const bool is_served = server->status == SERVER_SERVED;
+    add(page, is_served ? BOLD : DIM, format("  %s", server->entry->label));
+    add_plain(page, " (%s)%s", position_label(server->entry->at),
+              is_served ? "" : format(" is left out: %s", server_status_name(server->status)));
+    if (server - result->servers.items < MOST_STATES) {
+        const struct server_summary summary = summary_of(result, server);
+        if (summary.phrases.count > 0)
+            add_plain(page, "    %s: %s", summary.state, join(&summary.phrases, ", "));
+        else if (is_served && strcmp(summary.state, "ready") != 0)
+            add_plain(page, "    %s", summary.state);
     }
-}
-
-static void add_server(struct page *page, const json_t *server)
-{
-    const bool is_served = field_is(server, "status", "served");
-    add_line(page,
-             format("  %s (%s)%s", painted(page, is_served ? BOLD : DIM, field(server, "name")),
-                    place(server, "file", "line"),
-                    is_served ? "" : format(" is left out: %s", field(server, "status"))));
-    const json_t *references = json_object_get(server, "references");
-    const int field_width = column_width(references, "field");
-    const int written_width = column_width(references, "written");
-    size_t index;
-    const json_t *reference;
-    json_array_foreach(references, index, reference)
-        add_line(page,
-                 format("    %-*s  %-*s  <- %s", field_width, field(reference, "field"),
-                        written_width, field(reference, "written"), origin_of(page, reference)));
-    if (field(server, "env_file"))
-        add_line(page, format("    env is merged over %s", field(server, "env_file")));
-    if (field(server, "host"))
-        add_host(page, server);
+    add_references(page, server);
+    if (server->env_file)
+        add_plain(page, "    env is merged over %s", server->env_file);
+    const char *host = is_served ? written_host(server->entry) : NULL;
+    const string_list sent = names_sent(server);
+    if (host)
+        add_plain(page, "    sends %s to %s", sent.count ? join(&sent, ", ") : "no variable", host);
 }
 
 /* Most notes hold for several clients; each is given once, with all their names. */
-static void add_client_notes(struct page *page, const json_t *findings)
+static void add_client_notes(struct page *page, const struct findings *findings)
 {
     struct group {
-        const json_t *note;
+        const struct finding *note;
         string_list clients;
     };
     struct table groups = {0};
-    size_t index;
-    const json_t *note;
-    json_array_foreach(findings, index, note) {
-        if (!field(note, "client"))
+    FOR_EACH(note, &findings->listed[LEVEL_NOTE]) {
+        if (!note->client)
             continue;
-        const struct text key =
-            text_of(format("%s\n%s", field(note, "server"), field(note, "message")));
-        if (!table_get(&groups, key))
-            table_put(&groups, key, arena_copy(&(struct group){note}, sizeof(struct group)));
-        string_list_add(&((struct group *)table_get(&groups, key))->clients, field(note, "client"));
+        const struct text key = text_of(format("%s\n%s", note->server, note->message));
+        struct group *group = table_slot(&groups, key, sizeof *group);
+        group->note = group->note ? group->note : note;
+        string_list_add(&group->clients, note->client);
     }
     if (table_first(&groups))
         add_heading(page, "What some clients cannot express");
@@ -280,23 +452,51 @@ static void add_client_notes(struct page *page, const json_t *findings)
     }
 }
 
-struct text explain_text(const json_t *explanation, enum colouring colouring)
+static void add_routes(struct page *page, const struct server *server)
+{
+    string_list bridged[COUNT_OF(bridge_reasons)] = {0};
+    bool is_bridged = false;
+    for (const struct client *const *client = clients; *client; client++) {
+        const struct wording *why = bridge_reason(*client, server);
+        if (why)
+            string_list_add(&bridged[why - bridge_reasons], (*client)->name);
+        is_bridged |= why != NULL;
+    }
+    add_line(page, BOLD, format("  %s", server->entry->label));
+    if (!is_bridged)
+        add_line(page, PLAIN, "    not bridged");
+    for (size_t i = 0; i < COUNT_OF(bridged); i++)
+        if (bridged[i].count > 0)
+            add_plain(page, "    bridged, as %s: %s", bridge_reasons[i].phrase,
+                      join(&bridged[i], ", "));
+    if (server->login != LOGIN_UNUSED)
+        add_plain(page, "    %s", logins[server->login].phrase);
+}
+
+struct text explain_text(const struct result *result, enum colouring colouring)
 {
     struct page page = {.colouring = colouring};
-    add_verdict(&page, explanation);
-    add_inputs(&page, explanation);
-
-    const json_t *servers = json_object_get(explanation, "servers");
-    if (json_array_size(servers) > 0)
+    buffer_add(&page.text, explain_problems(&result->findings, NULL, colouring));
+    if (findings_have_error(&result->findings))
+        add_line(&page, RED, "The configs cannot be read until the errors are fixed.");
+    else if (page.text.size == 0)
+        add_line(&page, PLAIN, "No problems found.");
+    add_inputs(&page, result);
+    if (result->servers.count > 0)
         add_heading(&page, "Servers");
-    for (size_t i = 0; i < json_array_size(servers); i++)
-        add_server(&page, json_array_get(servers, i));
-
-    add_client_notes(&page, json_object_get(explanation, "findings"));
-    add_remote_servers(&page, json_object_get(explanation, "servers"));
-    const json_int_t unlisted = json_integer_value(json_object_get(explanation, "unlisted"));
+    FOR_EACH(server, &result->servers)
+        add_server(&page, result, server);
+    add_client_notes(&page, &result->findings);
+    size_t remote_count = 0;
+    FOR_EACH(server, &result->servers)
+        if (is_served_remotely(server)) {
+            if (remote_count++ == 0)
+                add_heading(&page, "How clients reach remote servers");
+            add_routes(&page, server);
+        }
+    const size_t unlisted = result->findings.unlisted + result->unlisted;
     if (unlisted > 0)
-        add_line(&page,
-                 format("\n%lld more findings, references and servers are not listed.", unlisted));
+        buffer_format(&page.text, "\n%zu more findings, references and servers are not listed.\n",
+                      unlisted);
     return buffer_text(&page.text);
 }

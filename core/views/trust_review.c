@@ -3,8 +3,9 @@
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/views/written.h"
+#include "core/views/explanation.h"
 
+/* What is found in an entry while its strings are masked. */
 struct review {
     const struct entry *entry;
     struct table seen;
@@ -41,86 +42,68 @@ static json_t *show_scalar(void *context, const struct node *scalar, const struc
     return json_from_text(text_escaped(shown, shows_nul));
 }
 
-static void add_row(string_list *page, const char *heading, const char *value)
+static void add_row(string_list *rows, const char *heading, const char *value)
 {
     if (value)
-        string_list_add(page, format("%-9s  %s", heading, printable(value)));
+        string_list_add(rows, format("%-9s  %s", heading, printable(value)));
 }
 
 static const char *command_line(const json_t *entry)
 {
-    const char *command = json_member_string(entry, "command");
-    if (!command)
-        return NULL;
-    string_list argv = {0};
-    string_list_add(&argv, path_quoted(command));
-    const json_t *args = json_object_get(entry, "args");
-    for (size_t i = 0; i < json_array_size(args); i++)
-        string_list_add(&argv, path_quoted(json_string_value(json_array_get(args, i))));
-    return join(&argv, " ");
+    string_list argv = string_list_of(NAMES(json_member_string(entry, "command")));
+    if (argv.count > 0)
+        string_list_add_all(&argv, json_strings(json_object_get(entry, "args")));
+    FOR_EACH(word, &argv)
+        *word = path_quoted(*word);
+    return argv.count > 0 ? join(&argv, " ") : NULL;
 }
 
-static void add_pairs(string_list *page, const char *heading, json_t *map)
+static void add_pairs(string_list *rows, const char *heading, const json_t *map)
 {
-    for (void *at = json_object_iter(map); at; at = json_object_iter_next(map, at))
-        add_row(page, heading,
-                format("%s=%s", json_object_iter_key(at),
-                       json_string_value(json_object_iter_value(at))));
-}
-
-/* A helper runs a command, and a client's own keys may widen what the server is allowed. */
-static void add_other_keys(string_list *page, json_t *entry)
-{
-    static const char *const shown_elsewhere[] = {
-        "command", "args", "cwd", "env", "envFile", "url", "headers", "type", "description", NULL};
-    const char *key;
-    json_t *value;
-    json_object_foreach(entry, key, value)
-        if (!is_one_of(key, shown_elsewhere))
-            add_row(page, strcasestr(key, "helper") ? "runs" : "sets",
-                    format("%s: %s", key,
-                           json_is_string(value) ? json_string_value(value) : json_line(value)));
-}
-
-static void add_server(string_list *page, const struct entry *server)
-{
-    struct review review = {server};
-    json_t *entry = node_to_json(server->node, show_scalar, &review);
-    add_row(page, "runs", command_line(entry));
-    add_row(page, "in", json_member_string(entry, "cwd"));
-    add_pairs(page, "env", json_object_get(entry, "env"));
-    add_row(page, "reads", json_member_string(entry, "envFile"));
-    add_row(page, "url", json_member_string(entry, "url"));
-    add_row(page, "host", written_host(server));
-    add_pairs(page, "header", json_object_get(entry, "headers"));
-    add_other_keys(page, entry);
-    add_row(page, "reads", review.files.count > 0 ? join(&review.files, ", ") : NULL);
-    add_row(page, "variables", review.names.count > 0 ? join(&review.names, ", ") : NULL);
-    if (review.hides_text)
-        add_row(page, "note", "<redacted> hides what looks like a secret: check it in the file");
+    FOR_EACH_JSON(pair, map)
+        add_row(rows, heading, format("%s=%s", pair.key, json_string_value(pair.value)));
 }
 
 static string_list rows_of(const struct entry *server)
 {
     string_list rows = {0};
-    if (server->status == SERVER_SERVED)
-        add_server(&rows, server);
+    if (server->status != SERVER_SERVED)
+        return rows;
+    struct review review = {server};
+    const json_t *entry = node_to_json(server->node, show_scalar, &review);
+    add_row(&rows, "runs", command_line(entry));
+    add_row(&rows, "in", json_member_string(entry, "cwd"));
+    add_pairs(&rows, "env", json_object_get(entry, "env"));
+    add_row(&rows, "reads", json_member_string(entry, "envFile"));
+    add_row(&rows, "url", json_member_string(entry, "url"));
+    add_row(&rows, "host", written_host(server));
+    add_pairs(&rows, "header", json_object_get(entry, "headers"));
+    /* A helper runs a command, and a client's own keys may widen what the server is allowed. */
+    FOR_EACH_JSON(other, entry) {
+        const char *string = json_string_value(other.value);
+        if (!is_one_of(other.key, NAMES("command", "args", "cwd", "env", "envFile", "url",
+                                        "headers", "type", "description")))
+            add_row(&rows, strcasestr(other.key, "helper") ? "runs" : "sets",
+                    format("%s: %s", other.key, string ? string : json_line(other.value)));
+    }
+    add_row(&rows, "reads", review.files.count > 0 ? join(&review.files, ", ") : NULL);
+    add_row(&rows, "variables", review.names.count > 0 ? join(&review.names, ", ") : NULL);
+    if (review.hides_text)
+        add_row(&rows, "note", "<redacted> hides what looks like a secret: check it in the file");
     return rows;
 }
 
-static const char *title_of(const struct entry *server)
+static const char *remark_on(const struct entry *server)
 {
-    const char *remark = "";
     if (server->status == SERVER_DISABLED)
-        remark = " (disabled, and so is any server of yours by that name)";
-    else if (server->status == SERVER_MALFORMED)
-        remark = " (malformed, so left out)";
-    else if (!node_get(server->node, "command") && !node_get(server->node, "url"))
-        remark = " (changes your server of that name)";
-    return format("%s%s", printable(server->label), remark);
+        return " (disabled, and so is any server of yours by that name)";
+    if (server->status == SERVER_MALFORMED)
+        return " (malformed, so left out)";
+    const bool is_whole = node_get(server->node, "command") || node_get(server->node, "url");
+    return is_whole ? "" : " (changes your server of that name)";
 }
 
-/* Of the entry as written, since a change may lie in what a row masks. */
+/* The digest is of the entry as written, since a change may lie in what a row masks. */
 static const char *digest_of_whole(const struct entry *server)
 {
     return digest_of(
@@ -130,9 +113,8 @@ static const char *digest_of_whole(const struct entry *server)
 /* The text of a masked row is kept only where it says what runs or where secrets go. */
 static json_t *what_to_keep(const char *row)
 {
-    const struct text heading = {row, strcspn(row, " ")};
-    return is_one_of(text_string(heading), NAMES("runs", "in", "reads", "url")) ? json_string(row)
-                                                                                : json_true();
+    const char *heading = text_string((struct text){row, strcspn(row, " ")});
+    return is_one_of(heading, NAMES("runs", "in", "reads", "url")) ? json_string(row) : json_true();
 }
 
 json_t *review_fingerprint(const entry_list *servers)
@@ -148,29 +130,19 @@ json_t *review_fingerprint(const entry_list *servers)
     return fingerprint;
 }
 
-static void add_old_rows(struct buffer *page, const string_list *rows, json_t *known)
-{
-    json_t *gone = json_copy(known);
-    FOR_EACH(row, rows)
-        json_object_del(gone, digest_of(text_of(*row)));
-    const char *digest;
-    json_t *row;
-    json_object_foreach(gone, digest, row)
-        if (json_is_string(row))
-            buffer_add_string(page, format("-   %s\n", printable(json_string_value(row))));
-}
-
 static void add_changes(struct buffer *page, const struct entry *server, json_t *fingerprint)
 {
     json_t *known = json_object_getn(fingerprint, server->name.data, server->name.size);
     const bool is_changed = known && !json_object_get(known, digest_of_whole(server));
-    buffer_add_string(page, format("%c %s%s\n", fingerprint && !known ? '+' : ' ', title_of(server),
-                                   is_changed ? " (changed)" : ""));
+    buffer_format(page, "%c %s%s%s\n", fingerprint && !known ? '+' : ' ', printable(server->label),
+                  remark_on(server), is_changed ? " (changed)" : "");
     const string_list rows = rows_of(server);
-    add_old_rows(page, &rows, known);
+    FOR_EACH_JSON(old, known)
+        if (json_is_string(old.value) && !string_list_has(&rows, json_string_value(old.value)))
+            buffer_format(page, "-   %s\n", printable(json_string_value(old.value)));
     FOR_EACH(row, &rows) {
         const bool is_new = fingerprint && !json_object_get(known, digest_of(text_of(*row)));
-        buffer_add_string(page, format("%c   %s\n", is_new ? '+' : ' ', *row));
+        buffer_format(page, "%c   %s\n", is_new ? '+' : ' ', *row);
     }
 }
 
@@ -184,12 +156,7 @@ struct text review_changes(const entry_list *servers, json_t *fingerprint)
     }
     if (servers->count == 0)
         buffer_add_string(&page, "  no servers\n");
-    for (void *at = json_object_iter(gone); at; at = json_object_iter_next(gone, at))
-        buffer_add_string(&page, format("- %s\n", printable(text_label(table_key(at)))));
+    FOR_EACH_JSON(server, gone)
+        buffer_format(&page, "- %s\n", printable(text_label(text_of(server.key))));
     return buffer_text(&page);
-}
-
-struct text review_servers(const entry_list *servers)
-{
-    return review_changes(servers, NULL);
 }

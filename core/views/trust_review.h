@@ -3,8 +3,6 @@
 
 #include "core/config/entry.h"
 
-struct text review_servers(const entry_list *servers);
-
 /*
  * What to keep of a review, to tell later what has changed: names, digests, and the masked lines
  * that say what runs and which URL is called.

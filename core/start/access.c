@@ -1,32 +1,18 @@
 #include "core/start/access.h"
 
-#include "core/clients/audience.h"
-#include "core/clients/translation.h"
 #include "core/base/path.h"
 #include "core/clients/known_clients.h"
 
 enum { MOST_NESTED_SHELLS = 4 };
 
-static const char *client_called(const char *path)
+static struct calling_program program_called(const char *path, pid_t pid, string_list argv)
 {
     struct text name = path_basename(path);
     /* A script may have an extension, and Electron joins all its arguments into the first. */
     name.size = text_span_until(name, ". ");
     const char *program = text_string(name);
     const struct client *client = client_for_program(program);
-    client = client ? client : client_named(program);
-    return client ? client->name : NULL;
-}
-
-static bool is_shell(const char *name)
-{
-    return is_one_of(name, NAMES("sh", "dash", "bash", "zsh", "fish"));
-}
-
-static bool is_interpreter(const char *name)
-{
-    return is_one_of(name, NAMES("node", "nodejs", "bun")) || is_shell(name) ||
-           text_starts_with(text_of(name), "python");
+    return (struct calling_program){pid, program, client ? client : client_named(program), argv};
 }
 
 /* Gives the script that an interpreter runs, or "-c" if it was given a command, or "". */
@@ -42,22 +28,30 @@ static const char *script_of(const string_list *argv)
     return "";
 }
 
-const char *client_of_process(pid_t pid)
+struct calling_program program_of_process(pid_t pid)
 {
     struct process_command command;
     for (int shells = 0; shells <= MOST_NESTED_SHELLS && process_command(pid, &command) == 0;
          shells++, pid = command.parent) {
-        const char *client = client_called(command.name);
-        if (client || command.argv.count == 0)
-            return client;
+        const struct calling_program named = program_called(command.name, pid, command.argv);
+        if (named.client || command.argv.count == 0)
+            return named;
         const char *program = text_string(path_basename(command.argv.items[0]));
-        if (!is_interpreter(program))
-            return client_called(program);
-        const char *script = script_of(&command.argv);
-        if (!is_shell(program) || strcmp(script, "-c") != 0)
-            return client_called(script);
+        const bool is_shell = is_one_of(program, NAMES("sh", "dash", "bash", "zsh", "fish"));
+        const bool is_interpreter = is_shell ||
+                                    is_one_of(program, NAMES("node", "nodejs", "bun")) ||
+                                    starts_with(program, "python");
+        const char *script = is_interpreter ? script_of(&command.argv) : program;
+        if (!is_shell || strcmp(script, "-c") != 0)
+            return program_called(script, pid, command.argv);
     }
-    return NULL;
+    return (struct calling_program){.name = ""};
+}
+
+const char *client_of_process(pid_t pid)
+{
+    const struct client *client = program_of_process(pid).client;
+    return client ? client->name : NULL;
 }
 
 struct access_record access_record_for(const struct result *result, enum access_event event)
@@ -66,49 +60,12 @@ struct access_record access_record_for(const struct result *result, enum access_
                                   .profile = result->inputs.profile.name};
 }
 
-struct secrets_seen {
-    struct table names;
-    bool has_any;
-};
-
-static void see_piece(const struct piece *piece, void *context)
-{
-    struct secrets_seen *seen = context;
-    table_put(&seen->names, piece->name, piece);
-    seen->has_any = true;
-}
-
-static void see_value(struct secrets_seen *seen, const struct value *value)
-{
-    value_visit_secrets(value, see_piece, seen);
-    seen->has_any = seen->has_any || value_needs_hiding(value);
-}
-
-static void see_server(struct secrets_seen *seen, const struct view *view,
-                       const struct server *server)
-{
-    if (view->kind->secrets == SHOWS_ALL_SECRETS &&
-        (!view->client || client_speaks(view->client, server->transport)))
-        see_value(seen, server->fields);
-    if (view->kind->secrets != SHOWS_UNDEFERRED_SECRETS)
-        return;
-    const enum route route = route_of(view->client, server, IN_LAUNCH_FILE);
-    FOR_EACH(part, &server->parts)
-        if (route_leaves_in_entry(route, view->client, server, part))
-            see_value(seen, part->value);
-}
-
 bool access_record_of_view(const struct view *view, const struct result *result,
                            struct access_record *record)
 {
-    struct secrets_seen seen = {0};
-    result = view_result(view, result, &(struct findings){0});
-    FOR_EACH(server, &result->servers)
-        if (server->status == SERVER_SERVED && client_gets(view->client, server->entry))
-            see_server(&seen, view, server);
+    const struct value shown = view_plain_values(view, result);
     *record = access_record_for(result, ACCESS_RENDER);
     record->client = view->client ? view->client->name : result->request->client;
-    for (void *at = table_first(&seen.names); at; at = table_next(&seen.names, at))
-        string_list_add(&record->secrets, text_string(table_key(at)));
-    return seen.has_any;
+    record->secrets = value_secret_names(&shown);
+    return record->secrets.count > 0 || value_spells_secret(&shown);
 }

@@ -1,14 +1,22 @@
 /* What the access log needs to know: which client is asking, and which secrets it is given. */
 #pragma once
 
-#include "core/views/views.h"
 #include "core/resolve/resolve.h"
 #include "core/state/access_log.h"
+#include "core/views/views.h"
 
-/*
- * Gives the name of the client that this process is, or NULL. It goes by the program's name, and
- * looks through `sh -c` to the parent, since clients run helpers and their agents' commands so.
- */
+/* The program behind a process. */
+struct calling_program {
+    pid_t pid;
+    const char *name;            /* of the program or its script; it is empty if unknown */
+    const struct client *client; /* NULL unless that is a known client's name */
+    string_list argv;
+};
+
+/* This looks through `sh -c` to the parent, since that is how many clients run their servers. */
+struct calling_program program_of_process(pid_t pid);
+
+/* The name of that program's client, or NULL. */
 const char *client_of_process(pid_t pid);
 
 /* Gives a record of the result's folder and profile, with no client and no secrets. */

@@ -1,16 +1,17 @@
-/* Between resolving and printing: the secrets that a view needs from managers, and no others. */
+/* Fetches from managers the secrets that a view or a server needs, and no others. */
 #pragma once
 
-#include "core/views/views.h"
 #include "core/resolve/resolve.h"
 #include "core/secrets/fetch.h"
-
-/* Whether the view shows a secret that has yet to be fetched. */
-bool view_needs_manager(const struct view *view, const struct result *result);
+#include "core/views/views.h"
 
 /* Fetches what the view needs, and resolves again. Returns false if some of it is still missing. */
 bool view_fetch_secrets(const struct view *view, struct result *result,
                         const struct fetch_options *options);
+
+/* The same for one server. Gives it as it is then resolved, or NULL if that has failed. */
+const struct server *server_fetch_secrets(struct result *result, const struct server *server,
+                                          const struct fetch_options *options);
 
 /* The same for these secrets. */
 void result_fetch_secrets(struct result *result, const secret_list *secrets,

@@ -4,23 +4,24 @@
 
 enum { LARGEST_IDLE_CAPACITY = 128 * 1024 };
 
-bool bytes_reserve(struct bytes *bytes, size_t extra)
+void *heap_alloc(size_t size)
 {
-    const size_t needed = bytes->size + extra + 1;
-    if (needed <= bytes->capacity)
-        return true;
-    const size_t capacity = needed > 2 * bytes->capacity ? needed : 2 * bytes->capacity;
-    char *data = realloc(bytes->data, capacity);
-    if (!data)
-        return false;
-    *bytes = (struct bytes){data, bytes->size, capacity};
-    return true;
+    void *memory = calloc(1, size);
+    if (!memory)
+        arena_exhausted();
+    return memory;
 }
 
 bool bytes_add(struct bytes *bytes, struct text text)
 {
-    if (!bytes_reserve(bytes, text.size))
-        return false;
+    const size_t needed = bytes->size + text.size + 1;
+    if (needed > bytes->capacity) {
+        const size_t capacity = needed > 2 * bytes->capacity ? needed : 2 * bytes->capacity;
+        char *data = realloc(bytes->data, capacity);
+        if (!data)
+            return false;
+        *bytes = (struct bytes){data, bytes->size, capacity};
+    }
     if (text.size > 0)
         memcpy(bytes->data + bytes->size, text.data, text.size);
     bytes->size += text.size;
@@ -57,7 +58,21 @@ void bytes_free(struct bytes *bytes)
     *bytes = (struct bytes){0};
 }
 
+void bytes_free_all(struct bytes *const *list)
+{
+    while (*list)
+        bytes_free(*list++);
+}
+
 struct text bytes_text(const struct bytes *bytes)
 {
     return (struct text){bytes->data ? bytes->data : "", bytes->size};
+}
+
+string_list bytes_split(const struct bytes *bytes, char separator)
+{
+    string_list pieces = {0};
+    for (struct text rest = bytes_text(bytes); rest.size > 0;)
+        string_list_add(&pieces, text_string(text_take_until(&rest, separator)));
+    return pieces;
 }

@@ -4,149 +4,63 @@
 #include <malloc.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <stdlib.h>
 
-#include "core/base/json.h"
 #include "core/base/limits.h"
-#include "core/config/secret_name.h"
-#include "core/system/child.h"
-#include "core/http/headers.h"
-#include "core/oauth/login.h"
+#include "core/system/clock.h"
 
-enum {
-    CONNECT_SECONDS = 20,
-    ERROR_BODY_SECONDS = 2,
-    ERROR_BODY_BYTES = MEBIBYTE,
-    UNACKNOWLEDGED_MILLISECONDS = 60000,
-    IDLE_CONNECTIONS = 8,
-    LASTING_STREAMS = 2,
-    SAFE_IDLE_SECONDS = 3,
-};
+enum { CONNECT_SECONDS = 20, UNACKNOWLEDGED_MILLISECONDS = 60000, MOST_REDIRECTS = 5 };
+enum { ERROR_BODY_SECONDS = 2, ERROR_BODY_BYTES = MEBIBYTE };
+enum { IDLE_CONNECTIONS = 8, LASTING_STREAMS = 2, SAFE_IDLE_SECONDS = 3 };
 
-struct transfer_pool {
-    const struct remote_server *server;
-    const struct redactor *redactor;
-    size_t limit;
-    struct network network;
-    CURLM *multi;
-    size_t open_count, most_open; /* of transfers; the latter since memory was last given back */
-    string_list headers;          /* the entry's */
-    bool has_secret_header;       /* among them, by its name */
-    bool has_plain_proxy;         /* which gets each request itself, with no tunnel */
-    bool needs_bundle;            /* of the system's authorities, as its folder was not enough */
-    struct login *login;          /* NULL if the entry authorizes itself */
-};
-
-struct transfer {
-    struct transfer_pool *pool;
-    CURL *handle;
-    struct curl_slist *header_list;
-    struct bytes url;
-    struct bytes headers; /* the plan's, each with a newline */
-    struct bytes token;
-    unsigned long token_serial;
-    bool may_repeat;
-    bool was_rejected;
-    bool skips_bundle;
-    int redirects;
-
-    /* Of the present attempt. libcurl's callbacks set these. */
-    bool was_sent;
-    long status;
-    struct bytes body;
-    double deadline; /* for the connection, and later for the body of an error */
-    bool is_over;
-    CURLcode result;
-
-    struct bytes obstacle; /* a login's error, which kept it from being sent */
-};
-
-bool status_is_success(long status)
+struct fault http_pool_open(struct http_pool *pool, const struct environment *environment,
+                            struct tls_files tls, const char *url)
 {
-    return status >= HTTP_OK && status < HTTP_MULTIPLE_CHOICES;
-}
-
-static void add_entry_header(struct transfer_pool *pool, const char *name, struct text value)
-{
-    const bool is_authorization = text_is_any_case(text_of(name), "Authorization");
-    /* An empty one is what ${TOKEN:-} leaves, and would stand in the way of a login. */
-    if (is_authorization && value.size == 0)
-        return;
-    if (is_authorization)
-        pool->login = NULL;
-    pool->has_secret_header |= value.size > 0 && name_is_secret(text_of(name), SUSPECT_SURELY);
-    string_list_add(&pool->headers, header_line(name, text_string(value)));
-}
-
-static struct fault read_entry(struct transfer_pool *pool)
-{
-    const struct remote_server *server = pool->server;
-    struct url url;
-    struct fault fault = http_url_parse(server->url, &url);
-    if (url.userinfo.size == 0)
-        pool->login = login_open(&server->login, &server->variables);
-    const char *name;
-    json_t *value;
-    json_object_foreach(server->headers, name, value) {
-        fault = fault.cause ? fault : header_fault(name, text_trim(json_text(value)));
-        add_entry_header(pool, name, text_trim(json_text(value)));
-    }
+    struct url parsed;
+    if (!url_parse(text_of(url), &parsed) ||
+        !(text_is_any_case(parsed.scheme, "http") || text_is_any_case(parsed.scheme, "https")))
+        return (struct fault){"its url is no valid http or https address", "check the url"};
+    const struct fault fault = network_open(&pool->network, environment, tls, &parsed);
+    if (fault.cause)
+        return fault;
+    pool->has_plain_proxy = text_is_any_case(parsed.scheme, "http") && pool->network.proxy[0];
+    pool->multi = libcurl.multi_init();
+    pool->cookies = libcurl.share_init();
+    if (!pool->multi || !pool->cookies)
+        arena_exhausted();
+    libcurl.multi_setopt(pool->multi, CURLMOPT_MAXCONNECTS, (long)IDLE_CONNECTIONS);
+    libcurl.share_setopt(pool->cookies, CURLSHOPT_SHARE, CURL_LOCK_DATA_COOKIE);
     return fault;
 }
 
-static void release_pool(void *resource)
+void http_pool_close(struct http_pool *pool)
 {
-    const struct transfer_pool *pool = resource;
     if (pool->multi)
         libcurl.multi_cleanup(pool->multi);
+    if (pool->cookies)
+        libcurl.share_cleanup(pool->cookies);
+    *pool = (struct http_pool){0};
 }
 
-struct transfer_pool *transfer_pool_open(const struct remote_server *server, size_t limit,
-                                         const struct redactor *redactor, struct fault *fault)
+void http_pool_wait(const struct http_pool *pool, struct pollfd *fds, size_t count, double deadline)
 {
-    struct transfer_pool *pool = arena_resource(sizeof *pool, release_pool);
-    *pool = (struct transfer_pool){server, redactor, limit};
-    *fault = read_entry(pool);
-    if (!fault->cause)
-        *fault = network_open(&server->variables, &pool->network);
-    if (fault->cause)
-        return NULL;
-    const struct url url = url_split(text_of(server->url));
-    pool->has_plain_proxy =
-        text_is_any_case(url.scheme, "http") && network_proxy_for(&pool->network, &url)[0];
-    pool->multi = libcurl.multi_init();
-    if (!pool->multi)
-        arena_exhausted();
-    libcurl.multi_setopt(pool->multi, CURLMOPT_MAXCONNECTS, (long)IDLE_CONNECTIONS);
-    return pool;
+    struct curl_waitfd waited[MOST_POOL_FDS];
+    for (size_t i = 0; i < count; i++)
+        waited[i] = (struct curl_waitfd){fds[i].fd, fds[i].events == POLLOUT ? CURL_WAIT_POLLOUT
+                                                                             : CURL_WAIT_POLLIN};
+    const int milliseconds = deadline > 0 ? deadline_milliseconds(deadline) : INT_MAX;
+    libcurl.multi_poll(pool->multi, waited, (unsigned)count, milliseconds, NULL);
+    for (size_t i = 0; i < count; i++)
+        fds[i].revents = (short)(waited[i].revents ? fds[i].events : 0);
 }
 
-bool transfer_pool_has_another_login(struct transfer_pool *pool)
-{
-    return pool->login && login_is_another(pool->login);
-}
-
-void transfer_pool_wait(struct transfer_pool *pool, struct wait wait)
-{
-    struct curl_waitfd fds[MOST_WAITED_FDS];
-    for (size_t i = 0; i < wait.count; i++)
-        fds[i] = (struct curl_waitfd){
-            wait.fds[i].fd, wait.fds[i].events == POLLOUT ? CURL_WAIT_POLLOUT : CURL_WAIT_POLLIN};
-    const int milliseconds = deadline_milliseconds(wait.deadline);
-    libcurl.multi_poll(pool->multi, fds, (unsigned)wait.count,
-                       milliseconds < 0 ? INT_MAX : milliseconds, NULL);
-    for (size_t i = 0; i < wait.count; i++)
-        wait.fds[i].revents = (short)(fds[i].revents ? wait.fds[i].events : 0);
-}
-
-void transfer_pool_perform(struct transfer_pool *pool)
+void http_pool_perform(const struct http_pool *pool)
 {
     int count = 0;
     libcurl.multi_perform(pool->multi, &count);
     for (const CURLMsg *done; (done = libcurl.multi_info_read(pool->multi, &count));) {
         struct transfer *transfer = NULL;
         libcurl.easy_getinfo(done->easy_handle, CURLINFO_PRIVATE, (char **)&transfer);
-        transfer->is_over = true;
+        transfer->has_result = true;
         transfer->result = done->data.result;
     }
 }
@@ -173,15 +87,17 @@ static int before_sending(void *context, char *peer, char *own, int peer_port, i
     return CURL_PREREQFUNC_OK;
 }
 
+/* Takes the status at the blank line that ends the headers, unless it is an interim 1xx. */
 static size_t on_header(const char *data, size_t one, size_t size, void *context)
 {
     struct transfer *transfer = context;
-    if (text_trim((struct text){data, one * size}).size > 0 ||
-        handle_status(transfer->handle) < HTTP_OK)
-        return size;
-    transfer->status = handle_status(transfer->handle);
-    if (!status_is_success(transfer->status))
-        transfer->deadline = clock_seconds() + ERROR_BODY_SECONDS;
+    long status = 0;
+    if (size <= strlen("\r\n") && text_trim((struct text){data, one * size}).size == 0)
+        libcurl.easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &status);
+    if (status >= HTTP_OK) {
+        transfer->status = status;
+        transfer->deadline = status_is_success(status) ? 0 : clock_seconds() + ERROR_BODY_SECONDS;
+    }
     return size;
 }
 
@@ -194,237 +110,201 @@ static size_t on_body(const char *data, size_t one, size_t size, void *context)
     return fits && bytes_add(&transfer->body, (struct text){data, one * size}) ? size : 0;
 }
 
-static CURL *new_handle(const struct transfer_pool *pool)
+static void open_handle(struct transfer *transfer)
 {
-    CURL *handle = handle_new(&pool->network);
-    /* libcurl's timer for this outlasts the connecting, and would wake an idle bridge. */
-    libcurl.easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, 0L);
+    CURL *handle = transfer->handle = libcurl.easy_init();
+    if (!handle)
+        arena_exhausted();
+    libcurl.easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+    libcurl.easy_setopt(handle, CURLOPT_USERAGENT, "mcpconf/" MCPCONF_VERSION);
+    libcurl.easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "");
+    libcurl.easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    libcurl.easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    /* Otherwise a time-out waits for getaddrinfo(), which hangs while a VPN is down. */
+    libcurl.easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);
+    /* The kernel then notices a peer that vanished, with no timer in this process. */
+    libcurl.easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
     libcurl.easy_setopt(handle, CURLOPT_SOCKOPTFUNCTION, on_socket);
     libcurl.easy_setopt(handle, CURLOPT_PREREQFUNCTION, before_sending);
     libcurl.easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
     libcurl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
-    return handle;
-}
-
-/*
- * A request that meets its connection in mid-close is lost, unless it may be repeated. Node.js,
- * uvicorn and Apache close one after five idle seconds, and tinyproxy unannounced after each reply.
- */
-static void avoid_closing_connections(const struct transfer *transfer)
-{
-    if (transfer->may_repeat)
-        return;
-    libcurl.easy_setopt(transfer->handle, CURLOPT_MAXAGE_CONN, (long)SAFE_IDLE_SECONDS);
-    libcurl.easy_setopt(transfer->handle, CURLOPT_FRESH_CONNECT,
-                        (long)transfer->pool->has_plain_proxy);
-}
-
-static string_list all_headers(const struct transfer *transfer)
-{
-    string_list headers = {0};
-    for (struct text rest = bytes_text(&transfer->headers); rest.size > 0;)
-        string_list_add(&headers, text_string(text_take_until(&rest, '\n')));
-    headers_add_missing(&headers, &transfer->pool->headers);
-    if (transfer->token.size > 0)
-        string_list_add(&headers, format("Authorization: Bearer %s", transfer->token.data));
-    return headers;
-}
-
-static void attempt(struct transfer *transfer)
-{
-    const string_list headers = all_headers(transfer);
-    libcurl.multi_remove_handle(transfer->pool->multi, transfer->handle);
-    handle_set_url(transfer->handle, &transfer->pool->network, transfer->url.data);
-    handle_set_headers(transfer->handle, &headers, &transfer->header_list);
-    bytes_drop(&transfer->body, transfer->body.size);
-    transfer->was_sent = transfer->is_over = false;
-    transfer->status = 0;
-    transfer->deadline = clock_seconds() + CONNECT_SECONDS;
-    if (libcurl.multi_add_handle(transfer->pool->multi, transfer->handle) != CURLM_OK)
-        arena_exhausted();
-}
-
-static void attempt_with(struct transfer *transfer, struct login_answer login)
-{
-    if (login.error) {
-        bytes_set(&transfer->obstacle, text_of(login.error));
-        return;
-    }
-    bytes_set(&transfer->token, text_of(login.token ? login.token : ""));
-    transfer->token_serial = login.serial;
-    attempt(transfer);
-}
-
-struct transfer *transfer_start(struct transfer_pool *pool, const struct transfer_plan *plan)
-{
-    struct transfer *transfer = malloc(sizeof *transfer);
-    if (!transfer)
-        arena_exhausted();
-    *transfer = (struct transfer){pool, new_handle(pool), .may_repeat = plan->may_repeat};
-    pool->open_count++;
-    pool->most_open = pool->open_count > pool->most_open ? pool->open_count : pool->most_open;
     const CURLoption contexts[] = {CURLOPT_PRIVATE, CURLOPT_PREREQDATA, CURLOPT_HEADERDATA,
                                    CURLOPT_WRITEDATA};
     for (size_t i = 0; i < COUNT_OF(contexts); i++)
-        libcurl.easy_setopt(transfer->handle, contexts[i], transfer);
-    transfer->skips_bundle =
-        !pool->needs_bundle && network_skip_bundle(&pool->network, transfer->handle);
-    avoid_closing_connections(transfer);
-    handle_set_method(transfer->handle, plan->method, plan->body);
-    bytes_set(&transfer->url, text_of(plan->url));
-    bytes_set(&transfer->headers, text_of(join(&plan->headers, "\n")));
-    attempt_with(transfer, pool->login ? login_token(pool->login) : (struct login_answer){0});
-    return transfer;
+        libcurl.easy_setopt(handle, contexts[i], transfer);
 }
 
-/* Unasked, glibc gives back only the top of its heap, so a burst's connections would stay resident.
- */
-static void count_closed(struct transfer_pool *pool)
+static void set_headers(struct transfer *transfer, string_list lines)
 {
-    if (--pool->open_count > LASTING_STREAMS || pool->most_open <= IDLE_CONNECTIONS)
+    /* libcurl would wait a second for "100 Continue" before a large body. */
+    string_list_add(&lines, "Expect:");
+    FOR_EACH(line, &lines) {
+        struct curl_slist *longer = libcurl.slist_append(transfer->headers, *line);
+        if (!longer)
+            arena_exhausted();
+        transfer->headers = longer;
+    }
+    libcurl.easy_setopt(transfer->handle, CURLOPT_HTTPHEADER, transfer->headers);
+    /* libcurl would send the request's own Cookie header as a second one. */
+    if (has_header_like(&lines, "Cookie"))
         return;
-    pool->most_open = 0;
-    malloc_trim(0);
+    libcurl.easy_setopt(transfer->handle, CURLOPT_SHARE, transfer->pool->cookies);
+    /* The empty name switches cookies on, and reads no file. */
+    libcurl.easy_setopt(transfer->handle, CURLOPT_COOKIEFILE, "");
+    if (transfer->pool->has_old_cookies)
+        libcurl.easy_setopt(transfer->handle, CURLOPT_COOKIELIST, "ALL");
+    transfer->pool->has_old_cookies = false;
+}
+
+/* Sends the request to that URL, for the first time or in place of the last attempt. */
+static void attempt(struct transfer *transfer, const char *url)
+{
+    const struct http_pool *pool = transfer->pool;
+    libcurl.multi_remove_handle(pool->multi, transfer->handle);
+    network_configure(&pool->network, transfer->handle);
+    bytes_set(&transfer->url, text_of(url));
+    bytes_drop(&transfer->body, transfer->body.size);
+    transfer->has_bundle = pool->network.needs_bundle;
+    transfer->was_sent = transfer->has_result = false;
+    transfer->status = 0;
+    transfer->result = CURLE_OK;
+    /* libcurl's own timer for this outlasts the connecting, and would wake an idle bridge. */
+    transfer->deadline = clock_seconds() + CONNECT_SECONDS;
+    if (libcurl.easy_setopt(transfer->handle, CURLOPT_URL, url) != CURLE_OK ||
+        libcurl.multi_add_handle(pool->multi, transfer->handle) != CURLM_OK)
+        arena_exhausted();
+}
+
+void transfer_start(struct transfer *transfer, struct http_pool *pool,
+                    const struct http_request *request)
+{
+    *transfer = (struct transfer){.pool = pool, .may_repeat = request->may_repeat};
+    open_handle(transfer);
+    pool->open_count++;
+    pool->most_open = pool->open_count > pool->most_open ? pool->open_count : pool->most_open;
+    CURL *handle = transfer->handle;
+    libcurl.easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
+    if (strcmp(request->method, "POST") == 0) {
+        libcurl.easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
+        libcurl.easy_setopt(handle, CURLOPT_POSTFIELDS, request->body.data);
+    }
+    /*
+     * A request that is sent on a connection just as the server closes it is lost, unless it may be
+     * repeated. So other requests avoid connections that are about to close. Node.js, uvicorn and
+     * Apache close one after five idle seconds, and tinyproxy unannounced after each reply.
+     */
+    if (!request->may_repeat) {
+        libcurl.easy_setopt(handle, CURLOPT_MAXAGE_CONN, (long)SAFE_IDLE_SECONDS);
+        libcurl.easy_setopt(handle, CURLOPT_FRESH_CONNECT, (long)pool->has_plain_proxy);
+    }
+    set_headers(transfer, request->headers);
+    attempt(transfer, request->url);
 }
 
 void transfer_close(struct transfer *transfer)
 {
-    if (!transfer)
+    struct http_pool *pool = transfer->pool;
+    if (!transfer->handle)
         return;
-    libcurl.multi_remove_handle(transfer->pool->multi, transfer->handle);
+    libcurl.multi_remove_handle(pool->multi, transfer->handle);
     libcurl.easy_cleanup(transfer->handle);
-    libcurl.slist_free_all(transfer->header_list);
-    struct bytes *const all[] = {&transfer->url, &transfer->headers, &transfer->token,
-                                 &transfer->body, &transfer->obstacle};
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        bytes_free(all[i]);
-    count_closed(transfer->pool);
-    free(transfer);
+    libcurl.slist_free_all(transfer->headers);
+    BYTES_FREE_ALL(&transfer->url, &transfer->body);
+    *transfer = (struct transfer){0};
+    /* Unasked, glibc gives back only the top of its heap, so a burst would stay resident. */
+    if (--pool->open_count <= LASTING_STREAMS && pool->most_open > IDLE_CONNECTIONS) {
+        pool->most_open = 0;
+        malloc_trim(0);
+    }
 }
 
-static struct transfer_news failed(struct failure failure)
+const char *transfer_location(const struct transfer *transfer)
 {
-    return (struct transfer_news){.is_over = true, .failure = failure};
+    const char *location = NULL, *method = NULL;
+    libcurl.easy_getinfo(transfer->handle, CURLINFO_REDIRECT_URL, &location);
+    libcurl.easy_getinfo(transfer->handle, CURLINFO_EFFECTIVE_METHOD, &method);
+    /* A 303 says that the request was carried out, so a POST must not be sent again. */
+    if (!location || (transfer->status == HTTP_SEE_OTHER && strcmp(method, "GET") != 0))
+        return NULL;
+    return text_string(text_of(location));
 }
 
-static struct transfer_news obstructed(const struct transfer *transfer)
+static struct fault refuse_redirect(const struct transfer *transfer, const char *location)
 {
-    const char *error = text_string(bytes_text(&transfer->obstacle));
-    return failed(
-        (struct failure){{error}, strstr(error, "mcpconf login") ? FAILURE_LOGIN : FAILURE_OTHER});
+    const struct url source = url_split(bytes_text(&transfer->url));
+    struct url target;
+    if (!url_parse(text_of(location), &target))
+        return (struct fault){"it redirects to an invalid address", "check the url"};
+    if (!url_same_origin(&source, &target))
+        return (struct fault){format("it redirects to %s://%s, where its headers may not follow",
+                                     text_label(target.scheme),
+                                     text_label(text_between(target.host.data, target.path.data))),
+                              "if that is right, put the new address in its url"};
+    if (transfer->redirects >= MOST_REDIRECTS)
+        return (struct fault){"it redirects in a circle", "check the url"};
+    return (struct fault){0};
 }
 
-static struct transfer_news broken(const struct transfer *transfer)
+struct fault fault_too_large(size_t limit)
 {
-    const struct transfer_pool *pool = transfer->pool;
-    struct transfer_news news = {transfer->status, true, .may_have_run = transfer->was_sent};
-    if (!transfer->is_over)
-        news.failure = (struct failure){{format("cannot connect within %d s", CONNECT_SECONDS),
-                                         "check the url and the network"}};
-    else if (transfer->result == CURLE_WRITE_ERROR)
-        news.failure = failure_too_large(pool->limit);
-    else if (transfer->result == CURLE_ABORTED_BY_CALLBACK)
-        news.failure.fault = handle_fault_of_break(CURLE_GOT_NOTHING);
-    else
-        news.failure.fault = transfer->was_sent
-                                 ? handle_fault_of_break(transfer->result)
-                                 : handle_fault(transfer->handle, &pool->network, transfer->result);
-    return news;
+    return (struct fault){
+        format("its reply is too large: past the limit of %zu MiB", limit / MEBIBYTE),
+        "ask it for less, or check that this is an MCP server"};
 }
 
-/* A key in a header of its own, with no word of Bearer in the reply, is not about OAuth. */
-static bool is_about_login(const struct transfer *transfer, const char *challenge)
+static struct fault fault_of_result(const struct transfer *transfer)
 {
-    const struct transfer_pool *pool = transfer->pool;
-    return pool->login && (!pool->has_secret_header || transfer->token.size > 0 ||
-                           (challenge && strcasestr(challenge, "bearer")));
+    const CURLcode result =
+        transfer->result == CURLE_ABORTED_BY_CALLBACK ? CURLE_GOT_NOTHING : transfer->result;
+    if (!transfer->has_result)
+        return (struct fault){format("cannot connect within %d s", CONNECT_SECONDS),
+                              "check the url and the network"};
+    if (result == CURLE_OK && transfer->status != 0)
+        return (struct fault){0};
+    if (result == CURLE_WRITE_ERROR)
+        return fault_too_large(transfer->pool->limit);
+    if (!transfer->was_sent)
+        return network_fault(&transfer->pool->network, transfer->handle, result);
+    return (struct fault){format("the connection broke: %s", libcurl.easy_strerror(result)),
+                          "check that the server is up"};
 }
 
-static struct transfer_news rejected(struct transfer *transfer)
+bool transfer_is_over(struct transfer *transfer, struct fault *fault)
 {
-    const char *challenge = transfer_header(transfer, "WWW-Authenticate");
-    if (!is_about_login(transfer, challenge))
-        return failed(
-            (struct failure){{format("HTTP %ld: it refuses the credentials", transfer->status),
-                              "check the token; `mcpconf explain` says where it comes from"}});
-    const struct login_answer login =
-        login_rejected(transfer->pool->login,
-                       &(struct login_rejection){transfer->status, challenge,
-                                                 transfer->token_serial, transfer->was_rejected});
-    if (!login.error && (!login.token || transfer->was_rejected))
-        return (struct transfer_news){transfer->status, true};
-    transfer->was_rejected = true;
-    attempt_with(transfer, login);
-    return login.error ? obstructed(transfer) : (struct transfer_news){0};
-}
-
-static struct transfer_news unsuccessful(struct transfer *transfer)
-{
-    if (transfer->status == HTTP_UNAUTHORIZED || transfer->status == HTTP_FORBIDDEN)
-        return rejected(transfer);
-    const struct redirect redirect =
-        handle_redirect(transfer->handle, transfer->url.data, transfer->redirects++);
-    if (redirect.fault.cause)
-        return failed((struct failure){redirect.fault});
-    if (!redirect.url)
-        return (struct transfer_news){transfer->status, true};
-    bytes_set(&transfer->url, text_of(redirect.url));
-    attempt(transfer);
-    return (struct transfer_news){0};
-}
-
-static struct transfer_news attempt_with_bundle(struct transfer *transfer)
-{
-    transfer->skips_bundle = false;
-    transfer->pool->needs_bundle = true;
-    network_configure(&transfer->pool->network, transfer->handle);
-    attempt(transfer);
-    return (struct transfer_news){0};
-}
-
-struct transfer_news transfer_news(struct transfer *transfer)
-{
-    const bool is_success = status_is_success(transfer->status);
-    if (transfer->obstacle.size > 0)
-        return obstructed(transfer);
-    if (!transfer->is_over && !deadline_has_passed(transfer->deadline))
-        return (struct transfer_news){is_success ? transfer->status : 0};
-    if (transfer->status != 0 && !is_success)
-        return unsuccessful(transfer);
-    if (is_success && transfer->result == CURLE_OK)
-        return (struct transfer_news){transfer->status, true, .may_have_run = true};
-    if (transfer->result == CURLE_PEER_FAILED_VERIFICATION && transfer->skips_bundle &&
-        !transfer->was_sent)
-        return attempt_with_bundle(transfer);
-    return broken(transfer);
-}
-
-double transfer_deadline(const struct transfer *transfer)
-{
-    return transfer->obstacle.size > 0 ? clock_seconds() : transfer->deadline;
-}
-
-const char *transfer_url(const struct transfer *transfer)
-{
-    return transfer->url.data;
-}
-
-struct bytes *transfer_body(struct transfer *transfer)
-{
-    return &transfer->body;
+    if (!transfer->has_result && !deadline_has_passed(transfer->deadline))
+        return false;
+    const char *next = NULL;
+    if (transfer->status != 0 && !status_is_success(transfer->status)) {
+        next = transfer_location(transfer);
+        *fault = next ? refuse_redirect(transfer, next) : (struct fault){0};
+        transfer->redirects++;
+    } else if (transfer->result == CURLE_PEER_FAILED_VERIFICATION && !transfer->has_bundle &&
+               !transfer->was_sent) {
+        /* The authority may be in the system's bundle alone, which was left out for speed. */
+        next = text_string(bytes_text(&transfer->url));
+        transfer->pool->network.needs_bundle = true;
+    } else {
+        *fault = fault_of_result(transfer);
+    }
+    if (!next || fault->cause)
+        return true;
+    attempt(transfer, next);
+    return false;
 }
 
 const char *transfer_header(const struct transfer *transfer, const char *name)
 {
-    return handle_header(transfer->handle, name);
+    string_list values = {0};
+    struct curl_header *header;
+    while (libcurl.easy_header(transfer->handle, name, values.count, CURLH_HEADER, -1, &header) ==
+           CURLHE_OK)
+        string_list_add(&values, text_string(text_of(header->value)));
+    return values.count > 0 ? join(&values, ", ") : NULL;
 }
 
-const char *transfer_quote(const struct transfer *transfer, struct text said)
+size_t transfer_sent_bytes(const struct transfer *transfer)
 {
-    const struct table *known = &transfer->pool->redactor->values;
-    struct redactor redactor = {0};
-    for (void *at = table_first(known); at; at = table_next(known, at))
-        table_put(&redactor.values, table_key(at), table_value(at));
-    redactor_add(&redactor, bytes_text(&transfer->token));
-    return redacted_tail(&redactor, said);
+    curl_off_t size = 0;
+    libcurl.easy_getinfo(transfer->handle, CURLINFO_SIZE_UPLOAD_T, &size);
+    return (size_t)size;
 }

@@ -4,10 +4,13 @@ import ssl
 import subprocess
 
 import pytest
+import yaml
 
 from bridging import HELLO, bridge_to, configure_server, error_of, greeted
 from bridging import Client, make_authority, serving
+from logins import age_token, bridge, declare, whoami
 from network import free_port, wait_for_port
+from oauth_service import oauth_service
 from world import PROGRAM, require
 
 
@@ -145,3 +148,94 @@ def test_a_call_is_not_lost_to_a_connection_that_was_closed_while_idle(world, se
         assert "result" in client.call()
         assert secure_peer.count("tools/call") == calls
         secure_peer.drop_connections()
+
+
+def demand_certificate(world):
+    """A TLS context for a server with its own CA, and files for the client that it admits."""
+    require("openssl")
+    _, *own = make_authority(world)
+    issuer, certificate, key = make_authority(world, "staff")
+    locking = ["openssl", "pkey", "-in", key, "-aes256", "-passout", "pass:open sesame"]
+    world.write(world.home / "locked.key", world.execute(*locking).stdout)
+    world.write(world.home / "both.pem", certificate.read_text() + key.read_text())
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=issuer)
+    tls.verify_mode = ssl.CERT_REQUIRED
+    tls.load_cert_chain(*own)
+    return tls, str(certificate), str(key)
+
+
+def test_an_entrys_own_authority_and_client_certificate(world):
+    tls, certificate, key = demand_certificate(world)
+    with serving(tls=tls) as peer:
+        trusting = {**peer.entry, "ssl_verify": "../../../ca.pem"}
+        for keys in [
+            {"client_cert": "~/both.pem"},
+            {"client_cert": certificate, "client_key": key},
+            {"client_cert": [certificate, "~/locked.key", "open sesame"]},
+        ]:
+            assert "result" in greeted(world, {**trusting, **keys}).call()
+        for words in [["render", "--redact"], ["explain"], ["show", "s"], ["ls"]]:
+            assert "sesame" not in world.mcpconf(*words).stdout
+        assert "exec" in world.render("--client", "claude", "--launch")["s"]["args"]
+
+        peer.seen.clear()
+        assert first_error(world, trusting)
+        for wrong in ["~/none.pem", [certificate, "~/locked.key"]]:
+            assert "client_cert" in first_error(world, {**trusting, "client_cert": wrong})
+        unchecked = {**peer.entry, "client_cert": "~/both.pem", "ssl_verify": False}
+        assert "no setting switches the check off" in first_error(world, unchecked)
+        configure_server(world, {**trusting, "ssl_verify": "none.pem"})
+        assert "ssl_verify" in world.mcpconf("exec", "s", status=1).stderr
+        assert peer.seen == []
+
+
+def test_a_login_keeps_the_certificates_for_its_refresh_and_its_logout(world):
+    tls, certificate, _ = demand_certificate(world)
+    files = [certificate, "~/locked.key", "open sesame"]
+    with oauth_service(tls) as service:
+        declare(world, service, ssl_verify=str(world.root / "ca.pem"), client_cert=files)
+        world.env["BROWSER"] = f"curl -sL --cacert {world.root}/ca.pem -E {world.home}/both.pem"
+        world.mcpconf("login", "wiki")
+        age_token(world)
+        # The files' token comes from a process that reads no config.
+        assert service.issued[0] not in str(world.render())
+        assert whoami(bridge(world)) == "alice"
+        assert world.mcpconf("logout", "wiki").stderr == ""
+        assert (len(service.refreshes()), service.refresh_tokens) == (1, {})
+
+
+def test_a_projects_own_authority_keeps_the_login_from_it(world, service):
+    world.mcpconf("login", "wiki")
+    entry = {"url": service.url, "ssl_verify": str(make_authority(world)[0])}
+    world.write(".mcp.json", {"mcpServers": {"wiki": entry}})
+    world.mcpconf("trust")
+    assert "error" in bridge(world).call("whoami")
+    assert service.requests[-1].headers["Authorization"] is None
+
+
+def test_hermes_keeps_an_entry_that_switches_the_check_off(world):
+    servers = {
+        "lax": {"url": "https://lax.example/mcp", "ssl_verify": False},
+        "own": {"url": "https://own.example/mcp", "client_cert": ["/a", "/b", "open-sesame"]},
+    }
+    path = world.write(world.hermes / "config.yaml", yaml.safe_dump({"mcp_servers": servers}))
+    before = path.read_text()
+    world.mcpconf("use", "work", world.folder("work"))
+    said = world.mcpconf("import", "--link", "--yes").stdout
+    assert '"ssl_verify" switches off a check' in said
+    linked = yaml.safe_load(path.read_text())["mcp_servers"]
+    assert (linked["lax"], "exec" in linked["own"]["args"]) == (servers["lax"], True)
+    assert "client_cert" not in linked["own"]
+    assert [file.name for file in world.files_holding("open-sesame")] == [".env"]
+    world.mcpconf("eject", "--yes")
+    assert path.read_text() == before
+
+
+def test_a_libcurl_that_cannot_be_loaded_is_named_with_the_reason(world):
+    library = world.write(world.root / "lib/libcurl.so.4", "no library")
+    world.env["LD_LIBRARY_PATH"] = str(library.parent)
+    configure_server(world, {"url": "http://127.0.0.1:1/mcp"})
+    for command in ["exec", "login"]:
+        errors = world.mcpconf(command, "s", status=1).stderr
+        assert f"libcurl cannot be loaded: {library}: file too short" in errors
+        assert "--reinstall libcurl4" in errors

@@ -1,6 +1,5 @@
 /* The WWW-Authenticate header. */
-#include "core/oauth/challenge.h"
-#include "core/oauth/scope.h"
+#include "core/oauth/protocol.h"
 #include "tests/fuzz/harness.h"
 
 static const char *escape_quotes(struct text text, size_t index)

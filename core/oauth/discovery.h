@@ -1,29 +1,35 @@
 /* From an MCP server's URL to its authorization server's endpoints (RFC 9728, 8414). */
 #pragma once
 
-#include "core/secrets/login_request.h"
-
-/* Every endpoint has passed address_refusal(). What the servers do not state is NULL or empty. */
-struct discovery {
-    const char *resource;         /* for the `resource` parameter */
-    const char *challenged_scope; /* that the server asked of a request with no token */
-    const char *supported_scope;  /* all that it lists */
-
-    const char *issuer;
-    const char *authorization_endpoint;
-    const char *token_endpoint;
-    const char *registration_endpoint;
-    const char *revocation_endpoint;
-    string_list auth_methods;
-    bool has_pkce;
-    bool has_offline_access;
-    bool sends_issuer;         /* as `iss` in the callback (RFC 9207) */
-    bool takes_client_id_urls; /* of client metadata documents */
-};
+#include "core/oauth/record.h"
 
 /*
- * Returns why it failed, or NULL. `headers` are the entry's own "Name: value" lines, which go to
- * the MCP server's origin only.
+ * The server chooses every address that discovery finds, so one could point into the user's own
+ * network. This says why an address must not be requested or opened, as the end of a sentence, or
+ * gives NULL if it may. The user has written the server's URL and any issuer, and so trusts those.
  */
-const char *discover(const struct login_request *request, const struct environment *environment,
-                     string_list headers, struct discovery *found);
+const char *address_refusal(const struct login_request *request, const char *address);
+
+/* The host and port, for a message. The rest may hold a secret. */
+const char *address_label(const char *address);
+
+/* Every endpoint has passed address_refusal(), and is NULL if the server does not state it. */
+struct discovery {
+    const struct login_request *request;
+    string_list headers; /* the entry's own, which go to the MCP server's origin only */
+    const char *failure; /* Once it is set, no more requests are made. */
+
+    /*
+     * The login so far: its endpoints, its resource and the scopes to ask for, but no client yet.
+     */
+    struct login_record record;
+    const char *authorization_endpoint;
+    const char *registration_endpoint;
+    const json_t *metadata; /* the authorization server's */
+};
+
+struct discovery discover(const struct login_request *request,
+                          const struct environment *environment, string_list headers);
+
+/* Whether the authorization server's metadata has that item in a list. */
+bool discovery_lists(const struct discovery *found, const char *key, const char *item);

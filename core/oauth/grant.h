@@ -1,29 +1,42 @@
-/* Requests to the token and revocation endpoints, as the record's client. */
+/*
+ * What we ask of an authorization server as its client: a registration, tokens, and their
+ * revocation. Each function that can fail returns why, or NULL.
+ */
 #pragma once
 
-#include "core/oauth/record.h"
+#include "core/oauth/discovery.h"
 
-/* Giving up on a refresh can lose a token that the server has already rotated, so it is long. */
+/*
+ * The time limit of a token request is long, since giving up on a refresh can lose a token that the
+ * server has already rotated.
+ */
 enum { GRANT_SECONDS = 60 };
 
 struct grant_outcome {
-    const char *failure; /* NULL if the record has new tokens now; else it is unchanged */
-    bool is_refusal;     /* the server says that the grant or the client is no longer valid */
+    /* If it is NULL the record has new tokens, and otherwise it is unchanged. */
+    const char *failure;
+    bool is_refusal; /* the server says that the grant or the client is no longer valid */
 };
 
-struct authorization_code {
-    const char *code;
-    const char *verifier;
-    const char *redirect_uri;
-};
+/* Asks for tokens. The fields of the grant are a list of names, each followed by its value. */
+struct grant_outcome grant_request(struct login_record *record, const char *const *fields,
+                                   double seconds);
 
-struct grant_outcome grant_redeem_code(const struct environment *environment,
-                                       const struct authorization_code *code,
-                                       struct login_record *record);
-
-/* By the refresh token, or by the client's own credentials. */
-struct grant_outcome grant_renew(const struct environment *environment, double seconds,
-                                 struct login_record *record);
+/* Gets new tokens by the refresh token, or by the client's own credentials. */
+struct grant_outcome grant_renew(struct login_record *record, double seconds);
 
 /* Returns why the tokens may still be valid, or NULL. */
-const char *grant_revoke(const struct environment *environment, const struct login_record *record);
+const char *grant_revoke(struct login_record record);
+
+/*
+ * To an authorization server we are a client, with an id and perhaps a secret. These two put one
+ * into the discovered record. The first takes the entry's own, and the second registers a new one
+ * (RFC 7591).
+ */
+void client_take_stated(struct discovery *found);
+const char *client_register(struct discovery *found, const char *redirect_uri);
+
+/* The whole of a login by `oauth.grant: client_credentials`, which needs no user. */
+struct discovery client_credentials_login(const struct login_request *request,
+                                          const struct environment *environment,
+                                          string_list headers);

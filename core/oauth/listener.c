@@ -4,37 +4,74 @@
 #include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
-#include <poll.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
-#include "core/base/url.h"
+#include "core/oauth/protocol.h"
 #include "core/system/child.h"
 #include "core/system/io.h"
+
+/* A pasted address may be in quotes or angle brackets, or be the query alone. */
+static struct text query_of(struct text address)
+{
+    address = text_trim(address);
+    if (text_skip(&address, "'") || text_skip(&address, "\"") || text_skip(&address, "<"))
+        address.size -= address.size > 0;
+    if (text_contains(address, "?"))
+        text_take_until(&address, '?');
+    return text_take_until(&address, '#');
+}
+
+/* NULL if the name is missing or repeated, or its value is malformed. */
+static const char *parameter(struct text query, const char *name)
+{
+    const string_list values = form_values(query, name);
+    return values.count == 1 ? values.items[0] : NULL;
+}
+
+/* Another issuer's error text is not shown, as it could tell the user anything (RFC 9207). */
+struct callback callback_parse(struct text address, const struct callback_expectation *expected)
+{
+    static const struct redactor no_secrets;
+    const struct text query = query_of(address);
+    const char *issuer = parameter(query, "iss"), *error = parameter(query, "error"),
+               *code = parameter(query, "code");
+    if (!strings_equal(parameter(query, "state"), expected->state))
+        return (struct callback){0};
+    if ((expected->requires_issuer || form_values(query, "iss").count > 0) &&
+        !(issuer && is_one_of(issuer, NAMES(expected->issuer, expected->other_issuer))))
+        return (struct callback){
+            NULL, "the browser's answer does not name the authorization server that was asked; "
+                  "if it never does, leave the login to each client with `bridge: false`"};
+    if (error)
+        return (struct callback){
+            NULL, format("the authorization server said no: %s",
+                         error_label(error, parameter(query, "error_description"), &no_secrets))};
+    return code && code[0] ? (struct callback){code}
+                           : (struct callback){NULL, "the browser's answer has no code"};
+}
+
+struct text callback_target(struct text request_line, struct text path)
+{
+    const bool is_get = text_skip(&request_line, "GET ");
+    const struct text target = text_take_until(&request_line, ' ');
+    const struct text requested = {target.data, text_span_until(target, "?")};
+    return is_get && text_equals(requested, path.size > 0 ? path : text_of("/")) ? target
+                                                                                 : text_of("");
+}
 
 /* A browser opens spare connections and leaves them idle, so several are read at once. */
 enum { FAMILIES = 2, MOST_CONNECTIONS = 16, LIMIT_LINE_BYTES = 65536, WAIT_MINUTES = 10 };
 
-/* The order of a listener's inputs. */
+/*
+ * A listener's inputs are stdin, a listening socket for each IP family, and then the browser's
+ * connections.
+ */
 enum { PASTE, FIRST_SOCKET, FIRST_CONNECTION = FIRST_SOCKET + FAMILIES };
 enum { INPUTS = FIRST_CONNECTION + MOST_CONNECTIONS };
 
-struct input {
+struct listener_input {
     int *fd;
     struct buffer line;
-};
-
-struct listener {
-    const char *uri;
-    double deadline;
-    size_t accepted;
-    struct input inputs[INPUTS];
-};
-
-union socket_address {
-    struct sockaddr any;
-    struct sockaddr_in ipv4;
-    struct sockaddr_in6 ipv6;
 };
 
 /* A port of 0 is replaced by the one that the kernel chose. */
@@ -44,23 +81,24 @@ static int listen_on(const char *host, unsigned *port, int *fd)
     struct addrinfo *found;
     if (getaddrinfo(host, format("%u", *port), &hints, &found) != 0)
         return -EADDRNOTAVAIL;
-    union socket_address bound = {0};
+    /* Both families have the port in the same place. */
+    struct sockaddr_in6 bound = {0};
     *fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     const bool listens =
         *fd >= 0 && setsockopt(*fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
         bind(*fd, found->ai_addr, found->ai_addrlen) == 0 && listen(*fd, MOST_CONNECTIONS) == 0 &&
-        getsockname(*fd, &bound.any, &(socklen_t){sizeof bound}) == 0;
+        getsockname(*fd, (struct sockaddr *)&bound, &(socklen_t){sizeof bound}) == 0;
     const int error = listens ? 0 : -errno;
     freeaddrinfo(found);
     if (listens)
-        *port = ntohs(bound.any.sa_family == AF_INET ? bound.ipv4.sin_port : bound.ipv6.sin6_port);
+        *port = ntohs(bound.sin6_port);
     else
         arena_close(fd);
     return error;
 }
 
 /* A browser may take localhost for either family, but a machine need not have IPv6. */
-static int listen_for(struct text host, unsigned *port, const struct input *sockets)
+static int listen_for(struct text host, unsigned *port, const struct listener_input *sockets)
 {
     if (text_skip(&host, "["))
         return listen_on(text_string(text_take_until(&host, ']')), port, sockets[0].fd);
@@ -73,25 +111,19 @@ static int listen_for(struct text host, unsigned *port, const struct input *sock
     return -EADDRINUSE;
 }
 
-static struct listener *listener_new(const char *uri)
+const char *listener_open(struct listener *listener, const char *redirect_uri)
 {
-    struct listener *listener = arena_alloc(sizeof *listener);
-    listener->uri = uri;
+    struct url url;
+    if (!url_parse(text_of(redirect_uri), &url))
+        return "oauth.redirect_uri is not a valid URL";
+    listener->uri = redirect_uri;
     listener->deadline = clock_seconds() + WAIT_MINUTES * 60;
+    listener->inputs = arena_alloc(INPUTS * sizeof *listener->inputs);
     for (size_t i = 0; i < INPUTS; i++)
         listener->inputs[i].fd = arena_fd();
     /* A job in the background would be stopped for reading its terminal. */
     if (!isatty(STDIN_FILENO) || has_terminal())
         *listener->inputs[PASTE].fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    return listener;
-}
-
-const char *listener_open(const char *redirect_uri, struct listener **opened)
-{
-    struct url url;
-    if (!url_parse(text_of(redirect_uri), &url))
-        return "oauth.redirect_uri is not a valid URL";
-    struct listener *listener = *opened = listener_new(redirect_uri);
     if (!text_is_any_case(url.scheme, "http") || !url_is_loopback(&url))
         return NULL;
     unsigned port = url.port.size > 0 ? url_port(&url) : 0;
@@ -101,17 +133,8 @@ const char *listener_open(const char *redirect_uri, struct listener **opened)
                       "oauth.redirect_uri",
                       text_string(url.authority), strerrordesc_np(-error));
     listener->uri = format("http://%s:%u%s", text_string(url.host), port, url.path.data);
+    listener->is_bound = true;
     return NULL;
-}
-
-const char *listener_uri(const struct listener *listener)
-{
-    return listener->uri;
-}
-
-bool listener_is_bound(const struct listener *listener)
-{
-    return *listener->inputs[FIRST_SOCKET].fd >= 0;
 }
 
 /* When all places are taken, the oldest connection gives way. */
@@ -120,15 +143,18 @@ static void accept_connection(struct listener *listener, int socket)
     const int fd = accept4(socket, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (fd < 0)
         return;
-    struct input *input =
+    struct listener_input *input =
         &listener->inputs[FIRST_CONNECTION + listener->accepted++ % MOST_CONNECTIONS];
     arena_close(input->fd);
     *input->fd = fd;
     input->line.size = 0;
 }
 
-/* One byte at a time, so that what follows the line stays to be polled. True at the line's end. */
-static bool read_toward_line(struct input *input)
+/*
+ * Reads one byte, so that what follows the line stays for the next poll(). Returns true at the
+ * line's end.
+ */
+static bool read_toward_line(struct listener_input *input)
 {
     char byte;
     const ssize_t size = read(*input->fd, &byte, 1);
@@ -153,62 +179,50 @@ static void respond(int *fd, const char *status, const char *page)
     arena_close(fd);
 }
 
-static struct callback serve(const struct listener *listener, const struct input *connection,
-                             const struct callback_expectation *expected)
+static struct callback serve(const struct listener *listener, const struct listener_input *input)
 {
-    struct text target;
-    struct callback answer = {0};
-    if (callback_target(buffer_text(&connection->line), url_split(text_of(listener->uri)).path,
-                        &target))
-        answer = callback_parse(target, expected);
+    const struct arena_mark before = arena_mark();
+    const struct text path = url_split(text_of(listener->uri)).path;
+    const struct callback answer =
+        callback_parse(callback_target(buffer_text(&input->line), path), &listener->expected);
     if (answer.code)
-        respond(connection->fd, "200 OK", "mcpconf has your answer. You can close this tab.\n");
+        respond(input->fd, "200 OK", "mcpconf has your answer. You can close this tab.\n");
     else if (answer.failure)
-        respond(connection->fd, "400 Bad Request", "The login failed. The terminal says why.\n");
+        respond(input->fd, "400 Bad Request", "The login failed. The terminal says why.\n");
     else
-        respond(connection->fd, "404 Not Found", "This is not the login that mcpconf waits for.\n");
+        respond(input->fd, "404 Not Found", "This is not the login that mcpconf waits for.\n");
+    if (!answer.code && !answer.failure)
+        arena_rewind(before);
     return answer;
 }
 
-/* True if the wait is over. */
-static bool attend(struct listener *listener, size_t index,
-                   const struct callback_expectation *expected, struct callback *answer)
+struct callback listener_wait(struct listener *listener)
 {
-    struct input *input = &listener->inputs[index];
-    if (index >= FIRST_SOCKET && index < FIRST_CONNECTION) {
-        accept_connection(listener, *input->fd);
-        return false;
-    }
-    if (!read_toward_line(input))
-        return false;
-    if (index != PASTE) {
-        const struct arena_mark before = arena_mark();
-        *answer = serve(listener, input, expected);
-        if (!answer->code && !answer->failure)
-            arena_rewind(before);
-        return answer->code || answer->failure;
-    }
-    const struct text pasted = text_trim(buffer_text(&input->line));
-    *answer = callback_parse(pasted, expected);
-    input->line.size = 0;
-    return pasted.size > 0;
-}
-
-struct callback listener_wait(struct listener *listener,
-                              const struct callback_expectation *expected)
-{
-    struct callback answer = {0};
-    while (listener_is_bound(listener) || *listener->inputs[PASTE].fd >= 0) {
+    while (listener->is_bound || *listener->inputs[PASTE].fd >= 0) {
         struct pollfd polled[INPUTS];
         for (size_t i = 0; i < INPUTS; i++)
             polled[i] = (struct pollfd){*listener->inputs[i].fd, POLLIN};
-        const int milliseconds = (int)((listener->deadline - clock_seconds()) * 1000);
-        if (milliseconds <= 0 || poll(polled, INPUTS, milliseconds) == 0)
-            return (struct callback){.failure =
-                                         format("no answer came in %d minutes", WAIT_MINUTES)};
-        for (size_t i = 0; i < INPUTS; i++)
-            if (polled[i].revents && attend(listener, i, expected, &answer))
+        if (deadline_has_passed(listener->deadline))
+            return (struct callback){NULL, format("no answer came in %d minutes", WAIT_MINUTES)};
+        poll(polled, INPUTS, deadline_milliseconds(listener->deadline));
+        struct listener_input *paste = &listener->inputs[PASTE];
+        if (polled[PASTE].revents && read_toward_line(paste)) {
+            const struct text pasted = text_trim(buffer_text(&paste->line));
+            paste->line.size = 0;
+            if (pasted.size > 0)
+                return callback_parse(pasted, &listener->expected);
+        }
+        for (size_t i = FIRST_CONNECTION; i < INPUTS; i++) {
+            struct listener_input *input = &listener->inputs[i];
+            const struct callback answer = polled[i].revents && read_toward_line(input)
+                                               ? serve(listener, input)
+                                               : (struct callback){0};
+            if (answer.code || answer.failure)
                 return answer;
+        }
+        for (size_t i = FIRST_SOCKET; i < FIRST_CONNECTION; i++)
+            if (polled[i].revents)
+                accept_connection(listener, polled[i].fd);
     }
     return (struct callback){.failure = "the input ended before an address was pasted"};
 }

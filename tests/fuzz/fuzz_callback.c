@@ -1,6 +1,6 @@
 /* The address that ends a login, as a browser requests it or a user pastes it. */
-#include "core/oauth/callback.h"
-#include "core/oauth/form.h"
+#include "core/oauth/listener.h"
+#include "core/oauth/protocol.h"
 #include "tests/fuzz/harness.h"
 
 static const struct callback_expectation lenient = {"s", "i"}, strict = {"s", "i", true};
@@ -16,8 +16,8 @@ static void check_any_address(struct text address)
 
 static void check_request_line(struct text line)
 {
-    struct text target;
-    if (!callback_target(line, text_of("/callback"), &target))
+    const struct text target = callback_target(line, text_of("/callback"));
+    if (target.size == 0)
         return;
     REQUIRE(text_starts_with(target, "/callback") && text_end(target) <= text_end(line));
     check_any_address(target);
@@ -26,7 +26,7 @@ static void check_request_line(struct text line)
 /* Any code comes back as it was sent, and only with the right state and issuer. */
 static void check_encoded(const char *value)
 {
-    const char *encoded = form_encode(text_of(value));
+    const char *encoded = url_escape(text_of(value));
     const struct callback right =
         callback_parse(text_of(format("http://h/c?code=%s&state=s&iss=i", encoded)), &strict);
     REQUIRE(strcmp(right.code ? right.code : "", value) == 0);

@@ -1,21 +1,20 @@
 #include "core/oauth/record.h"
 
 #include <errno.h>
-#include <stddef.h>
+#include <unistd.h>
 
-#include "core/base/json.h"
 #include "core/base/limits.h"
 #include "core/base/path.h"
-#include "core/secrets/secret_store.h"
+#include "core/secrets/fetch.h"
 #include "core/system/io.h"
-#include "core/system/private_file.h"
-#include "core/system/status.h"
-#include "core/oauth/random.h"
 
-enum { RECORD_VERSION = 1, LOCK_RETRY_MILLISECONDS = 10, RANDOM_NAME_BYTES = 9 };
+enum { RECORD_VERSION = 1, RANDOM_NAME_BYTES = 9, LIMIT_WANTED_BYTES = 16384 };
+
+#define LOGIN_ITEMS "mcpconf/logins"
 
 // clang-format off
 #define STRING_FIELD(name) {#name, offsetof(struct login_record, name)}
+#define TLS_FIELD(name) {"tls." #name, offsetof(struct login_record, via.tls.name)}
 // clang-format on
 
 static const struct {
@@ -25,7 +24,9 @@ static const struct {
     STRING_FIELD(issuer),       STRING_FIELD(token_endpoint), STRING_FIELD(revocation_endpoint),
     STRING_FIELD(resource),     STRING_FIELD(client_id),      STRING_FIELD(client_secret),
     STRING_FIELD(auth_method),  STRING_FIELD(scope),          STRING_FIELD(registered_redirect),
-    STRING_FIELD(access_token), STRING_FIELD(refresh_token),
+    STRING_FIELD(access_token), STRING_FIELD(refresh_token),  STRING_FIELD(account),
+    TLS_FIELD(authority),       TLS_FIELD(certificate),       TLS_FIELD(key),
+    TLS_FIELD(passphrase),
 };
 
 static const char **string_field(struct login_record *record, size_t index)
@@ -34,7 +35,7 @@ static const char **string_field(struct login_record *record, size_t index)
 }
 
 /* One line of ASCII, which any store takes and which can be cut anywhere. */
-static struct text encode(struct login_record record)
+static struct text encode_record(struct login_record record)
 {
     json_t *root = json_pack("{si sI sI sb}", "version", RECORD_VERSION, "renews",
                              (json_int_t)record.lifetime.renews, "expires",
@@ -46,7 +47,7 @@ static struct text encode(struct login_record record)
     return text_of(json_dumps(root, JSON_COMPACT | JSON_ENSURE_ASCII));
 }
 
-static const char *decode(struct text content, struct login_record *record)
+static const char *decode_record(struct text content, struct login_record *record)
 {
     const json_t *root = json_loadb(content.data, content.size, 0, NULL);
     if (json_integer_value(json_object_get(root, "version")) > RECORD_VERSION)
@@ -68,9 +69,9 @@ bool record_can_renew(const struct login_record *record)
     return record->refresh_token || record->uses_client_credentials;
 }
 
-static const char *path_of(const struct locked_login *login, enum login_file file)
+static const char *path_of(const struct login_request *request, enum login_file file)
 {
-    return login_path(login->request->folder, login->request->id, file);
+    return login_path(request->folder, request->id, file);
 }
 
 static const char *file_failure(const char *path, int error)
@@ -78,45 +79,38 @@ static const char *file_failure(const char *path, int error)
     return error < 0 ? format("%s: %s", path, strerrordesc_np(-error)) : NULL;
 }
 
-static int wait_for_lock(const char *path, double seconds, int *lock)
-{
-    const double deadline = clock_seconds() + seconds;
-    int error = private_folder(path_parent(path));
-    if (error < 0)
-        return error;
-    while ((error = private_try_lock(path, lock)) == -EWOULDBLOCK && clock_seconds() < deadline)
-        status_pause(LOCK_RETRY_MILLISECONDS);
-    return error;
-}
-
 const char *record_lock(const struct login_request *request, const struct caller *caller,
                         double seconds, struct locked_login *login)
 {
     *login = (struct locked_login){request, caller, arena_fd()};
-    int error = wait_for_lock(path_of(login, LOGIN_LOCK), seconds, login->lock);
+    const char *lock = path_of(request, LOGIN_LOCK);
+    int error = private_folder(path_parent(lock));
+    if (error == 0)
+        error = private_lock(lock, seconds, login->lock);
     if (error == -EWOULDBLOCK)
         return format("another process has been busy with the login for %g seconds", seconds);
     if (error < 0)
-        return file_failure(path_of(login, LOGIN_LOCK), error);
+        return file_failure(lock, error);
     error = login_entry_read(request->folder, request->id, &(struct files){0}, &login->entry);
     login->exists = error == 0;
     if (error == -EPROTO)
         return "a later version of mcpconf made the login";
-    return error == -ENOENT || error == -EUCLEAN ? NULL
-                                                 : file_failure(path_of(login, LOGIN_ENTRY), error);
+    return file_failure(path_of(request, LOGIN_ENTRY),
+                        error == -ENOENT || error == -EUCLEAN ? 0 : error);
 }
 
-/* Part 0 has the item's own name. */
-static struct secret part_of(const struct locked_login *login, const struct login_entry *entry,
-                             size_t index)
+/* A record that is too long for one item is cut into parts named ITEM, ITEM.1, ITEM.2 and so on. */
+static const struct secret *part_of(const struct locked_login *login,
+                                    const struct login_entry *entry, size_t index)
 {
-    return (struct secret){
+    const struct secret part = {
         .name = "login",
-        .at.file = path_of(login, LOGIN_ENTRY),
+        .at.file = path_of(login->request, LOGIN_ENTRY),
         .manager = entry->store,
         .address = index > 0 ? format("%s.%zu", entry->item, index) : entry->item,
         .user_home = environment_home(login->caller->environment),
     };
+    return arena_copy(&part, sizeof part);
 }
 
 static size_t part_bytes(const struct manager *store)
@@ -126,13 +120,13 @@ static size_t part_bytes(const struct manager *store)
 
 static const char *read_content(const struct locked_login *login, struct text *content)
 {
-    const char *path = path_of(login, LOGIN_RECORD);
+    const char *path = path_of(login->request, LOGIN_RECORD);
     if (!login->entry.store)
         return file_failure(path, io_read_file(path, LIMIT_INPUT_BYTES, content));
     struct buffer whole = {0};
     for (size_t i = 0; i < login->entry.parts; i++) {
-        const struct secret part = part_of(login, &login->entry, i);
-        const char *failure = secret_store_read(login->caller, &part, content);
+        const char *failure =
+            secret_store_read(login->caller, part_of(login, &login->entry, i), content);
         if (failure)
             return failure;
         buffer_add(&whole, *content);
@@ -141,34 +135,46 @@ static const char *read_content(const struct locked_login *login, struct text *c
     return NULL;
 }
 
+/*
+ * pass commits each change that git does not ignore, which would be one for each refresh. A login
+ * is of no use to another machine either. So its folder ignores all that is in it, this file
+ * included.
+ */
+static void keep_out_of_git(const struct environment *environment)
+{
+    const char *stated = environment_setting(environment, "PASSWORD_STORE_DIR");
+    const char *store =
+        stated ? stated : path_join(environment_home(environment), ".password-store");
+    const char *path = path_join(store, LOGIN_ITEMS "/.gitignore");
+    if (access(path_join(store, ".git"), F_OK) == 0 && access(path, F_OK) < 0 &&
+        io_make_folders(path_parent(path)) == 0)
+        private_replace(path, format("%s.%d", path, getpid()), text_of("*\n"), SURVIVES_CRASH);
+}
+
 static const char *write_content(const struct locked_login *login, const struct login_entry *entry,
                                  struct text content)
 {
-    const char *path = path_of(login, LOGIN_RECORD);
+    const char *path = path_of(login->request, LOGIN_RECORD);
     if (!entry->store)
-        return file_failure(
-            path, private_replace(path, path_of(login, LOGIN_DRAFT), content, SURVIVES_POWER_LOSS));
+        return file_failure(path, private_replace(path, path_of(login->request, LOGIN_DRAFT),
+                                                  content, SURVIVES_POWER_LOSS));
+    if (entry->store == &pass_manager)
+        keep_out_of_git(login->caller->environment);
     const char *failure = NULL;
-    for (size_t i = 0; i < entry->parts && !failure; i++) {
-        const struct secret part = part_of(login, entry, i);
-        const size_t size = i + 1 < entry->parts ? part_bytes(entry->store) : content.size;
-        failure = secret_store_write(login->caller, &part, (struct text){content.data, size});
-        content = text_after(content, size);
-    }
+    const size_t size = part_bytes(entry->store);
+    for (size_t i = 0; i < entry->parts && !failure; i++)
+        failure = secret_store_write(login->caller, part_of(login, entry, i),
+                                     text_slice(content, i * size, size));
     return failure;
 }
 
 static const char *remove_content(const struct locked_login *login, const struct login_entry *entry)
 {
-    if (!entry->store) {
-        const int error = io_remove(path_of(login, LOGIN_RECORD));
-        return file_failure(path_of(login, LOGIN_RECORD), error == -ENOENT ? 0 : error);
-    }
-    const char *failure = NULL;
-    for (size_t i = 0; i < entry->parts && !failure; i++) {
-        const struct secret part = part_of(login, entry, i);
-        failure = secret_store_remove(login->caller, &part);
-    }
+    const char *path = path_of(login->request, LOGIN_RECORD);
+    const int error = entry->store ? 0 : io_remove(path);
+    const char *failure = file_failure(path, error == -ENOENT ? 0 : error);
+    for (size_t i = 0; entry->store && i < entry->parts && !failure; i++)
+        failure = secret_store_remove(login->caller, part_of(login, entry, i));
     return failure;
 }
 
@@ -177,10 +183,10 @@ const char *record_load(const struct locked_login *login, struct login_record *r
     struct text content;
     const char *failure = read_content(login, &content);
     if (!failure)
-        failure = decode(content, record);
-    return failure ? format("cannot read the login from %s: %s", login_store_label(&login->entry),
-                            failure)
-                   : NULL;
+        failure = decode_record(content, record);
+    record->via.environment = login->caller->environment;
+    const char *store = login_store_label(&login->entry);
+    return failure ? format("cannot read the login from %s: %s", store, failure) : NULL;
 }
 
 /* The name is random, so that machines which share a password store do not share a login. */
@@ -193,12 +199,14 @@ static struct login_entry new_entry(const struct locked_login *login, const stru
         .server = request->server,
         .profile = request->profile,
         .store = store,
-        .item = store ? format("mcpconf/logins/%s/login-%s", request->profile,
+        .item = store ? format(LOGIN_ITEMS "/%s/login-%s", request->profile,
                                random_word(RANDOM_NAME_BYTES))
                       : "",
         .parts = store ? (bytes - 1) / part_bytes(store) + 1 : 1,
         .instance = random_word(RANDOM_NAME_BYTES),
         .revision = random_word(RANDOM_NAME_BYTES),
+        .issuer = record->issuer,
+        .account = record->account,
         .lifetime = record->lifetime,
         .is_renewable = record_can_renew(record),
     };
@@ -211,7 +219,7 @@ static const char *replace(struct locked_login *login, const struct login_entry 
     const bool has_moved = login->exists && strcmp(login->entry.item, entry->item) != 0;
     const char *failure = write_content(login, entry, content);
     if (!failure)
-        failure = file_failure(path_of(login, LOGIN_ENTRY),
+        failure = file_failure(path_of(login->request, LOGIN_ENTRY),
                                login_entry_write(login->request->folder, entry));
     if (failure && (has_moved || !login->exists))
         remove_content(login, entry);
@@ -227,34 +235,38 @@ static const char *replace(struct locked_login *login, const struct login_entry 
 const char *record_create(struct locked_login *login, const struct manager *store,
                           const struct login_record *record)
 {
-    const struct text content = encode(*record);
+    const struct text content = encode_record(*record);
     const struct login_entry entry = new_entry(login, store, record, content.size);
-    return replace(login, &entry, content);
+    const char *failure = replace(login, &entry, content);
+    private_wake_listeners(path_of(login->request, LOGIN_WAKER));
+    return failure;
 }
 
-/* Several parts cannot be replaced in one step, so they are written under a new name. */
+/*
+ * Several parts cannot be replaced in one step, so they are written under a new name. So is a login
+ * of 0.3.0, whose entry has no issuer, since git may track its item.
+ */
 const char *record_update(struct locked_login *login, const struct login_record *record)
 {
-    const struct text content = encode(*record);
+    const struct text content = encode_record(*record);
     struct login_entry entry = new_entry(login, login->entry.store, record, content.size);
     entry.instance = login->entry.instance;
-    if (entry.parts == 1 && login->entry.parts == 1)
+    if (entry.parts == 1 && login->entry.parts == 1 && login->entry.issuer)
         entry.item = login->entry.item;
     return replace(login, &entry, content);
 }
 
 const char *record_remove(struct locked_login *login)
 {
-    const char *failure =
-        file_failure(path_of(login, LOGIN_ENTRY), io_remove(path_of(login, LOGIN_ENTRY)));
+    const char *path = path_of(login->request, LOGIN_ENTRY);
+    const char *failure = file_failure(path, io_remove(path));
     login->exists = failure != NULL;
+    private_wake_listeners(path_of(login->request, LOGIN_WAKER));
     return failure ? failure : remove_content(login, &login->entry);
 }
 
 const char *record_try_store(const struct locked_login *login, const struct manager *store)
 {
-    if (!store)
-        return NULL;
     const struct text content = text_of("a test of the store");
     const struct login_entry entry =
         new_entry(login, store, &(struct login_record){0}, content.size);
@@ -264,4 +276,23 @@ const char *record_try_store(const struct locked_login *login, const struct mana
                       failure);
     remove_content(login, &entry);
     return NULL;
+}
+
+const char *scope_wanted(const struct login_request *request)
+{
+    struct text content;
+    return io_read_file(path_of(request, LOGIN_WANTED_SCOPE), LIMIT_WANTED_BYTES, &content) == 0
+               ? content.data
+               : NULL;
+}
+
+/* It takes no lock. If two bridges write at once, the server asks the loser again. */
+void scope_add_wanted(const struct login_request *request, const char *scope)
+{
+    const char *path = path_of(request, LOGIN_WANTED_SCOPE);
+    const char *known = scope_wanted(request);
+    const struct text all = text_of(scope_union(known, scope));
+    if (!text_is(all, known ? known : "") && all.size < LIMIT_WANTED_BYTES &&
+        private_folder(path_parent(path)) == 0)
+        private_replace(path, format("%s.%d", path, getpid()), all, SURVIVES_CRASH);
 }

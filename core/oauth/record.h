@@ -1,11 +1,12 @@
 /*
- * A login as it is stored: one record with all that a refresh needs, in one store. docs/logins.md
+ * A login as it is stored: one record with all that a refresh needs, in one store. docs/formats.md
  * has the format. Each function that can fail returns why, or NULL.
  */
 #pragma once
 
+#include "core/oauth/protocol.h"
 #include "core/secrets/call.h"
-#include "core/secrets/login_request.h"
+#include "core/secrets/login_index.h"
 
 /* Each string is NULL where the login has none. */
 struct login_record {
@@ -18,8 +19,10 @@ struct login_record {
     const char *auth_method;
     const char *registered_redirect; /* only if we registered the client ourselves */
     const char *scope;               /* all that was asked for */
+    const char *account;             /* what the server calls the user, for showing only */
     const char *access_token;
     const char *refresh_token;
+    struct network_settings via; /* Of this, only `tls` is stored. */
     struct token_lifetime lifetime;
     bool uses_client_credentials;
 };
@@ -51,5 +54,9 @@ const char *record_create(struct locked_login *login, const struct manager *stor
 /* The login is gone even after a failure, which means that its store may still hold the record. */
 const char *record_remove(struct locked_login *login);
 
-/* Tries the store with a throw-away item, so that a login fails before the browser opens. */
+/* Tries a manager with a throw-away item, so that a login fails before the browser opens. */
 const char *record_try_store(const struct locked_login *login, const struct manager *store);
+
+/* The scopes that the server has asked bridges for since the last login, for the next one. */
+const char *scope_wanted(const struct login_request *request);
+void scope_add_wanted(const struct login_request *request, const char *scope);

@@ -13,19 +13,18 @@ struct token_result {
     struct token_lifetime lifetime;
 };
 
-struct token_wish {
-    const char *rejected;    /* a token that the server has refused, whatever its lifetime says */
-    double patience_seconds; /* for the lock, and then for a refresh */
-};
-
 enum { TOKEN_PATIENCE_SECONDS = 30 };
 
-/* While the token endpoint is down, this is the old token for as long as that lasts. */
+/*
+ * Gives the login's access token, refreshed if it is due. While the token endpoint is down, that is
+ * the old token for as long as it lasts. `rejected` is NULL, or a token that the server has refused
+ * whatever its lifetime says. It waits so many seconds for the lock, and again for a refresh.
+ */
 struct token_result token_get(const struct login_request *request, const struct caller *caller,
-                              struct token_wish wish);
+                              const char *rejected, double seconds);
 
-/* For a caller that got no value. It holds the words `mcpconf login SERVER` if that would help. */
-const char *token_complaint(const struct login_request *request, const struct token_result *token);
+/* Says why a login is needed, with the command that makes one. The cause may be NULL. */
+const char *login_complaint(const struct login_request *request, const char *cause);
 
 /* Whether that moment of a lifetime has come. */
 bool token_time_has_come(int64_t moment);

@@ -13,6 +13,8 @@ const state = {
   token_seconds: 3600,
   is_down: false, // the token endpoint is
   holds_replies: false, // of the token endpoint, after it has rotated the refresh token
+  scopes: ["wiki"], // that the MCP server asks for
+  prompts: [], // the pages that the user was shown
   held: 0,
   logins: 0,
   refreshes: 0,
@@ -51,13 +53,16 @@ provider.on("grant.success", ({ oidc, body }) => {
   state.tokens.push(body.access_token, body.refresh_token);
 });
 
+// A browser that has a session stays with its account, unless it is shown the login page.
 async function consent({ req, res }) {
-  const { params } = await provider.interactionDetails(req, res);
-  const grant = new provider.Grant({ accountId: state.account, clientId: params.client_id });
+  const { params, prompt, session } = await provider.interactionDetails(req, res);
+  state.prompts.push(prompt.name);
+  if (prompt.name === "login")
+    return provider.interactionResult(req, res, { login: { accountId: state.account } });
+  const grant = new provider.Grant({ accountId: session.accountId, clientId: params.client_id });
   grant.addOIDCScope(params.scope);
   grant.addResourceScope(params.resource, "wiki");
-  const result = { login: { accountId: state.account }, consent: { grantId: await grant.save() } };
-  return provider.interactionResult(req, res, result);
+  return provider.interactionResult(req, res, { consent: { grantId: await grant.save() } });
 }
 
 provider.use(async (context, next) => {
@@ -92,7 +97,7 @@ mcpServer.on("request", async (request, response) => {
     response.writeHead(200, { "Content-Type": "application/json" }).end(JSON.stringify(body));
   if (request.url === "/control") reply(Object.assign(state, await json(request)));
   else if (request.url === metadataPath)
-    reply({ resource, authorization_servers: [issuer], scopes_supported: ["wiki"] });
+    reply({ resource, authorization_servers: [issuer], scopes_supported: state.scopes });
   else await serveMcp(request, response);
 });
 

@@ -1,4 +1,7 @@
-"""Logins at a real OAuth server, which revokes the grant if it sees a refresh token twice."""
+"""Logins at real servers: oidc-provider, the official Python SDK, and FastMCP.
+
+oidc-provider revokes the grant if it sees a refresh token twice.
+"""
 
 import json
 import os
@@ -6,14 +9,16 @@ import signal
 import subprocess
 import time
 import urllib.request
+from types import SimpleNamespace
 
 import pytest
 
 from bridging import error_of
-from driving import HERE, node_22, prepare, require_no_network, run
-from logins import bridge, declare, logins, whoami
+from driving import HERE, ask_claude, launch, node_22, prepare, require_no_network, run
+from logins import age_token, bridge, declare, logins, whoami, wiki_service
 from managers import start_keyring
-from oauth_service import BROWSER
+from network import free_port, wait_for_port
+from oauth_service import BROWSER, oauth_service
 from world import wait_until
 
 pytestmark = pytest.mark.slow
@@ -129,6 +134,90 @@ def test_logout_revokes_the_grant_and_the_next_login_needs_no_restart(world, pro
     provider.set(account="bob")
     world.mcpconf("login", "wiki")
     assert whoami(client) == "bob"
+
+
+@pytest.mark.parametrize("kind", ["sdk", "fastmcp", "proxy"])
+def test_login_refresh_and_logout_at_a_python_server(world, kind):
+    require_no_network()
+    python, port = HERE.parents[1] / "build/python/bin/python", free_port()
+    if not python.exists():
+        pytest.skip("FastMCP is not installed; tests/run does that where there is micromamba")
+    server = SimpleNamespace(url=f"http://127.0.0.1:{port}/mcp")
+    declare(world, server)
+    world.env["BROWSER"] = BROWSER
+    with oauth_service() as upstream:
+        world.start(python, HERE / "python_server.py", kind, port, upstream.origin)
+        wait_for_port(port)
+        world.mcpconf("login", "wiki")
+        client, first = bridge(world), world.mcpconf("token", "wiki").stdout.strip()
+        assert whoami(client) == kind
+        age_token(world)
+        assert whoami(client) == kind
+        second = world.mcpconf("token", "wiki").stdout.strip()
+        assert second != first
+        assert world.mcpconf("logout", "wiki").stderr == ""
+        assert "mcpconf login wiki" in error_of(client.call("whoami"))
+    # The proxy's tokens are signed, and it asks a verifier of ours, which revokes nothing.
+    if kind != "proxy":
+        with pytest.raises(urllib.request.HTTPError, match="401"):
+            headers = {"Authorization": f"Bearer {second}"}
+            urllib.request.urlopen(urllib.request.Request(server.url, b"{}", headers))
+
+
+# It keeps its cookies, and submits the form by which the provider ends the last account's session.
+LASTING_BROWSER = """#!/usr/bin/python3
+import http.cookiejar, os, re, sys, urllib.parse, urllib.request
+jar = http.cookiejar.LWPCookieJar(os.path.expanduser("~/cookies"))
+if os.path.exists(jar.filename):
+    jar.load(ignore_discard=True)
+browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor(jar))
+page = browser.open(sys.argv[1]).read().decode()
+if form := re.search('action="(.*?)"', page):
+    fields = re.findall('name="(.*?)" value="(.*?)"', page)
+    browser.open(form[1], urllib.parse.urlencode(fields).encode())
+jar.save(ignore_discard=True)
+os.mkdir(os.path.expanduser("~/visited"))
+"""
+
+
+def test_a_second_profile_chooses_its_account_and_shows_it(world, provider):
+    world.env["BROWSER"] = str(world.write("browser", LASTING_BROWSER))
+    world.folder("home/.hermes/profiles/work")
+
+    def log_in(account, *words):
+        provider.set(account=account, scopes=["openid", "wiki"], prompts=[])
+        said = world.mcpconf("login", "wiki", *words)
+        wait_until((world.home / "visited").exists, "the browser has saved its cookies")
+        (world.home / "visited").rmdir()
+        return said
+
+    assert "as alice in the profile default" in log_in("alice").stdout
+    # With one login there is no choice to make, so the browser's session decides.
+    assert "as alice in the profile default" in log_in("bob").stdout
+    assert provider["prompts"] == ["consent"]
+    said = log_in("alice", "--profile", "work")
+    assert "The profile default has the same account" in said.stderr
+    said = log_in("bob", "--profile", "work")
+    assert "as bob in the profile work" in said.stdout
+    assert "same account" not in said.stderr
+    assert whoami(bridge(world, words=["exec", "--profile", "work", "wiki"])) == "bob"
+    assert [login["account"] for login in logins(world)] == ["alice", "bob"]
+
+
+@pytest.mark.mounts
+def test_claude_code_starts_before_the_login_and_gets_the_tools_after_it(world):
+    def tools():
+        time.sleep(0.1)
+        [server] = ask_claude(claude, subtype="mcp_status")["response"]["mcpServers"]
+        return [tool["name"] for tool in server.get("tools", [])]
+
+    prepare(world, "claude")
+    with wiki_service(world) as service:
+        declare(world, service, bridge=True)
+        claude = launch(world, "claude")
+        wait_until(lambda: tools() == ["login_needed"], "it shows what to do")
+        world.mcpconf("login", "wiki")
+        wait_until(lambda: tools() == ["whoami"], "it has the real tools")
 
 
 @pytest.mark.all_clients

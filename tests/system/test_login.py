@@ -1,5 +1,7 @@
 """`login`, `logout` and `token`, against the quirks that real services have."""
 
+import base64
+import json
 import socket
 import stat
 import urllib.error
@@ -9,7 +11,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from logins import age_token, declare, logins, records
+from logins import age_token, bridge, declare, logins, records, whoami
 from managers import start_keyring, start_store
 from network import free_port
 from oauth_service import ISSUER_METADATA, RESOURCE_METADATA, oauth_service
@@ -177,6 +179,33 @@ def test_host_port_path_and_client_can_be_stated(world, service):
     assert service.seen("/token")[0]["client_secret"] == "a b&c"
 
 
+@pytest.mark.parametrize("is_stated", [False, True])
+@pytest.mark.parametrize("listed", [[], ["client_secret_basic", "client_secret_post"]], ids=len)
+def test_a_server_that_takes_the_secret_only_in_the_form(world, service, listed, is_stated):
+    def token_route(request):
+        is_right = request.fields.get("client_secret") and not request.headers["Authorization"]
+        return service.token(request) if is_right else (422, {"message": "no client_secret"})
+
+    client = {"client_id": "my-app", "client_secret": "my-secret"}
+    service.metadata["token_endpoint_auth_methods_supported"] = listed
+    service.routes.update({"/token": token_route, "/register": lambda _: (201, client)})
+    declare(world, service, oauth=client if is_stated else {})
+    world.mcpconf("login", "wiki")
+    age_token(world)
+    assert token(world) == service.issued[2]
+    assert len(service.seen("/token")) == 2 + is_stated
+
+
+def test_a_resource_that_is_refused_in_a_refresh_is_left_out_from_then_on(world, service):
+    world.mcpconf("login", "wiki")
+    refusing = (400, {"error": "invalid_request"})
+    service.routes["/token"] = lambda r: refusing if "resource" in r.fields else service.token(r)
+    for _ in range(2):
+        age_token(world)
+        assert token(world) == service.issued[-2]
+    assert ["resource" in form for form in service.refreshes()] == [True, False, False]
+
+
 def test_a_taken_port_is_reported_before_the_browser_opens(world, service):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
@@ -231,6 +260,28 @@ def test_metadata_may_name_the_origin_but_no_other_path(world, service):
     assert service.seen("/token")[0]["resource"] == service.origin
     service.resource_metadata["resource"] = f"{service.origin}/m"
     assert "oauth.resource" in refusal(world)
+
+
+def test_metadata_may_list_several_resources(world, service):
+    service.resource_metadata["resource"] = [f"{service.origin}/other", service.url]
+    world.mcpconf("login", "wiki")
+    assert service.seen("/token")[0]["resource"] == service.url
+    service.resource_metadata["resource"].pop()
+    assert "oauth.resource" in refusal(world)
+
+
+def test_a_stated_issuers_metadata_may_be_served_elsewhere_but_not_its_tokens(world, service):
+    with oauth_service() as issuer:
+        del issuer.routes[ISSUER_METADATA]
+        service.metadata = issuer.metadata
+        assert "state that name as oauth.issuer" in refusal(world)
+        declare(world, service, oauth={"issuer": issuer.origin})
+        world.mcpconf("login", "wiki")
+        assert token(world) == issuer.issued[0]
+        for key in ["token_endpoint", "revocation_endpoint"]:
+            service.metadata = {**issuer.metadata, key: f"{service.origin}/token"}
+            assert f"a {key} that is not at oauth.issuer" in refusal(world)
+    assert service.seen("/token") == []
 
 
 def test_an_issuer_may_differ_by_a_slash_or_as_the_entry_states(world, service):
@@ -378,6 +429,7 @@ def test_a_refresh_token_that_is_not_rotated_is_kept(world, service):
         (400, "<html>Bad request</html>"),
         (401, {"message": "the gateway is confused"}),
         (400, {"error": "temporarily_unavailable"}),
+        (400, {"error": "invalid_request"}),
         (429, {"error": "invalid_client"}),
         (500, {"error": "invalid_grant"}),
         (200, {"access_token": "two\r\nlines"}),
@@ -395,16 +447,38 @@ def test_a_login_outlasts_all_but_a_refusal(world, service, reply):
     assert token(world) == service.issued[2]
 
 
-@pytest.mark.parametrize("status, error", [(400, "invalid_grant"), (200, "bad_refresh_token")])
+@pytest.mark.parametrize(
+    "status, error",
+    [
+        (400, "invalid_grant"),
+        (200, "bad_refresh_token"),
+        (400, "interaction_required"),
+        (400, "invalid_request"),
+    ],
+)
 def test_a_refusal_ends_the_login_and_quotes_no_token(world, service, status, error):
     world.mcpconf("login", "wiki")
-    refusing = {"error": error, "error_description": f"{service.issued[1]} is revoked"}
+    refusing = {
+        "error": error,
+        "error_description": f"{service.issued[1]}, a refresh token is invalid",
+    }
     service.routes["/token"] = lambda _: (status, refusing)
     age_token(world)
     said = refusal(world, "token", "wiki")
-    assert "is revoked); run: mcpconf login wiki" in said
+    assert "is invalid); run: mcpconf login wiki" in said
     assert service.issued[1] not in said
     assert (logins(world), records(world)) == ([], [])
+
+
+def test_the_log_says_why_a_login_failed_but_not_in_the_servers_words(world, service):
+    refusal(world, "token", "wiki")
+    service.routes["/token"] = lambda _: (400, {"error": "no", "error_description": "open sesame"})
+    assert "open sesame" in refusal(world)
+    host = urlsplit(service.origin).netloc
+    assert [record["reason"] for record in world.access_log()] == [
+        "it needs a login; run: mcpconf login wiki --profile default",
+        f"the token endpoint at {host} failed; run: mcpconf login wiki --profile default",
+    ]
 
 
 def test_a_login_without_a_refresh_token_just_expires(world, service):
@@ -481,6 +555,31 @@ def test_a_manager_keeps_a_login_and_nothing_after_it(world, service, store, tok
     assert stored_items(world, store) == 0
 
 
+def test_pass_makes_no_commit_for_a_refresh(world, service):
+    def git(*words):
+        return world.execute("pass", "git", *words).stdout
+
+    def refresh(**changes):
+        [path] = world.home.glob(".local/share/mcpconf/logins/*/*.json")
+        path.write_text(json.dumps({**json.loads(path.read_text()), **changes}))
+        service.access_tokens.clear()
+        assert whoami(bridge(world)) == "alice"
+        return git("rev-parse", "HEAD")
+
+    start_store(world, "pass")
+    world.write(world.home / ".gitconfig", "[user]\nname = A\nemail = a@example.invalid\n")
+    git("init")
+    before = git("rev-parse", "HEAD")
+    world.mcpconf("login", "wiki", "--store", "pass")
+    assert (refresh(), git("status", "--porcelain")) == (before, "")
+    # 0.3.0 left its item under git, and had no issuer in the entry.
+    git("add", "--force", "*.gpg")
+    git("commit", "--message", "Add a login")
+    assert refresh(issuer=None) == refresh()
+    assert (git("ls-files", "mcpconf"), git("status", "--porcelain")) == ("", "")
+    assert (len(service.refreshes()), stored_items(world, "pass")) == (3, 1)
+
+
 def test_a_login_is_in_one_store_and_stays_there(world, service):
     start_keyring(world)
     world.mcpconf("login", "wiki")
@@ -523,3 +622,98 @@ def test_in_a_terminal_a_long_address_is_pasted(world, service):
     screen.press(f"{browser_end(address)}&session_state={'x' * 2000}", "Enter")
     wait_until(lambda: logins(world), "the login is saved")
     assert account(world, service) == "alice"
+
+
+@pytest.mark.parametrize(
+    "metadata, prompt",
+    [
+        ({}, None),
+        ({"prompt_values_supported": ["none", "consent"]}, None),
+        ({"prompt_values_supported": ["login", "select_account"]}, "select_account"),
+        ({"id_token_signing_alg_values_supported": ["RS256"]}, "login"),
+    ],
+)
+def test_the_account_chooser_is_asked_for_in_words_that_the_server_knows(
+    world, service, metadata, prompt
+):
+    service.metadata.update(metadata)
+    declare(world, service, names=["wiki", "second"])
+    lines = ["wiki", "wiki", "second", "wiki --profile work"]
+    said = [world.mcpconf("login", *line.split()).stderr for line in lines]
+    assert [form.get("prompt") for form in service.seen("/authorize")] == [None] * 2 + [prompt] * 2
+    assert ["private window" in text for text in said] == [False] * 2 + [not prompt] * 2
+
+
+def printed_query(world, *words):
+    """No browser opens the address, so its host is never contacted."""
+    process, address = begin_login(world, *words)
+    process.kill()
+    process.communicate()
+    return asked(address)
+
+
+@pytest.mark.parametrize(
+    "host, prompts, more",
+    [
+        ("accounts.google.com", ["consent", "select_account consent"], {"access_type": "offline"}),
+        ("www.dropbox.com", [None, None], {"token_access_type": "offline"}),
+        ("login.microsoftonline.com", [None, "select_account"], {"resource": None}),
+        ("login.salesforce.com", [None, None], {}),
+    ],
+)
+def test_a_known_providers_address_has_what_it_needs(world, service, host, prompts, more):
+    service.metadata["authorization_endpoint"] = f"https://{host}/authorize"
+    if host.startswith("login."):
+        del service.metadata["code_challenge_methods_supported"]
+    if "microsoft" in host:
+        service.resource_metadata["scopes_supported"] = ["read", "offline_access"]
+    for profile, prompt in zip(["default", "work"], prompts):
+        query = printed_query(world, "--profile", profile)
+        expected = {"prompt": prompt, "resource": service.url, **more}
+        assert {name: query.get(name) for name in expected} == expected
+
+
+def test_the_entry_adds_and_removes_parameters_but_not_the_logins_own(world, service):
+    oauth = {"scopes": ["read", "offline_access"]}
+    declare(world, service, oauth=oauth)
+    assert printed_query(world)["prompt"] == "consent"
+    declare(world, service, oauth={**oauth, "parameters": {"prompt": "", "a&b": "c d", "age": 0}})
+    query = printed_query(world)
+    assert (query.get("prompt"), query["a&b"], query["age"]) == (None, "c d", "0")
+    for wrong in [{"redirect_uri": "https://other.example"}, {"state": ""}, ["a"], {"a": ["b"]}]:
+        declare(world, service, oauth={"parameters": wrong})
+        assert "oauth.parameters" in refusal(world)
+
+
+@pytest.mark.parametrize(
+    "error, key", [("invalid_scope", "scopes"), ("invalid_target", "resource")]
+)
+def test_an_error_names_the_setting_that_cures_it(world, service, error, key):
+    process, address = begin_login(world)
+    assert (
+        f"oauth.{key}" in process.communicate(f"?state={asked(address)['state']}&error={error}")[1]
+    )
+
+
+def test_an_endpoints_own_query_is_kept_but_repeats_none_of_ours(world, service):
+    service.metadata["authorization_endpoint"] += "?resource=https://other.example&tenant=a%20b"
+    query = parse_qsl(urlsplit(begin_login(world)[1]).query)
+    assert [pair for pair in query if pair[0] in ["resource", "tenant"]] == [
+        ("tenant", "a b"),
+        ("resource", service.url),
+    ]
+
+
+def test_a_registered_redirect_has_no_ip_address_for_a_firewall_to_refuse(world, service):
+    world.mcpconf("login", "wiki")
+    assert urlsplit(service.seen("/register")[0]["redirect_uris"][0]).hostname == "localhost"
+
+
+def test_the_account_is_read_from_a_jwt_and_outlasts_a_refresh(world, service):
+    claims = json.dumps({"sub": "17", "email": "al\u00efce\x1b@example.invalid"}).encode()
+    service.token_prefix = f"e30.{base64.urlsafe_b64encode(claims).decode().rstrip('=')}."
+    assert "as al\u00efce\\x1b@example.invalid in" in world.mcpconf("login", "wiki").stdout
+    service.token_prefix = ""
+    age_token(world)
+    world.mcpconf("token", "wiki")
+    assert "al\u00efce\\x1b@" in world.mcpconf("login", "--list").stdout

@@ -78,6 +78,8 @@ def test_each_session_and_sandbox_has_its_own_profiles_account(world, service, s
     folders = [session, work, world.root / "sandbox"]
     accounts = [service.access_tokens[token_in(folder)]["account"] for folder in folders]
     assert accounts == ["alice", "bob", "bob"]
+    world.mcpconf("logout", "wiki", "--profile", "work")
+    assert [bool(token_in(folder)) for folder in folders] == [True, False, False]
 
 
 @pytest.mark.slow

@@ -1,6 +1,5 @@
 /* Spans must agree with jansson wherever that reads the text, and no message may break a header. */
 #include "core/base/json.h"
-#include "core/relay/filter.h"
 #include "core/relay/routing.h"
 #include "core/relay/stand_in.h"
 #include "tests/fuzz/harness.h"
@@ -38,15 +37,19 @@ static void compare_with_jansson(struct text text)
         REQUIRE(!span_is_json(text));
 }
 
+static bool learn(struct text tool, void *schemas)
+{
+    return !routing_learn(schemas, tool);
+}
+
 static void handle(const struct message *message, void *schemas)
 {
-    const struct tool_filter filter = {.exclude = string_list_of(NAMES("a*"))};
-    REQUIRE(span_is_json(filter_tool_list(&filter, message).bytes));
-    REQUIRE(span_is_json(routing_learn(schemas, message, &(string_list){0}).bytes));
+    REQUIRE(span_is_json(message_keep_tools(message, learn, schemas).bytes));
     if (!message_is_request(message))
         return;
     const struct message answer = stand_in_answer(message);
     REQUIRE(span_is_json(answer.bytes) && ids_match(answer.id, message->id));
+    REQUIRE(span_is_json(stand_in_for_login(message, "cure").bytes));
     string_list headers = {0};
     routing_add_headers(schemas, message, &headers);
     FOR_EACH(header, &headers)

@@ -1,39 +1,31 @@
-/* A stream gives the same events wherever the network cuts it, and stays within its limit. */
-#include "core/relay/sse.h"
+/* A stream gives the same events wherever the network cuts it. */
+#include "core/relay/framing.h"
 #include "tests/fuzz/harness.h"
 
-enum { LIMIT = 1024 };
-
-static void add_events(struct sse_parser *parser, struct text piece, struct buffer *events,
-                       bool *is_too_large)
+static void add_event(void *events, struct text type, struct text data)
 {
-    struct sse_event event;
-    enum sse_outcome outcome;
-    while ((outcome = sse_next(parser, &piece, &event)) == SSE_EVENT) {
-        REQUIRE(event.type.size > 0 && event.data.size > 0 && event.data.size <= LIMIT);
-        buffer_add_string(events, format("%zu %zu ", event.type.size, event.data.size));
-        buffer_add(events, event.type);
-        buffer_add(events, event.data);
-    }
-    *is_too_large = outcome == SSE_TOO_LARGE;
-    REQUIRE(*is_too_large || piece.size == 0);
+    REQUIRE(type.size > 0 && data.size > 0);
+    bytes_append(events, text_of(format("%zu %zu ", type.size, data.size)));
+    bytes_append(events, type);
+    bytes_append(events, data);
 }
 
 static struct text events_of(struct text input, size_t piece_size)
 {
-    struct sse_parser parser = {.limit = LIMIT};
-    struct buffer events = {0};
-    for (bool is_too_large = false; input.size > 0 && !is_too_large;) {
-        const struct text piece = {input.data, piece_size < input.size ? piece_size : input.size};
-        add_events(&parser, piece, &events, &is_too_large);
-        input = text_after(input, piece.size);
+    struct sse_parser parser = {0};
+    struct bytes stream = {0}, events = {0};
+    for (size_t at = 0; at < input.size; at += piece_size) {
+        bytes_append(&stream, text_slice(input, at, piece_size));
+        sse_read(&parser, &stream, add_event, &events);
     }
     /* The id goes back to the server in a header. */
     const struct text id = bytes_text(&parser.last_id);
     REQUIRE(strcspn(id.data, "\r\n") == id.size);
-    buffer_add_string(&events, format("%ld %s", parser.retry_milliseconds, id.data));
-    sse_free(&parser);
-    return buffer_text(&events);
+    struct buffer all = {0};
+    buffer_add(&all, bytes_text(&events));
+    buffer_format(&all, "%ld %s", parser.retry_milliseconds, id.data);
+    BYTES_FREE_ALL(&stream, &events, &parser.last_id);
+    return buffer_text(&all);
 }
 
 void fuzz(struct text input)

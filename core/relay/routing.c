@@ -1,38 +1,23 @@
 #include "core/relay/routing.h"
 
 #include <math.h>
+#include <search.h>
 #include <stdlib.h>
 
-#include "core/base/base64.h"
+#include "core/base/digest.h"
 #include "core/http/headers.h"
 
-static const char mark_key[] = "x-mcp-header";
+static const char annotation_key[] = "x-mcp-header";
 
-struct tool_schema {
-    LIST_ENTRY(tool_schema) link;
-    struct text name;
-    struct text schema;
-    char bytes[];
-};
-
-static const char *encoded(struct text value)
+/* A value that a header cannot hold as it is goes in base64. */
+static void add_header(string_list *headers, const char *name, struct text value)
 {
     bool is_plain = text_trim(value).size == value.size &&
                     !(text_starts_with(value, "=?base64?") && text_ends_with(value, "?="));
     for (size_t i = 0; i < value.size; i++)
         is_plain &= value.data[i] >= ' ' && value.data[i] <= '~';
-    return is_plain ? text_string(value) : format("=?base64?%s?=", base64_of(value));
-}
-
-static void add_header(string_list *headers, const char *name, struct text value)
-{
-    string_list_add(headers, header_line(name, encoded(value)));
-}
-
-struct text routing_version(const struct message *message)
-{
-    return span_string(span_member(span_member(message->params, "_meta"),
-                                   "io.modelcontextprotocol/protocolVersion"));
+    const char *encoded = is_plain ? text_string(value) : format("=?base64?%s?=", base64_of(value));
+    string_list_add(headers, header_line(name, encoded));
 }
 
 /* The parameter that Mcp-Name repeats, or NULL. */
@@ -65,19 +50,22 @@ static void add_parameters(struct text schema, struct text argument, string_list
                            span_member(argument, text_string(span_string(property.key))), headers);
         return;
     }
-    const struct text mark = span_string(span_member(schema, mark_key));
-    if (mark.size > 0 && argument.size > 0 && !text_is(argument, "null") &&
+    const struct text annotation = span_string(span_member(schema, annotation_key));
+    if (annotation.size > 0 && argument.size > 0 && !text_is(argument, "null") &&
         !span_is_array(argument))
-        add_header(headers, format("Mcp-Param-%s", text_string(mark)), header_value(argument));
+        add_header(headers, format("Mcp-Param-%s", text_string(annotation)),
+                   header_value(argument));
 }
 
-static struct tool_schema *find(const struct tool_schemas *schemas, struct text name)
+static int by_name(const void *one, const void *other)
 {
-    struct tool_schema *tool;
-    LIST_FOREACH(tool, &schemas->list, link)
-        if (text_equals(tool->name, name))
-            return tool;
-    return NULL;
+    return strcmp(one, other);
+}
+
+static char *find(const struct tool_schemas *schemas, struct text name)
+{
+    char *const *node = tfind(text_string(span_string(name)), &schemas->tree, by_name);
+    return node ? *node : NULL;
 }
 
 void routing_add_headers(const struct tool_schemas *schemas, const struct message *message,
@@ -86,14 +74,14 @@ void routing_add_headers(const struct tool_schemas *schemas, const struct messag
     const struct text method = span_string(message->method);
     const char *key = naming_key(method);
     const struct text name = key ? span_member(message->params, key) : text_of("");
-    add_header(headers, "MCP-Protocol-Version", routing_version(message));
+    add_header(headers, "MCP-Protocol-Version", message_version(message));
     add_header(headers, "Mcp-Method", method);
     if (span_is_string(name))
         add_header(headers, "Mcp-Name", span_string(name));
-    const struct tool_schema *tool =
-        text_is(method, "tools/call") ? find(schemas, span_string(name)) : NULL;
+    const char *tool = text_is(method, "tools/call") ? find(schemas, name) : NULL;
     if (tool)
-        add_parameters(tool->schema, span_member(message->params, "arguments"), headers);
+        add_parameters(text_of(tool + strlen(tool) + 1), span_member(message->params, "arguments"),
+                       headers);
 }
 
 static bool is_plain_type(struct text type)
@@ -114,9 +102,9 @@ static bool has_plain_type(struct text schema)
     return has_plain;
 }
 
-static const char *mark_problem(struct text schema, struct text mark, string_list *seen)
+static const char *annotation_problem(struct text schema, struct text annotation, string_list *seen)
 {
-    const struct text name = span_string(mark);
+    const struct text name = span_string(annotation);
     if (!header_name_is_valid(name))
         return "is no header's name";
     FOR_EACH(earlier, seen)
@@ -126,80 +114,50 @@ static const char *mark_problem(struct text schema, struct text mark, string_lis
     return has_plain_type(schema) ? NULL : "is not on a string, an integer or a boolean";
 }
 
-static const char *schema_problem(struct text schema, bool is_reachable, string_list *seen);
-
-static const char *first_problem(struct text schemas, bool are_reachable, string_list *seen)
-{
-    const char *problem = NULL;
-    FOR_EACH_SPAN(schema, schemas)
-        problem = problem ? problem : schema_problem(schema.value, are_reachable, seen);
-    return problem;
-}
-
-/* A mark is reachable if only `properties` lead to it. Returns NULL if all marks are valid. */
+/*
+ * An annotation is reachable if only `properties` lead to it. Returns NULL if all annotations are
+ * valid.
+ */
 static const char *schema_problem(struct text schema, bool is_reachable, string_list *seen)
 {
     const char *problem = NULL;
     for (struct span_item member = span_items(schema); !problem && span_next(&member);) {
         const char *key = text_string(span_string(member.key));
-        if (strcmp(key, mark_key) == 0)
-            problem = is_reachable ? mark_problem(schema, member.value, seen)
+        if (strcmp(key, annotation_key) == 0)
+            problem = is_reachable ? annotation_problem(schema, member.value, seen)
                                    : "is not reached through `properties` alone";
         else if (strcmp(key, "properties") == 0)
-            problem = first_problem(member.value, is_reachable, seen);
+            for (struct span_item property = span_items(member.value);
+                 !problem && span_next(&property);)
+                problem = schema_problem(property.value, is_reachable, seen);
         else if (!is_one_of(key, NAMES("const", "default", "enum", "examples")))
             problem = schema_problem(member.value, false, seen);
     }
     return problem;
 }
 
-static void remember(struct tool_schemas *schemas, struct text name, struct text schema)
+const char *routing_learn(struct tool_schemas *schemas, struct text tool)
 {
-    struct tool_schema *tool = malloc(sizeof *tool + name.size + schema.size);
-    if (!tool)
-        arena_exhausted();
-    tool->name = (struct text){memcpy(tool->bytes, name.data, name.size), name.size};
-    tool->schema =
-        (struct text){memcpy(tool->bytes + name.size, schema.data, schema.size), schema.size};
-    LIST_INSERT_HEAD(&schemas->list, tool, link);
-}
-
-struct lesson {
-    struct tool_schemas *schemas;
-    string_list *warnings;
-};
-
-static bool learn_tool(struct text tool, void *context)
-{
-    const struct lesson *lesson = context;
-    const struct text name = span_string(span_member(tool, "name"));
-    const struct text schema = span_member(tool, "inputSchema");
-    struct tool_schema *outdated = find(lesson->schemas, name);
+    const struct text name = span_member(tool, "name"), schema = span_member(tool, "inputSchema");
+    char *outdated = find(schemas, name);
     if (outdated)
-        LIST_REMOVE(outdated, link);
+        tdelete(outdated, &schemas->tree, by_name);
     free(outdated);
-    if (!text_contains(schema, mark_key))
-        return true;
+    if (!text_contains(schema, annotation_key))
+        return NULL;
     const char *problem = schema_problem(schema, true, &(string_list){0});
     if (problem)
-        string_list_add(lesson->warnings, format("its tool \"%s\" is left out: an %s %s",
-                                                 text_label(name), mark_key, problem));
-    else
-        remember(lesson->schemas, name, schema);
-    return !problem;
-}
-
-struct message routing_learn(struct tool_schemas *schemas, const struct message *answer,
-                             string_list *warnings)
-{
-    return message_keep_tools(answer, learn_tool, &(struct lesson){schemas, warnings});
+        return format("its tool \"%s\" is left out: an %s %s", text_label(span_string(name)),
+                      annotation_key, problem);
+    const char *key = text_string(span_string(name));
+    char *entry = heap_alloc(strlen(key) + 1 + schema.size + 1);
+    memcpy(stpcpy(entry, key) + 1, schema.data, schema.size);
+    if (!tsearch(entry, &schemas->tree, by_name))
+        arena_exhausted();
+    return NULL;
 }
 
 void routing_forget(struct tool_schemas *schemas)
 {
-    for (struct tool_schema *next, *tool = LIST_FIRST(&schemas->list); tool; tool = next) {
-        next = LIST_NEXT(tool, link);
-        free(tool);
-    }
-    LIST_INIT(&schemas->list);
+    tdestroy(schemas->tree, free);
 }

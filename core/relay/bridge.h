@@ -1,31 +1,29 @@
-/* A relay whose client is on this process's stdin and stdout. */
+/*
+ * The bridge is a relay whose client is on this process's stdin and stdout. It runs the one poll()
+ * loop, a turn at a time, and each turn has an arena of its own. A message passes like this, and
+ * its answer the other way:
+ *
+ * stdin -> bridge (lines, batches) -> upstream (filter, ids) -> a local or remote server
+ */
 #pragma once
 
-#include "core/base/limits.h"
-#include "core/relay/relay.h"
+#include "core/relay/upstream.h"
 
-enum { LIMIT_MESSAGE_BYTES = 64 * MEBIBYTE };
-
-struct bridge_settings {
-    const char *server; /* its name, for errors */
-    const struct tool_filter *filter;
-    void (*warn)(const char *sentence); /* called a limited number of times */
-};
+/* Tells the user, on stderr. The bridge calls it a limited number of times. */
+typedef void warning_printer(const char *sentence);
 
 /*
  * Relays until the upstream has ended. It is ended when stdin closes, when stdout has no reader,
  * when the parent process dies, and by SIGTERM, SIGINT or SIGHUP. Those signals stay blocked, so
  * none cuts off the refresh of a login, and SIGPIPE stays ignored.
  *
- * Returns the signal that ended it, 0 if none did, or a negative errno.
+ * `server` is the name for errors. Returns the signal that ended it, 0 if none did, or a negative
+ * errno.
  */
-int bridge_run(struct upstream *upstream, const struct bridge_settings *settings);
+int bridge_run(struct upstream *upstream, const char *server, warning_printer *warn);
 
-/* The parts of that, for a caller with work of its own between steps. Failure is a negative errno.
- */
-struct bridge;
-int bridge_open(struct upstream *upstream, const struct bridge_settings *settings,
-                struct bridge **opened);
+/* These are the parts of bridge_run(), for a caller that has work of its own between the turns. */
+struct bridge *bridge_open(struct upstream *upstream, const char *server, warning_printer *warn);
 bool bridge_has_work(const struct bridge *bridge);
-int bridge_step(struct bridge *bridge);
-int bridge_signal(const struct bridge *bridge);
+void bridge_step(struct bridge *bridge);
+int bridge_ending(const struct bridge *bridge);

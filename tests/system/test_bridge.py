@@ -10,7 +10,7 @@ import time
 import pytest
 
 from bridging import HELLO, OldPeer, Client, bridge_to, configure_server, error_of, greeted
-from bridging import meeting, rpc, serving
+from bridging import Request, meeting, rpc, serving
 from network import free_port
 from world import PROGRAM, is_gone, proc_status, wait_until, wake_ups
 
@@ -249,8 +249,31 @@ def test_an_entry_that_cannot_be_used_fails_at_the_start(world, entry, cause):
 def test_401_asks_for_a_login_unless_the_entry_has_a_key(world, peer, headers, challenge, cause):
     peer.scripts["initialize"] = lambda request: request.reply(401, **challenge)
     client = bridge_to(world, {**peer.entry, "headers": headers})
-    assert cause in error_of(client.ask("initialize", **HELLO))
+    assert ("result" in client.ask("initialize", **HELLO)) == ("login" in cause)
+    assert cause in client.close()[1]
     assert [method for method, *_ in peer.seen] == ["initialize"]
+
+
+def test_a_header_helper_runs_again_once_its_token_is_refused(world, peer):
+    def checked(request):
+        if request.headers.get_all("Authorization") != [f"Bearer {token.read_text()}"]:
+            return request.reply(401)
+        request.reply(200, request.answer())
+
+    token, runs = world.write("token", "first"), world.root / "runs"
+    script = f"""echo >>{runs}; printf '{{"Authorization": "Bearer %s"}}' "$(cat {token})" """
+    peer.scripts["tools/call"] = checked
+    client = greeted(world, {**peer.entry, "headersHelper": str(world.program("helper", script))})
+    token.write_text("tulip")
+    numbers = [client.begin("tools/call", name="other") for _ in range(4)]
+    assert ["result" in client.answer(number) for number in numbers] == [True] * 4
+    assert runs.read_text() == "\n" * 2
+
+    peer.scripts["tools/call"] = lambda request: request.reply(500, b"no such tulip")
+    assert "no such <redacted>" in error_of(client.call())
+    peer.scripts["tools/call"] = lambda request: request.reply(401)
+    assert "refuses the credentials" in error_of(client.call())
+    assert runs.read_text() == "\n" * 3
 
 
 def test_a_redirect_is_followed_within_the_origin_only(world, peer):
@@ -267,6 +290,27 @@ def test_a_redirect_is_followed_within_the_origin_only(world, peer):
     with serving() as other:
         assert "redirects to http://127.0.0.1" in error_of(client.ask("go", to=other.url))
         assert other.seen == []
+
+
+def test_a_balancers_cookie_is_sent_back_and_never_saved(world, peer):
+    def on_one_node(request):
+        is_there = request.headers["Cookie"] == "ROUTE=node-one"
+        return peer.usual(request) if is_there else request.reply(404, b"no such session")
+
+    def route(request):
+        peer.sessions.append("s1")
+        headers = {"Mcp_Session_Id": "s1", "Set_Cookie": "ROUTE=node-one; Path=/"}
+        request.reply(200, peer.result_for(request), **headers)
+
+    peer.scripts = {"initialize": route, "tools/list": on_one_node}
+    configure_server(world, peer.entry)
+    assert "echo" in world.mcpconf("check", "--tools").stdout
+    assert greeted(world, peer.entry).tools() == ["echo", "delete"]
+    assert world.files_holding("node-one") == []
+    assert [headers["Cookie"] for headers in peer.headers_of("initialize")] == [None, None]
+
+    greeted(world, {**peer.entry, "headers": {"Cookie": "own=1"}}).call()
+    assert peer.headers_of("tools/call")[0].get_all("Cookie") == ["own=1"]
 
 
 def refuse_session(status, has_id):
@@ -308,6 +352,96 @@ def test_after_a_doubtful_refusal_only_a_question_is_repeated(world, peer, refus
     assert "error" in client.call()
     assert peer.count("tools/call") == 1
     assert "result" in client.call()
+
+
+@pytest.mark.parametrize("method", ["tools/call", "resources/read"])
+@pytest.mark.parametrize(
+    "said", ["Unknown tool: list_sessions", "Session not found", "Database not initialized"]
+)
+def test_a_tools_own_error_about_a_session_does_not_end_ours(world, peer, method, said):
+    error = {"code": -32000, "message": said}
+    peer.scripts[method] = lambda r: r.reply(200, rpc(id=r.message["id"], error=error))
+    client = greeted(world, peer.entry)
+    assert client.ask(method, name="echo")["error"] == error
+    assert client.tools() == ["echo", "delete"]
+    assert peer.sessions == ["session-1"]
+    assert client.close() == ([], "")
+
+
+def flood(client, count):
+    """Sends calls of 8 MiB from a thread until the bridge stops reading. Gives how many it took."""
+    sent, before = [], None
+
+    def send():
+        for number in range(count):
+            client.send(id=f"call-{number}", method="tools/call", params={"name": "x" * (8 << 20)})
+            sent.append(number)
+
+    threading.Thread(target=send, daemon=True).start()
+    while before != len(sent) or before < 1:
+        before = len(sent)
+        time.sleep(0.5)
+    return len(sent)
+
+
+def assert_each_has_one_answer(client, count):
+    assert all("result" in client.answer(f"call-{number}") for number in range(count))
+    assert client.close()[0] == []
+
+
+@pytest.mark.parametrize("waits_at", ["initialize", "tools/call"])
+def test_a_client_waits_while_the_server_does_not_read(world, peer, waits_at, monkeypatch):
+    def read_late(request):
+        if (int(request.headers.get("Content-Length", 0)) > 1000) == (waits_at == "tools/call"):
+            may_read.wait(60)
+        read(request)
+
+    may_read, read = threading.Event(), Request.do_POST
+    monkeypatch.setattr(Request, "do_POST", read_late)
+    peer.scripts["tools/call"] = lambda request: request.reply(200, request.answer())
+    client = bridge_to(world, peer.entry)
+    greeting = client.begin("initialize", **HELLO)
+    assert flood(client, 8) < 5
+    may_read.set()
+    client.answer(greeting)
+    assert_each_has_one_answer(client, 8)
+
+
+LATE_READER = """
+import json, os, sys, time
+while not os.path.exists(sys.argv[1]):
+    time.sleep(0.01)
+for line in sys.stdin:
+    print(json.dumps({"jsonrpc": "2.0", "id": json.loads(line)["id"], "result": {}}), flush=True)
+"""
+
+
+def test_a_client_waits_while_a_filtered_server_does_not_read(world):
+    entry = {"command": sys.executable, "args": ["-c", LATE_READER, str(world.root / "go")]}
+    client = bridge_to(world, {**entry, "tools": {"exclude": ["other"]}})
+    assert flood(client, 8) < 5
+    world.write("go", "")
+    assert_each_has_one_answer(client, 8)
+
+
+def test_calls_that_the_server_has_read_hold_no_client_back(world, peer):
+    peer.scripts["tools/call"] = meeting(4)
+    client = greeted(world, peer.entry)
+    flood(client, 4)
+    assert_each_has_one_answer(client, 4)
+
+
+def test_a_message_past_the_limit_gets_an_error_under_its_own_id(world, peer):
+    client = greeted(world, peer.entry)
+    huge = {"id": "inner", "text": '"}\\' + "x" * (64 << 20) + "\\"}
+    client.send(method="tools/call", params={"name": "echo", "arguments": huge}, id="last")
+    assert "limit of 64 MiB" in error_of(client.answer("last"))
+    client.send(id="the servers", result=huge)
+    wait_until(lambda: peer.count("POST"), "the server has an answer")
+    [answer] = peer.messages_of("POST")
+    assert (answer["id"], "limit of 64 MiB" in error_of(answer)) == ("the servers", True)
+    assert "result" in client.call()
+    assert (client.close()[0], peer.count("tools/call")) == ([], 1)
 
 
 def test_a_failed_renewal_is_reported_and_tried_again(world, peer):

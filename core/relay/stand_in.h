@@ -3,10 +3,14 @@
 
 #include "core/relay/upstream.h"
 
-struct upstream *stand_in_open(void);
-
-/* Its answer to any request. */
+/* Gives such a server's answer to any request. */
 struct message stand_in_answer(const struct message *request);
 
-/* An answer to `initialize` with these capabilities, in whichever version the client asks for. */
-struct message stand_in_greeting(const struct message *initialize, const char *capabilities);
+/* An answer to either protocol's greeting, in whichever version the client asks for. */
+struct message stand_in_greeting(const struct message *request, const char *capabilities);
+
+/* The answer of a server whose one tool says how to log in. It is an error for any call. */
+struct message stand_in_for_login(const struct message *request, const char *cure);
+
+/* Gives an older server's result the members that the stateless protocol requires. */
+struct message stand_in_complete(const struct message *answer);

@@ -1,27 +1,36 @@
 /*
- * A bridge whose server is started only once the client has said which folders it works in.
+ * A bridge whose server is started later than the bridge, and may be replaced while the client
+ * stays. Requests are held until there is a server, which first gets the client's handshake again.
+ * There are two reasons to wait, and both may hold at once.
  *
- * A client may be asked for its roots only after the handshake. So we answer that ourselves, hold
- * its requests, and repeat its handshake to the server. When the roots change, requests are held
- * again, and a server for the new folders takes over. A client that offers no roots talks to the
- * server from its first message.
+ * The folder is not known yet. A client may be asked for its roots only after the handshake, so we
+ * answer that ourselves. When the roots change, a server for the new folders takes over. A client
+ * that offers no roots talks to the server from its first message.
+ *
+ * The server is lazy. While it sleeps, greetings and lists are answered from what it said last, and
+ * any other request starts it. It is then asked for those lists again, and the client is told of a
+ * change. When it dies or is unused, it sleeps again.
  */
 #pragma once
 
 #include "core/relay/bridge.h"
 
-struct opened_server {
-    struct upstream *upstream; /* NULL if there is a fault */
-    const struct tool_filter *filter;
-    struct fault fault;
+struct deferral {
+    /*
+     * Runs in an arena that lasts as long as that server. The list is empty if there are no roots
+     * to be had. With `may_sleep`, a lazy server's start says that it sleeps. If the server cannot
+     * be started, the waiting requests get that error, and the next request tries again.
+     */
+    struct server_start (*find)(const string_list *folders, bool may_sleep, void *context);
+    void *context;
+    const struct state *state;
+
+    const struct server_start *sleeper; /* the lazy server, if the folder is known already */
+    /* Otherwise the client is asked, and these two are for kept_instructions(). */
+    const char *entry;
+    const char *only_profile;
 };
 
-/*
- * Runs in an arena that lasts as long as that server. The list is empty if there are no roots to be
- * had. After a fault, which the waiting requests get as their error, the next request tries again.
- */
-typedef struct opened_server server_opener(const string_list *folders, void *context);
-
 /* As bridge_run(). `wait_status` is that of the last server. */
-int deferred_run(const struct bridge_settings *settings, server_opener *open, void *context,
+int deferred_run(const struct deferral *deferral, const char *server, warning_printer *warn,
                  int *wait_status);

@@ -16,14 +16,14 @@ LOCAL = {
 }
 
 
-def start(world, entry=LOCAL, cwd=None):
+def start(world, entry=LOCAL, cwd=None, flags=("--for", "vscode"), through=(), env=None):
     home = world.home / ".config/mcpconf"
-    rules = {"~/work": {"profile": "work"}, "~/off": {"disable": ["s"]}}
+    rules = {"~/work": {"profile": "work", "enable": ["s"]}, "~/off": {"disable": ["s"]}}
     world.write(home / "mcpconf.yaml", {"mcp_servers": {"s": entry}, "folders": rules})
     world.write(home / ".env", "TOKEN=personal-token\n")
     world.write(home / "profiles/work/.env", "TOKEN=work-token\n")
-    words = [PROGRAM, "exec", "--for", "vscode", "s"]
-    return Client(world.start_piped(*words, cwd=cwd or world.home))
+    words = [*through, PROGRAM, "exec", *flags, "s"]
+    return Client(world.start_piped(*words, cwd=cwd or world.home, env=env))
 
 
 def name_roots(world, client, *names):
@@ -105,16 +105,91 @@ def test_roots_of_two_profiles_get_an_error_until_they_change(world):
         pytest.param(None, marks=pytest.mark.slow),
     ],
 )
-def test_with_no_roots_to_be_had_the_home_counts(world, answer):
+def test_with_no_roots_to_be_had_a_server_with_a_secret_stays_off(world, answer):
     client = start(world)
     client.greet(capabilities=ROOTS)
     if answer:
         client.send(id=client.hear("roots/list")["id"], **answer)
-    assert key_of(client.call()) == "personal-token"
+    error = error_of(client.call())
+    assert "link --user --profile" in error and "link vscode" in error
+    assert started_profiles(world) == []
+
+
+def test_a_root_may_be_a_bare_path(world):
+    client = start(world)
+    client.greet(capabilities=ROOTS)
+    roots = [{"uri": str(world.folder("home/work/100%25"))}]
+    client.send(id=client.hear("roots/list")["id"], result={"roots": roots})
+    assert key_of(client.call()) == "work-token"
+    assert (world.home / "work/100%25/called").exists()
+
+
+def test_cursor_may_name_its_folders_in_a_variable(world):
+    def cursor(*names):
+        folders = ",".join(str(world.folder(f"home/{name}")) for name in names)
+        return start(world, flags=["--for", "cursor"], env={"WORKSPACE_FOLDER_PATHS": folders})
+
+    client = cursor("work/a,b", "work/c")
+    client.greet()
+    assert key_of(client.call()) == "work-token"
+    assert "separate windows" in cursor("work", "own").process.stderr.read()
+
+
+@pytest.mark.parametrize("editor", ["cline", "zed"])
+@pytest.mark.parametrize("launched_in", ["own", "work"])
+def test_the_directory_that_an_editor_was_launched_in_is_no_sign(world, editor, launched_in):
+    folder = world.folder(f"home/{launched_in}")
+    client = start(world, cwd=folder, flags=["--for", editor])
+    assert "does not tell its folder" in error_of(client.ask("initialize", **HELLO))
+    client.process.stdin.close()
+    assert client.process.wait() == 1
+    client = start(world, cwd=folder, flags=["--for", editor, "--profile", "work"])
+    client.greet()
+    assert key_of(client.call()) == "work-token"
+
+
+def test_a_server_with_no_account_starts_there_but_inherits_none(world):
+    entry = {"command": LOCAL["command"], "args": LOCAL["args"]}
+    client = start(world, entry, env={"KEY": "personal"})
+    client.greet()
+    pid = client.call()["result"]["pid"]
+    assert b"personal" not in Path(f"/proc/{pid}/environ").read_bytes()
+    client = start(world, {**entry, "env": {"AWS_PROFILE": "personal"}})
+    assert "env.AWS_PROFILE" in error_of(client.ask("initialize", **HELLO))
+
+
+def started_by(world, program, *words, directory, client, starts_in):
+    """A program of that name, in that directory, starts the client's entry in another."""
+    script = world.write(f"bin/{program}", f'#!/bin/sh\nshift {len(words)}; "$@"\n')
+    through = [script, *words, "env", "-C", world.folder(f"home/{starts_in}")]
+    return start(world, LOCAL, world.folder(f"home/{directory}"), ["--for", client], through)
+
+
+@pytest.mark.parametrize(
+    "program, client, starts_in, logged",
+    [
+        ("wrapper", "claude", "", "claude"),
+        ("mcporter", "claude", "", "mcporter"),
+        ("mcporter", "cursor", ".cursor", "mcporter"),
+        ("cline", "cline", "work", "cline"),
+    ],
+)
+def test_a_terminal_client_tells_by_its_own_directory(world, program, client, starts_in, logged):
+    started = started_by(world, program, directory="work", client=client, starts_in=starts_in)
+    started.greet()
+    assert key_of(started.call()) == "work-token"
+    assert [record["client"] for record in world.access_log()] == [logged]
+
+
+def test_a_service_for_many_folders_does_not(world):
+    started = started_by(
+        world, "mcporter", "daemon", directory="own", client="claude", starts_in=""
+    )
+    assert "does not tell its folder" in error_of(started.ask("initialize", **HELLO))
 
 
 def test_a_client_with_no_roots_gets_the_servers_own_handshake(world):
-    client = start(world)
+    client = start(world, cwd=world.folder("home/work"), flags=["--for", "claude-desktop"])
     assert client.greet()["protocolVersion"] == "2024-11-05"
     assert key_of(client.call()) == "personal-token"
     assert "it exited with 3" in error_of(client.ask("exit", status=3))

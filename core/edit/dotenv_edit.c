@@ -5,35 +5,32 @@
 static struct variables variables_in(struct saved_file *file)
 {
     struct variables variables = {0};
-    struct findings ignored = {.unlisted = 0};
     if (!file->fault.cause)
-        dotenv_parse(file->path, file->plain, &(struct environment){0}, &variables, &ignored,
-                     &file->fault);
+        dotenv_parse(file->path, file->plain, &(struct environment){0}, &variables,
+                     &(struct findings){0}, &file->fault);
     return variables;
-}
-
-static const char *escape_in_single(struct text text, size_t index)
-{
-    return text.data[index] == '\\' ? "\\\\" : text.data[index] == '\'' ? "\\'" : NULL;
 }
 
 static const char *escape_in_double(struct text text, size_t index)
 {
-    const char *found = strchr("\\\"\r\n", text.data[index]);
-    return !found || !*found ? NULL
-           : *found == '\r'  ? "\\r"
-           : *found == '\n'  ? "\\n"
-                             : format("\\%c", *found);
+    const char byte = text.data[index];
+    return byte == '\r'                  ? "\\r"
+           : byte == '\n'                ? "\\n"
+           : byte == '\\' || byte == '"' ? format("\\%c", byte)
+                                         : NULL;
 }
 
 static const char *quoted(struct text value)
 {
     if (value.size > 0 && text_span(value, ASCII_WORD "-./:+=@") == value.size)
         return text_string(value);
-    /* Only double quotes can hold a carriage return, but they expand ${...}. */
+    /*
+     * Single quotes are preferred, since double ones expand ${...}. But only those can hold a
+     * carriage return.
+     */
     return text_contains(value, "\r")
                ? format("\"%s\"", text_string(text_escaped(value, escape_in_double)))
-               : format("'%s'", text_string(text_escaped(value, escape_in_single)));
+               : format("'%s'", backslashed(text_string(value), "\\'"));
 }
 
 /* Keeps any `export` before the name, and any comment after the value. */
@@ -47,27 +44,12 @@ static struct splice with_value(const struct saved_file *file, const struct assi
                            format("%s%s", quoted(value), text_starts_with(after, "#") ? " " : "")};
 }
 
-static struct splice new_lines(const struct saved_file *file, const struct table *edits,
-                               const struct table *placed)
-{
-    struct buffer lines = {0};
-    for (void *at = table_first(edits); at; at = table_next(edits, at)) {
-        const struct text *value = table_value(at);
-        if (value->data && !table_get(placed, table_key(at)))
-            buffer_add_string(&lines, format("%s=%s\n", table_key(at).data, quoted(*value)));
-    }
-    const bool is_mid_line = file->plain.size > 0 && !text_ends_with(file->plain, "\n");
-    return (struct splice){{text_end(file->plain), 0},
-                           lines.size > 0 ? format("%s%s", is_mid_line ? "\n" : "", lines.data)
-                                          : ""};
-}
-
 /*
  * A new value takes the place of the first old one, because later lines may refer to it. Every
  * other line for the name goes, so that no old secret stays.
  */
-static splice_list splices_for(const struct saved_file *file, const struct variables *before,
-                               const struct table *edits)
+static splice_list line_splices(const struct saved_file *file, const struct variables *before,
+                                const struct table *edits)
 {
     splice_list splices = {0};
     struct table placed = {0};
@@ -82,42 +64,41 @@ static splice_list splices_for(const struct saved_file *file, const struct varia
         if (table_get(&before->by_name, old->name))
             table_put(&placed, old->name, old);
     }
-    *VECTOR_ADD(&splices) = new_lines(file, edits, &placed);
+    const char *gap = file->plain.size > 0 && !text_ends_with(file->plain, "\n") ? "\n" : "";
+    for (void *at = table_first(edits); at; at = table_next(edits, at)) {
+        const struct text *value = table_value(at);
+        if (!value->data || table_get(&placed, table_key(at)))
+            continue;
+        const char *line = format("%s%s=%s\n", gap, table_key(at).data, quoted(*value));
+        *VECTOR_ADD(&splices) = (struct splice){{text_end(file->plain), 0}, line};
+        gap = "";
+    }
     return splices;
 }
 
-static bool holds(const struct variables *variables, struct text name, struct text value)
+/* The other lines are compared as text, since a value that refers to an edited name may change. */
+static struct text unedited_lines(const struct variables *variables, const struct table *edits)
 {
-    const struct variable *variable = table_get(&variables->by_name, name);
-    return variable ? value.data && text_equals(variable->value, value) : !value.data;
-}
-
-/* Compares the text as written, since a value with references may rightly follow an edited name. */
-static bool keeps_others(const struct variables *before, const struct variables *after,
-                         const struct table *edits)
-{
-    size_t next = 0;
-    FOR_EACH(old, &before->assignments) {
-        if (table_get(edits, old->name))
-            continue;
-        while (next < after->assignments.count &&
-               table_get(edits, after->assignments.items[next].name))
-            next++;
-        if (next == after->assignments.count ||
-            !text_equals(after->assignments.items[next++].span, old->span))
-            return false;
-    }
-    return true;
+    struct buffer lines = {0};
+    FOR_EACH(line, &variables->assignments)
+        if (!table_get(edits, line->name))
+            buffer_add_terminated(&lines, text_string(line->span));
+    return buffer_text(&lines);
 }
 
 /* The name of an edit that has gone wrong, or NULL. */
 static const char *failed_edit(const struct variables *before, const struct variables *after,
                                const struct table *edits)
 {
-    for (void *at = table_first(edits); at; at = table_next(edits, at))
-        if (!holds(after, table_key(at), *(const struct text *)table_value(at)))
+    const bool keeps_others =
+        text_equals(unedited_lines(before, edits), unedited_lines(after, edits));
+    for (void *at = table_first(edits); at; at = table_next(edits, at)) {
+        const struct text *wanted = table_value(at);
+        const struct variable *read = table_get(&after->by_name, table_key(at));
+        if (!keeps_others || !read != !wanted->data || (read && !text_equals(read->value, *wanted)))
             return table_key(at).data;
-    return keeps_others(before, after, edits) ? NULL : table_key(table_first(edits)).data;
+    }
+    return NULL;
 }
 
 static void make_edits(struct saved_file *file)
@@ -127,7 +108,7 @@ static void make_edits(struct saved_file *file)
     const struct variables before = variables_in(file);
     if (file->fault.cause)
         return;
-    const splice_list splices = splices_for(file, &before, &edits);
+    const splice_list splices = line_splices(file, &before, &edits);
     struct saved_file edited = *file;
     saved_splice_all(&edited, &splices);
     const struct variables after = variables_in(&edited);

@@ -27,13 +27,18 @@ static struct draft *add(struct draft *container, struct draft member)
     return added;
 }
 
-struct draft *draft_member(struct draft *container, const char *key)
+void draft_open(struct draft *container)
 {
     const struct node *value = container->value;
     if (!container->is_open)
         FOR_EACH(member, &value->members)
             add(container, (struct draft){draft_key(value, member), member, member->value});
     container->is_open = true;
+}
+
+struct draft *draft_member(struct draft *container, const char *key)
+{
+    draft_open(container);
     return table_get(&container->by_key, text_of(key));
 }
 

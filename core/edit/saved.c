@@ -3,24 +3,55 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "core/base/limits.h"
 #include "core/state/files.h"
+#include "core/system/io.h"
 #include "core/system/user_file.h"
+
+/* `error` is that of reading the bytes. */
+static struct saved_file from_bytes(const char *path, struct text bytes, int error,
+                                    const struct outline *outline)
+{
+    struct saved_file file = {
+        path, bytes, {bytes.data ? bytes : text_of("")}, .plain = text_of("")};
+    if (outline && document_format_of(path) == DOCUMENT_JSON)
+        file.unedited = condense(file.unedited.text, outline);
+    file.bytes = file.unedited.text;
+    decode(file.bytes, &file.plain, &file.fault);
+    if (error < 0 && error != -ENOENT)
+        file.fault = file_fault(error);
+    return file;
+}
 
 struct saved_file saved_from(const char *path, struct text bytes)
 {
-    struct saved_file file = {path, bytes, bytes.data ? bytes : text_of(""), text_of("")};
-    decode(file.bytes, &file.plain, &file.fault);
-    return file;
+    return from_bytes(path, bytes, 0, NULL);
 }
 
 struct saved_file saved_open(const char *path)
 {
     struct file found = {0};
     const int error = files_read(&(struct files){0}, path, &found);
-    struct saved_file file = saved_from(path, found.content);
-    if (error < 0 && error != -ENOENT)
-        file.fault = file_fault(error);
+    return from_bytes(path, found.content, error, NULL);
+}
+
+struct saved_file saved_open_large(const char *path, const struct outline *outline)
+{
+    struct file found = {0};
+    int error = files_read(&(struct files){0}, path, &found);
+    if (error == -EFBIG)
+        error = io_read_file(path, LIMIT_CLIENT_FILE_BYTES, &found.content);
+    struct saved_file file = from_bytes(path, found.content, error, outline);
+    if (error == -EFBIG)
+        file.fault =
+            (struct fault){"it is too large: past the limit of 256 MiB", "make it smaller"};
     return file;
+}
+
+int saved_create(const char *path, const char *content)
+{
+    struct text whole = text_of(content);
+    return user_file_replace(path, (struct text){0}, &(text_list){&whole, 1}, S_IRUSR | S_IWUSR);
 }
 
 void saved_flush(struct saved_file *file)
@@ -38,8 +69,10 @@ struct cursor {
     struct text saved;
 };
 
-/* Moves forward to an address in `plain`, and gives it in `bytes`. Decoding keeps lines and
- * columns. */
+/*
+ * Gives the address in `bytes` that corresponds to one in `plain`. The two differ only in their
+ * line ends and byte order mark, so a line and a column find it. The cursor only moves forward.
+ */
 static const char *saved_address(struct cursor *cursor, const char *address)
 {
     struct text *saved = &cursor->saved;
@@ -74,7 +107,7 @@ void saved_splice_all(struct saved_file *file, const splice_list *splices)
     const char *line_end = line_end_of(file->bytes);
     const char *copied = file->bytes.data;
     struct cursor cursor = {file->plain.data, file->bytes};
-    while (text_skip(&cursor.saved, "\xef\xbb\xbf"))
+    while (text_skip(&cursor.saved, BYTE_ORDER_MARK))
         continue;
     struct buffer bytes = {0};
     size_t most_bytes = file->bytes.size;
@@ -105,22 +138,34 @@ void saved_splice(struct saved_file *file, struct text part, const char *replace
     saved_splice_all(file, &(splice_list){&(struct splice){part, replacement}, 1});
 }
 
-struct text saved_whole_lines(const struct saved_file *file, struct text part)
+struct text saved_line_before(const struct saved_file *file, const char *address)
 {
-    const char *start = part.data;
+    const char *line_end = memrchr(file->plain.data, '\n', (size_t)(address - file->plain.data));
+    return text_between(line_end ? line_end + 1 : file->plain.data, address);
+}
+
+struct text saved_indent_before(const struct saved_file *file, const char *address)
+{
+    const char *start = address;
     while (start > file->plain.data && (start[-1] == ' ' || start[-1] == '\t'))
         start--;
+    return start == file->plain.data || start[-1] == '\n' ? text_between(start, address)
+                                                          : (struct text){0};
+}
+
+struct text saved_whole_lines(const struct saved_file *file, struct text part)
+{
+    const char *start = saved_indent_before(file, part.data).data;
     struct text after = text_between(text_end(part), text_end(file->plain));
     after = text_after(after, text_span(after, " \t"));
-    const bool is_alone = (start == file->plain.data || start[-1] == '\n') &&
-                          (after.size == 0 || text_skip(&after, "\n"));
-    return is_alone ? text_between(start, after.data) : part;
+    return start && (after.size == 0 || text_skip(&after, "\n")) ? text_between(start, after.data)
+                                                                 : part;
 }
 
 bool saved_is_changed(struct saved_file *file)
 {
     saved_flush(file);
-    return !text_equals(file->bytes, file->original.data ? file->original : text_of(""));
+    return !text_equals(file->bytes, file->unedited.text);
 }
 
 static struct fault fault_of(int error)
@@ -145,9 +190,13 @@ struct fault saved_write(struct saved_file *file)
 {
     if (!saved_is_changed(file) || file->fault.cause)
         return file->fault;
-    const int error = user_file_replace(file->path, file->original, file->bytes, S_IRUSR | S_IWUSR);
+    text_list parts = {0};
+    if (!condensed_expand(&file->unedited, file->bytes, &parts))
+        return (struct fault){"this edit would change more than it should", "make it by hand"};
+    const int error = user_file_replace(file->path, file->original, &parts, S_IRUSR | S_IWUSR);
+    /* A condensed file is written only once. Any other may be edited further. */
     if (error == 0)
-        file->original = file->bytes;
+        file->original = file->unedited.text = file->bytes;
     return fault_of(error);
 }
 

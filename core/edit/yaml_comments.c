@@ -1,12 +1,5 @@
-#include "core/edit/yaml_comments.h"
-
+/* Removes the comments of a YAML file that belong to members which are about to go. */
 #include "core/edit/document_edit.h"
-
-static const char *line_start(struct text plain, const char *address)
-{
-    const char *line_end = memrchr(plain.data, '\n', (size_t)(address - plain.data));
-    return line_end ? line_end + 1 : plain.data;
-}
 
 /* The column of a line that is only a comment; else -1. */
 static int comment_column(struct text line)
@@ -15,7 +8,10 @@ static int comment_column(struct text line)
     return text_starts_with(text_after(line, indent), "#") ? (int)indent : -1;
 }
 
-/* Such as `# old:` or `#   command: run`, as against `# Note: slow`. */
+/*
+ * Whether a comment is YAML that was commented out, as `# command: run` is and `# Note: slow` is
+ * not.
+ */
 static bool looks_like_yaml(struct text line)
 {
     struct text rest = text_after(line, text_span(line, " ") + 1);
@@ -26,11 +22,11 @@ static bool looks_like_yaml(struct text line)
     return indent > 1 || (key > 0 && (text_is(rest, ":") || text_starts_with(rest, ": {")));
 }
 
-static struct text comment_above(struct text plain, const char *first_line, int column)
+static struct text comment_above(const struct saved_file *file, const char *first_line, int column)
 {
     const char *start = first_line;
-    while (start > plain.data) {
-        const struct text line = text_between(line_start(plain, start - 1), start);
+    while (start > file->plain.data) {
+        const struct text line = saved_line_before(file, start - 1);
         if (comment_column(line) != column || looks_like_yaml(line))
             break;
         start = line.data;
@@ -51,17 +47,17 @@ static struct text comments_after(struct text plain, const char *end, int column
     return text_between(end, last);
 }
 
-static void add_cuts(splice_list *cuts, struct text plain, struct text span)
+static void add_cuts(splice_list *cuts, const struct saved_file *file, struct text span)
 {
-    const struct text indent = text_between(line_start(plain, span.data), span.data);
+    const struct text indent = saved_line_before(file, span.data);
     /* A member that << has merged in is out of order, and is not written here. */
     const bool is_in_order =
         cuts->count == 0 || text_end(cuts->items[cuts->count - 1].part) <= indent.data;
     if (text_span(indent, " ") < indent.size || !is_in_order)
         return;
-    *VECTOR_ADD(cuts) = (struct splice){comment_above(plain, indent.data, (int)indent.size), ""};
+    *VECTOR_ADD(cuts) = (struct splice){comment_above(file, indent.data, (int)indent.size), ""};
     *VECTOR_ADD(cuts) =
-        (struct splice){comments_after(plain, text_end(span), (int)indent.size), ""};
+        (struct splice){comments_after(file->plain, text_end(span), (int)indent.size), ""};
 }
 
 void edit_remove_comments(struct saved_file *file, const char *const *path, const string_list *keys)
@@ -69,9 +65,8 @@ void edit_remove_comments(struct saved_file *file, const char *const *path, cons
     const struct member *map = edit_find(edit_root(file), path);
     splice_list cuts = {0};
     FOR_EACH_MEMBER(member, map ? map->value : NULL)
-        FOR_EACH(key, keys)
-            if (text_is(member->key, *key) && member->span.size > 0)
-                add_cuts(&cuts, file->plain, member->span);
+        if (string_list_has(keys, text_string(member->key)) && member->span.size > 0)
+            add_cuts(&cuts, file, member->span);
     if (cuts.count > 0)
         saved_splice_all(file, &cuts);
 }

@@ -1,21 +1,54 @@
 #include "core/edit/document_edit.h"
 
 #include "core/base/json.h"
-#include "core/edit/splice.h"
-#include "core/parse/document.h"
+#include "core/edit/draft.h"
 
 /* The edits that wait for the next flush. */
 struct document_edits {
     struct draft *root;
     unsigned line; /* for a fault; 0 unless all of them are at one line */
     bool is_changed;
-    VECTOR(const char *const *) to_prune;
+    key_path_list to_prune;
 };
+
+const char *const *key_path_below(const char *const *path, const char *key)
+{
+    string_list keys = string_list_of(path);
+    string_list_add(&keys, key);
+    string_list_add(&keys, NULL);
+    return keys.items;
+}
+
+const char *const *key_path_beside(const char *const *path, const char *key)
+{
+    string_list keys = string_list_of(path);
+    keys.items[keys.count - 1] = key;
+    string_list_add(&keys, NULL);
+    return keys.items;
+}
+
+const char *key_path_last(const char *const *path)
+{
+    return path[1] ? key_path_last(path + 1) : *path;
+}
+
+json_t *key_path_to_json(const char *const *path)
+{
+    const string_list keys = string_list_of(path);
+    return json_from_strings(&keys);
+}
+
+const char *const *key_path_from_json(const json_t *keys)
+{
+    string_list path = json_strings(keys);
+    string_list_add(&path, NULL);
+    return path.items;
+}
 
 static const struct node *parsed(struct saved_file *file)
 {
     if (!file->root && !file->fault.cause)
-        document_parse_outline(file->path, file->plain, file->outline, &file->root, &file->fault);
+        document_parse(file->path, file->plain, &file->root, &file->fault);
     return file->fault.cause ? NULL : file->root;
 }
 
@@ -33,7 +66,7 @@ const struct member *edit_find(const struct node *root, const char *const *path)
     return NULL;
 }
 
-/* A map that loses its last member reads as null in YAML, and is gone in TOML. */
+/* All empty values count as equal: an emptied map reads as null in YAML, and is gone in TOML. */
 static bool is_empty(const struct node *node)
 {
     FOR_EACH_MEMBER(member, node)
@@ -67,9 +100,8 @@ static bool means_the_same(const struct node *one, const struct node *other)
     if (!one || !other || one->kind != other->kind || one->kind == NODE_NULL)
         return is_empty(one) && is_empty(other);
     if (!node_is_container(one))
-        return one->kind == NODE_STRING
-                   ? text_equals(one->text, other->text) && one->is_bracketed == other->is_bracketed
-                   : json_equal(one->typed, other->typed);
+        return one->kind == NODE_STRING ? text_equals(one->text, other->text)
+                                        : json_equal(one->typed, other->typed);
     size_t same = 0;
     for (; same < one->members.count && same < other->members.count &&
            text_equals(one->members.items[same].key, other->members.items[same].key);
@@ -80,16 +112,16 @@ static bool means_the_same(const struct node *one, const struct node *other)
                                   : have_the_same_rest(one, other, same);
 }
 
-static void refuse(struct saved_file *file, unsigned line)
+static struct fault refusal(unsigned line)
 {
-    file->fault = (struct fault){
+    return (struct fault){
         "this edit would change more than it should, as an anchor or a doubled key can cause",
         "make it by hand", line};
 }
 
 static void make_edits(struct saved_file *file);
 
-/* NULL if the file has a fault. */
+/* The draft that collects the file's edits, or NULL if the file has a fault. */
 static struct draft *draft_for(struct saved_file *file)
 {
     if (!parsed(file))
@@ -99,14 +131,6 @@ static struct draft *draft_for(struct saved_file *file)
                                           sizeof(struct document_edits));
     file->make_edits = make_edits;
     return file->document_edits->root;
-}
-
-/* Pruning is a further pass, so that the comments around the last member outlive its map. */
-static void prune(struct saved_file *file, const char *const *path)
-{
-    const struct draft *emptied = draft_at(draft_for(file), path);
-    if (emptied && draft_is_empty(emptied))
-        edit_remove_and_prune(file, path);
 }
 
 static void make_edits(struct saved_file *file)
@@ -119,12 +143,19 @@ static void make_edits(struct saved_file *file)
     struct saved_file edited = *file;
     saved_splice_all(&edited, &splices);
     if (!parsed(&edited) || !means_the_same(edited.root, draft_value(edits->root))) {
-        refuse(file, edits->line);
+        file->fault = refusal(edits->line);
         return;
     }
     *file = edited;
-    FOR_EACH(path, &edits->to_prune)
-        prune(file, *path);
+    /*
+     * A map that is left empty is removed in a further pass. Removed together with its last member,
+     * it would take along the comments around that member.
+     */
+    FOR_EACH(path, &edits->to_prune) {
+        const struct draft *emptied = draft_at(draft_for(file), *path);
+        if (emptied && draft_is_empty(emptied))
+            edit_remove_and_prune(file, *path);
+    }
 }
 
 /* Notes an edit at or in this member. */
@@ -136,23 +167,11 @@ static void note_edit(struct saved_file *file, const struct draft *member)
     edits->is_changed = true;
 }
 
-/* A copy of the path without its last key, which it sets `last` to. */
-static const char *const *parent_path(const char *const *path, const char **last)
-{
-    string_list keys = {0};
-    for (; path[1]; path++)
-        string_list_add(&keys, text_string(text_of(*path)));
-    string_list_add(&keys, NULL);
-    *last = *path;
-    return keys.items;
-}
-
 static void remove_at(struct saved_file *file, const char *const *path, bool prunes)
 {
-    const char *key;
-    const char *const *parent = parent_path(path, &key);
+    const char *const *parent = key_path_beside(path, NULL);
     struct draft *container = draft_at(draft_for(file), parent);
-    struct draft *member = container ? draft_member(container, key) : NULL;
+    struct draft *member = container ? draft_member(container, key_path_last(path)) : NULL;
     if (!member)
         return;
     note_edit(file, member);
@@ -171,7 +190,10 @@ void edit_remove_and_prune(struct saved_file *file, const char *const *path)
     remove_at(file, path, true);
 }
 
-/* A list has room only for an item that is there already, or for one with that name. */
+/*
+ * Whether the value can be put below this container. A list has no keys, so its item must be there
+ * already, or be the value itself with that "name".
+ */
 static bool has_room(struct draft *container, const char *const *path, const struct node *value)
 {
     if (container->value->kind != NODE_LIST)
@@ -180,7 +202,7 @@ static bool has_room(struct draft *container, const char *const *path, const str
                    : node_get(value, "name") && text_is(node_text(node_get(value, "name")), *path);
 }
 
-/* Makes a map of whatever on the way is missing or has no members. */
+/* Whatever is missing or has no members on the way to the value becomes a map. */
 static void put_node(struct saved_file *file, const char *const *path, const struct node *value)
 {
     struct draft *container = draft_for(file);
@@ -196,7 +218,7 @@ static void put_node(struct saved_file *file, const char *const *path, const str
         const bool is_made = !inner || (draft_is_empty(inner) && !has_room(inner, path + 1, value));
         container = is_made ? draft_put(container, *path, node_or_empty(NULL)) : inner;
     }
-    refuse(file, container->value->line);
+    file->fault = refusal(container->value->line);
 }
 
 void edit_put(struct saved_file *file, const char *const *path, json_t *value)
@@ -216,7 +238,10 @@ static bool has_unique_names(const struct node *list)
     return true;
 }
 
-/* Whether the one can be made into the other member by member, where new ones come last. */
+/*
+ * Whether `old` can become `value` by editing its members one by one, which keeps their comments.
+ * New members are added last, so a list's order must allow that.
+ */
 static bool can_be_merged(const struct node *old, const struct node *value)
 {
     if (old->kind != NODE_LIST || value->kind != NODE_LIST)
@@ -233,29 +258,21 @@ static bool can_be_merged(const struct node *old, const struct node *value)
 }
 
 static void merge_members(struct saved_file *file, struct draft *container,
-                          const struct node *value);
-
-static void merge_member(struct saved_file *file, struct draft *container, const char *key,
-                         const struct node *value)
-{
-    struct draft *member = draft_member(container, key);
-    if (member && means_the_same(draft_value(member), value))
-        return;
-    if (member && can_be_merged(draft_value(member), value))
-        merge_members(file, member, value);
-    else
-        note_edit(file, draft_put(container, key, value));
-}
-
-static void merge_members(struct saved_file *file, struct draft *container,
                           const struct node *value)
 {
     struct table wanted = {0};
     FOR_EACH(member, &value->members) {
+        const char *key = text_string(draft_key(value, member));
+        struct draft *old = draft_member(container, key);
         table_put(&wanted, draft_key(value, member), member);
-        merge_member(file, container, text_string(draft_key(value, member)), member->value);
+        if (old && means_the_same(draft_value(old), member->value))
+            continue;
+        if (old && can_be_merged(draft_value(old), member->value))
+            merge_members(file, old, member->value);
+        else
+            note_edit(file, draft_put(container, key, member->value));
     }
-    draft_member(container, "");
+    draft_open(container);
     FOR_EACH(member, &container->members)
         if ((*member)->value && !table_get(&wanted, (*member)->key)) {
             note_edit(file, *member);
@@ -301,4 +318,38 @@ void edit_add_item(struct saved_file *file, const char *const *path, const char 
         draft_put(list, item, node_from_json(json_from_label(item)));
         note_edit(file, list);
     }
+}
+
+static void rename_at(struct saved_file *file, struct draft *draft, struct name_place place,
+                      const char *name, const char *new_name)
+{
+    const char *step = *place.path;
+    if (!step && !place.is_key && text_is(node_text(draft->value), name)) {
+        draft->value = node_new(NODE_STRING, 0, text_of(new_name));
+        note_edit(file, draft);
+    }
+    draft_open(draft);
+    FOR_EACH(listed, &draft->members) {
+        struct draft *member = *listed;
+        const bool is_item = draft->value->kind == NODE_LIST;
+        if (step && !is_item && (strcmp(step, "*") == 0 || text_is(member->key, step))) {
+            rename_at(file, member, (struct name_place){place.path + 1, place.is_key}, name,
+                      new_name);
+        } else if (!step && is_item && !place.is_key) {
+            rename_at(file, member, place, name, new_name);
+        } else if (!step && !is_item && place.is_key && text_is(member->key, name)) {
+            member->key = text_of(new_name);
+            note_edit(file, member);
+        }
+    }
+}
+
+/* A renamed draft is still indexed by its old key, so no other edit may share its pass. */
+void edit_rename(struct saved_file *file, const struct name_place *places, const char *name,
+                 const char *new_name)
+{
+    saved_flush(file);
+    for (; places->path && draft_for(file); places++)
+        rename_at(file, draft_for(file), *places, name, new_name);
+    saved_flush(file);
 }

@@ -192,6 +192,28 @@ static void an_edit_that_would_change_more_is_refused(void)
     assert_refused("f.json", "{\"a\": 1,\n\"a\": 2}", "-a", 2);
 }
 
+static struct saved_file renamed(const char *content)
+{
+    struct saved_file file = saved_from("f.yaml", text_of(content));
+    edit_rename(&file,
+                (const struct name_place[]){{at("s"), .is_key = true}, {at("f/*/list")}, {0}}, "a",
+                "no");
+    return file;
+}
+
+static void a_name_is_changed_where_it_stands(void)
+{
+    const struct saved_file file =
+        renamed("s:\n  'a': # why\n    a: a\n  z: 0\n"
+                "f:\n  w: {list: a}\n  x: {list: [a, b, a]}\n  y:\n    list:\n    - a # why\n");
+    assert_bytes(&file, "s:\n  \"no\": # why\n    a: a\n  z: 0\n"
+                        "f:\n  w: {list: \"no\"}\n  x: {list: [\"no\", b, \"no\"]}\n  y:\n    "
+                        "list:\n    - \"no\" # why\n");
+    assert_null(renamed("f:\n  x: &x {list: [a]}\n  y: *x\n").fault.cause);
+    assert_non_null(renamed("s: &s {a: 1}\nt: *s\n").fault.cause);
+    assert_non_null(renamed("s:\n  &k a: 1\n").fault.cause);
+}
+
 static void assert_dotenv(const char *content, const char *value, const char *expected)
 {
     struct saved_file file = saved_from(".env", text_of(content));
@@ -207,6 +229,7 @@ static void a_variable_keeps_its_place_and_loses_its_old_values(void)
     assert_dotenv("  export T=old # why\r\n", "new", "  export T=new # why\r\n");
     assert_dotenv("T='old'# why\n", "new", "T=new # why\n");
     assert_dotenv("T=old\nT\n", NULL, "T\n");
+    assert_dotenv("````\n```\nT=old\n```\n````\n", "new", "````\n```\nT=new\n```\n````\n");
     assert_dotenv("T=old\nT\n", "new", "T=new\nT\nT=new\n");
 }
 
@@ -261,6 +284,7 @@ int main(void)
         TEST(pruning_keeps_comments),
         TEST(a_file_stays_as_its_editor_saves_it),
         TEST(an_edit_that_would_change_more_is_refused),
+        TEST(a_name_is_changed_where_it_stands),
         TEST(a_variable_keeps_its_place_and_loses_its_old_values),
         TEST(a_value_that_an_open_quote_would_swallow_is_refused),
         TEST(a_file_that_changed_meanwhile_is_not_written),

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "core/edit/document_edit.h"
+#include "core/parse/document.h"
 #include "core/parse/dotenv.h"
-#include "core/parse/toml_print.h"
 #include "tests/unit/chance.h"
 #include "tests/unit/support.h"
 

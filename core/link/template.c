@@ -1,11 +1,8 @@
 #include "core/link/template.h"
 
 #include "core/base/json.h"
-#include "core/link/extract.h"
 
-enum { START_BYTES = 2 };
-
-typedef VECTOR(size_t) size_list;
+#define NUMBER_PREFIX "$#"
 
 static struct text json_escaped(struct text value, size_t flags)
 {
@@ -37,8 +34,8 @@ static const char *shorten_escape(struct text text, size_t index)
     return NULL;
 }
 
-static const char *const spellings[] = {"",         "|json",   "|ascii", "|yaml",
-                                        "|slashes", "|quotes", NULL};
+/* The ways in which a file may escape a value, by the suffix that a template has for each. */
+static const char *const spellings[] = {"", "|json", "|ascii", "|yaml", "|slashes", "|quotes"};
 
 static struct text spelled(struct text value, struct text spelling)
 {
@@ -53,120 +50,222 @@ static struct text spelled(struct text value, struct text spelling)
     return text_is(spelling, "|quotes") ? text_escaped(value, double_quote) : value;
 }
 
-static void add_size(size_list *sizes, size_t size)
-{
-    size_t place = 0;
-    while (place < sizes->count && sizes->items[place] > size)
-        place++;
-    if (place < sizes->count && sizes->items[place] == size)
-        return;
-    *VECTOR_ADD(sizes) = 0;
-    memmove(&sizes->items[place + 1], &sizes->items[place],
-            (sizes->count - place - 1) * sizeof size);
-    sizes->items[place] = size;
-}
-
-void finder_add(struct secret_finder *finder, const char *name, struct text value)
-{
-    for (const char *const *spelling = spellings; *spelling && value.size >= START_BYTES;
-         spelling++) {
-        const struct text text = finder->finds_escaped ? spelled(value, text_of(*spelling)) : value;
-        if (table_get(&finder->by_text, text))
-            continue;
-        table_put(&finder->by_text, text, format("${%s%s}", name, *spelling));
-        add_size(table_slot(&finder->sizes_by_start, (struct text){text.data, START_BYTES},
-                            sizeof(size_list)),
-                 text.size);
-    }
-}
-
-bool is_spelled_in(struct text value, struct text text)
-{
-    for (const char *const *spelling = spellings; *spelling; spelling++) {
-        const struct text part = spelled(value, text_of(*spelling));
-        if (memmem(text.data, text.size, part.data, part.size))
-            return true;
-    }
-    return false;
-}
-
-/* Moves past the value that the text starts with, and gives what stands for it; or NULL. */
-static const char *take_value(const struct secret_finder *finder, struct text *text)
-{
-    const size_list *sizes =
-        text->size < START_BYTES
-            ? NULL
-            : table_get(&finder->sizes_by_start, (struct text){text->data, START_BYTES});
-    for (size_t i = 0; sizes && i < sizes->count; i++) {
-        const struct text start = {text->data, sizes->items[i]};
-        const char *reference =
-            start.size <= text->size ? table_get(&finder->by_text, start) : NULL;
-        if (reference) {
-            *text = text_after(*text, start.size);
-            return reference;
-        }
-    }
-    return NULL;
-}
-
 struct text template_of(const struct secret_finder *finder, struct text text)
 {
     struct buffer template = {0};
     buffer_reserve(&template, text.size);
     while (text.size > 0) {
-        const char *reference = take_value(finder, &text);
-        if (reference) {
-            buffer_add_string(&template, reference);
-        } else {
-            buffer_add(&template,
-                       text.data[0] == '$' ? text_of("$$") : (struct text){text.data, 1});
-            text = text_after(text, 1);
-        }
+        const struct text value = finder_match(finder, text);
+        buffer_add(&template, value.size > 0        ? text_of(table_get(&finder->by_text, value))
+                              : text.data[0] == '$' ? text_of("$$")
+                                                    : (struct text){text.data, 1});
+        text = text_after(text, value.size > 0 ? value.size : 1);
     }
     return buffer_text(&template);
 }
 
-/* Takes plain text, and after it the name and the spelling of one secret, which may be empty. */
-static struct text take_part(struct text *template, struct text *name, struct text *spelling)
+/* The secrets of one entry, while its template is made. */
+struct entry_secrets {
+    struct secret_finder finder;
+    struct table values; /* a name -> struct text */
+    /*
+     * A password such as "postgres" may also be the user's name, or a part of the command. The
+     * definition shows where it is the secret, so each of its strings is noted with its template.
+     */
+    struct table known; /* a key and a string -> its template, as JSON */
+};
+
+/* Joins a key and a string, either of which may hold any byte, into one key for a table. */
+static struct text keyed(struct text key, struct text string)
 {
-    const char *end = text_end(*template);
-    struct text plain = text_take_until(template, '$');
-    *name = *spelling = text_of("");
-    if (text_end(plain) < end && text_skip(template, "$")) {
-        plain.size++;
-    } else if (text_skip(template, "{")) {
-        const struct text inside = text_take_until(template, '}');
-        *name = (struct text){inside.data, text_span_until(inside, "|")};
-        *spelling = text_after(inside, name->size);
-    }
-    return plain;
+    struct buffer both = {0};
+    buffer_format(&both, "%zu ", key.size);
+    buffer_add(&both, key);
+    buffer_add(&both, string);
+    return buffer_text(&both);
 }
 
-struct text template_filled(struct text template, const struct inputs *inputs)
+static json_t *templated(void *context, const struct node *scalar, const struct place *place)
 {
-    struct buffer filled = {0};
-    for (struct text name, spelling; template.size > 0;) {
-        buffer_add(&filled, take_part(&template, &name, &spelling));
-        const struct text value =
-            name.size > 0 && inputs ? stored_value(inputs, name) : (struct text){0};
-        if (name.size > 0 && (!value.data || !text_is_utf8(value)))
-            return (struct text){0};
-        if (value.data)
-            buffer_add(&filled, spelled(value, spelling));
+    const struct entry_secrets *secrets = context;
+    if (scalar->kind == NODE_STRING) {
+        json_t *known =
+            place ? table_get(&secrets->known, keyed(place_key(place), scalar->text)) : NULL;
+        return known ? known : json_from_text(template_of(&secrets->finder, scalar->text));
     }
-    return buffer_text(&filled);
+    json_t *value = node_to_json(scalar, NULL, NULL);
+    const char *reference = table_get(&secrets->finder.by_text, text_of(json_line(value)));
+    return reference && json_is_number(value) ? json_sprintf(NUMBER_PREFIX "%s", reference) : value;
 }
 
-void template_add_names(const json_t *value, struct table *names)
+json_t *template_of_plain(json_t *keys)
 {
-    for (struct text rest = json_text(value), name, spelling; rest.size > 0;) {
-        take_part(&rest, &name, &spelling);
-        if (name.size > 0)
-            table_put(names, name, value);
+    return node_to_json(node_from_json(keys), templated, &(struct entry_secrets){.known = {0}});
+}
+
+/* Notes the definition's strings, as they read with the values of its secrets. */
+static void note_known(struct entry_secrets *secrets, unsigned syntax, struct text key,
+                       const struct node *written)
+{
+    FOR_EACH(member, &written->members)
+        note_known(secrets, syntax, member->key, member->value);
+    struct buffer resolved = {0}, template = {0};
+    struct token token;
+    for (struct text rest = written->text; rest.size > 0;) {
+        if (reference_scan(&rest, syntax, &token) < 0)
+            return;
+        const bool is_text = token.kind == TOKEN_TEXT;
+        const struct text *value =
+            is_text ? &token.written : table_get(&secrets->values, token.name);
+        if (!value)
+            return;
+        buffer_add(&resolved, *value);
+        buffer_add(&template, is_text ? template_of(&(struct secret_finder){0}, *value)
+                                      : text_of(format("${%s}", text_string(token.name))));
     }
-    for (size_t i = 0; i < json_array_size(value); i++)
-        template_add_names(json_array_get(value, i), names);
-    json_t *map = (json_t *)value;
-    for (void *at = json_object_iter(map); at; at = json_object_iter_next(map, at))
-        template_add_names(json_object_iter_value(at), names);
+    const struct text place = keyed(key, buffer_text(&resolved));
+    if (!table_get(&secrets->known, place) || text_contains(buffer_text(&template), "${"))
+        table_put(&secrets->known, place, json_from_text(buffer_text(&template)));
+}
+
+static bool has_part(struct text text, struct text part)
+{
+    return text.size > 0 && memmem(text.data, text.size, part.data, part.size);
+}
+
+static bool holds(const struct node *node, struct text value)
+{
+    FOR_EACH(member, &node->members)
+        if (holds(member->value, value))
+            return true;
+    return has_part(node->text, value);
+}
+
+/*
+ * Whether the file spells the value only in ways that a template knows. A secret over several lines
+ * has the file's line ends or its indentation between them.
+ */
+static bool spells_plainly(const struct imported_secrets *secrets, const struct node *container,
+                           struct text value)
+{
+    bool is_plain = true;
+    FOR_EACH(member, &container->members) {
+        if (node_is_container(member->value)) {
+            is_plain &= spells_plainly(secrets, member->value, value);
+        } else if (has_part(member->value->text, value)) {
+            size_t i = 0;
+            while (i < COUNT_OF(spellings) &&
+                   !has_part(member->span, spelled(value, text_of(spellings[i]))))
+                i++;
+            is_plain &= i < COUNT_OF(spellings) &&
+                        (secrets->has_plain_line_ends || !text_contains(member->span, "\n"));
+        }
+    }
+    return is_plain;
+}
+
+/* The secret's value in this entry. That may be from before a rotation, and not the stored one. */
+static struct text value_in(const struct node *entry, const struct imported_secrets *secrets,
+                            const char *name)
+{
+    const struct text stored = stored_value(secrets->inputs, text_of(name));
+    const json_t *found = json_object_get(secrets->values, name);
+    return !found || (stored.size > 0 && holds(entry, stored)) ? stored : json_text(found);
+}
+
+json_t *template_of_entry(struct imported_secrets *secrets, const struct definition *definition,
+                          const struct node *entry)
+{
+    struct entry_secrets own = {.known = {0}};
+    FOR_EACH(use, &definition->server.uses) {
+        const struct text value = use->name ? value_in(entry, secrets, use->name) : text_of("");
+        if (value.size == 0)
+            continue;
+        table_put(&own.values, text_of(use->name), arena_copy(&value, sizeof value));
+        finder_add(&own.finder, value, format("${%s}", use->name));
+        secrets->is_file_unfit |= !spells_plainly(secrets, entry, value);
+    }
+    note_known(&own, definition->server.entry->dialect->syntax, text_of(""),
+               node_from_json(definition->start));
+    return node_to_json(entry, templated, &own);
+}
+
+void template_note_secrets(struct imported_secrets *secrets, json_t *keys, const struct node *entry)
+{
+    const string_list names = template_names(keys);
+    FOR_EACH(name, &names) {
+        const struct text value = value_in(entry, secrets, *name);
+        const bool has_escapes = text_span(value, ASCII_WORD "-.") < value.size;
+        for (size_t i = 0; i < (has_escapes ? COUNT_OF(spellings) : 1); i++)
+            finder_add(secrets->in_file, spelled(value, text_of(spellings[i])),
+                       format("${%s%s}", *name, spellings[i]));
+    }
+}
+
+/* The state while templates are filled. */
+struct filling {
+    struct template_values values;
+    string_list lacking; /* the names that have no value */
+};
+
+/* Takes what stands between the braces: NAME, or NAME|SPELLING. */
+static struct text filled_reference(struct filling *filling, struct text reference)
+{
+    const struct template_values values = filling->values;
+    const struct text name = text_take_before(&reference, "|");
+    const struct text value = values.inputs ? stored_value(values.inputs, name) : (struct text){0};
+    if (value.data && text_is_utf8(value))
+        return spelled(value, reference);
+    if (!values.reference)
+        string_list_add(&filling->lacking, text_string(name));
+    return text_of(values.reference ? format(values.reference, text_string(name)) : "");
+}
+
+static struct text filled(struct filling *filling, struct text template)
+{
+    struct buffer out = {0};
+    while (template.size > 0) {
+        buffer_add(&out, text_take_before(&template, "$"));
+        if (text_skip(&template, "$$"))
+            buffer_add_char(&out, '$');
+        else if (text_skip(&template, "${"))
+            buffer_add(&out, filled_reference(filling, text_take_until(&template, '}')));
+        else
+            text_skip(&template, "$");
+    }
+    return buffer_text(&out);
+}
+
+struct text template_filled(struct text template, struct template_values values)
+{
+    struct filling filling = {values};
+    const struct text text = filled(&filling, template);
+    return filling.lacking.count == 0 ? text : (struct text){0};
+}
+
+static json_t *scalar_filled(void *filling, const struct node *scalar, const struct place *place)
+{
+    (void)place;
+    if (scalar->kind != NODE_STRING)
+        return node_to_json(scalar, NULL, NULL);
+    struct text text = scalar->text;
+    const bool is_number = text_skip(&text, NUMBER_PREFIX);
+    text = filled(filling, text);
+    json_t *number = is_number ? json_loadb(text.data, text.size, JSON_DECODE_ANY, NULL) : NULL;
+    return json_is_number(number) ? number : json_from_text(text);
+}
+
+json_t *template_keys_filled(json_t *keys, struct template_values values)
+{
+    struct filling filling = {values};
+    keys = keys ? node_to_json(node_from_json(keys), scalar_filled, &filling) : NULL;
+    return filling.lacking.count == 0 ? keys : NULL;
+}
+
+string_list template_names(json_t *keys)
+{
+    struct filling filling = {.lacking = {0}};
+    if (keys)
+        node_to_json(node_from_json(keys), scalar_filled, &filling);
+    return string_list_unique(&filling.lacking);
 }

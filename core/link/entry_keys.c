@@ -1,43 +1,36 @@
 #include "core/link/entry_keys.h"
 
-#include "core/clients/own_keys.h"
-#include "core/base/digest.h"
 #include "core/base/json.h"
-#include "core/link/passed_variables.h"
+#include "core/clients/writer.h"
 
-/* Those that any client's entry may have. */
+/* These are read in every dialect, besides the keys of the portable one. */
 static const char *const common_start_keys[] = {
-    "command", "args",    "env",       "environment", "envFile",   "cwd",           "type",
-    "url",     "httpUrl", "serverUrl", "headers",     "transport", "transportType", NULL};
+    "environment", "envFile", "type", "httpUrl", "serverUrl", "transport", "transportType", NULL};
 
 static bool is_under(const char *path, const char *key)
 {
-    struct text rest = text_of(path ? path : "");
-    return path && text_is(text_take_until(&rest, '/'), key);
+    return path && text_is((struct text){path, strcspn(path, "/")}, key);
 }
 
-static bool is_login_key(const struct dialect_key *keys, const char *key)
+static bool is_connecting_key(const struct dialect_key *keys, const char *key)
 {
     for (; keys && keys->path; keys++)
-        if (role_traits(keys->role)->is_login_setting && is_under(keys->path, key))
+        if (role_traits(keys->role)->applies_to != FOR_ANY_SERVER && keys->role != ROLE_BRIDGE &&
+            is_under(keys->path, key))
             return true;
     return false;
 }
 
-static bool is_start_key(const struct client *client, const char *key)
+bool is_start_key(const struct client *client, const char *key)
 {
     const struct user_entry *style = &client->user_entry;
-    const char *const words[] = {style->command_key, style->env_key, style->url_key,
-                                 style->headers_key, style->variables_key};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (is_under(words[i], key))
-            return true;
     if (strcmp(key, "oauth") == 0)
         return !style->holds_tokens;
-    return is_one_of(key, common_start_keys) ||
+    return is_one_of(key, common_start_keys) || is_under(style->variables_key, key) ||
            (style->start_keys && is_one_of(key, style->start_keys)) ||
            (client->dialect.login_keys && is_one_of(key, client->dialect.login_keys)) ||
-           is_login_key(client->dialect.keys, key) || is_login_key(portable_dialect.keys, key);
+           is_connecting_key(client->dialect.keys, key) ||
+           is_connecting_key(portable_dialect.keys, key);
 }
 
 static json_t *keys_of(const struct client *client, json_t *entry, bool start)
@@ -59,12 +52,6 @@ json_t *own_keys_of(const struct client *client, json_t *entry)
     return keys_of(client, entry, false);
 }
 
-const char *start_keys_digest(const struct client *client, json_t *entry)
-{
-    return format("%.8s",
-                  digest_of(text_of(json_dumps(start_keys_of(client, entry), JSON_SORT_KEYS))));
-}
-
 json_t *with_start_keys(const struct client *client, json_t *entry, json_t *start)
 {
     json_t *changed = json_object();
@@ -75,102 +62,19 @@ json_t *with_start_keys(const struct client *client, json_t *entry, json_t *star
     return changed;
 }
 
-json_t *command_keys(const struct client *client, json_t *command, json_t *args)
+void list_name_once(json_t *entry, const char *key, const char *name)
 {
-    const struct user_entry *style = &client->user_entry;
-    json_t *keys = json_object();
-    entry_set(keys, "type", json_string(style->local_type));
-    if (style->has_command_list) {
-        command = json_pack("[O]", command);
-        json_array_extend(command, args);
-    }
-    entry_set(keys, style->command_key ? style->command_key : "command", command);
-    if (!style->has_command_list)
-        entry_set(keys, "args", args ? args : json_array());
-    return keys;
-}
-
-json_t *exec_keys(const struct client_config *config, const struct offer *offer, json_t *entry)
-{
-    const struct client *client = config->client;
-    json_t *args = json_pack("[sss]", "exec", "--for", client->name);
-    if (config->record->profile)
-        json_array_extend(args, json_pack("[ss]", "--profile", config->record->profile));
-    if (offer->server[0] == '-')
-        json_array_append(args, json_string("--"));
-    json_array_append(args, json_from_label(offer->server));
-    json_t *keys =
-        command_keys(client, escaped(json_from_label(config->home->program), client->format.escape),
-                     escaped(args, client->format.escape));
-    if (json_object_get(entry, "command")) {
-        json_object_del(keys, "type");
-        entry_set(keys, "type", json_object_get(entry, "type"));
-    }
-    carry_surroundings(config->home, client, offer, keys);
-    carry_servers_variables(client, offer, keys);
-    return keys;
-}
-
-void put_at_key(json_t *entry, const char *key, json_t *value)
-{
-    struct text inner = text_of(key);
-    const char *outer = text_string(text_take_until(&inner, '/'));
-    if (value && inner.size > 0)
-        json_put(json_member_or_new(entry, outer, json_object), inner, value);
-    else
-        entry_set(entry, outer, value);
-}
-
-static void add_timeout(json_t *settings, const struct dialect_key *key, double duration)
-{
-    if (key && !strchr(key->path, '/'))
-        put_at_key(settings, key->path,
-                   key->unit == UNIT_MILLISECONDS ? milliseconds(duration) : seconds(duration));
-}
-
-static void add_filter(json_t *settings, const struct dialect_key *key, json_t *tools)
-{
-    if (key)
-        put_at_key(settings, key->path, tools);
-}
-
-static void add_own_part(json_t *settings, const struct client *client, const struct part *part)
-{
-    const char *key = text_string((part->parent ? part->parent : part->value)->key);
-    if (part->role != ROLE_OTHER || part->client != client || is_start_key(client, key) ||
-        value_needs_hiding(part->value))
-        return;
-    json_put(part->parent ? json_member_or_new(settings, key, json_object) : settings,
-             part->value->key, value_print(part->value, POLICY_REVEAL));
-}
-
-json_t *settings_of(const struct client *client, const struct definition *definition)
-{
-    const struct server *server = &definition->server;
-    json_t *settings = json_object();
-    if (!server->fields)
-        return settings;
-    const struct print_options printing = {.policy = POLICY_MASK, .client = client};
-    struct server tuning = *server;
-    tuning.parts.count = 0;
-    FOR_EACH(part, &server->parts)
-        if (role_traits(part->role)->is_tuning)
-            *VECTOR_ADD(&tuning.parts) = *part;
-    const struct printed_server printed = server_print(&tuning, &printing);
-    add_timeout(settings, setting_key(client, ROLE_TIMEOUT), printed.timeout_seconds);
-    add_timeout(settings, setting_key(client, ROLE_CONNECT_TIMEOUT),
-                printed.connect_timeout_seconds);
-    add_filter(settings, setting_key(client, ROLE_ONLY_TOOLS), printed.only_tools);
-    add_filter(settings, setting_key(client, ROLE_WITHOUT_TOOLS), printed.without_tools);
-    FOR_EACH(part, &server->parts)
-        add_own_part(settings, client, part);
-    return settings;
+    json_t *names = json_member_or_new(entry, key, json_array);
+    FOR_EACH_JSON(listed, names)
+        if (text_is(json_text(listed.value), name))
+            return;
+    json_array_append(names, json_from_label(name));
 }
 
 bool is_filter_key(const struct client *client, const char *key)
 {
-    const struct dialect_key *only = setting_key(client, ROLE_ONLY_TOOLS);
-    const struct dialect_key *without = setting_key(client, ROLE_WITHOUT_TOOLS);
+    const struct dialect_key *only = key_for_role(client->dialect.keys, ROLE_ONLY_TOOLS);
+    const struct dialect_key *without = key_for_role(client->dialect.keys, ROLE_WITHOUT_TOOLS);
     return (only && is_under(only->path, key)) || (without && is_under(without->path, key));
 }
 
@@ -180,19 +84,6 @@ json_t *required_keys(const struct client *client, const char *name)
     json_t *keys = style->required ? json_loads(style->required, 0, NULL) : json_object();
     entry_set(keys, "name", style->repeats_name ? json_from_label(name) : NULL);
     return keys;
-}
-
-bool has_users_keys(const struct client *client, json_t *entry, const json_t *settings)
-{
-    const json_t *required = required_keys(client, json_member_string(entry, "name"));
-    json_t *own = own_keys_of(client, entry);
-    const char *key;
-    json_t *value;
-    json_object_foreach(own, key, value)
-        if (!json_equal(value, json_object_get(settings, key)) &&
-            !json_equal(value, json_object_get(required, key)))
-            return true;
-    return variables_not_carried(client, entry) != NULL;
 }
 
 bool switch_entry(const struct client *client, json_t *entry, bool is_on)
@@ -207,4 +98,44 @@ bool switch_entry(const struct client *client, json_t *entry, bool is_on)
     if (!has_switch && !is_on && key)
         json_object_set(entry, key, json_boolean(strcmp(key, "disabled") == 0));
     return has_switch || key;
+}
+
+static const char *const *path_of_place(const char *place)
+{
+    string_list keys = {0};
+    for (struct text rest = text_of(place); rest.size > 0;)
+        string_list_add(&keys, text_string(text_take_until(&rest, '/')));
+    string_list_add(&keys, NULL);
+    return keys.items;
+}
+
+key_path_list entry_containers(const struct client *client, const struct node *root)
+{
+    key_path_list paths = {0};
+    for (const char *const *place = client->dialect.places; *place; place++)
+        if (node_is_container(node_at(root, *place)))
+            *VECTOR_ADD(&paths) = path_of_place(*place);
+    const char *place = client->dialect.places[0];
+    FOR_EACH_MEMBER(project, client->projects_key ? node_get(root, client->projects_key) : NULL)
+        if (node_or_empty(node_get(project->value, place))->members.count > 0)
+            *VECTOR_ADD(&paths) =
+                key_path_below(NAMES(client->projects_key, text_string(project->key)), place);
+    return paths;
+}
+
+/*
+ * OpenCode's second layout keeps its entries in "mcp/servers". In its first, that is where a server
+ * named "servers" would stand, which is told by its "type".
+ */
+const char *const *entry_path_for(const struct client *client, const struct node *root,
+                                  const char *name)
+{
+    const char *const *places = client->dialect.places;
+    const char *chosen = places[0];
+    while (*++places) {
+        const struct node *container = node_at(root, *places);
+        if (node_is_container(container) && !node_is(node_get(container, "type"), NODE_STRING))
+            chosen = *places;
+    }
+    return key_path_below(path_of_place(chosen), name);
 }

@@ -1,31 +1,24 @@
-#include "core/link/layout.h"
-
+/*
+ * Patches that bring back the very bytes that a pass of edits has replaced: spacing, quotes and the
+ * order of keys. They are only about layout. The originals settle what the file must mean after
+ * `eject`, so a patch that no longer fits is skipped.
+ */
 #include <stdlib.h>
 
 #include "core/base/digest.h"
 #include "core/base/json.h"
-#include "core/edit/draft.h"
-#include "core/edit/document_edit.h"
 #include "core/config/secret_guess.h"
+#include "core/edit/draft.h"
+#include "core/link/template.h"
 
+/* A key in the file, from which a patch counts its offsets. */
 struct anchor {
-    size_t start;
     const char *const *path;
     const json_t *patch;
+    size_t start;
 };
 
 typedef VECTOR(struct anchor) anchor_list;
-
-/* Takes an empty path for the start of the file. False if the member is not written anywhere. */
-static bool locate(const struct saved_file *file, struct draft *root, struct anchor *anchor)
-{
-    const struct draft *member = draft_at(root, anchor->path);
-    const char *start = !*anchor->path ? file->plain.data
-                        : member       ? member->written->span.data
-                                       : NULL;
-    anchor->start = start ? (size_t)(start - file->plain.data) : 0;
-    return start != NULL;
-}
 
 static int by_start(const void *left, const void *right)
 {
@@ -33,13 +26,20 @@ static int by_start(const void *left, const void *right)
     return (one->start > other->start) - (one->start < other->start);
 }
 
+/* Those of the anchors that are written in the file, in its order. An empty path is its start. */
 static anchor_list located(struct saved_file *file, anchor_list anchors)
 {
     struct draft *root = draft_of(edit_root(file));
     anchor_list found = {0};
-    FOR_EACH(anchor, &anchors)
-        if (locate(file, root, anchor))
-            *VECTOR_ADD(&found) = *anchor;
+    FOR_EACH(anchor, &anchors) {
+        const struct draft *member = draft_at(root, anchor->path);
+        const char *start = !*anchor->path ? file->plain.data
+                            : member       ? member->written->span.data
+                                           : NULL;
+        if (start)
+            *VECTOR_ADD(&found) =
+                (struct anchor){anchor->path, anchor->patch, (size_t)(start - file->plain.data)};
+    }
     if (found.count > 0)
         qsort(found.items, found.count, sizeof *found.items, by_start);
     return found;
@@ -59,7 +59,7 @@ static bool holds_token(struct text text)
     return text.size > 0;
 }
 
-/* Takes the splices before `end`. NULL if one cannot be stored. */
+/* Makes a patch of the splices from `*next` up to the offset `end`. NULL if one holds a token. */
 static json_t *patch_from(const struct saved_file *file, const struct anchor *anchor, size_t end,
                           const struct made_splice **next, const struct secret_finder *finder)
 {
@@ -74,18 +74,20 @@ static json_t *patch_from(const struct saved_file *file, const struct anchor *an
         json_array_append(hunks, json_pack("[IIo]", (json_int_t)offset, (json_int_t)(*next)->size,
                                            json_from_text(former)));
     }
-    const string_list keys = string_list_of(anchor->path);
-    return json_pack("{so sI ss so}", "from", json_from_strings(&keys), "size", (json_int_t)size,
-                     "digest", digest_at(file, anchor->start, size), "hunks", hunks);
+    return json_pack("{so sI ss so}", "from", key_path_to_json(anchor->path), "size",
+                     (json_int_t)size, "digest", digest_at(file, anchor->start, size), "hunks",
+                     hunks);
 }
 
-json_t *undo_patches(struct saved_file *file, const path_list *members,
-                     const struct secret_finder *finder)
+json_t *layout_patches(struct saved_file *file, const key_path_list *entries,
+                       const struct secret_finder *finder)
 {
     anchor_list wanted = {0};
-    *VECTOR_ADD(&wanted) = (struct anchor){.path = NAMES(NULL)};
-    FOR_EACH(path, members)
-        *VECTOR_ADD(&wanted) = (struct anchor){.path = *path};
+    *VECTOR_ADD(&wanted) = (struct anchor){NAMES(NULL)};
+    FOR_EACH(path, entries) {
+        *VECTOR_ADD(&wanted) = (struct anchor){*path};
+        *VECTOR_ADD(&wanted) = (struct anchor){key_path_beside(*path, NULL)};
+    }
     const anchor_list anchors = located(file, wanted);
     json_t *patches = json_array();
     const struct made_splice *next = file->made.items;
@@ -101,27 +103,21 @@ json_t *undo_patches(struct saved_file *file, const path_list *members,
     return patches;
 }
 
-static size_t size_at(const json_t *number)
-{
-    return (size_t)json_integer_value(number);
-}
-
 /* Adds all of the patch's hunks, or none. They must come after the splices so far. */
 static void add_splices(const struct saved_file *file, const struct anchor *anchor,
-                        const struct inputs *inputs, splice_list *splices)
+                        struct template_values values, splice_list *splices)
 {
     const struct text rest = text_after(file->plain, anchor->start);
-    const size_t size = size_at(json_object_get(anchor->patch, "size"));
+    const size_t size = (size_t)json_integer_value(json_object_get(anchor->patch, "size"));
     if (size > rest.size || !text_is(json_text(json_object_get(anchor->patch, "digest")),
                                      digest_at(file, anchor->start, size)))
         return;
-    const json_t *hunks = json_object_get(anchor->patch, "hunks");
     splice_list longer = *splices;
-    for (size_t i = 0; i < json_array_size(hunks); i++) {
-        const json_t *hunk = json_array_get(hunks, i);
-        const size_t offset = size_at(json_array_get(hunk, 0));
-        const size_t length = size_at(json_array_get(hunk, 1));
-        const struct text former = template_filled(json_text(json_array_get(hunk, 2)), inputs);
+    FOR_EACH_JSON(hunk, json_object_get(anchor->patch, "hunks")) {
+        const size_t offset = (size_t)json_integer_value(json_array_get(hunk.value, 0));
+        const size_t length = (size_t)json_integer_value(json_array_get(hunk.value, 1));
+        const struct text former =
+            template_filled(json_text(json_array_get(hunk.value, 2)), values);
         if (!former.data || offset > size || length > size - offset ||
             (longer.count > 0 &&
              rest.data + offset < text_end(longer.items[longer.count - 1].part)))
@@ -131,23 +127,28 @@ static void add_splices(const struct saved_file *file, const struct anchor *anch
     *splices = longer;
 }
 
-void undo_apply(struct saved_file *file, const json_t *patches, const struct inputs *inputs)
+static size_t count_repeats(const struct node *node)
+{
+    size_t count = node->repeats_key;
+    FOR_EACH(member, &node->members)
+        count += count_repeats(member->value);
+    return count;
+}
+
+void layout_restore(struct saved_file *file, const json_t *patches, struct template_values values)
 {
     anchor_list wanted = {0};
-    for (size_t i = 0; i < json_array_size(patches); i++) {
-        const json_t *patch = json_array_get(patches, i);
-        string_list keys = json_strings(json_object_get(patch, "from"));
-        string_list_add(&keys, NULL);
-        *VECTOR_ADD(&wanted) = (struct anchor){.path = keys.items, .patch = patch};
-    }
+    FOR_EACH_JSON(patch, patches)
+        *VECTOR_ADD(&wanted) =
+            (struct anchor){key_path_from_json(json_object_get(patch.value, "from")), patch.value};
     const anchor_list anchors = located(file, wanted);
     splice_list splices = {0};
     FOR_EACH(anchor, &anchors)
-        add_splices(file, anchor, inputs, &splices);
+        add_splices(file, anchor, values, &splices);
     if (splices.count == 0)
         return;
     struct saved_file patched = *file;
     saved_splice_all(&patched, &splices);
-    if (edit_root(&patched))
+    if (edit_root(&patched) && count_repeats(patched.root) <= count_repeats(file->root))
         *file = patched;
 }

@@ -2,90 +2,107 @@
 #pragma once
 
 #include "core/clients/exec_call.h"
-#include "core/edit/document_edit.h"
-#include "core/link/found.h"
-#include "core/link/catalog.h"
 #include "core/link/link_record.h"
-#include "core/link/layout.h"
+#include "core/link/template.h"
 
 /* What the files of one command share. */
 struct link_home {
     const struct request *request;
-    const char *program;     /* as an entry names it */
-    const char *config_home; /* with links resolved */
-    const char *named_home;  /* what an entry must say MCPCONF_HOME is, or NULL */
-    const char *usual_home;  /* what it is for an entry that does not say */
-    const char *search_path; /* from carried_path(), for whoever writes entries */
-    found_list located;      /* the clients' files, unread */
-    record_list records;
-    struct catalog catalog; /* Whoever needs it loads it. */
+    const struct process_env *process; /* the request's */
+    const char *program;               /* as an entry names it */
+    const char *config_home;           /* with links resolved */
+    const char *named_home;            /* what an entry must say MCPCONF_HOME is, or NULL */
+    bool is_usual;         /* An entry that does not say so means this home folder too. */
+    found_list located;    /* the clients' files, unread; also those that only a record leads to */
+    string_list records;   /* the paths of the records */
+    struct table recorded; /* the paths of the clients' files that have a record */
+    struct fault fault;    /* about a record that cannot be read */
 };
 
-/* `located` also has the recorded files that this environment does not lead to. */
 struct link_home link_home_open(const struct request *request, const char *program);
 
-/* After saving. */
-void link_home_reload(struct link_home *home);
-
-/* Neither parses the file. The second also counts one that has only been cleaned. */
-bool link_home_may_have_linked(const struct link_home *home, const struct found_file *file);
+/* Whether the file has a record, or seems to call `exec`. It is not parsed. */
 bool link_home_has_touched(const struct link_home *home, const struct found_file *file);
 
-/* Settles the writes that a kill has interrupted. Only for the holder of the home's lock. */
-void link_home_recover(struct link_home *home);
+/* Whether the client has a file, a folder or a program here. */
+bool client_is_installed(const struct link_home *home, const struct client *client);
 
-struct client_config {
-    const struct link_home *home;
-    const struct client *client;
-    const struct user_place *place; /* may be NULL */
-    struct saved_file file;
-    struct link_record *record;
-    bool gets_new_entries;
-    string_list remarks; /* for the user */
-
-    const char *record_before, *mark_before;
-    struct table by_path; /* of the recorded entries */
-    bool removes_file;
-};
+/* Both of these change every record of the home folder, once mcpconf.yaml is saved. */
+struct fault records_note_rename(const struct link_home *home, const char *name,
+                                 const char *new_name);
 
 /*
- * A fault is left in `file`. Linked entries that the record lacks, as on a second machine, are
- * added to it. The home is not changed, so the arena can be rewound after each file.
+ * Notes an `rm` in that profile, or with a folder in that folder's rule. Nothing else makes a
+ * record forget an original.
  */
-struct client_config *client_config_open(const struct link_home *home,
-                                         const struct found_file *file);
+struct fault records_note_removal(const struct link_home *home, const string_list *names,
+                                  const char *profile, const char *folder);
 
-/* The entry as the edits so far leave it, or NULL. The caller may change it. */
-json_t *client_config_entry(struct client_config *config, const char *const *path);
+/* Whether that would still change an original or a linked file. It changes nothing. */
+bool records_await_removal(const struct link_home *home, const char *name, const char *profile,
+                           const char *folder);
 
-/* Sets or, with NULL, removes an entry. */
-void client_config_put(struct client_config *config, const char *const *path, json_t *entry);
+/* A pass is a batch of edits that are made together. `eject` undoes the layout pass by pass. */
+struct linked_file {
+    const struct link_home *home;
+    const struct client *client;
+    struct saved_file saved;
+    struct link_record *record;
+    struct table by_path;  /* a key path -> struct recorded_entry */
+    key_path_list touched; /* the entries of this pass of edits whose layout is worth recording */
+    bool is_layout_unsafe; /* The pass cuts text that may hold a secret, so none is recorded. */
+    struct secret_finder secrets; /* the values that a layout must have by name only */
+    bool has_lost_entries;        /* It lacks an entry that it had at the last update. */
+    bool gets_new_entries; /* A server that none of the client's files has is added to this one. */
+    bool is_to_be_removed; /* Linking made it, and nothing else is in it. */
+    bool is_passed_over;   /* It cannot be read, but by its record it needs no change. */
+    string_list remarks;   /* for the user */
+};
 
-/* The key under which the client's entries have their variables. */
-const char *env_key_of(const struct client *client);
+typedef VECTOR(struct linked_file *) linked_file_list;
+
+#define linked_file_remark(file, ...) string_list_add(&(file)->remarks, format(__VA_ARGS__))
+
+/*
+ * Opens a file with its record. It waits while the client is saving the file, and leaves any fault
+ * in `saved`. An entry that calls `exec` but is in no record, as on a second machine, is added to
+ * the record. The home is not changed, so the arena can be rewound after each file.
+ */
+struct linked_file *linked_file_open(const struct link_home *home, const struct found_file *found);
+
+/* The second choice adds the files that `link --user` starts to link, or makes. */
+enum file_choice { FILES_LINKED, FILES_TO_LINK };
+
+/* Opens the client's user-level files, and settles which of them get new entries. */
+linked_file_list linked_files_of(const struct link_home *home, const struct client *client,
+                                 enum file_choice choice);
+
+/* A copy of the entry at the path, as the edits so far leave it, or NULL. */
+json_t *linked_file_keys(struct linked_file *file, const char *const *path);
 
 /* Whether the entry at the path calls `exec --for` with this home folder. */
-bool client_config_call(struct client_config *config, const char *const *path,
-                        struct exec_call *call);
+bool linked_file_calls(struct linked_file *file, const char *const *path, struct exec_call *call);
 
-/* NULL if there is none. */
-struct recorded_entry *client_config_recorded(const struct client_config *config,
-                                              const char *const *path);
+/* Sets or, with NULL, removes an entry. */
+void linked_file_put(struct linked_file *file, const char *const *path, json_t *keys);
 
-/* A new one, which takes the place of any at that path. */
-struct recorded_entry *client_config_record(struct client_config *config, const char *const *path,
-                                            const char *server);
+/* The record's entry at that path, or NULL. */
+struct recorded_entry *linked_file_recorded(const struct linked_file *file,
+                                            const char *const *path);
 
-/* The path of a new user-level entry. */
-const char *const *client_config_path_for(struct client_config *config, const char *name);
+/* A new recorded entry, which takes the place of any at that path. */
+struct recorded_entry *linked_file_record(struct linked_file *file, const char *const *path,
+                                          const char *server, const char *folder);
 
-/* Makes the waiting edits, which are at these entries, and records how to undo them. */
-void client_config_end_pass(struct client_config *config, const path_list *entries,
-                            const struct secret_finder *finder, const char *profile);
+/* Notes that the entry is at another path now. */
+void linked_file_relocate(struct linked_file *file, struct recorded_entry *entry,
+                          const char *const *path);
+
+/*
+ * Makes the waiting edits, and records how to undo their layout. `profile` has the file's
+ * `secrets`, and is NULL for a pass that cuts none.
+ */
+void linked_file_end_pass(struct linked_file *file, const char *profile);
 
 /* Writes the file and the record, as far as they have changed. */
-struct fault client_config_save(struct client_config *config);
-
-/* A copy of the path with another last key, or with NULL without it. */
-const char *const *path_with_last(const char *const *path, const char *key);
-const char *path_last(const char *const *path);
+struct fault linked_file_save(struct linked_file *file);

@@ -2,69 +2,88 @@
 
 #include <fnmatch.h>
 
-#include "core/clients/translation.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/base/url.h"
-#include "core/state/checkout.h"
-#include "core/config/secret_name.h"
+#include "core/clients/writer.h"
+#include "core/config/secret_guess.h"
+#include "core/link/entry_keys.h"
 #include "core/secrets/declaration.h"
+#include "core/state/checkout.h"
+#include "core/state/link_environment.h"
 
 static const char *const of_login[] = {"XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", NULL};
 
 static const char *const of_stores[] = {"PASSWORD_STORE_DIR", "GNUPGHOME", NULL};
 
-static const char *const of_network[] = {"http_proxy",
-                                         "HTTP_PROXY",
-                                         "https_proxy",
-                                         "HTTPS_PROXY",
-                                         "all_proxy",
-                                         "ALL_PROXY",
-                                         "no_proxy",
-                                         "NO_PROXY",
-                                         "SSL_CERT_FILE",
-                                         "SSL_CERT_DIR",
-                                         "CURL_CA_BUNDLE",
-                                         "NODE_EXTRA_CA_CERTS",
-                                         NULL};
+static const char *const of_network[] = {
+    "http_proxy",   "HTTP_PROXY",     "https_proxy",
+    "HTTPS_PROXY",  "all_proxy",      "ALL_PROXY",
+    "no_proxy",     "NO_PROXY",       "SSL_CERT_FILE",
+    "SSL_CERT_DIR", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS",
+    NULL,
+};
 
-/* The folders that hold the logins, the approvals and the log, with their defaults. */
-static const struct {
-    const char *name, *in_home;
-} xdg_folders[] = {{"XDG_DATA_HOME", ".local/share"}, {"XDG_STATE_HOME", ".local/state"}};
+/* These say where the mount, the logins, the approvals and the log are. */
+static const char *const of_places[] = {"MCPCONF_MOUNT", "XDG_DATA_HOME", "XDG_STATE_HOME", NULL};
 
 /* Every PATH has these, a desktop's too. */
 static const char *const system_folders[] = {
     "/usr/local/sbin", "/usr/local/bin",   "/usr/sbin", "/usr/bin", "/sbin", "/bin",
     "/usr/games",      "/usr/local/games", NULL};
 
-void list_name_once(json_t *entry, const char *key, const char *name)
+static void need(json_t *needs, const char *set, const char *name)
 {
-    json_t *names = json_member_or_new(entry, key, json_array);
-    for (size_t i = 0; i < json_array_size(names); i++)
-        if (text_is(json_text(json_array_get(names, i)), name))
-            return;
-    json_array_append(names, json_from_label(name));
+    json_object_set(json_member_or_new(needs, set, json_object), name, json_true());
 }
 
-static void set_variable(const struct client *client, json_t *entry, const char *name,
-                         json_t *value)
+/* Adds the shell's variables that a line of a .env reads, also through earlier lines. */
+static void add_expansions(json_t *needs, const struct variable *variable)
 {
-    json_object_set(json_member_or_new(entry, env_key_of(client), json_object), name, value);
+    FOR_EACH(expansion, &variable->expansions)
+        if (expansion->earlier)
+            add_expansions(needs, expansion->earlier);
+        else
+            need(needs, "names", text_string(expansion->name));
 }
 
-static void pin(const struct client *client, json_t *entry, const char *name, const char *value)
+json_t *variables_of(const struct definition *definition)
 {
-    if (value)
-        set_variable(client, entry, name, escaped(json_from_label(value), client->format.escape));
+    const struct inputs *inputs = &definition->context->inputs;
+    json_t *needs = json_object();
+    entry_set(needs, "remote", json_object_get(definition->start, "url") ? json_true() : NULL);
+    FOR_EACH(use, &definition->server.uses) {
+        if (!use->name || !use->name[0] || use->name[strspn(use->name, ASCII_WORD)])
+            continue;
+        const struct secret *secret = table_get(&inputs->secrets, text_of(use->name));
+        if (secret && secret->manager == &env_manager)
+            need(needs, "names", secret->address);
+        else if (secret)
+            FOR_EACH(name, &secret->passed_variables)
+                need(needs, "names", *name);
+        FOR_EACH(file, &inputs->scope)
+            if (!secret && table_get(&file->by_name, text_of(use->name)))
+                add_expansions(needs, table_get(&file->by_name, text_of(use->name)));
+        if (use->origin == ORIGIN_FILE || use->origin == ORIGIN_MANAGER ||
+            use->origin == ORIGIN_UNFETCHED)
+            need(needs, "stored", use->name);
+        else if (!secret && (use->origin == ORIGIN_ENVIRONMENT || use->origin == ORIGIN_DEFAULT))
+            need(needs, "unless_stored", use->name);
+    }
+    FOR_EACH(secret, &definition->server.unfetched) {
+        const struct manager *manager = (*secret)->manager;
+        for (size_t i = 0; manager && manager->own_variables && manager->own_variables[i]; i++)
+            need(needs, "patterns", manager->own_variables[i]);
+    }
+    return needs;
 }
 
+/* A value with an @ may be a proxy's URL with a password. */
 static bool looks_secret(const char *name, const char *value)
 {
     return name_is_secret(text_of(name), SUSPECT_NARROWLY) || (value && strchr(value, '@'));
 }
 
-/* Gemini CLI goes by parts of the name, and by a password in the value. */
+/* Whether the client keeps the variable from a server. Gemini CLI judges by name and value. */
 static bool is_stripped(const struct client *client, const char *name, const char *value)
 {
     const enum passed_environment passed = client->user_entry.environment;
@@ -74,191 +93,124 @@ static bool is_stripped(const struct client *client, const char *name, const cha
              strstr(name, "KEY")));
 }
 
-/* Has the client pass a variable on. Where it cannot, a harmless value is written out. */
-static void pass(const struct client *client, json_t *entry, const char *name, const char *value)
+/* Has the client pass a variable on. False if it has no way to. */
+static bool pass(const struct client *client, json_t *entry, const char *name, const char *value)
 {
     const struct user_entry *style = &client->user_entry;
     if (!is_stripped(client, name, value) ||
-        json_object_get(json_object_get(entry, env_key_of(client)), name))
-        return;
+        json_object_get(json_object_get(entry, env_key(client)), name))
+        return true;
     if (style->variables_key)
         list_name_once(entry, style->variables_key, name);
     else if (style->reference && !style->refers_to_own_secrets)
-        set_variable(client, entry, name, json_string(format(style->reference, name)));
-    else if (!looks_secret(name, value))
-        pin(client, entry, name, value);
+        entry_set(json_member_or_new(entry, env_key(client), json_object), name,
+                  json_string(format(style->reference, name)));
+    else
+        return false;
+    return true;
 }
 
-static void pass_expansions(const struct client *client, json_t *entry,
-                            const struct variable *variable)
+void pass_servers_variables(const struct client *client, const json_t *needs, json_t *entry)
 {
-    FOR_EACH(expansion, &variable->expansions)
-        if (expansion->earlier)
-            pass_expansions(client, entry, expansion->earlier);
-        else
-            pass(client, entry, text_string(expansion->name), NULL);
+    FOR_EACH_JSON(name, json_object_get(needs, "names"))
+        pass(client, entry, name.key, NULL);
+    /* A profile that lacks a token which another stores is not handed the shell's in its place. */
+    FOR_EACH_JSON(name, json_object_get(needs, "unless_stored"))
+        if (!json_object_get(json_object_get(needs, "stored"), name.key))
+            pass(client, entry, name.key, NULL);
 }
 
-/* Those that a declared secret or a line of a .env reads. */
-static void pass_sources(const struct client *client, json_t *entry, const struct inputs *inputs,
-                         const struct use *use)
+json_t *pass_surroundings(const struct environment *environment, const struct client *client,
+                          const json_t *needs, json_t *entry)
 {
-    const struct secret *secret = table_get(&inputs->secrets, text_of(use->name));
-    if (secret && secret->manager == &env_manager)
-        pass(client, entry, secret->address, NULL);
-    else if (secret)
-        FOR_EACH(name, &secret->passed_variables)
-            pass(client, entry, *name, NULL);
-    FOR_EACH(file, &inputs->scope) {
-        const struct variable *variable = table_get(&file->by_name, text_of(use->name));
-        if (variable && !secret)
-            pass_expansions(client, entry, variable);
-    }
-}
-
-/* A profile that lacks a token which another stores is not handed the shell's in its place. */
-static bool is_stored_elsewhere(const struct offer *offer, const struct use *use)
-{
-    FOR_EACH(definition, &offer->definitions)
-        FOR_EACH(other, &(*definition)->server.uses)
-            if (other->name && strcmp(other->name, use->name) == 0 &&
-                (other->origin == ORIGIN_FILE || other->origin == ORIGIN_MANAGER ||
-                 other->origin == ORIGIN_UNFETCHED))
-                return true;
-    return false;
-}
-
-static bool names_variable(const struct use *use)
-{
-    return use->name && use->name[0] && use->name[strspn(use->name, ASCII_WORD)] == '\0';
-}
-
-void carry_servers_variables(const struct client *client, const struct offer *offer, json_t *entry)
-{
-    FOR_EACH(definition, &offer->definitions)
-        FOR_EACH(use, &(*definition)->server.uses) {
-            if (!names_variable(use))
-                continue;
-            pass_sources(client, entry, &(*definition)->context->inputs, use);
-            const bool is_of_shell =
-                (use->origin == ORIGIN_ENVIRONMENT || use->origin == ORIGIN_DEFAULT) &&
-                !table_get(&(*definition)->context->inputs.secrets, text_of(use->name));
-            if (is_of_shell && !is_stored_elsewhere(offer, use))
-                pass(client, entry, use->name, NULL);
-        }
-}
-
-/* A project's own programs stay out, since the entry serves every folder. */
-static bool is_worth_carrying(const struct process_env *process, const char *folder)
-{
-    struct files files = {0};
-    const char *user_home = environment_home(&process->environment);
-    const char *project = checkout_around(process->directory, &files).root;
-    return path_is_absolute(folder) && !is_one_of(folder, system_folders) &&
-           !text_ends_with(text_of(folder), "/mcpconf/shims") &&
-           (path_is_within(user_home, project) || !path_is_within(folder, project)) &&
-           files_is_folder(&files, folder);
-}
-
-const char *carried_path(const struct process_env *process)
-{
-    const char *path = environment_setting(&process->environment, "PATH");
-    string_list folders = {0};
-    for (struct text rest = text_of(path ? path : ""); rest.size > 0;) {
-        const char *folder = text_string(text_take_until(&rest, ':'));
-        if (is_worth_carrying(process, folder))
-            string_list_add(&folders, folder);
-    }
-    folders = string_list_unique(&folders);
-    return folders.count > 0 ? join(&folders, ":") : NULL;
-}
-
-static void pin_places(const struct link_home *home, const struct client *client, json_t *entry)
-{
-    const struct environment *environment = &home->request->process.environment;
-    pin(client, entry, "MCPCONF_HOME", home->named_home);
-    pin(client, entry, "MCPCONF_MOUNT", environment_setting(environment, "MCPCONF_MOUNT"));
-    pin(client, entry, "MCPCONF_PATH", home->search_path);
-    for (size_t i = 0; i < COUNT_OF(xdg_folders); i++) {
-        const char *in_home = xdg_folders[i].in_home;
-        const char *folder = environment_folder(environment, xdg_folders[i].name, in_home);
-        if (strcmp(folder, path_join(environment_home(environment), in_home)) != 0)
-            pin(client, entry, xdg_folders[i].name, folder);
-    }
-}
-
-/* A list of names costs nothing while they are unset, and then serves a later login too. */
-static void pass_all(const struct environment *environment, const struct client *client,
-                     json_t *entry, const char *const *names, bool even_unset)
-{
-    for (; *names; names++) {
-        const char *value = environment_setting(environment, *names);
-        if (value || (even_unset && client->user_entry.variables_key))
-            pass(client, entry, *names, value);
-    }
-}
-
-/* An editor may lack the shell's proxy, and some then pass the reference itself as the value. */
-static void pin_network(const struct environment *environment, const struct client *client,
-                        json_t *entry)
-{
-    for (const char *const *name = of_network; *name; name++) {
-        const char *value = environment_setting(environment, *name);
-        if (client->user_entry.has_no_workspace && is_stripped(client, *name, value) &&
-            !looks_secret(*name, value))
-            pin(client, entry, *name, value);
-    }
-}
-
-static void pass_matching(const struct environment *environment, const struct client *client,
-                          json_t *entry, const char *const *patterns)
-{
-    const struct table *all = &environment->values;
-    for (; patterns && *patterns; patterns++)
-        for (void *at = table_first(all); at; at = table_next(all, at))
-            if (fnmatch(*patterns, table_key(at).data, 0) == 0)
-                pass(client, entry, table_key(at).data, table_value(at));
-}
-
-void carry_surroundings(const struct link_home *home, const struct client *client,
-                        const struct offer *offer, json_t *entry)
-{
-    const struct environment *environment = &home->request->process.environment;
-    pin_places(home, client, entry);
-    /* A desktop does not have what the shell's start-up file exports. */
-    for (const char *const *name = of_stores; *name && client->user_entry.has_no_workspace; name++)
-        pin(client, entry, *name, environment_setting(environment, *name));
-    if (client->user_entry.variables_key)
+    json_t *values = json_object();
+    const bool has_list = client->user_entry.variables_key;
+    if (has_list)
         pass(client, entry, "MCPCONF_PROFILE", NULL);
-    pass_all(environment, client, entry, of_login, true);
-    pass_all(environment, client, entry, of_stores, false);
-    pin_network(environment, client, entry);
-    pass_all(environment, client, entry, of_network,
-             offer->first && json_object_get(offer->first->start, "url"));
-    FOR_EACH(definition, &offer->definitions)
-        FOR_EACH(secret, &(*definition)->server.unfetched)
-            if ((*secret)->manager)
-                pass_matching(environment, client, entry, (*secret)->manager->own_variables);
+    const char *const *groups[] = {of_login, of_stores, of_network};
+    for (size_t i = 0; i < COUNT_OF(groups); i++)
+        for (const char *const *name = groups[i]; *name; name++) {
+            const char *value = environment_setting(environment, *name);
+            const bool is_harmless = value && !looks_secret(*name, value);
+            /* A desktop app lacks what the shell's start-up file exports. */
+            const bool may_lack = is_harmless && client->starter.folder_sign != BY_DIRECTORY &&
+                                  (groups[i] == of_stores || is_stripped(client, *name, value));
+            /* Listing a name does no harm while it is unset, and helps once it is set. */
+            const bool is_listed = has_list && (groups[i] == of_login ||
+                                                (groups[i] == of_network && says(needs, "remote")));
+            const bool is_to_pass = may_lack ? groups[i] == of_login : value || is_listed;
+            if (((is_to_pass && !pass(client, entry, *name, value)) || may_lack) && is_harmless)
+                entry_set(values, *name, json_from_label(value));
+        }
+    const struct table *all = &environment->values;
+    FOR_EACH_JSON(pattern, json_object_get(needs, "patterns"))
+        for (void *at = table_first(all); at; at = table_next(all, at)) {
+            const char *name = table_key(at).data, *value = table_value(at);
+            if (fnmatch(pattern.key, name, 0) == 0 && !pass(client, entry, name, value) &&
+                !looks_secret(name, value))
+                entry_set(values, name, json_from_label(value));
+        }
+    return values;
 }
 
-static bool is_carried(const struct client *client, const char *name, const json_t *value)
+json_t *users_variables(const struct client *client, json_t *entry)
 {
     const char *reference = client->user_entry.reference;
-    for (size_t i = 0; i < COUNT_OF(xdg_folders); i++)
-        if (strcmp(name, xdg_folders[i].name) == 0)
-            return true;
-    return text_starts_with(text_of(name), "MCPCONF_") || is_one_of(name, of_login) ||
-           is_one_of(name, of_stores) || is_one_of(name, of_network) ||
-           (reference && text_is(json_text(value), format(reference, name)));
+    json_t *others = json_copy(json_object_get(entry, env_key(client)));
+    FOR_EACH_JSON(variable, json_is_object(others) ? others : NULL) {
+        const char *name = variable.key;
+        if (starts_with(name, "MCPCONF_") || is_one_of(name, of_login) ||
+            is_one_of(name, of_places) || is_one_of(name, of_stores) ||
+            is_one_of(name, of_network) ||
+            (reference && text_is(json_text(variable.value), format(reference, name))))
+            json_object_del(others, name);
+    }
+    return json_object_size(others) > 0 ? others : NULL;
 }
 
-json_t *variables_not_carried(const struct client *client, json_t *entry)
+/*
+ * Adds the folders of a PATH that a desktop's may lack, and that are still there. A project's own
+ * programs stay out, since the entry serves every folder.
+ */
+static void add_unusual(string_list *folders, const char *path, const char *project)
 {
-    json_t *others = json_object();
-    const char *name;
-    json_t *value;
-    json_object_foreach(json_object_get(entry, env_key_of(client)), name, value)
-        if (!is_carried(client, name, value))
-            json_object_set(others, name, value);
-    return json_object_size(others) > 0 ? others : NULL;
+    for (struct text rest = text_of(path ? path : ""); rest.size > 0;) {
+        const char *folder = text_string(text_take_until(&rest, ':'));
+        if (path_is_absolute(folder) && !is_one_of(folder, system_folders) &&
+            !string_list_has(folders, folder) &&
+            !text_ends_with(text_of(folder), "/mcpconf/shims") &&
+            !(project && path_is_within(folder, project)) &&
+            files_is_folder(&(struct files){0}, folder))
+            string_list_add(folders, folder);
+    }
+}
+
+struct fault keep_surroundings(const struct process_env *process, const struct client *client,
+                               const json_t *needs, bool renews)
+{
+    const struct environment *environment = &process->environment;
+    const char *config_home = profile_home_folder(process, &(struct files){0});
+    json_t *values = pass_surroundings(environment, client, needs, json_object());
+    for (const char *const *name = of_places; *name; name++)
+        if (environment_setting(environment, *name))
+            entry_set(values, *name, json_from_label(environment_setting(environment, *name)));
+    json_t *kept = link_environment_load(environment, config_home, client->name);
+    json_object_update(values, renews ? NULL : kept);
+
+    const char *project = checkout_around(process->directory, &(struct files){0}).root;
+    const char *earlier = json_member_string(kept, "MCPCONF_PATH");
+    string_list folders = {0};
+    add_unusual(&folders, renews ? NULL : earlier, NULL);
+    add_unusual(&folders, environment_setting(environment, "PATH"),
+                path_is_within(environment_home(environment), project) ? NULL : project);
+    add_unusual(&folders, earlier, NULL);
+    json_object_del(values, "MCPCONF_PATH");
+    if (folders.count > 0)
+        entry_set(values, "MCPCONF_PATH", json_from_label(join(&folders, ":")));
+    const int error = link_environment_save(environment, config_home, client->name, values);
+    if (error >= 0)
+        return (struct fault){0};
+    return (struct fault){format("what its entries need of this machine cannot be saved: %s",
+                                 strerrordesc_np(-error)),
+                          "see to ~/.local/share/mcpconf, and try again"};
 }

@@ -1,186 +1,259 @@
 #include "core/link/give_back.h"
 
-#include "core/clients/tool_filter.h"
+#include <sys/wait.h>
+
 #include "core/base/json.h"
-#include "core/link/extract.h"
-#include "core/link/passed_variables.h"
+#include "core/base/path.h"
+#include "core/clients/audience.h"
+#include "core/clients/writer.h"
 #include "core/link/entry_keys.h"
-#include "core/link/entry_writer.h"
-#include "core/link/original.h"
 #include "core/link/update.h"
+#include "core/state/checkout.h"
+#include "core/system/child.h"
 
-static string_list names_in(const struct table *table)
+static const char as_it_is_now[] = "as mcpconf.yaml has it";
+static const char gone[] = "left out: it has been removed or disabled";
+static const char name_taken[] = "left out: the file has another entry of this name";
+
+static const struct profile_servers *profile_named(const struct table *profiles, const char *name)
 {
-    string_list names = {0};
-    for (void *at = table_first(table); at; at = table_next(table, at))
-        string_list_add(&names, table_key(at).data);
-    return names;
+    return table_get(profiles, text_of(name ? name : "default"));
 }
 
-static struct table secrets_of(const struct recorded_entry *entry)
+void eject_prepare(const struct link_home *home, const struct found_file *found,
+                   struct table *profiles, const struct fetch_options *fetching)
 {
-    struct table names = {0};
-    template_add_names(entry->original, &names);
-    return names;
-}
-
-void eject_add_needs(const struct link_record *record, const struct result *profile,
-                     struct table *secrets)
-{
+    const struct arena_mark mark = arena_mark();
+    const struct link_record *record = link_record_of(home->process, found);
+    /* This maps each profile to the names of the secrets that it must give. */
+    json_t *needs = json_pack("{s{} s{}}", "default",
+                              record->fixed_profile ? record->fixed_profile : "default");
     FOR_EACH(entry, &record->entries) {
-        const char *name = (*entry)->profile;
-        const struct table names = secrets_of(*entry);
-        for (void *at = table_first(&names); at; at = table_next(&names, at)) {
-            const struct secret *secret = table_get(&profile->inputs.secrets, table_key(at));
-            if (secret && secret->manager != &env_manager && name &&
-                strcmp(name, profile->inputs.profile.name) == 0)
-                table_put(secrets, table_key(at), secret);
-        }
+        const struct original *original = (*entry)->original;
+        if (!original || !original->profile)
+            continue;
+        json_t *needed = json_member_or_new(needs, original->profile, json_object);
+        const string_list names = template_names(original->keys);
+        FOR_EACH(name, &names)
+            entry_set(needed, *name, json_true());
     }
-    if (record->unfinished)
-        eject_add_needs(record->unfinished, profile, secrets);
+    FOR_EACH_JSON(need, json_rewind_keeping(mark, needs)) {
+        if (!profile_named(profiles, need.key))
+            table_put(profiles, text_of(need.key),
+                      profile_servers_load(home->request, need.key, NULL));
+        struct result *result = profile_named(profiles, need.key)->result;
+        secret_list secrets = {0};
+        FOR_EACH_JSON(name, fetching ? need.value : NULL) {
+            struct secret *secret = table_get(&result->inputs.secrets, text_of(name.key));
+            if (secret && secret->manager != &env_manager && !secret_is_resolved(secret))
+                *VECTOR_ADD(&secrets) = secret;
+        }
+        result_fetch_secrets(result, &secrets, fetching);
+    }
 }
 
-static const struct inputs *inputs_of(const struct client_config *config, const char *profile)
+/* The state while one file is ejected. */
+struct ejector {
+    struct linked_file *file;
+    const struct table *profiles;
+    bool gets_tokens;
+    enum config_state config_state;
+};
+
+static struct template_values values_of(const struct ejector *ejector, const char *profile)
 {
-    const struct catalog *catalog = &config->home->catalog;
-    const struct result *named = catalog_profile(catalog, profile);
-    return named ? &named->inputs : NULL;
+    const struct profile_servers *servers =
+        ejector->gets_tokens ? profile_named(ejector->profiles, profile) : NULL;
+    const char *reference = ejector->file->client->user_entry.reference;
+    return (struct template_values){servers ? &servers->result->inputs : NULL,
+                                    reference && strchr(reference, '{') ? reference : "${%s}"};
 }
 
-/* A locked manager must not turn a token into a reference for good. */
-static void check_secrets(struct client_config *config, const struct recorded_entry *entry)
+static void stop_for_typo(const struct ejector *ejector, const char *lacking)
 {
-    const struct inputs *inputs = inputs_of(config, entry->profile);
-    const struct table names = secrets_of(entry);
-    for (void *at = inputs ? table_first(&names) : NULL; at; at = table_next(&names, at)) {
-        const struct secret *secret = table_get(&inputs->secrets, table_key(at));
+    if (ejector->config_state == CONFIG_IS_MISTYPED)
+        ejector->file->saved.fault = (struct fault){
+            format("%s is not to be found while mcpconf.yaml has a mistake", lacking),
+            "`mcpconf ls` shows it; correct that"};
+}
+
+/*
+ * Sorts the original's secrets into those that have a value and those that stay references. A
+ * locked manager, an unreadable file or a typo is a fault, since it would otherwise turn a token
+ * into a reference for good.
+ */
+static void sort_secrets(const struct ejector *ejector, const struct original *original,
+                         struct ejected *ejected)
+{
+    const struct inputs *inputs = values_of(ejector, original->profile).inputs;
+    const string_list names = template_names(original->keys);
+    const struct fault unreadable = profile_named(ejector->profiles, original->profile)->fault;
+    if (unreadable.cause && inputs && inputs->profile.folder && names.count > 0)
+        ejector->file->saved.fault = unreadable;
+    FOR_EACH(name, &names) {
+        const bool has_value = inputs && stored_value(inputs, text_of(*name)).data;
+        string_list_add(has_value ? &ejected->tokens : &ejected->referred, *name);
+        const struct secret *secret = inputs ? table_get(&inputs->secrets, text_of(*name)) : NULL;
         if (secret && secret->failure)
-            config->file.fault = (struct fault){
-                format("the secret %s cannot be had: %s", secret->name, secret->failure),
+            ejector->file->saved.fault = (struct fault){
+                format("the secret %s cannot be had: %s", *name, secret->failure),
                 format(
                     "see to that; or to leave a reference in its place, run: mcpconf secret rm %s",
-                    secret->name)};
+                    *name)};
+        else if (inputs && !has_value)
+            stop_for_typo(ejector, format("the secret %s", *name));
     }
 }
 
-/* `exec` has applied the filter so far. */
-static void add_settings(const struct client *client, const struct definition *definition,
-                         json_t *keys, struct ejected *ejected)
+/*
+ * The start keys for the server as mcpconf.yaml has it now, or NULL if the client can take no such
+ * server. Of its secrets, only `ejected->tokens` get their values.
+ */
+static json_t *start_as_it_is_now(const struct client *client, const struct definition *definition,
+                                  struct ejected *ejected)
 {
-    json_t *settings = settings_of(client, definition);
-    const json_t *required = required_keys(client, ejected->name);
-    const char *key;
-    json_t *value;
-    json_object_foreach(settings, key, value)
-        if (!json_object_get(keys, key) ||
-            json_equal(json_object_get(keys, key), json_object_get(required, key)))
-            json_object_set(keys, key, value);
-    const struct tool_lists tools = tool_lists_of(&definition->server, client, POLICY_MASK);
-    ejected->loses_filter = (tools.only && !setting_key(client, ROLE_ONLY_TOOLS)) ||
-                            (tools.without && !setting_key(client, ROLE_WITHOUT_TOOLS));
-}
-
-static json_t *as_it_is_now(const struct client_config *config, const struct recorded_entry *entry,
-                            const struct definition *definition, json_t *keys,
-                            struct ejected *ejected)
-{
-    const struct inputs *own = inputs_of(config, entry->profile);
-    struct native_options options = {own ? own : &definition->context->inputs,
-                                     own ? secrets_of(entry) : (struct table){0}};
-    json_t *start = native_keys(config->client, definition, &options);
-    ejected->as = start ? EJECTED_AS_IT_IS_NOW : EJECTED_UNFIT;
+    struct entry_writer writer = {client, definition, ejected->tokens};
+    json_t *start = write_start_keys(&writer);
     if (!start)
         return NULL;
-    FOR_EACH(use, &definition->server.uses)
-        if (use->name && table_get(&options.revealed, text_of(use->name)) &&
-            !table_get(&options.referred, text_of(use->name)))
-            string_list_add(&ejected->tokens, use->name);
-    ejected->referred = names_in(&options.referred);
-    ejected->has_dead_reference = options.has_dead_reference;
-    keys = with_start_keys(config->client, keys, start);
-    if (entry->origin != FROM_CLIENT || !entry->original)
-        add_settings(config->client, definition, keys, ejected);
+    ejected->tokens = string_list_unique(&writer.revealed);
+    string_list_add_all(&ejected->referred, writer.referred);
+    ejected->referred = string_list_unique(&ejected->referred);
+    ejected->has_dead_reference = writer.has_dead_reference;
+    return start;
+}
+
+/* The client's own keys: as the file has or last had them, and else as the original has. */
+static json_t *own_keys_for(const struct client *client, const struct recorded_entry *entry,
+                            json_t *original, json_t *present)
+{
+    json_t *latest = present ? present : entry->users_keys;
+    json_t *keys = own_keys_of(client, latest && !entry->original->was_cleaned ? NULL : original);
+    FOR_EACH_JSON(own, own_keys_of(client, latest)) {
+        const char *key = own.key;
+        const bool is_new = original && !json_object_get(original, key);
+        const bool is_ours = entry->original->was_cleaned &&
+                             json_equal(own.value, json_object_get(entry->last.settings, key));
+        const bool only_says_on =
+            is_one_of(key, NAMES("enabled", "disabled")) &&
+            json_equal(own.value, json_boolean(strcmp(key, "enabled") == 0)) &&
+            !json_object_get(required_keys(client, ""), key);
+        if (!is_ours && !(is_new && only_says_on))
+            json_object_set(keys, key, own.value);
+    }
+    if (client->user_entry.is_in_list && json_object_get(keys, "name"))
+        entry_set(keys, "name", json_from_label(key_path_last(entry->last.path)));
     return keys;
 }
 
-/* The own keys of an entry that was cleaned, under any that the user has given it since. */
-static json_t *own_keys_for(const struct client_config *config, const struct recorded_entry *entry,
-                            json_t *present)
+static bool has_start(struct linked_file *file, const char *const *path, json_t *original)
 {
-    const struct client *client = config->client;
-    json_t *keys =
-        original_filled(own_keys_of(client, entry->original), inputs_of(config, entry->profile));
-    if (!keys)
-        keys = json_object();
-    json_t *own = own_keys_of(client, present);
-    const char *key;
-    json_t *value;
-    json_object_foreach(own, key, value)
-        if (!entry->was_cleaned || !json_equal(value, json_object_get(entry->settings, key)))
-            json_object_set(keys, key, value);
-    if (!entry->original && !present)
-        json_object_update(keys, required_keys(client, path_last(entry->path)));
-    return keys;
+    json_t *keys = linked_file_keys(file, path);
+    return keys &&
+           json_equal(start_keys_of(file->client, keys), start_keys_of(file->client, original));
 }
 
-/* With no mcpconf.yaml left, the record is all that there is to go by. */
-static json_t *given_back(struct client_config *config, struct recorded_entry *entry,
-                          json_t *present, struct ejected *ejected)
+/* The keys for an entry that the client had. It comes back whatever has become of its server. */
+static json_t *given_back(const struct ejector *ejector, const struct recorded_entry *entry,
+                          json_t *filled, json_t *present, struct ejected *ejected)
 {
-    const struct client *client = config->client;
-    const struct offer offer = entry_offer(config, entry);
-    const struct definition *definition =
-        offer.first ? definition_for(&offer.definitions, entry->profile) : NULL;
-    const bool is_unedited =
-        definition ? entry->original_of && strcmp(entry->original_of, definition->digest) == 0
-                   : !catalog_has_sources(&config->home->catalog);
-    json_t *original = is_unedited && entry->original
-                           ? original_filled(entry->original, inputs_of(config, entry->profile))
-                           : NULL;
-    json_t *keys = own_keys_for(config, entry, present);
-    const struct table names = secrets_of(entry);
-    ejected->as = original ? EJECTED_AS_IT_WAS : EJECTED_GONE;
-    if (!original && !definition)
+    const struct client *client = ejector->file->client;
+    const struct original *original = entry->original;
+    const struct profile_servers *profile = profile_named(ejector->profiles, original->profile);
+    const struct definition *definition = definition_named(profile, entry->server, entry->folder);
+    sort_secrets(ejector, original, ejected);
+    const bool is_edited =
+        definition && (!filled || !strings_equal(original->definition, definition->digest));
+    ejected->has_dead_reference = ejected->referred.count > 0 && !client->user_entry.reference;
+    json_t *start = definition && (is_edited || ejected->referred.count > 0)
+                        ? start_as_it_is_now(client, definition, ejected)
+                        : NULL;
+    ejected->outcome = start && is_edited ? as_it_is_now : start || filled ? "as it was" : gone;
+    if (!start && !filled)
         return NULL;
-    check_secrets(config, entry);
-    if (!original)
-        return as_it_is_now(config, entry, definition, keys, ejected);
-    ejected->tokens = names_in(&names);
-    return with_start_keys(client, keys, start_keys_of(client, original));
+    json_t *keys = own_keys_for(client, entry, filled, present);
+    if (!present && !entry->users_keys && !original->was_cleaned)
+        json_object_update_missing(keys, required_keys(client, ejected->name));
+    keys = with_start_keys(client, keys, start ? start : start_keys_of(client, filled));
+    /* Version 0.3.0 left these in the linked entry, even a passphrase, and kept no copy. */
+    for (const char *const *key = NAMES(TLS_KEYS); *key; key++)
+        if (!entry->last.url_keys)
+            entry_set(keys, *key, json_object_get(present, *key));
+    return keys;
 }
 
-static void keep_users_variables(const struct client *client, json_t *present, json_t *keys)
+/*
+ * The keys for an entry that was added since linking, with references for its secrets. NULL unless
+ * every folder and profile has the server.
+ */
+static json_t *added_since(const struct ejector *ejector, const struct recorded_entry *entry,
+                           json_t *present, struct ejected *ejected)
 {
-    json_t *others = variables_not_carried(client, present);
-    if (keys && others && !json_object_get(keys, "url"))
-        json_object_update_missing(json_member_or_new(keys, env_key_of(client), json_object),
-                                   others);
+    const struct client *client = ejector->file->client;
+    const struct profile_servers *profile =
+        profile_named(ejector->profiles, ejector->file->record->fixed_profile);
+    const struct definition *definition = definition_named(profile, entry->server, entry->folder);
+    if (!definition && !entry->was_removed)
+        stop_for_typo(ejector, format("\"%s\"", entry->server));
+    const bool is_gone = entry->was_removed || definition || !entry->last.is_on;
+    ejected->outcome = is_gone ? gone : "left out: not every profile and folder has it";
+    if (!definition || !definition->is_on || !client_gets(client, definition->server.entry))
+        return NULL;
+    json_t *start = start_as_it_is_now(client, definition, ejected);
+    ejected->outcome = start ? as_it_is_now : "left out: the client cannot reach it by itself";
+    if (!start)
+        return NULL;
+    /* `exec` has applied the filter and the time-outs so far. */
+    json_t *keys = with_start_keys(client, present, start);
+    const json_t *required = required_keys(client, ejected->name);
+    FOR_EACH_JSON(setting, write_settings(client, &definition->server)) {
+        const json_t *own = json_object_get(keys, setting.key);
+        if (!own || json_equal(own, json_object_get(required, setting.key)))
+            json_object_set(keys, setting.key, setting.value);
+    }
+    ejected->loses_filter = !can_write_filter(client, &definition->server);
+    return keys;
 }
 
-/* Returns whether there is anything to tell. */
-static bool eject_entry(struct client_config *config, struct recorded_entry *entry,
+/* Gives one entry back, or takes it out. Returns whether the plan has anything to say of it. */
+static bool eject_entry(const struct ejector *ejector, const struct recorded_entry *entry,
                         struct ejected *ejected)
 {
-    json_t *present = client_config_entry(config, entry->path);
-    const bool is_intact = entry_is_intact(config, entry);
-    if (entry->state == ENTRY_IS_PARKED || (entry->state == ENTRY_WAS_CLEANED && present)) {
-        ejected->as = entry->state == ENTRY_IS_PARKED ? EJECTED_GONE : EJECTED_NAME_TAKEN;
-        return entry->origin != FROM_LINK;
-    }
-    if (is_intact && entry->origin == FROM_LINK &&
-        !has_users_keys(config->client, present, entry->settings)) {
-        ejected->as = EJECTED_TAKEN_OUT;
-        client_config_put(config, entry->path, NULL);
-        return true;
-    }
-    const bool is_ours = is_intact && (entry->state == ENTRY_CALLS_EXEC || entry->was_cleaned);
-    if (!is_ours && entry->state != ENTRY_WAS_CLEANED)
+    struct linked_file *file = ejector->file;
+    const struct client *client = file->client;
+    const struct original *original = entry->original;
+    const char *const *path = entry->last.path;
+    json_t *there = linked_file_keys(file, path), *present = entry->last.is_in_file ? there : NULL;
+    json_t *filled =
+        original ? template_keys_filled(original->keys, values_of(ejector, original->profile))
+                 : NULL;
+    if (!present &&
+        (!original || has_start(file, original->path, filled) || has_start(file, path, filled) ||
+         (file->record->is_backup && !original->was_cleaned)))
         return false;
-    json_t *keys = given_back(config, entry, present, ejected);
-    keep_users_variables(config->client, present, keys);
-    client_config_put(config, entry->path, keys);
-    return true;
+    ejected->outcome = there != present ? name_taken : "taken out: the client did not have it";
+    if (there != present)
+        return true;
+    const bool is_only_links = entry->was_added_by_link && !users_keys_of(client, entry, present);
+    if (!original && !is_only_links && entry->last.url_keys && !entry->was_removed)
+        return false;
+    json_t *keys = original        ? given_back(ejector, entry, filled, present, ejected)
+                   : is_only_links ? NULL
+                                   : added_since(ejector, entry, present, ejected);
+    json_t *variables = users_variables(client, present ? present : entry->users_keys);
+    if (variables && !entry->last.url_keys &&
+        json_object_get(keys, key_name(&client->dialect, ROLE_COMMAND)))
+        json_object_update_missing(json_member_or_new(keys, env_key(client), json_object),
+                                   variables);
+    struct text name = text_of(key_path_last(path));
+    if (keys && text_ends_with(name, DISPLACED_SUFFIX) && !text_is(name, entry->server)) {
+        name.size -= strlen(DISPLACED_SUFFIX);
+        linked_file_put(file, path, NULL);
+        if (!linked_file_keys(file, key_path_beside(path, text_string(name))))
+            path = key_path_beside(path, text_string(name));
+    }
+    linked_file_put(file, path, keys);
+    return !json_equal(keys, present);
 }
 
 static bool holds_nothing(const struct node *node, const json_t *skeleton)
@@ -193,86 +266,99 @@ static bool holds_nothing(const struct node *node, const json_t *skeleton)
 }
 
 /*
- * The edits so far say what the file is to mean. The patches bring back its bytes as far as they
- * still fit, and then whatever differs from that meaning is edited.
+ * The edits so far say what the file is to mean. This starts again from the unedited file, applies
+ * the patches that still fit, and then edits whatever differs from that meaning. With no ejector,
+ * only the passes that added entries are undone.
  */
-static void restore_layout(struct client_config *config, struct saved_file file, bool has_secrets)
+static void restore_layout(struct linked_file *file, struct saved_file unedited,
+                           const struct ejector *ejector)
 {
-    const struct node *intended = edit_intended(&config->file, NAMES(NULL));
-    if (!intended)
+    const struct node *intended = edit_intended(&file->saved, NAMES(NULL));
+    if (!intended || !unedited.original.data)
         return;
-    const json_t *passes = config->record->undo;
+    const json_t *passes = file->record->layout;
     for (size_t i = json_array_size(passes); i-- > 0;) {
         const json_t *pass = json_array_get(passes, i);
         const char *profile = json_member_string(pass, "profile");
-        if (has_secrets || !profile)
-            undo_apply(&file, json_object_get(pass, "patches"), inputs_of(config, profile));
+        if (ejector || !profile)
+            layout_restore(&unedited, json_object_get(pass, "patches"),
+                           ejector ? values_of(ejector, profile) : (struct template_values){0});
     }
-    const char *skeleton = config->client->user_entry.skeleton;
-    config->removes_file = config->record->made_file && file.bytes.size == 0 &&
-                           holds_nothing(intended, skeleton ? json_loads(skeleton, 0, NULL) : NULL);
-    if (!config->removes_file)
-        edit_become(&file, NAMES(NULL), intended);
-    if (edit_root(&file))
-        config->file = file;
+    file->is_to_be_removed =
+        file->record->made_file && unedited.bytes.size == 0 &&
+        holds_nothing(intended, json_loads(file->client->user_entry.skeleton, 0, NULL));
+    if (!file->is_to_be_removed)
+        edit_become(&unedited, NAMES(NULL), intended);
+    if (edit_root(&unedited))
+        file->saved = unedited;
 }
 
-/* The edits are left behind, so that the copy is the file as it is on disk. */
-static struct saved_file unedited(struct client_config *config)
+/* A copy to edit separately. Flushing first leaves no draft that the two would share. */
+static struct saved_file copy_of(struct linked_file *file)
 {
-    edit_root(&config->file);
-    return config->file;
+    edit_root(&file->saved);
+    return file->saved;
 }
 
-ejected_list config_eject(struct client_config *config)
+ejected_list eject_file(struct linked_file *file, const struct table *profiles, bool gets_tokens)
 {
+    const struct ejector ejector = {file, profiles, gets_tokens,
+                                    config_state_of(file->home->config_home)};
+    const struct saved_file unedited = copy_of(file);
+    struct link_record *record = file->record;
+    const bool is_gone_backup =
+        record->is_backup && (!unedited.original.data || unedited.fault.line);
     ejected_list list = {0};
-    const struct saved_file file = unedited(config);
-    struct link_record *record = config->record;
-    bool patches_fit = true;
-    FOR_EACH(listed, &record->entries) {
-        struct recorded_entry *entry = *listed;
-        struct ejected ejected = {path_last(entry->path), entry->folder};
-        if (!config->file.fault.cause && file.original.data && entry->state != ENTRY_IS_FORGOTTEN &&
-            eject_entry(config, entry, &ejected))
-            *VECTOR_ADD(&list) = ejected;
-        patches_fit &= ejected.as != EJECTED_NAME_TAKEN;
+    bool has_changes = false;
+    FOR_EACH(entry, &record->entries) {
+        struct ejected ejected = {key_path_last((*entry)->last.path), (*entry)->folder};
+        if (is_gone_backup || file->saved.fault.cause || !eject_entry(&ejector, *entry, &ejected))
+            continue;
+        *VECTOR_ADD(&list) = ejected;
+        has_changes |= ejected.outcome != name_taken;
     }
-    if (list.count > 0 && patches_fit)
-        restore_layout(config, file, true);
+    if (is_gone_backup)
+        file->saved.fault = (struct fault){0};
+    if (has_changes)
+        restore_layout(file, unedited, &ejector);
     record->entries.count = 0;
-    record->is_linked = false;
+    record->is_linked = record->made_file = false;
+    record->profile = record->fixed_profile = NULL;
+    record->layout = json_array();
     return list;
 }
 
-static void unlink_entry(struct client_config *config, struct recorded_entry *entry)
+void eject_only_entries(struct linked_file *file)
 {
-    json_t *present = client_config_entry(config, entry->path);
-    const bool is_clients = entry->origin == FROM_CLIENT;
-    const bool leaves =
-        entry_is_intact(config, entry) && (entry->state == ENTRY_CALLS_EXEC || !is_clients);
-    const struct offer offer = entry_offer(config, entry);
-    if (leaves && is_clients && entry->original && offer.first && !entry->was_cleaned) {
-        struct originals originals = {&offer.first->context->inputs};
-        json_object_update(entry->original = json_copy(entry->original),
-                           original_of(&originals, config, entry->path, offer.first,
-                                       own_keys_of(config->client, present)));
+    const struct saved_file unedited = copy_of(file);
+    if (file->saved.fault.cause)
+        return;
+    FOR_EACH(listed, &file->record->entries) {
+        struct recorded_entry *entry = *listed;
+        const bool is_clients =
+            entry->original && !entry->original->was_cleaned && entry->last.url_keys;
+        if (!entry->last.is_in_file)
+            entry->last.is_on = false;
+        else if (!is_clients)
+            update_take_out(file, entry);
     }
-    if (leaves)
-        client_config_put(config, entry->path, NULL);
-    entry->was_cleaned = is_clients && (leaves || entry->state == ENTRY_WAS_CLEANED);
-    entry->state = entry->was_cleaned ? ENTRY_WAS_CLEANED : ENTRY_IS_FORGOTTEN;
+    file->record->is_linked = false;
+    file->record->profile = NULL;
+    restore_layout(file, unedited, NULL);
 }
 
-void config_unlink(struct client_config *config)
+bool file_is_tracked(const struct process_env *process, const char *real_path)
 {
-    const struct saved_file file = unedited(config);
-    if (config->file.fault.cause)
-        return;
-    FOR_EACH(entry, &config->record->entries)
-        if ((*entry)->state != ENTRY_IS_FORGOTTEN)
-            unlink_entry(config, *entry);
-    restore_layout(config, file, false);
-    config->record->is_linked = false;
-    config->record->profile = NULL;
+    enum { PATIENCE_SECONDS = 10 };
+    struct files files = {0};
+    const char *root = checkout_around(path_parent(real_path), &files).root;
+    if (files_locate(&files, path_join(root, ".git"), &(struct file){0}) < 0)
+        return false;
+    const struct child_plan plan = {
+        string_list_of(NAMES("git", "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files",
+                             "--error-unmatch", "--", real_path)),
+        environment_entries(&process->environment), root};
+    struct child *git;
+    return child_run(&plan, PATIENCE_SECONDS, &git) < 0 || !WIFEXITED(git->status) ||
+           WEXITSTATUS(git->status) != 1;
 }

@@ -8,7 +8,7 @@ import textwrap
 
 import pytest
 
-from homes import OWN, Home, parse
+from homes import OWN, Home, parse, strace
 from managers import start_pass
 from screen import Screen
 from world import PROGRAM, fails_with, wait_until
@@ -67,7 +67,7 @@ def test_a_file_that_its_client_wrote_anew_keeps_its_changes(home):
     home(LINK)
     claude = parse(home.path("claude"))
     claude["mcpServers"]["github"] |= {"timeout": 5}
-    claude["mcpServers"]["github"]["env"]["DEBUG"] = "1"
+    claude["mcpServers"]["github"]["env"] = {"DEBUG": "1"}
     claude["mcpServers"]["new"] = {"command": "new"}
     home.world.write(home.path("claude"), claude)
     home(EJECT)
@@ -86,7 +86,7 @@ def test_a_changed_secret_goes_only_where_the_old_one_lay(home):
     home(EJECT)
     assert home.entries("codex")["github"]["env"] == {"GITHUB_TOKEN": 'new"one'}
     db = parse(home.path("claude"))["projects"][str(home.app)]["mcpServers"]["db"]
-    assert db["args"] == ['mysql://mysql:new"one@localhost/app']
+    assert db["args"] == ['new"one']
 
 
 def test_an_edited_server_comes_back_as_it_is_now(home):
@@ -194,6 +194,14 @@ def test_tokens_come_back_from_a_manager_and_not_while_it_fails(home):
     assert home.before.items() <= home.contents().items()
 
 
+def test_an_edited_server_gets_its_token_from_a_manager_too(home):
+    start_pass(home.world)
+    home(f"{LINK} --store pass")
+    home.edit(home.yaml, "gh-mcp", "new-mcp")
+    home(EJECT)
+    assert home.entries("claude")["github"]["env"] == TOKEN
+
+
 def test_a_second_machine_has_the_dotfiles_but_no_record(home):
     home(LINK)
     shutil.rmtree(home.world.home / ".local")
@@ -215,11 +223,11 @@ def test_the_record_is_enough_without_mcpconf_yaml(home):
     assert home.contents() == home.before
 
 
-@pytest.mark.parametrize(("text", "cause"), [("{", "damaged"), ('{"version": 2}', "later version")])
+@pytest.mark.parametrize(("text", "cause"), [("{", "damaged"), ('{"version": 3}', "later version")])
 def test_a_record_that_cannot_be_read_changes_nothing(home, text, cause):
     home(LINK)
     linked = home.contents()
-    next(home.records.iterdir()).write_text(text)
+    next(home.records.glob("*.json")).write_text(text)
     assert cause in home(EJECT, status=1).stderr
     assert home.contents() == linked
 
@@ -236,26 +244,8 @@ def test_links_and_shims_go_too(home):
     assert not (home.world.home / ".local/share/mcpconf/shims").exists()
 
 
-def strace(calls, effect, *more):
-    return [
-        "strace",
-        "-o",
-        "/dev/null",
-        "-e",
-        f"trace={calls}",
-        "-e",
-        f"inject={calls}:{effect}",
-        *more,
-    ]
-
-
-def restore(world, files):
-    for path in world.snapshot():
-        path.unlink()
-    for path, content in files.items():
-        world.write(path, content)
-
-
+@pytest.mark.slow
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("command", [LINK, f"{LINK} --share", EJECT])
 @pytest.mark.parametrize(
     ("calls", "effect"),
@@ -273,7 +263,7 @@ def test_a_second_run_finishes_what_was_cut_short_at_any_step(home, command, cal
     finished = home.contents()
     for call in calls.split(","):
         for nth in range(1, 60):
-            restore(home.world, start)
+            home.restore(start)
             os.link(home.path("codex"), home.world.root / "twin.toml")
             trace = home.world.root / "trace"
             tracing = strace(call, f"{effect}:when={nth}", "-o", trace)
@@ -356,15 +346,42 @@ def test_a_full_disk_loses_nothing(home, command, folder):
     start = home.world.snapshot()
     disk = home.world.folder(f"home/{folder}")
     home.world.execute("mount", "-t", "tmpfs", "-o", "size=128k", "none", disk)
-    restore(home.world, start)
+    home.restore(start)
     if command == EJECT:
         home(LINK)
     codex = home.path("codex").read_bytes()
     with fails_with(errno.ENOSPC):
         (disk / "filler").write_bytes(bytes(1 << 20))
-    assert "No space" in home(command, status=1).stderr
-    assert home.path("codex").read_bytes() == codex
+    # Ejecting only removes records, and so needs no space beside them.
+    if (command, folder) == (EJECT, ".local/share"):
+        home(EJECT)
+    else:
+        assert "No space" in home(command, status=1).stderr
+        assert home.path("codex").read_bytes() == codex
     (disk / "filler").unlink()
     home(command)
     home(EJECT)
     assert home.contents() == home.before
+
+
+@pytest.mark.parametrize("name", ["me", "renewed"])
+def test_hermes_hands_its_certificate_over_and_gets_it_back(world, name):
+    text = """mcp_servers:
+  locked:
+    url: https://locked.example/mcp
+    client_cert: [/me.pem, /me.key, open-sesame]
+  split:
+    url: https://split.example/mcp
+    headers: {Authorization: Bearer hush-4471xq}
+    ssl_verify: /ca.pem
+    client_cert: /me.pem
+    client_key: /me.key
+"""
+    path = world.write(world.hermes / "config.yaml", text)
+    world.mcpconf("import", "--link", "--yes")
+    assert ".pem" not in path.read_text() and ".key" not in path.read_text()
+    [secrets] = world.files_holding("open-sesame")
+    own = secrets.with_name("mcpconf.yaml")
+    own.write_text(own.read_text().replace("/me.", f"/{name}."))
+    world.mcpconf("eject", "--yes")
+    assert path.read_text() == text.replace("/me.", f"/{name}.")

@@ -2,69 +2,27 @@
 
 #include <errno.h>
 
-#include "core/clients/exec_call.h"
 #include "core/base/digest.h"
-#include "core/base/json.h"
-#include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/clients/exec_call.h"
 #include "core/clients/known_clients.h"
-#include "core/parse/document.h"
-#include "core/resolve/entry_search.h"
-#include "core/resolve/shape.h"
+#include "core/edit/document_edit.h"
+#include "core/link/definition.h"
+#include "core/resolve/layers.h"
 #include "core/system/io.h"
-#include "core/system/status.h"
+#include "core/system/user_file.h"
 
 bool client_is_served(const struct client *client)
 {
     return client && (client->launcher.plan || client->linked_file);
 }
 
-bool found_is_changed(const struct found_server *server)
+const char *entry_digest(const struct node *entry)
 {
-    return server->own_name && !server->stays_because && !server->needs_no_bridge;
-}
-
-size_t found_count_changed(const struct found_file *file)
-{
-    size_t count = 0;
-    FOR_EACH(server, &file->servers)
-        count += found_is_changed(server);
-    return count;
-}
-
-static bool ends_with_any(const char *path, const char *const *endings)
-{
-    for (; endings && *endings; endings++)
-        if (text_ends_with(text_of(path), *endings))
-            return true;
-    return false;
-}
-
-bool found_is_project_file(const struct found_file *file)
-{
-    return file->client && ends_with_any(file->path, file->client->project_files);
-}
-
-bool found_is_clients_file(const struct found_file *file)
-{
-    return found_is_project_file(file) ||
-           (file->client && ends_with_any(file->path, file->client->dialect.file_names));
-}
-
-static const char *key_of(const char *folder, struct text name)
-{
-    return json_line(json_pack("[oo]", json_from_label(folder), json_from_text(name)));
-}
-
-const char *found_key(const struct found_server *server)
-{
-    return key_of(server->folder, server->entry->name);
-}
-
-const char *found_digest(const struct found_server *server)
-{
-    const json_t *written = node_to_json(server->entry->written, NULL, NULL);
-    return digest_of(text_of(json_dumps(written, JSON_SORT_KEYS | JSON_ENCODE_ANY)));
+    const struct arena_mark mark = arena_mark();
+    const char *digest = digest_of(
+        text_of(json_dumps(node_to_json(entry, NULL, NULL), JSON_SORT_KEYS | JSON_ENCODE_ANY)));
+    return arena_rewind_keeping(mark, digest, strlen(digest));
 }
 
 static const char *escape_reference(struct text text, size_t index)
@@ -85,177 +43,217 @@ static const struct node *with_references_escaped(const struct node *node)
     return copy;
 }
 
-static struct text address_as_key(const struct node *const *node)
+static struct text with_own_variables_escaped(struct text argument, const struct node *env)
 {
-    return (struct text){(const char *)node, sizeof(const struct node *)};
-}
-
-/* Gives each wanted node below this one its path. `wanted` leads from a node to a found_server. */
-static void find_paths(const struct node *node, const struct table *wanted, const char **path,
-                       size_t depth)
-{
-    FOR_EACH(member, &node->members) {
-        if (node->kind != NODE_MAP || member->value->kind != NODE_MAP)
-            continue;
-        path[depth] = text_string(member->key);
-        path[depth + 1] = NULL;
-        struct found_server *server = table_get(wanted, address_as_key(&member->value));
-        if (server && !server->path)
-            server->path = arena_copy((const void *)path, (depth + 2) * sizeof *path);
-        if (!server)
-            find_paths(member->value, wanted, path, depth + 1);
+    struct buffer escaped = {0};
+    for (; argument.size > 0; argument = text_after(argument, 1)) {
+        struct text name = argument;
+        const bool is_escaped = text_ends_with(buffer_text(&escaped), "$");
+        const struct node *own = !is_escaped && text_skip(&name, "${")
+                                     ? node_get(env, text_string(text_take_until(&name, '}')))
+                                     : NULL;
+        if (own && !text_contains(own->text, "$") && !text_contains(own->text, "{env:"))
+            buffer_add_char(&escaped, '$');
+        buffer_add_char(&escaped, argument.data[0]);
     }
+    return buffer_text(&escaped);
 }
 
-static void add_paths(struct found_file *file, const struct node *root)
+/*
+ * An argument such as "Authorization:${AUTH_HEADER}" names a variable that the entry's own `env`
+ * sets. No client looks there, so it reaches mcp-remote as text, and must not become our reference.
+ */
+static const struct node *leaving_own_variables(const struct node *entry)
 {
-    struct table wanted = {0};
-    for (size_t i = file->servers.count; i-- > 0;)
-        table_put(&wanted, address_as_key(&file->servers.items[i].entry->written),
-                  &file->servers.items[i]);
-    find_paths(root, &wanted, (const char * [LIMIT_DEPTH + 2]){NULL}, 0);
+    const struct node *args = node_get(entry, "args"), *env = node_get(entry, "env");
+    if (!args || !env)
+        return entry;
+    struct node *escaped = map_copy(args), *copy = map_copy(entry);
+    escaped->kind = NODE_LIST;
+    FOR_EACH(argument, &escaped->members)
+        if (text_contains(argument->value->text, "${"))
+            argument->value = node_new(NODE_STRING, argument->line,
+                                       with_own_variables_escaped(argument->value->text, env));
+    map_put(copy, text_of("args"), escaped);
+    return copy;
 }
 
-static void add_entries(struct found_file *file, const struct source_reader *reader,
-                        const char *folder)
+static void add_entries(struct found_file *file, const entry_list *entries, const char *folder)
 {
-    FOR_EACH(listed, &reader->entries) {
+    FOR_EACH(listed, entries) {
         struct entry *entry = *listed;
         struct found_server server = {entry, folder, .is_off = entry_is_switched_off(entry)};
         server.is_ours = exec_call_in(entry->node, &(struct exec_call){0});
         struct fault fault;
         if (!shape_normalise(entry->node, SHAPE_WHOLE, &entry->node, &fault))
             server.problem = fault.cause;
+        else if (file->client)
+            entry->node = leaving_own_variables(entry->node);
         *VECTOR_ADD(&file->servers) = server;
     }
 }
 
-static struct source_reader read_source(const struct source *source, struct files *files)
-{
-    /* This workspace matches no project, so that only the user-level entries are read. */
-    static const struct workspace nowhere = {"/dev/null"};
-    struct source_reader reader = {.source = source,
-                                   .workspace = &nowhere,
-                                   .files = files,
-                                   .findings = arena_alloc(sizeof(struct findings))};
-    find_entries(&reader);
-    return reader;
-}
-
-void found_add_source(struct found_file *file, const struct source *source, struct files *files)
-{
-    const struct source_reader reader = read_source(source, files);
-    add_entries(file, &reader, NULL);
-}
-
+/*
+ * A project's `disabledMcpServers` switches off its own server of a name, and also the user-level
+ * one in that project.
+ */
 static void add_projects(struct found_file *file, struct source_reader reader)
 {
+    const size_t user_level = file->servers.count;
     FOR_EACH_MEMBER(project, node_get(reader.source->root, file->client->projects_key)) {
+        const char *folder = text_string(project->key);
+        const struct node *disabled = node_get(project->value, file->client->project_disabled_key);
+        for (size_t i = 0; i < user_level && disabled && path_is_absolute(folder); i++)
+            if (node_lists(disabled, file->servers.items[i].entry->name))
+                string_list_add(&file->servers.items[i].off_in, folder);
         reader.entries = (entry_list){0};
         reader_add_all(&reader, node_get(project->value, reader.dialect->places[0]));
-        add_entries(file, &reader, text_string(project->key));
+        const size_t first = file->servers.count;
+        add_entries(file, &reader.entries, folder);
+        for (size_t i = first; i < file->servers.count; i++)
+            file->servers.items[i].is_off |=
+                node_lists(disabled, file->servers.items[i].entry->name);
     }
 }
 
-/* A project's list switches off its own server of a name, and also the user's. */
-static void add_switches(struct found_file *file)
+static struct text address_as_key(const struct node *const *node)
 {
-    struct table by_key = {0};
-    FOR_EACH(server, &file->servers)
-        table_put(&by_key, text_of(found_key(server)), server);
-    FOR_EACH_MEMBER(project, node_get(file->root, file->client->projects_key))
-        FOR_EACH_MEMBER(item, node_get(project->value, file->client->project_disabled_key)) {
-            const char *folder = text_string(project->key);
-            const struct text name = node_text(item->value);
-            struct found_server *own = table_get(&by_key, text_of(key_of(folder, name)));
-            struct found_server *shared = table_get(&by_key, text_of(key_of(NULL, name)));
-            if (own)
-                own->is_off = true;
-            if (shared)
-                string_list_add(&shared->off_in, folder);
-        }
+    return (struct text){(const char *)node, sizeof(const struct node *)};
 }
 
-void found_add_servers(struct found_file *file, struct files *files)
+/* Gives each wanted node below this one its path. `wanted` leads from a node to a found_server. */
+static void find_paths(const struct node *node, const char *const *path, const struct table *wanted)
 {
-    struct source *source =
-        arena_copy(&(struct source){file->path, file->real_path, file->root}, sizeof *source);
-    source->dialect = file->client ? &file->client->dialect : NULL;
-    struct source_reader reader = read_source(source, files);
+    FOR_EACH(member, &node->members) {
+        if (node->kind != NODE_MAP || member->value->kind != NODE_MAP)
+            continue;
+        struct found_server *server = table_get(wanted, address_as_key(&member->value));
+        if (!server)
+            find_paths(member->value, key_path_below(path, text_string(member->key)), wanted);
+        else if (!server->path)
+            server->path = key_path_below(path, text_string(member->key));
+    }
+}
+
+static bool holds_secret(const struct node *node, const struct place *place)
+{
+    for (size_t i = 0; i < node->members.count; i++)
+        if (holds_secret(node->members.items[i].value, &(struct place){place, node, i}))
+            return true;
+    if (node->kind != NODE_STRING)
+        return false;
+    const struct value value = value_of_literal(node, place);
+    return value_spells_secret(&value);
+}
+
+/*
+ * A member that stands among the servers but is none, such as a Zed extension's settings, is never
+ * moved. So the user is told if it holds a secret.
+ */
+static void note_secrets_beside(struct found_file *file, const struct node *servers,
+                                const struct table *taken)
+{
+    FOR_EACH_MEMBER(member, node_is(servers, NODE_MAP) ? servers : NULL)
+        if (!table_get(taken, address_as_key(&member->value)) &&
+            holds_secret(node_or_empty(node_get(member->value, "settings")), NULL))
+            string_list_add(&file->remarks,
+                            format("line %u: the settings of \"%s\" keep a secret in plain text",
+                                   member->line, text_label(member->key)));
+}
+
+static void parse(struct found_file *file, struct text content, struct files *files)
+{
+    if (document_parse(file->path, content, &file->root, &file->fault) < 0)
+        return;
+    struct source *source = arena_alloc(sizeof *source);
+    *source = (struct source){file->path, file->real_path, file->root,
+                              file->client ? &file->client->dialect : NULL};
+    /* This workspace matches no project, so that only the user-level entries are read. */
+    static const struct workspace nowhere = {"/dev/null"};
+    struct findings findings = {.unlisted = 0};
+    struct source_reader reader = {source, NULL, &nowhere, files, &findings};
+    find_entries(&reader);
     if (reader.dialect->expands_nothing) {
         source->root = with_references_escaped(source->root);
-        reader = read_source(source, files);
+        findings = (struct findings){.unlisted = 0};
+        reader.entries = (entry_list){0};
+        find_entries(&reader);
     }
     if (!file->client)
         file->client = client_of_dialect(reader.dialect);
-    add_entries(file, &reader, NULL);
-    if (file->client && file->client->projects_key && reader.dialect->places) {
+    add_entries(file, &reader.entries, NULL);
+    if (file->client && file->client->projects_key)
         add_projects(file, reader);
-        add_switches(file);
-    }
-    add_paths(file, source->root);
-    FOR_EACH(finding, &reader.findings->listed[LEVEL_WARNING])
-        if (strcmp(finding->code, "no-servers") != 0)
+    struct table by_node = {0};
+    for (size_t i = file->servers.count; i-- > 0;)
+        table_put(&by_node, address_as_key(&file->servers.items[i].entry->written),
+                  &file->servers.items[i]);
+    find_paths(source->root, NAMES(NULL), &by_node);
+    note_secrets_beside(file, node_at(source->root, reader.dialect->places[0]), &by_node);
+    FOR_EACH(finding, &findings.listed[LEVEL_WARNING])
+        if (!finding_is_of(finding, FINDING_NO_SERVERS, FINDING_EMPTY_SOURCE))
             string_list_add(&file->remarks,
                             format("line %u: %s", finding->at.line, finding->message));
 }
 
-const struct outline *found_outline(const struct client *client)
+struct saved_file client_file_open(const char *path, const struct client *client)
 {
-    if (!client || !client->projects_key)
-        return NULL;
-    const char *const needed[] = {client->dialect.places[0], client->project_disabled_key, NULL};
-    return arena_copy(
-        &(struct outline){client->projects_key, arena_copy((const void *)needed, sizeof needed)},
-        sizeof(struct outline));
+    if (!client)
+        return saved_open_large(path, NULL);
+    const char *const *places = client->dialect.places;
+    return saved_open_large(path,
+                            &(struct outline){places, client->projects_key,
+                                              NAMES(places[0], client->project_disabled_key)});
+}
+
+/* Reads and parses a file. Only its condensed text stays in memory. */
+static void read_condensed(struct found_file *file)
+{
+    const struct arena_mark mark = arena_mark();
+    const struct saved_file saved = client_file_open(file->path, file->client);
+    const struct text bytes = saved.bytes;
+    file->fault = saved.fault.cause || saved.original.data ? saved.fault : file_fault(-ENOENT);
+    if (!file->fault.cause)
+        parse(file, (struct text){arena_rewind_keeping(mark, bytes.data, bytes.size), bytes.size},
+              &(struct files){0});
 }
 
 struct found_file found_in_file(const char *path, const struct client *client, struct text content,
                                 struct files *files)
 {
-    struct file read = {path, .content = content};
-    const int error = content.data ? 0 : files_read(files, path, &read);
-    struct found_file file = {path, read.path, client};
-    if (error < 0)
-        file.fault = file_fault(error);
-    else if (document_parse_outline(path, read.content, found_outline(client), &file.root,
-                                    &file.fault) == 0)
-        found_add_servers(&file, files);
+    struct found_file file = {path, folder_canonical(path, files), client};
+    parse(&file, content, files);
     return file;
 }
 
-/* An editor empties a file before it writes it. */
-static bool is_being_saved(const struct found_file *file)
+struct fault client_file_wait(const char *path)
 {
-    const bool is_whole = file->root && file->root->members.count > 0;
+    const char *real = real_folder(path);
     struct stat status;
-    return !is_whole && status_of(file->real_path, STATUS_AS_LSTAT, &status) == 0 &&
-           (status.st_size == 0 || file->fault.cause) && saves_may_be_under_way(&status);
-}
-
-static struct found_file as_it_is_now(const struct found_file *listed)
-{
-    struct found_file file =
-        found_in_file(listed->path, listed->client, (struct text){0}, &(struct files){0});
-    file.real_path = listed->real_path;
-    file.place = listed->place;
-    return file;
+    for (unsigned tries = 0; status_of(real, STATUS_AS_LSTAT, &status) == 0 &&
+                             (saves_may_be_under_way(&status) || user_file_is_being_written(real));)
+        if (!saves_wait(&tries))
+            break;
+    return user_file_is_being_written(real) ? (struct fault){"another program is writing it",
+                                                             "close that program, and try again"}
+                                            : (struct fault){0};
 }
 
 void found_read(struct found_file *file)
 {
-    if (file->is_backup)
-        return;
     const struct found_file listed = *file;
     const struct arena_mark mark = arena_mark();
-    for (unsigned tries = 0;; arena_rewind(mark)) {
-        *file = as_it_is_now(&listed);
-        if (!is_being_saved(file) || !saves_wait(&tries))
-            return;
-    }
+    read_condensed(file);
+    if (file->root && file->root->members.count > 0 && !user_file_is_being_written(listed.path))
+        return;
+    arena_rewind(mark);
+    *file = listed;
+    file->fault = client_file_wait(file->path);
+    if (!file->fault.cause)
+        read_condensed(file);
 }
 
-/* `run` hands a client its files by links that lead into /proc. */
+/* Whether it is a file that `run` has made for its client, and reaches by a link into /proc. */
 static bool belongs_to_a_run(const char *path)
 {
     enum { MOST_LINKS = 2 };
@@ -274,61 +272,78 @@ const char *found_place_folder(const struct process_env *process, const struct u
                      named ? named : path_from(environment_home(environment), place->folder));
 }
 
-static string_list paths_at(const struct user_place *place, const struct process_env *process)
+bool found_is_moved(const struct process_env *process, const struct found_file *file)
+{
+    const struct user_place *place = file->place;
+    if (!place || !place->variable || starts_with(place->variable, "XDG_"))
+        return false;
+    const char *home = environment_home(&process->environment);
+    return !place->folder ||
+           strcmp(found_place_folder(process, place), path_from(home, place->folder)) != 0;
+}
+
+struct found_file *found_at(const found_list *found, const char *real_path)
+{
+    FOR_EACH(file, found)
+        if (strings_equal(file->real_path, real_path))
+            return file;
+    return NULL;
+}
+
+static void add_located(found_list *found, const struct client *client,
+                        const struct user_place *place, const char *path, struct files *files)
+{
+    struct file real = {path};
+    const int error = files_locate(files, path, &real);
+    if (error != -EDEADLK && !belongs_to_a_run(path) && !found_at(found, real.path) &&
+        (place->pattern[0] || !file_is_absent(error)))
+        *VECTOR_ADD(found) =
+            (struct found_file){path, real.path, client, place->is_backup, .place = place};
+}
+
+string_list found_place_paths(const struct process_env *process, const struct user_place *place)
 {
     const char *path = found_place_folder(process, place);
-    if (!path)
-        return (string_list){0};
-    return place->pattern[0] ? io_glob(path, place->pattern) : string_list_of(NAMES(path));
-}
-
-static void add_located(found_list *found, struct found_file file, struct files *files)
-{
-    struct file located = {file.path};
-    const int error = files_locate(files, file.path, &located);
-    if (error == -EDEADLK || belongs_to_a_run(file.path) ||
-        (file_is_absent(error) && !file.place->pattern[0]))
-        return;
-    file.real_path = located.path;
-    FOR_EACH(earlier, found)
-        if (strcmp(earlier->real_path, file.real_path) == 0)
-            return;
-    *VECTOR_ADD(found) = file;
-}
-
-static void locate(found_list *found, const struct client *client,
-                   const struct process_env *process, struct files *files)
-{
-    for (const struct user_place *place = client->user_places; place && place->pattern; place++) {
-        const string_list paths = paths_at(place, process);
-        FOR_EACH(path, &paths)
-            add_located(found,
-                        (struct found_file){*path, .client = client, .is_backup = place->is_backup,
-                                            .place = place},
-                        files);
-    }
-}
-
-found_list found_locate(const struct process_env *process, struct files *files)
-{
-    found_list found = {0};
-    for (const struct client *const *client = clients; *client; client++)
-        locate(&found, *client, process, files);
-    return found;
+    return path && place->pattern[0] ? io_glob(path, place->pattern) : string_list_of(NAMES(path));
 }
 
 found_list found_locate_for(const struct client *client, const struct process_env *process,
                             struct files *files)
 {
     found_list found = {0};
-    locate(&found, client, process, files);
+    for (const struct client *const *each = clients; *each; each++)
+        for (const struct user_place *place = (*each)->user_places;
+             place && place->pattern && (!client || client == *each); place++) {
+            const string_list paths = found_place_paths(process, place);
+            FOR_EACH(path, &paths)
+                add_located(&found, *each, place, *path, files);
+        }
     return found;
+}
+
+string_list found_copies_of(const struct found_file *file, const struct process_env *process)
+{
+    string_list folders = string_list_of(NAMES(path_parent(file->path))), copies = {0};
+    for (const struct user_place *place = file->client->user_places; place->pattern; place++)
+        if (place->is_backup)
+            string_list_add(&folders, path_parent(path_join(found_place_folder(process, place),
+                                                            place->pattern)));
+    const found_list known = found_locate_for(file->client, process, &(struct files){0});
+    FOR_EACH(folder, &folders) {
+        const string_list paths =
+            io_glob(*folder, format("%s?*", text_string(path_basename(file->path))));
+        FOR_EACH(path, &paths)
+            if (!found_at(&known, real_folder(*path)))
+                string_list_add(&copies, *path);
+    }
+    return string_list_unique(&copies);
 }
 
 found_list found_in_home(const struct process_env *process, struct files *files)
 {
-    const found_list found = found_locate(process, files);
+    const found_list found = found_locate_for(NULL, process, files);
     FOR_EACH(file, &found)
-        found_read(file);
+        if (!file->is_backup)
+            found_read(file);
     return found;
 }

@@ -1,21 +1,14 @@
-#include "core/link/command_line.h"
-
-#include <unistd.h>
-
-#include "core/clients/rewrite.h"
+/* Mending an entry's command where it is given as one would type it in a shell, or for Windows. */
+#include "core/base/path.h"
+#include "core/clients/dialect.h"
+#include "core/link/convert.h"
 #include "core/parse/decode.h"
+#include "core/system/child.h"
 
 /* A line that was copied from a web page may have no-break spaces. */
 static size_t blank_size(struct text text)
 {
     return text_span(text, " \t\n") > 0 ? 1 : space_length(text);
-}
-
-static struct text after_blanks(struct text text)
-{
-    while (text.size > 0 && blank_size(text) > 0)
-        text = text_after(text, blank_size(text));
-    return text;
 }
 
 /* The size of a ${reference} or a <placeholder> at the start, whose spaces end no word; else 1. */
@@ -55,16 +48,22 @@ static bool needs_shell(struct text written)
 
 static const char *split(struct text line, string_list *words)
 {
-    while ((line = after_blanks(line)).size > 0) {
-        const char *start = line.data;
-        const char *word = take_word(&line);
+    for (; line.size > 0; line = text_after(line, blank_size(line))) {
+        const char *start = line.data, *word = take_word(&line);
         if (!word)
             return "its command has a quote that is not closed";
         if (needs_shell(text_between(start, line.data)))
             return "its command is a shell's script; add it as: mcpconf add NAME -- sh -c 'SCRIPT'";
-        string_list_add(words, word);
+        if (line.data > start)
+            string_list_add(words, word);
     }
     return NULL;
+}
+
+static bool is_program(const char *path)
+{
+    const struct program_search in_its_folder = {path_parent(path)};
+    return strchr(path, '/') && program_search(text_string(path_basename(path)), in_its_folder);
 }
 
 /* A path may have spaces too, so a line that starts with one must start with a program. */
@@ -72,11 +71,11 @@ static bool is_whole_line(struct text command)
 {
     struct text rest = command;
     const char *first = take_word(&rest);
-    if (!first || text_trim(rest).size == 0 || access(text_string(command), F_OK) == 0)
+    if (!first || text_trim(rest).size == 0 || is_program(text_string(command)))
         return false;
     const bool is_path = strchr(first, '/') || strchr(first, '\\');
     return !is_path || strchr(first, '=') || text_span(command, "\"'") > 0 ||
-           text_starts_with(text_trim(rest), "-") || access(first, X_OK) == 0;
+           text_starts_with(text_trim(rest), "-") || is_program(first);
 }
 
 static const struct node *string_node(const char *string)
@@ -90,20 +89,12 @@ static size_t move_assignments(const string_list *words, struct node *entry)
     size_t count = 0;
     for (; count + 1 < words->count; count++) {
         struct text value = text_of(words->items[count]);
-        const struct text name = {value.data, text_span(value, ASCII_WORD)};
-        value = text_after(value, name.size);
-        if (name.size == 0 || !text_skip(&value, "="))
+        const struct text name = text_take_before(&value, "=");
+        if (name.size == 0 || text_span(name, ASCII_WORD) < name.size || !text_skip(&value, "="))
             break;
         map_add_under(entry, "env", name, string_node(value.data));
     }
     return count;
-}
-
-static size_t windows_wrapper_size(const string_list *words)
-{
-    const bool is_wrapped = words->count > 2 && strcmp(words->items[0], "cmd") == 0 &&
-                            text_is_any_case(text_of(words->items[1]), "/c");
-    return is_wrapped ? 2 : 0;
 }
 
 static bool has_nul(struct text text)
@@ -130,8 +121,10 @@ const char *command_line_mend(const struct node **entry)
     }
 
     struct node *mended = map_copy(*entry);
-    const size_t first = move_assignments(&words, mended) + windows_wrapper_size(&words);
-    if ((!is_split && first == 0) || first >= words.count)
+    const bool is_for_windows = words.count > 2 && strings_equal(words.items[0], "cmd") &&
+                                text_is_any_case(text_of(words.items[1]), "/c");
+    const size_t first = is_for_windows ? 2 : move_assignments(&words, mended);
+    if ((!is_split && first == 0) || words.count == 0)
         return NULL;
     struct node *arguments = node_new(NODE_LIST, 0, text_of(""));
     for (size_t i = first + 1; i < words.count; i++)

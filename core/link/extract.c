@@ -2,12 +2,38 @@
 
 #include <ctype.h>
 
-#include "core/clients/dialect.h"
+#include "core/base/limits.h"
+#include "core/edit/saved.h"
+#include "core/system/io.h"
 
-/* A shorter secret could occur in other text by chance. */
-enum { SHORTEST_SEARCHED = 8 };
+enum { START_BYTES = 2 };
 
 typedef VECTOR(size_t) size_list;
+
+void finder_add(struct secret_finder *finder, struct text value, const char *stand_in)
+{
+    if (value.size < START_BYTES || table_get(&finder->by_text, value))
+        return;
+    table_put(&finder->by_text, value, stand_in);
+    size_list *sizes =
+        table_slot(&finder->sizes_by_start, text_slice(value, 0, START_BYTES), sizeof *sizes);
+    FOR_EACH(size, sizes)
+        if (*size == value.size)
+            return;
+    *VECTOR_ADD(sizes) = value.size;
+}
+
+struct text finder_match(const struct secret_finder *finder, struct text text)
+{
+    const size_list *sizes = table_get(&finder->sizes_by_start, text_slice(text, 0, START_BYTES));
+    struct text longest = {text.data, 0};
+    for (size_t i = 0; sizes && i < sizes->count; i++) {
+        const struct text part = {text.data, sizes->items[i]};
+        if (part.size > longest.size && part.size <= text.size && table_get(&finder->by_text, part))
+            longest = part;
+    }
+    return longest;
+}
 
 struct secret_extractor *extractor_for_trial(void)
 {
@@ -15,66 +41,66 @@ struct secret_extractor *extractor_for_trial(void)
     return arena_copy(&(struct secret_extractor){&no_inputs}, sizeof(struct secret_extractor));
 }
 
-static void reserve_in(struct secret_extractor *extractor, unsigned syntax, struct text text)
+static void add_names(struct table *names, unsigned syntax, const struct node *node)
 {
     struct token token;
-    while (text.size > 0 && reference_scan(&text, syntax, &token) == 0) {
+    for (struct text rest = node->text;
+         rest.size > 0 && reference_scan(&rest, syntax, &token) == 0;) {
+        if (token.kind == TOKEN_INPUT)
+            token.name = reference_as_variable(token.name);
         if (token.kind != TOKEN_TEXT)
-            table_put(&extractor->reserved,
-                      token.kind == TOKEN_INPUT ? reference_as_variable(token.name) : token.name,
-                      extractor);
+            table_put(names, token.name, names);
         if (token.has_default)
-            reserve_in(extractor, syntax, token.default_text);
+            add_names(names, syntax, &(struct node){.text = token.default_text});
     }
-}
-
-static void reserve_under(struct secret_extractor *extractor, unsigned syntax,
-                          const struct node *node)
-{
-    reserve_in(extractor, syntax, node->text);
     FOR_EACH(member, &node->members)
-        reserve_under(extractor, syntax, member->value);
+        add_names(names, syntax, member->value);
 }
 
 void extractor_reserve_names(struct secret_extractor *extractor, const struct entry *entry)
 {
-    reserve_under(extractor, entry->dialect->syntax, entry->node);
+    add_names(&extractor->reserved, entry->dialect->syntax, entry->node);
 }
 
-/* NULL if no file of the profile sets the name. */
-static const struct variable *stored_variable(const struct inputs *inputs, struct text name)
+void extractor_note_optional(struct secret_extractor *extractor, const struct entry *entry,
+                             const struct environment *shell)
 {
-    const struct variable *variable = NULL;
-    for (size_t i = inputs->scope.count; !variable && i-- > 0;)
-        variable = table_get(&inputs->scope.items[i].by_name, name);
-    return variable;
+    struct table names = {0};
+    if (entry->dialect->empties_unset)
+        add_names(&names, entry->dialect->syntax, entry->node);
+    for (void *at = table_first(&names); at; at = table_next(&names, at))
+        if (!variable_is_secret(table_key(at)) || !environment_setting(shell, table_key(at).data))
+            table_put(&extractor->optional, table_key(at), extractor);
 }
 
 struct text stored_value(const struct inputs *inputs, struct text name)
 {
     const struct secret *secret = table_get(&inputs->secrets, name);
-    const struct variable *variable = stored_variable(inputs, name);
+    const struct variable *variable = NULL;
+    for (size_t i = inputs->scope.count; !variable && i-- > 0;)
+        variable = table_get(&inputs->scope.items[i].by_name, name);
     return secret ? secret->value : variable ? variable->value : (struct text){0};
 }
 
-bool secret_reads_variable(const struct secret *secret, struct text variable)
+static bool is_stored(const struct inputs *inputs, struct text name)
+{
+    return table_get(&inputs->secrets, name) || stored_value(inputs, name).data;
+}
+
+/* Whether the secret is declared as env://VARIABLE. */
+static bool secret_reads_variable(const struct secret *secret, struct text variable)
 {
     return secret && secret->manager == &env_manager && text_is(variable, secret->address);
 }
 
-static void index_name(struct secret_extractor *extractor, struct text name)
-{
-    const struct inputs *inputs = extractor->inputs;
-    const struct text value = stored_value(inputs, name);
-    if (value.data)
-        string_list_add(table_slot(&extractor->stored_names, value, sizeof(string_list)),
-                        name.data);
-}
-
 static void index_names(struct secret_extractor *extractor, const struct table *names)
 {
-    for (void *at = table_first(names); at; at = table_next(names, at))
-        index_name(extractor, table_key(at));
+    for (void *at = table_first(names); at; at = table_next(names, at)) {
+        const struct text name = table_key(at), value = stored_value(extractor->inputs, name);
+        if (value.data)
+            string_list_add(table_slot(&extractor->stored_names, value, sizeof(string_list)),
+                            name.data);
+    }
 }
 
 /* The names under which the profile has this value. */
@@ -88,14 +114,6 @@ static const string_list *stored_names(struct secret_extractor *extractor, struc
     return table_slot(&extractor->stored_names, value, sizeof(string_list));
 }
 
-static bool is_taken(const struct secret_extractor *extractor, const char *string)
-{
-    const struct inputs *inputs = extractor->inputs;
-    const struct text name = text_of(string);
-    return table_get(&extractor->reserved, name) || table_get(&inputs->secrets, name) ||
-           table_get(&inputs->bindings, name) || stored_variable(inputs, name);
-}
-
 const char *secret_part_name(struct text string, struct text part)
 {
     const struct text before = text_between(string.data, part.data);
@@ -106,164 +124,170 @@ const char *secret_part_name(struct text string, struct text part)
     return part.size == string.size ? NULL : is_password ? "PASSWORD" : "VALUE";
 }
 
-/* The names that a secret may get, in order of preference. The last may be followed by _2, _3... */
-struct candidates {
-    const char *variable; /* that of its key in `env`, or NULL */
-    const char *with_server;
-};
+static bool is_taken(const struct secret_extractor *extractor, struct text name)
+{
+    return table_get(&extractor->reserved, name) || is_stored(extractor->inputs, name) ||
+           table_get(&extractor->inputs->bindings, name);
+}
 
-static struct candidates candidates_for(struct secret_site site)
+/*
+ * The name under which the profile has this value already, if it is one that add() could have
+ * chosen. A bound secret is not used again, since it would be refused to another server.
+ */
+static const char *name_to_reuse(struct secret_extractor *extractor, struct text value,
+                                 const char *preferred, const char *stem)
+{
+    FOR_EACH(name, stored_names(extractor, value)) {
+        struct text rest = text_of(*name);
+        const bool fits =
+            text_is(rest, preferred) ||
+            (text_skip(&rest, stem) && text_span(rest, "_" ASCII_DIGITS) == rest.size);
+        if (fits && !table_get(&extractor->inputs->bindings, text_of(*name)))
+            return *name;
+    }
+    return NULL;
+}
+
+/*
+ * Adds a secret, unless its address is known already, and returns its name. That is the first free
+ * one of `preferred`, `stem`, STEM_2, STEM_3 and so on.
+ */
+static const char *add(struct secret_extractor *extractor, struct extracted_secret secret,
+                       const char *preferred, const char *stem)
+{
+    const struct text address = text_of(secret.address ? secret.address : "");
+    if (secret.address && table_get(&extractor->name_of_address, address))
+        return table_get(&extractor->name_of_address, address);
+    secret.name =
+        secret.value.data ? name_to_reuse(extractor, secret.value, preferred, stem) : NULL;
+    secret.is_new = !secret.name;
+    if (secret.is_new)
+        secret.name = is_taken(extractor, text_of(preferred)) ? stem : preferred;
+    unsigned *tried = table_slot(&extractor->last_number, text_of(stem), sizeof *tried);
+    while (secret.is_new && is_taken(extractor, text_of(secret.name)))
+        secret.name = format("%s_%u", stem, 2 + (*tried)++);
+    table_put(&extractor->reserved, text_of(secret.name), extractor);
+    if (secret.address)
+        table_put(&extractor->name_of_address, address, secret.name);
+    *VECTOR_ADD(&extractor->secrets) = secret;
+    return secret.name;
+}
+
+/* A secret is named after its variable in `env` if it can be, and else after its server and key. */
+static const char *add_at(struct secret_extractor *extractor, struct secret_site site,
+                          struct extracted_secret secret)
 {
     struct text key = place_key(site.place);
     const bool is_variable = site.place->parent && text_is(place_key(site.place->parent), "env");
     if (site.place->container->kind == NODE_LIST || text_is_any_case(key, "authorization") ||
         text_is(key, "url"))
-        key = text_of("TOKEN");
+        key = text_of(secret.value.data && text_contains(secret.value, "://") ? "URL" : "TOKEN");
     text_skip(&key, "X-");
     const char *own = text_label(reference_as_variable(key));
-    /* A part must not take the name of the whole, which the user may have set elsewhere. */
+    /*
+     * If only a part of DATABASE_URL is the secret, it is called DATABASE_URL_PASSWORD. Under the
+     * plain name it would answer references that mean the whole.
+     */
     if (is_variable && site.part)
         own = format("%s_%s", own, site.part);
     const char *server = format("%s_", text_label(reference_as_variable(site.server)));
-    const char *prefix = !isalpha((unsigned char)server[0])       ? format("MCP%s", server)
-                         : text_starts_with(text_of(own), server) ? ""
-                                                                  : server;
+    const char *stem = !isalpha((unsigned char)server[0])       ? format("MCP%s%s", server, own)
+                       : text_starts_with(text_of(own), server) ? own
+                                                                : format("%s%s", server, own);
     const bool stands_alone = is_variable && isalpha((unsigned char)own[0]) &&
                               !is_one_of(own, NAMES("HOME", "PATH", "PWD", "USER"));
-    return (struct candidates){stands_alone ? own : NULL, format("%s%s", prefix, own)};
-}
-
-static bool is_among(struct candidates candidates, const char *name)
-{
-    struct text rest = text_of(name);
-    return (candidates.variable && strcmp(name, candidates.variable) == 0) ||
-           (text_skip(&rest, candidates.with_server) &&
-            text_span(rest, "_" ASCII_DIGITS) == rest.size);
-}
-
-static const char *free_name(struct secret_extractor *extractor, struct candidates candidates)
-{
-    if (candidates.variable && !is_taken(extractor, candidates.variable))
-        return candidates.variable;
-    const char *name = candidates.with_server;
-    unsigned *tried = table_slot(&extractor->last_number, text_of(name), sizeof *tried);
-    while (is_taken(extractor, name))
-        name = format("%s_%u", candidates.with_server, 2 + (*tried)++);
-    return name;
-}
-
-static const char *add(struct secret_extractor *extractor, struct candidates candidates,
-                       struct extracted_secret extracted)
-{
-    /* A bound secret would be refused to the new server. */
-    if (extracted.value.data)
-        FOR_EACH(stored, stored_names(extractor, extracted.value))
-            if (!extracted.name && is_among(candidates, *stored) &&
-                !table_get(&extractor->inputs->bindings, text_of(*stored)))
-                extracted.name = *stored;
-    extracted.is_new = !extracted.name;
-    if (extracted.is_new)
-        extracted.name = free_name(extractor, candidates);
-    table_put(&extractor->reserved, text_of(extracted.name), extractor);
-    *VECTOR_ADD(&extractor->secrets) = extracted;
-    return extracted.name;
+    return add(extractor, secret, stands_alone ? own : stem, stem);
 }
 
 const char *extractor_new_name(struct secret_extractor *extractor, struct secret_site site)
 {
-    return add(extractor, candidates_for(site), (struct extracted_secret){0});
-}
-
-static void make_searchable(struct secret_extractor *extractor, struct text value)
-{
-    size_list *sizes = table_slot(&extractor->sizes_by_start,
-                                  (struct text){value.data, SHORTEST_SEARCHED}, sizeof *sizes);
-    FOR_EACH(size, sizes)
-        if (*size == value.size)
-            return;
-    *VECTOR_ADD(sizes) = value.size;
+    return add_at(extractor, site, (struct extracted_secret){0});
 }
 
 const char *extract_value(struct secret_extractor *extractor, struct secret_site site,
                           struct text value)
 {
+    enum { SHORTEST_SEARCHED = 8 };
     const char *name = table_get(&extractor->name_of_value, value);
     if (name)
         return name;
-    name = add(extractor, candidates_for(site), (struct extracted_secret){.value = value});
+    name = add_at(extractor, site, (struct extracted_secret){.value = value});
     table_put(&extractor->name_of_value, value, name);
     /* A password such as "postgres" is also a scheme, a user and part of a package's name. */
     if (value.size >= SHORTEST_SEARCHED && text_span(value, ASCII_LOWER) < value.size)
-        make_searchable(extractor, value);
+        finder_add(&extractor->known, value, name);
     return name;
-}
-
-const char *extractor_name_of(const struct secret_extractor *extractor, struct text value)
-{
-    return table_get(&extractor->name_of_value, value);
-}
-
-static bool is_stored(const struct inputs *inputs, const char *name)
-{
-    return name &&
-           (table_get(&inputs->secrets, text_of(name)) || stored_variable(inputs, text_of(name)));
 }
 
 bool extractor_finds_stored(struct secret_extractor *extractor, struct text value,
                             const char *earlier_name)
 {
-    if (extractor_name_of(extractor, value))
+    if (table_get(&extractor->name_of_value, value))
         return true;
     const string_list *names = stored_names(extractor, value);
-    const char *name = is_stored(extractor->inputs, earlier_name) ? earlier_name
-                       : names->count > 0                         ? names->items[0]
-                                                                  : NULL;
-    if (!name)
+    const bool has_earlier = earlier_name && is_stored(extractor->inputs, text_of(earlier_name));
+    if (!has_earlier && names->count == 0)
         return false;
-    table_put(&extractor->name_of_value, value, name);
-    *VECTOR_ADD(&extractor->secrets) = (struct extracted_secret){name, value};
+    table_put(&extractor->name_of_value, value, has_earlier ? earlier_name : names->items[0]);
     return true;
 }
 
 const char *extract_file(struct secret_extractor *extractor, struct secret_site site,
                          const char *path)
 {
-    if (!table_get(&extractor->name_of_file, text_of(path)))
-        table_put(&extractor->name_of_file, text_of(path),
-                  add(extractor, candidates_for(site), (struct extracted_secret){.file = path}));
-    return table_get(&extractor->name_of_file, text_of(path));
-}
-
-static const char *new_alias(struct secret_extractor *extractor, struct text variable)
-{
-    const char *alias = format("SHELL_%s", text_label(reference_as_variable(variable)));
-    if (secret_reads_variable(table_get(&extractor->inputs->secrets, text_of(alias)), variable))
-        return alias;
-    return add(extractor, (struct candidates){NULL, alias},
-               (struct extracted_secret){.variable = text_string(variable)});
+    const struct extracted_secret secret = {.manager = &file_manager, .address = path};
+    return add_at(extractor, site, secret);
 }
 
 struct text extract_variable(struct secret_extractor *extractor, struct text variable)
 {
     if (!table_get(&extractor->shadowed, variable))
         return variable;
-    if (!table_get(&extractor->name_of_variable, variable))
-        table_put(&extractor->name_of_variable, variable, new_alias(extractor, variable));
-    return text_of(table_get(&extractor->name_of_variable, variable));
+    const char *alias = format("SHELL_%s", text_label(reference_as_variable(variable)));
+    if (secret_reads_variable(table_get(&extractor->inputs->secrets, text_of(alias)), variable))
+        return text_of(alias);
+    const struct extracted_secret secret = {.manager = &env_manager,
+                                            .address = text_string(variable)};
+    return text_of(add(extractor, secret, alias, alias));
 }
 
-void extractor_hide_known(const struct secret_extractor *extractor, struct marked_text *marked)
+struct inputs extractor_shadow(struct secret_extractor *extractor, const struct result *result)
 {
-    const struct text text = buffer_text(&marked->bytes);
-    for (size_t at = 0; at + SHORTEST_SEARCHED <= text.size; at++) {
-        const size_list *sizes =
-            table_get(&extractor->sizes_by_start, (struct text){text.data + at, SHORTEST_SEARCHED});
-        for (size_t i = 0; sizes && i < sizes->count; i++) {
-            const size_t size = sizes->items[i];
-            if (size <= text.size - at &&
-                table_get(&extractor->name_of_value, (struct text){text.data + at, size}) &&
-                !memchr(marked->states.data + at, EXPOSURE_SHOWN, size))
-                memset(marked->states.data + at, EXPOSURE_HIDDEN, size);
-        }
+    struct inputs seen = *extractor->inputs;
+    seen.secrets.object = json_copy(seen.secrets.object);
+    seen.scope.count = 0;
+    FOR_EACH(variables, &extractor->inputs->scope)
+        *VECTOR_ADD(&seen.scope) =
+            (struct variables){variables->path, {json_copy(variables->by_name.object)}};
+    const struct table *names = &extractor->reserved;
+    for (void *at = table_first(names); at; at = table_next(names, at)) {
+        const struct text name = table_key(at), stored = stored_value(&result->inputs, name);
+        const char *shells = environment_setting(&result->request->process.environment, name.data);
+        if (!is_stored(&result->inputs, name) ||
+            (shells && stored.data && text_is(stored, shells)) ||
+            secret_reads_variable(table_get(&result->inputs.secrets, name), name))
+            continue;
+        table_put(&extractor->shadowed, name, extractor);
+        json_object_del(seen.secrets.object, name.data);
+        FOR_EACH(variables, &seen.scope)
+            json_object_del(variables->by_name.object, name.data);
     }
+    return seen;
+}
+
+bool file_may_hold(const char *path, const struct table *name_of_value)
+{
+    const size_t most_bytes_searched = (size_t)16 * LIMIT_CLIENT_FILE_BYTES;
+    const struct arena_mark mark = arena_mark();
+    const struct saved_file file = saved_open_large(path, NULL);
+    const struct text bytes = file.bytes;
+    struct stat status = {0};
+    status_of(path, STATUS_AS_LSTAT, &status);
+    const bool is_too_large =
+        (size_t)status.st_size > LIMIT_CLIENT_FILE_BYTES ||
+        bytes.size * json_object_size(name_of_value->object) > most_bytes_searched;
+    const bool may_hold = is_too_large ? table_first(name_of_value) != NULL
+                                       : redactor_finds(&(struct redactor){*name_of_value}, bytes);
+    arena_rewind(mark);
+    return may_hold;
 }

@@ -87,6 +87,7 @@ def test_it_asks_in_a_terminal(home):
     assert_whole(home)
 
 
+@pytest.mark.slow
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("call", ["write", "fsync", "rename"])
 def test_a_kill_at_each_step_loses_nothing(home, call):
@@ -191,12 +192,13 @@ def test_a_later_import_does_not_hand_a_stored_token_to_a_reader_of_the_shell(wo
     assert "nothing new" in world.mcpconf(*IMPORT, env=shell).stdout
 
 
-@pytest.mark.parametrize("shell, expected", [({}, "mine"), ({"T": "shells"}, "shells")])
-def test_a_secret_that_the_user_set_answers_only_where_the_shell_has_none(world, shell, expected):
+@pytest.mark.parametrize("shell", [{}, {"T": "at-the-time"}])
+def test_a_secret_that_the_user_set_never_answers_for_the_shell(world, shell):
     world.write(f"{OWN}/.env", "T=mine")
     world.write("home/.claude.json", {"mcpServers": {"a": {"command": "c", "args": ["${T}"]}}})
     world.mcpconf(*IMPORT, env=shell)
-    assert world.render(env=shell)["a"]["args"] == [expected]
+    assert world.render(env={"T": "shells"})["a"]["args"] == ["shells"]
+    assert "mine" not in str(world.render())
 
 
 WORDS = [

@@ -87,7 +87,7 @@ def test_a_merged_server_keeps_its_name_in_each_client(world):
 def test_each_client_keeps_its_own_host_under_a_name_that_two_use(world):
     claude_has(world, wiki={"type": "http", "url": "https://a.example/mcp"})
     gemini_has(world, wiki={"type": "http", "url": "https://b.example/mcp"})
-    assert "wiki-gemini differs from wiki in its url" in world.mcpconf(*CLEAN).stdout
+    assert "(as wiki)  differs from wiki in its url" in world.mcpconf(*CLEAN).stdout
     for client, host in [("claude", "a"), ("gemini", "b"), ("codex", "a")]:
         urls = {name: entry["url"] for name, entry in given_to(world, client).items()}
         assert urls == {"wiki": f"https://{host}.example/mcp"}
@@ -174,16 +174,43 @@ def test_only_a_finished_cleaning_says_that_it_took_something_out(world):
     assert "Taken out of ~/.claude.json" in world.mcpconf(*CLEAN).stdout
 
 
-def test_a_password_that_is_a_common_word_is_replaced_only_as_the_password(world):
-    claude_has(
-        world, db={"command": "server-postgres", "args": ["postgres://postgres:postgres@h/d"]}
-    )
+@pytest.mark.parametrize("way", ["import", "add"])
+@pytest.mark.parametrize(
+    "around, connection",
+    [
+        ("%s", "postgres://postgres:postgres@h/d"),
+        ("--dsn=%s", "postgresql://me:p%40ss@h:5432/d?sslmode=require"),
+        ("DATABASE_URL=%s", "mongodb+srv://me:hunter2@h/d"),
+        ("%s", "redis://:hunter2@h:6379"),
+        ("%s", "me:hunter2@tcp(h:3306)/d"),
+        ("%s", "scott/tiger@h.example:1521/orcl"),
+        ("%s", "scott/tiger@orcl"),
+        ("%s", "jdbc:postgresql://h/d?user=me&password=hunter2"),
+        ("%s", "Server=h;User Id=me;Password=hunter2;Database=d"),
+        ("--connection=%s", "Data Source=h;Password=hunter2"),
+        ("%s", "host=h user=me password=hunter2 dbname=d"),
+        ("exec db-mcp '%s' --verbose", "postgres://me:hunter2@h/d"),
+    ],
+)
+def test_a_connection_string_with_a_password_is_one_secret(world, way, around, connection):
+    entry = {"command": "server-postgres", "args": [around % connection]}
+    entry["env"] = {"DB": around % connection}
+    claude_has(world, db=entry)
+    world.mcpconf(*(IMPORT if way == "import" else ["add", "db", json.dumps(entry)]))
+    assert world.render()["db"] == entry
+    (line,) = (world.root / OWN / ".env").read_text().splitlines()
+    world.mcpconf("secret", "set", line.split("=")[0], input="another")
+    rotated = around % "another"
+    assert world.render()["db"] == {**entry, "args": [rotated], "env": {"DB": rotated}}
+
+
+@pytest.mark.parametrize(
+    "word", ["@scope/tool@beta", "owner/tool@v2", "owner/tool@1f2e3d4", "h.example/a/b@next"]
+)
+def test_a_package_is_no_connection_string(world, word):
+    claude_has(world, s={"command": "npx", "args": [word]})
     world.mcpconf(*IMPORT)
-    world.mcpconf("secret", "set", "DB_TOKEN", input="rotated")
-    assert world.render()["db"] == {
-        "command": "server-postgres",
-        "args": ["postgres://postgres:rotated@h/d"],
-    }
+    assert word in (world.root / OWN / "mcpconf.yaml").read_text()
 
 
 def test_a_fault_in_a_projects_history_is_still_found(world):

@@ -1,22 +1,41 @@
-/* The part of `import` that changes a client's file: wrapping its entries, or taking them out. */
+/*
+ * The last step of `import --link` and `--clean`: changing the entries that the import has taken.
+ */
 #pragma once
 
-#include "core/link/extract.h"
-#include "core/link/linked_file.h"
-
-struct moving {
-    bool cleans;                              /* The entries are taken out, and not wrapped. */
-    const char *profile;                      /* that has the servers and their secrets */
-    const struct secret_extractor *extractor; /* with every literal secret of the entries */
-};
-
-/* Whether the plan lets the entry move. One that needs no bridge is only recorded. */
-bool is_to_move(const struct found_server *server);
+#include "core/link/import_plan.h"
+#include "core/link/update.h"
 
 /*
- * Edits the found file, or a backup of it. In the file itself, an entry that has changed since it
- * was found stays, with a remark. In a backup the name is enough: an older version may hold a
- * token.
+ * All that this step needs of the plan. Each of `files` has its "path", its "client" and the
+ * "entries" to move. It says whether it "has_backups" that change with it, and whether it
+ * "has_links": entries that call `exec`, or will.
  */
-void config_move(struct client_config *config, const struct found_file *found,
-                 const struct moving *moving);
+struct moves {
+    enum import_aim aim;
+    const char *profile; /* that has the servers and their secrets */
+    const json_t *files;
+    struct table name_of_value; /* for each literal secret of the entries */
+    json_t *values;             /* the same, by their names */
+};
+
+/*
+ * Makes the moves, and rewinds the arena to a mark from before the plan, which for thousands of
+ * servers is large. The plan must not be used afterwards.
+ */
+struct moves moves_of(const struct import_plan *plan, struct arena_mark mark);
+
+/* One of the moves' `files`, with the servers that mcpconf.yaml has now that it is saved. */
+struct file_move {
+    const struct moves *moves;
+    const json_t *planned;
+    const struct profile_servers *servers;
+    struct wanted_entries wanted;
+};
+
+/*
+ * Edits the file, or a backup of it. In the file itself, an entry that has changed since the plan
+ * was made stays, with a remark. In a backup any entry of that name is changed, since an older
+ * version of it may hold a token too.
+ */
+void move_in(struct linked_file *file, const struct file_move *move);

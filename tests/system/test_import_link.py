@@ -131,6 +131,31 @@ def test_a_projects_entry_is_wrapped_in_place_and_hides_nothing_from_other_clien
     assert output_of(world, entries_of(world, "gemini")["github"], cwd=app) == "ghp_first"
 
 
+@pytest.mark.parametrize("is_first_import", [True, False])
+def test_a_projects_token_goes_to_its_folders_profile(world, is_first_import):
+    app = world.folder("home/work/app")
+    claude = give(world, "claude", github=GITHUB)
+    give(world, "gemini", github=GITHUB)
+    if not is_first_import:
+        world.mcpconf(*LINK)
+    world.mcpconf("use", "work", app.parent)
+    own = {"github": {**SHOW_TOKEN, "env": {"GITHUB_TOKEN": "ghp_work"}}}
+    world.write(
+        claude, json.loads(claude.read_text()) | {"projects": {str(app): {"mcpServers": own}}}
+    )
+    assert "profile work" in world.mcpconf(*LINK).stdout
+    assert (world.root / OWN / "profiles/work/.env").read_text() == "GITHUB_TOKEN=ghp_work\n"
+    assert world.files_holding("ghp_work") == [world.root / OWN / "profiles/work/.env"]
+    wrapped = json.loads(claude.read_text())["projects"][str(app)]["mcpServers"]["github"]
+    assert wrapped["args"][-1] == "github"
+    for entry in [wrapped, entries_of(world, "gemini")["github"]]:
+        assert output_of(world, entry, cwd=app) == "ghp_work"
+        assert output_of(world, entry, cwd=world.folder("home/hobby")) == "ghp_first"
+    world.mcpconf("eject", "--yes")
+    assert json.loads(claude.read_text())["projects"][str(app)]["mcpServers"] == own
+    assert entries_of(world, "claude") == {"github": GITHUB}
+
+
 @pytest.mark.parametrize("flag", ["--link", "--clean"])
 def test_a_projects_other_data_survives_moving_in_a_rewrite_and_moving_out(world, app, flag):
     history = [{"display": 'a "b"', "pasted": {}}]
@@ -166,6 +191,24 @@ def test_the_shells_variables_still_reach_a_server(world, app):
     assert "GITHUB_TOKEN" in codex["env_vars"]
     assert "GITHUB_TOKEN" in entries_of(world, "gemini")["mine"]["env"]
     assert output_of(world, codex, cwd=app, env={"GITHUB_TOKEN": "shells"}) == "shells"
+
+
+@pytest.mark.parametrize("flags", [[], ["--profile", "work"]])
+@pytest.mark.parametrize(
+    "client, variable", [("claude", "CLAUDE_CONFIG_DIR"), ("codex", "CODEX_HOME")]
+)
+def test_each_config_folder_of_a_client_keeps_its_own_account(world, app, client, variable, flags):
+    files = {}
+    for account in ["personal", "job"]:
+        file = give(world, client, github={**SHOW_TOKEN, "env": {"GITHUB_TOKEN": f"ghp_{account}"}})
+        files[account] = file.rename(world.folder(account) / file.name)
+        chosen = flags if account == "job" else []
+        world.mcpconf(*LINK, *chosen, env={variable: files[account].parent})
+    world.mcpconf("link", "--user", client, env={variable: files["job"].parent})
+    for account, file in files.items():
+        (entry,) = parsed(client, file.read_text()).values()
+        assert entry["args"][0] == "exec"
+        assert output_of(world, entry, cwd=app, env=entry.get("env")) == f"ghp_{account}"
 
 
 REMOTE = {"type": "http", "url": "https://h.example/mcp"}

@@ -83,7 +83,7 @@ def test_with_no_name_every_installed_client_is_linked(fresh):
     ]
 
 
-def test_an_entry_carries_what_its_client_strips_and_no_secret(fresh):
+def test_an_entry_gets_what_its_client_strips_and_holds_no_value_of_this_machine(fresh):
     moved = shutil.move(fresh.home / OWN, fresh.root / "elsewhere")
     project = fresh.folder("project/bin").parent
     fresh.env |= {
@@ -97,18 +97,31 @@ def test_an_entry_carries_what_its_client_strips_and_no_secret(fresh):
     clients = ["claude", "codex", "gemini", "claude-desktop"]
     fresh.mcpconf("link", "--user", *clients, cwd=project)
     claude, codex, gemini, desktop = [entries_of(fresh.home, name)["local"] for name in clients]
-    places = {
-        "MCPCONF_HOME": str(moved),
-        "MCPCONF_MOUNT": str(fresh.point),
-        "MCPCONF_PATH": f"{fresh.root}/nvm",
-    }
+    home = {"MCPCONF_HOME": str(moved)}
     assert claude["args"] == call_of("claude", "local")
-    assert claude["env"] == codex["env"] == places
+    assert claude["env"] == codex["env"] == desktop["env"] == home
     stripped = ["HTTPS_PROXY", "NODE_EXTRA_CA_CERTS", "SHELL_TOKEN"]
     assert {*stripped, "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"} <= {*codex["env_vars"]}
-    assert gemini["env"] == places | {name: f"${name}" for name in stripped}
-    harmless = ["XDG_RUNTIME_DIR", "NODE_EXTRA_CA_CERTS"]
-    assert desktop["env"] == places | {name: fresh.env[name] for name in harmless}
+    assert gemini["env"] == home | {name: f"${name}" for name in stripped}
+    assert fresh.files_holding("me:hush") == []
+
+    fresh.write("nvm/show", "#!/bin/sh\nenv")
+    bare = [f"HOME={fresh.home}", "PATH=/usr/bin", f"MCPCONF_HOME={moved}", "SHELL_TOKEN=mine"]
+    seen = fresh.execute("env", "-i", *bare, PROGRAM, *desktop["args"]).stdout.splitlines()
+    assert f"PATH=/usr/bin:{fresh.root}/nvm" in seen
+    for name in ["XDG_RUNTIME_DIR", "NODE_EXTRA_CA_CERTS", "MCPCONF_MOUNT"]:
+        assert f"{name}={fresh.env[name]}" in seen
+
+
+def test_a_reference_that_its_client_left_as_text_is_no_value(fresh):
+    """Kiro does that until the user has approved the name."""
+    bus = "DBUS_SESSION_BUS_ADDRESS"
+    fresh.program("show", f'echo "${bus}"')
+    fresh.mcpconf("link", "--user", "kiro", env={bus: "unix:path=/nowhere"})
+    entry = entries_of(fresh.home, "kiro")["local"]
+    assert entry["env"][bus] == f"${{{bus}}}"
+    given = entry["env"] | {"SHELL_TOKEN": "mine"}
+    assert fresh.mcpconf(*entry["args"], env=given).stdout == "unix:path=/nowhere\n"
 
 
 def test_a_profile_is_named_only_when_asked_for_and_then_stays(fresh):
@@ -177,11 +190,14 @@ def test_a_login_takes_a_linked_client_along(world):
     assert entries_of(world.home, "claude")["wiki"]["args"] == call_of("claude", "wiki")
 
 
-def test_linking_again_from_another_shell_keeps_the_way_back(home):
-    home("link --user claude codex", env={"PATH": str(home.world.folder("nvm"))}, cwd=home.app)
-    assert home.entries("codex")["github"]["env"]["MCPCONF_PATH"] == f"{home.world.root}/nvm"
-    home("eject --yes")
-    assert home.contents() == home.before
+def test_linking_again_from_another_shell_or_program_changes_no_entry(home):
+    linked = home.contents()
+    program = home.world.write("nvm/gh-mcp", "#!/bin/sh\necho started")
+    other = shutil.copy(PROGRAM, home.world.folder("other"))
+    words = [other, "link", "--user", "claude", "codex"]
+    home.world.execute(*words, env={"PATH": program.parent}, cwd=home.app)
+    assert home.contents() == linked
+    assert home("exec --for codex github").stdout == "started\n"
 
 
 def test_only_a_new_name_makes_a_file_out_of_date(home):
@@ -261,3 +277,14 @@ def test_two_project_links_at_once_are_both_excluded(unmounted):
         both = [unmounted.start_piped(PROGRAM, "link", name, app) for name in ["vscode", "cursor"]]
         assert [(link.communicate()[1], link.returncode) for link in both] == [("", 0)] * 2
         assert unmounted.git(app, "status", "--short") == ""
+
+
+@pytest.mark.parametrize("flags", [[], ["--remove"]])
+@pytest.mark.parametrize(
+    "target", ["notes/sessions/monday/mcp.json", "mount/sessions/mine/launch/vscode.json"]
+)
+def test_a_link_of_the_users_own_is_left_alone(world, target, flags):
+    link = world.folder("app/.vscode") / "mcp.json"
+    link.symlink_to(world.root / target)
+    assert "left as it is" in world.mcpconf("link", *flags, "vscode", "app", status=1).stderr
+    assert link.readlink() == world.root / target

@@ -1,90 +1,22 @@
-"""Beside versions 0.1.0 and 0.2.0, which tests/run builds from the repository's history."""
+"""Beside versions 0.2.0 and 0.3.0, which tests/run builds from the repository's history."""
 
-import errno
-import json
 import os
+import shutil
 
 import pytest
 
+from logins import bridge, logins, whoami
 from managers import start_store
-from world import PROGRAM, REPOSITORY, fails_with, mounts, probe, probe_in, servers
+from world import PROGRAM, REPOSITORY, mounts, probe, probe_in, servers
 
-VERSIONS = {name: REPOSITORY / "build/released" / name / "mcpconf" for name in ["0.1.0", "0.2.0"]}
-RELEASED, LAST = VERSIONS.values()
+VERSIONS = {name: REPOSITORY / "build/released" / name / "mcpconf" for name in ["0.2.0", "0.3.0"]}
+LAST = VERSIONS["0.3.0"]
 
 pytestmark = pytest.mark.skipif(not LAST.exists(), reason="the released versions are not built")
-
-SERVERS = """
-mcp_servers:
-  local: {command: sh, args: [-c, 'echo "$T in $PWD"'], env: {T: "${TOKEN}"}}
-  shell: {command: sh, args: [-c, 'printenv SHELL_TOKEN || echo none']}
-  remote: {url: "https://mcp.example/", headers: {Authorization: "Bearer ${TOKEN}"}}
-"""
 
 
 def protocol(world):
     return os.getxattr(world.point / ".keep", "user.protocol")[0]
-
-
-def isolate_work(world):
-    world.write(world.hermes / "profiles/work/mcpconf.yaml", "extends: default\nisolated: true\n")
-
-
-def claude_entries(world, program):
-    """The entries that `program run claude` hands over, whose session lasts for the test."""
-    world.write(world.hermes / "config.yaml", SERVERS)
-    world.program("claude", 'tr -d "\\n" <"${1#--mcp-config=}"; echo; read _')
-    live = world.start_piped(program, "run", "--profile", "work", "claude")
-    return json.loads(live.stdout.readline())["mcpServers"]
-
-
-def call_entries(world, entries, program):
-    """What the entries give once `program` is in the place of the one that they name."""
-    local = world.execute(program, *entries["local"]["args"]).stdout
-    assert local == f"work-secret in {world.root}\n"
-    words = entries["remote"]["headersHelper"].split(" ", 1)[1]
-    headers = world.execute("sh", "-c", f"{program} {words}").stdout
-    assert json.loads(headers) == {"Authorization": "Bearer work-secret"}
-
-
-@pytest.mark.mounts
-def test_an_upgrade_under_a_running_client_replaces_the_daemon(unmounted):
-    call_entries(unmounted, claude_entries(unmounted, LAST), PROGRAM)
-    assert protocol(unmounted) > 2
-    assert [path for path, _ in mounts()].count(unmounted.point) == 1
-
-
-@pytest.mark.mounts
-def test_an_old_daemon_that_cannot_be_replaced_is_passed_by(unmounted):
-    entries = claude_entries(unmounted, LAST)
-    # As in a sandbox, where nothing can be mounted.
-    lock = unmounted.state / "mount-lock"
-    lock.unlink()
-    lock.mkdir()
-    call_entries(unmounted, entries, PROGRAM)
-    isolate_work(unmounted)
-    started = unmounted.mcpconf(*entries["shell"]["args"], env={"SHELL_TOKEN": "personal"})
-    assert started.stdout == "none\n"
-    said = unmounted.mcpconf("run", "cat", "{mcp}")
-    assert "another version of mcpconf has the mount" in said.stderr
-    assert "default-secret" in said.stdout
-    with fails_with(errno.ENODATA):
-        protocol(unmounted)
-
-
-@pytest.mark.mounts
-def test_the_last_version_still_works_with_this_daemon(mounted):
-    entries = claude_entries(mounted, LAST)
-    call_entries(mounted, entries, PROGRAM)
-    session = entries["local"]["args"][1]
-    assert mounted.execute(LAST, "exec", session, "local").stdout.startswith("work-secret")
-    isolate_work(mounted)
-    assert "a later mcpconf" in mounted.execute(LAST, "exec", session, "shell", status=1).stderr
-    assert (
-        'did you mean "local"'
-        in mounted.execute(LAST, "run", LAST, "exec", "locl", status=1).stderr
-    )
-    assert mounted.daemon.poll() is None
 
 
 @pytest.mark.mounts
@@ -98,9 +30,29 @@ def test_a_command_replaces_the_released_daemon_and_loses_no_session(world, old)
     assert probe_in(world.mcpconf("run", "cat", "{mcp}").stdout)[1:] == ("work-secret", "file")
     assert probe(session) == ("/named", "work-secret", "file")
     assert servers(session / "launch/claude.json")
-    assert protocol(world) > 2
+    assert protocol(world) > 3
     assert probe_in(live.communicate("\n")[0])[1] == "work-secret"
     assert [path for path, _ in mounts()].count(world.point) == 1
+
+
+@pytest.mark.mounts
+def test_a_daemon_whose_flags_are_unknown_is_left_alone(world):
+    world.write_home()
+    world.execute(LAST, "mount", "--profile", "work")
+    session = world.session("named")
+    shutil.rmtree(world.state / "mounts")
+    assert "another version of mcpconf has the mount" in world.mcpconf("run", "true").stderr
+    assert (protocol(world), probe(session)[1]) == (3, "work-secret")
+
+
+@pytest.mark.parametrize("store", ["env", "keyring"])
+def test_a_login_of_version_0_3_opens_whole(world, service, store):
+    start_store(world, store)
+    world.execute(LAST, "login", "wiki", "--profile", "work", "--store", store)
+    assert logins(world)[0]["account"] is None
+    service.access_tokens.clear()
+    assert whoami(bridge(world, words=["exec", "--profile", "work", "wiki"])) == "alice"
+    assert "private window" in world.mcpconf("login", "wiki").stderr
 
 
 SCRIPT = """
@@ -108,7 +60,8 @@ mcpconf session set app --cwd app --profile work; mcpconf session ls; mcpconf se
 echo '{"mcpServers": {"t": {"url": "https://t.example/sse", "headers": {"A": "${TOKEN}"}}}}' \
     >app/.mcp.json
 mcpconf trust app; mcpconf mount; mcpconf path app; cd "$MCPCONF_MOUNT/sessions/app"
-ls clients; cat cwd mcp.json redacted.json clients/*; sed '/cannot express/,$d' explain.txt; cd
+ls clients; cat cwd mcp.json redacted.json clients/*
+sed '/cannot express/,$d;/^ *ready: /d' explain.txt; cd
 mcpconf render --session app --client codex; mcpconf explain --strict >/dev/null; echo $?
 mcpconf run --profile work -- cat {mcp}; mcpconf session rm none; echo $?
 mcpconf render -x; echo $?

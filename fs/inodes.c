@@ -1,94 +1,69 @@
 #include "fs/inodes.h"
 
+#include <limits.h>
+#include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "fs/this_mount.h"
+
+/* The lock guards these, and the release of a folder. No other lock is taken under it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static void *dirs_by_name;
+static LIST_HEAD(, session_dir) dirs;
+static LIST_HEAD(, version) versions;
+static atomic_size_t dir_count;
+static uint64_t last_serial;
+
 static int by_kind_and_name(const void *left, const void *right)
 {
-    const struct session_dir *one = left;
-    const struct session_dir *other = right;
+    const struct session_dir *one = left, *other = right;
     return one->kind != other->kind ? (int)one->kind - (int)other->kind
                                     : strcmp(one->name, other->name);
 }
 
-static struct session_dir *add_session_dir(struct inode_table *inodes,
-                                           const struct session_dir *key)
+struct session_dir *session_dir_get(enum dir_kind kind, const char *name)
 {
-    const size_t name_size = strlen(key->name) + 1;
-    struct session_dir *dir = malloc(sizeof *dir + name_size);
-    if (!dir)
-        return NULL;
-    *dir = (struct session_dir){
-        .kind = key->kind,
-        .name = memcpy(dir + 1, key->name, name_size),
-        .serial = ++inodes->next_serial,
-    };
-    for (enum view_folder holds = 0; holds < VIEW_FOLDER_COUNT; holds++)
-        dir->folders[holds] =
-            (struct inode){holds == IN_SESSION ? INODE_SESSION_DIR : INODE_VIEWS, dir, holds};
-    if (!tsearch(dir, &inodes->by_name, by_kind_and_name)) {
-        free(dir);
-        return NULL;
+    struct session_dir *new = malloc(sizeof *new + strlen(name) + 1);
+    if (!new)
+        arena_exhausted();
+    *new = (struct session_dir){kind, memcpy(new + 1, name, strlen(name) + 1)};
+    for (enum view_folder index = 0; index < VIEW_FOLDER_COUNT; index++)
+        new->folders[index] =
+            (struct inode){index == IN_SESSION ? INODE_SESSION_DIR : INODE_VIEWS, index, new};
+
+    pthread_mutex_lock(&lock);
+    struct session_dir *const *found = tsearch(new, &dirs_by_name, by_kind_and_name);
+    struct session_dir *dir = found ? *found : NULL;
+    if (dir && dir->references++ == 0) {
+        dir->serial = ++last_serial;
+        LIST_INSERT_HEAD(&dirs, dir, link);
+        dir_count++;
     }
-    LIST_INSERT_HEAD(&inodes->all, dir, link);
-    inodes->dir_count++;
+    pthread_mutex_unlock(&lock);
+    if (dir != new)
+        free(new);
+    if (!dir)
+        arena_exhausted();
     return dir;
 }
 
-struct session_dir *session_dir_get(struct inode_table *inodes, enum dir_kind kind,
-                                    const char *name)
-{
-    const struct session_dir key = {kind, name};
-    pthread_mutex_lock(&inodes->lock);
-    struct session_dir *const *found = tfind(&key, &inodes->by_name, by_kind_and_name);
-    struct session_dir *dir = found ? *found : add_session_dir(inodes, &key);
-    if (dir)
-        dir->references++;
-    pthread_mutex_unlock(&inodes->lock);
-    return dir;
-}
-
-void session_dir_hold(struct inode_table *inodes, struct session_dir *dir)
-{
-    pthread_mutex_lock(&inodes->lock);
-    dir->references++;
-    pthread_mutex_unlock(&inodes->lock);
-}
-
-static void free_session_dir(struct inode_table *inodes, struct session_dir *dir)
-{
-    if (!dir->is_retired)
-        tdelete(dir, &inodes->by_name, by_kind_and_name);
-    LIST_REMOVE(dir, link);
-    inodes->dir_count--;
-    free(dir);
-}
-
-void session_dir_release(struct inode_table *inodes, struct session_dir *dir, uint64_t count)
-{
-    pthread_mutex_lock(&inodes->lock);
-    dir->references -= count;
-    if (dir->references == 0)
-        free_session_dir(inodes, dir);
-    pthread_mutex_unlock(&inodes->lock);
-}
-
-struct version *version_new(struct inode_table *inodes, struct inode inode, unsigned index,
-                            struct text content)
+struct version *version_new(struct inode inode, struct text content)
 {
     struct version *version = malloc(sizeof *version + content.size);
     if (!version)
-        return NULL;
-    *version = (struct version){inode, .references = 1, .index = index, .size = content.size};
-    memcpy(version->bytes, content.data, content.size);
+        arena_exhausted();
+    content.data = memcpy(version + 1, content.data, content.size);
     /* Secrets stay here for long. Past RLIMIT_MEMLOCK this fails, and they may be swapped. */
     if (inode.kind == INODE_GENERATED)
-        mlock(version->bytes, content.size);
-    pthread_mutex_lock(&inodes->lock);
-    inode.dir->references++;
-    LIST_INSERT_HEAD(&inodes->versions, version, link);
-    pthread_mutex_unlock(&inodes->lock);
+        mlock(content.data, content.size);
+    *version = (struct version){inode, .references = 1, .content = content};
+    if (inode.dir)
+        inode.dir->references++;
+    pthread_mutex_lock(&lock);
+    LIST_INSERT_HEAD(&versions, version, link);
+    pthread_mutex_unlock(&lock);
     return version;
 }
 
@@ -98,137 +73,92 @@ struct version *version_hold(struct version *version)
     return version;
 }
 
-void version_release(struct inode_table *inodes, struct version *version, uint64_t count)
+struct inode *inode_hold(struct inode *inode)
 {
-    if (!version || atomic_fetch_sub(&version->references, count) > count)
+    if (inode->kind >= INODE_GENERATED)
+        version_hold((struct version *)inode);
+    else if (inode->dir)
+        inode->dir->references++;
+    return inode;
+}
+
+static void release_dir(struct session_dir *dir, uint64_t count)
+{
+    if (!dir || atomic_fetch_sub(&dir->references, count) > count)
         return;
-    pthread_mutex_lock(&inodes->lock);
-    LIST_REMOVE(version, link);
-    pthread_mutex_unlock(&inodes->lock);
-    version_release(inodes, version->fetched, 1);
-    session_dir_release(inodes, version->inode.dir, 1);
+    if (!dir->is_retired)
+        tdelete(dir, &dirs_by_name, by_kind_and_name);
+    LIST_REMOVE(dir, link);
+    dir_count--;
+    free(dir);
+}
+
+void inode_release(struct inode *inode, uint64_t count)
+{
+    struct version *version = inode->kind >= INODE_GENERATED ? (struct version *)inode : NULL;
+    if (version && atomic_fetch_sub(&version->references, count) > count)
+        return;
+    pthread_mutex_lock(&lock);
+    if (version)
+        LIST_REMOVE(version, link);
+    release_dir(inode->dir, version ? 1 : count);
+    pthread_mutex_unlock(&lock);
+    if (version)
+        version_release(version->fetched);
     free(version);
 }
 
-void render_release(struct inode_table *inodes, struct render *render)
+void version_release(struct version *version)
 {
-    if (!render || --render->references > 0)
-        return;
-    version_release(inodes, render->version, 1);
-    free(render);
+    if (version)
+        inode_release(&version->inode, 1);
 }
 
-struct render **session_dir_slot(struct session_dir *dir, unsigned view_number)
+struct session_dir *session_dir_next(struct session_dir *dir)
 {
-    struct render **slot = &dir->latest;
-    while (*slot && (*slot)->version->index != view_number)
-        slot = &(*slot)->next;
-    return slot;
+    pthread_mutex_lock(&lock);
+    struct session_dir *next = dir ? LIST_NEXT(dir, link) : LIST_FIRST(&dirs);
+    if (next)
+        next->references++;
+    release_dir(dir, 1);
+    pthread_mutex_unlock(&lock);
+    return next;
 }
 
-static size_t bytes_of(const struct render *render)
+size_t session_dir_count(void)
 {
-    return sizeof *render + render->stamps_size + sizeof *render->version + render->version->size;
+    return dir_count;
 }
 
-void render_list(struct inode_table *inodes, struct render *render)
+void session_dir_retire(struct session_dir *dir)
 {
-    struct session_dir *dir = render->version->inode.dir;
-    render->next = dir->latest;
-    dir->latest = render;
-    TAILQ_INSERT_HEAD(&inodes->by_use, render, by_use);
-    inodes->cached_bytes += bytes_of(render);
+    pthread_mutex_lock(&lock);
+    if (!atomic_exchange(&dir->is_retired, true))
+        tdelete(dir, &dirs_by_name, by_kind_and_name);
+    pthread_mutex_unlock(&lock);
 }
 
-void render_unlist(struct inode_table *inodes, struct render *render)
+bool session_dir_exists(enum dir_kind kind, const char *name)
 {
-    *session_dir_slot(render->version->inode.dir, render->version->index) = render->next;
-    TAILQ_REMOVE(&inodes->by_use, render, by_use);
-    inodes->cached_bytes -= bytes_of(render);
+    if (kind == DIR_OF_SESSION)
+        return session_exists(&this_mount.config.state, name);
+    const long pid = strtol(name, NULL, 10);
+    struct process_family family;
+    return !name[strspn(name, ASCII_DIGITS)] && name[0] != '0' && pid <= INT_MAX &&
+           process_family((pid_t)pid, &family) == 0 && family.user == this_mount.owner;
 }
 
-struct render *render_take_oldest(struct inode_table *inodes)
+const char *session_dir_path(const struct session_dir *dir)
 {
-    pthread_mutex_lock(&inodes->lock);
-    struct render *oldest = TAILQ_LAST(&inodes->by_use, render_queue);
-    if (oldest == TAILQ_FIRST(&inodes->by_use))
-        oldest = NULL;
-    if (oldest)
-        render_unlist(inodes, oldest);
-    pthread_mutex_unlock(&inodes->lock);
-    return oldest;
+    if (this_mount.config.only_session)
+        return this_mount.config.folder;
+    return format("%s/%s/%s", this_mount.config.folder,
+                  dir->kind == DIR_OF_SESSION ? "sessions" : "procs", dir->name);
 }
 
-void render_drop(struct inode_table *inodes, struct render *render)
+void versions_wipe(void)
 {
-    pthread_mutex_lock(&inodes->lock);
-    const bool is_listed =
-        *session_dir_slot(render->version->inode.dir, render->version->index) == render;
-    if (is_listed)
-        render_unlist(inodes, render);
-    pthread_mutex_unlock(&inodes->lock);
-    if (is_listed)
-        render_release(inodes, render);
-}
-
-void session_dir_forget_renders(struct inode_table *inodes, struct session_dir *dir)
-{
-    pthread_mutex_lock(&inodes->lock);
-    struct render *dropped = dir->latest;
-    while (dir->latest)
-        render_unlist(inodes, dir->latest);
-    pthread_mutex_unlock(&inodes->lock);
-    for (struct render *next; dropped; dropped = next) {
-        next = dropped->next;
-        render_release(inodes, dropped);
-    }
-}
-
-void session_dir_retire(struct inode_table *inodes, enum dir_kind kind, const char *name)
-{
-    const struct session_dir key = {kind, name};
-    pthread_mutex_lock(&inodes->lock);
-    struct session_dir *const *found = tfind(&key, &inodes->by_name, by_kind_and_name);
-    struct session_dir *dir = found ? *found : NULL;
-    if (dir) {
-        tdelete(dir, &inodes->by_name, by_kind_and_name);
-        dir->is_retired = true;
-        dir->references++;
-    }
-    pthread_mutex_unlock(&inodes->lock);
-    if (dir) {
-        session_dir_forget_renders(inodes, dir);
-        session_dir_release(inodes, dir, 1);
-    }
-}
-
-struct session_dir **session_dirs_snapshot(struct inode_table *inodes, size_t *count)
-{
-    pthread_mutex_lock(&inodes->lock);
-    struct session_dir **all =
-        inodes->dir_count ? calloc(inodes->dir_count, sizeof(struct session_dir *)) : NULL;
-    *count = 0;
-    for (struct session_dir *one = LIST_FIRST(&inodes->all); all && one;
-         one = LIST_NEXT(one, link)) {
-        one->references++;
-        all[(*count)++] = one;
-    }
-    pthread_mutex_unlock(&inodes->lock);
-    return all;
-}
-
-void inode_table_destroy(struct inode_table *inodes)
-{
-    for (struct session_dir *dir = LIST_FIRST(&inodes->all), *next; dir; dir = next) {
-        next = LIST_NEXT(dir, link);
-        for (struct render *render = dir->latest, *later; render; render = later) {
-            later = render->next;
-            free(render);
-        }
-        free_session_dir(inodes, dir);
-    }
-    for (struct version *version = LIST_FIRST(&inodes->versions), *next; version; version = next) {
-        next = LIST_NEXT(version, link);
-        free(version);
-    }
+    struct version *version;
+    LIST_FOREACH(version, &versions, link)
+        explicit_bzero(version + 1, version->content.size);
 }

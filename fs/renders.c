@@ -1,84 +1,165 @@
-#include "fs/renders.h"
-
+/*
+ * Holds each generated file's latest render. A lookup always gets what the inputs say now, and a
+ * file gets a new version only if its bytes differ.
+ */
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
-#include "core/config/reader.h"
+#include "core/config/request.h"
 #include "core/start/access.h"
 #include "core/start/fetching.h"
-#include "fs/error_log.h"
+#include "fs/filesystem.h"
 
 enum { FULL_CHECKS_UNTIL_WATCHED = 16 };
 
-struct rendering {
-    struct filesystem *filesystem;
-    struct session_dir *dir;
-    const struct view *view;
-    struct guard *guard;
-    bool may_fetch;
-    const char *known_process_digest;
-    unsigned tries;              /* It counts those that met an input in mid-save. */
-    const struct result *result; /* It lives as long as the arena of one try. */
-    struct version *version;     /* It is the outcome. */
-};
+/* The lock guards these, and each folder's `latest`. The cache has a reference to each render. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static TAILQ_HEAD(, render) by_use = TAILQ_HEAD_INITIALIZER(by_use); /* The last read is first. */
+static atomic_size_t cached_bytes;
 
-static pid_t session_dir_pid(const struct session_dir *dir)
+size_t renders_cached_bytes(void)
+{
+    return cached_bytes;
+}
+
+static size_t bytes_of(const struct render *render)
+{
+    return sizeof *render + render->stamps.size + sizeof *render->version +
+           render->version->content.size;
+}
+
+static void release(struct render *render)
+{
+    if (!render || --render->references > 0)
+        return;
+    version_release(render->version);
+    free(render);
+}
+
+/* The caller of this and of remove_from() holds the lock. */
+static struct render **slot_of(struct inode file)
+{
+    struct render **slot = &file.dir->latest;
+    while (*slot && (*slot)->version->inode.index != file.index)
+        slot = &(*slot)->next;
+    return slot;
+}
+
+static void remove_from(struct render **slot)
+{
+    struct render *render = *slot;
+    *slot = render->next;
+    TAILQ_REMOVE(&by_use, render, by_use);
+    cached_bytes -= bytes_of(render);
+    release(render);
+}
+
+void render_drop(struct render *render)
+{
+    pthread_mutex_lock(&lock);
+    struct render **slot = slot_of(render->version->inode);
+    if (*slot == render)
+        remove_from(slot);
+    pthread_mutex_unlock(&lock);
+}
+
+void renders_drop_all(struct session_dir *dir)
+{
+    pthread_mutex_lock(&lock);
+    while (dir->latest)
+        remove_from(&dir->latest);
+    pthread_mutex_unlock(&lock);
+}
+
+static void release_all(void *resource)
+{
+    const render_list *held = resource;
+    FOR_EACH(render, held)
+        release(*render);
+}
+
+const render_list *renders_hold(size_t most)
+{
+    most = MIN(most, cached_bytes / sizeof(struct render));
+    struct render **items = arena_alloc(most * sizeof(struct render *));
+    render_list *held = arena_resource(sizeof *held, release_all);
+    held->items = items;
+    pthread_mutex_lock(&lock);
+    for (struct render *render = TAILQ_FIRST(&by_use); render && held->count < most;
+         render = TAILQ_NEXT(render, by_use)) {
+        render->references++;
+        items[held->count++] = render;
+    }
+    pthread_mutex_unlock(&lock);
+    return held;
+}
+
+/* Gives a time later than the previous version's, even if the clock was set back. */
+static struct timespec next_modification(const struct version *previous)
+{
+    const int64_t second_ns = 1000000000;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    const int64_t next = MAX(nanoseconds(now), previous ? nanoseconds(previous->modified) + 1 : 0);
+    return (struct timespec){next / second_ns, next % second_ns};
+}
+
+/*
+ * Makes the render its file's latest, unless one that started later got there first, and gives a
+ * reference to the file's version. If the bytes are the same, the file keeps its version, and so
+ * its inode and mtime. Returns whether the file has new content.
+ */
+static bool install(struct render *render, struct version **version)
+{
+    struct version *fresh = render->version;
+    pthread_mutex_lock(&lock);
+    struct render **slot = slot_of(fresh->inode);
+    struct version *previous = *slot ? (*slot)->version : NULL;
+    if (previous && (*slot)->sequence > render->sequence) {
+        *version = version_hold(previous);
+        pthread_mutex_unlock(&lock);
+        release(render);
+        return false;
+    }
+    const bool is_same = previous && previous->has_failed == fresh->has_failed &&
+                         text_equals(previous->content, fresh->content);
+    fresh->modified = is_same ? previous->modified : next_modification(previous);
+    if (is_same && !previous->was_written) {
+        render->version = version_hold(previous);
+        version_release(fresh);
+    }
+    if (previous && !is_same)
+        invalidator_announce(previous);
+    if (previous)
+        remove_from(slot);
+    render->next = *slot;
+    *slot = render;
+    TAILQ_INSERT_HEAD(&by_use, render, by_use);
+    cached_bytes += bytes_of(render);
+    *version = version_hold(render->version);
+    pthread_mutex_unlock(&lock);
+    request_maintenance();
+    return !is_same;
+}
+
+static pid_t pid_of(const struct session_dir *dir)
 {
     return (pid_t)strtol(dir->name, NULL, 10);
-}
-
-static struct render *latest_render(const struct rendering *rendering)
-{
-    struct inode_table *inodes = &rendering->filesystem->inodes;
-    pthread_mutex_lock(&inodes->lock);
-    struct render *render = *session_dir_slot(rendering->dir, rendering->view->number);
-    if (render) {
-        render->references++;
-        TAILQ_REMOVE(&inodes->by_use, render, by_use);
-        TAILQ_INSERT_HEAD(&inodes->by_use, render, by_use);
-    }
-    pthread_mutex_unlock(&inodes->lock);
-    return render;
-}
-
-static bool inputs_are_unchanged(struct input_watch *watch, struct render *render,
-                                 struct guard *guard)
-{
-    const struct text stamps = render_stamps(render);
-    const uint64_t known_epoch = render->quiet_epoch;
-    if (known_epoch && known_epoch == input_watch_epoch(watch))
-        return stamps_hold(stamps, STAMPS_OF_FILES, guard);
-
-    /* The epoch comes first, then the watches, then the check, so that no change falls between. */
-    const bool is_busy = ++render->full_checks % FULL_CHECKS_UNTIL_WATCHED == 0;
-    const uint64_t epoch = is_busy ? input_watch_epoch(watch) : 0;
-    const bool is_covered = epoch && input_watch_add(watch, stamps, WATCH_FOR_LOOKUPS, guard);
-    const bool hold = stamps_hold(stamps, STAMPS_ALL, guard);
-    render->quiet_epoch = is_covered && hold ? epoch : 0;
-    return hold;
-}
-
-bool cache_is_fresh(struct filesystem *filesystem, struct render *render, struct guard *guard)
-{
-    return render && !render->is_volatile && !render->version->was_written &&
-           (!render->secrets_generation ||
-            render->secrets_generation == secret_cache_generation(&filesystem->secrets)) &&
-           inputs_are_unchanged(&filesystem->inputs, render, guard) &&
-           (!render->process.pid || process_is_running(render->process));
 }
 
 static const char *digest_of_process(const struct process_env *process)
 {
     struct buffer both = {0};
-    buffer_add(&both, (struct text){process->directory, strlen(process->directory) + 1});
+    buffer_add_terminated(&both, process->directory);
     buffer_add(&both, process->environment.block);
     return digest_of(buffer_text(&both));
 }
 
-static int build_request(const struct rendering *rendering, struct files *files,
+static int build_request(const struct session_dir *dir, struct files *files,
                          struct request *request)
 {
-    const struct mount_config *config = rendering->filesystem->config;
+    const struct mount_config *config = &this_mount.config;
     *request = (struct request){
         .state = &config->state,
         .settings = config->settings,
@@ -87,11 +168,11 @@ static int build_request(const struct rendering *rendering, struct files *files,
         .mount_folder = config->folder,
         .is_confined = config->only_session != NULL,
     };
-    if (rendering->dir->kind == DIR_OF_SESSION)
-        return request_add_session(request, rendering->dir->name, files);
+    if (dir->kind == DIR_OF_SESSION)
+        return request_add_session(request, dir->name, files);
 
     struct reader reader;
-    const int error = reader_inspect(session_dir_pid(rendering->dir), &reader);
+    const int error = reader_inspect(pid_of(dir), &reader);
     if (error < 0)
         return error == -ESRCH ? -ENOENT : error;
     request->process = reader.process;
@@ -111,216 +192,155 @@ static struct text failure_text(const struct findings *findings)
     return text_of(printable(join(&reasons, "; ")));
 }
 
-/* Gives a time later than the previous version's, even if the clock was set back. */
-static struct timespec next_modification(const struct version *previous)
+struct rendering {
+    struct inode file;
+    enum fetching fetching;
+    unsigned tries;          /* It counts the tries that met an input in mid-save. */
+    struct version *version; /* It is the outcome. */
+};
+
+/* Generates the file's bytes, and keeps them with a copy of the draft and of its stamps. */
+static void generate(struct rendering *rendering, const struct result *result, struct render draft)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    if (!previous || now.tv_sec > previous->modified.tv_sec ||
-        (now.tv_sec == previous->modified.tv_sec && now.tv_nsec > previous->modified.tv_nsec))
-        return now;
-    const long second_ns = 1000000000;
-    const long nanoseconds = previous->modified.tv_nsec + 1;
-    return (struct timespec){previous->modified.tv_sec + nanoseconds / second_ns,
-                             nanoseconds % second_ns};
-}
-
-/* Makes the render the latest, unless a later one got there first. Returns whether
- * the file has new content. */
-static bool install(struct rendering *rendering, struct render *render)
-{
-    struct inode_table *inodes = &rendering->filesystem->inodes;
-    struct version *fresh = render->version;
-    struct version *unneeded = NULL;
-
-    pthread_mutex_lock(&inodes->lock);
-    struct render *dropped = *session_dir_slot(rendering->dir, rendering->view->number);
-    struct version *previous = dropped ? dropped->version : NULL;
-    const bool is_overtaken = dropped && dropped->sequence > render->sequence;
-    const bool is_same = previous && previous->has_failed == fresh->has_failed &&
-                         text_equals(version_text(previous), version_text(fresh));
-    fresh->modified = is_same ? previous->modified : next_modification(previous);
-    if (is_same && !previous->was_written) {
-        unneeded = fresh;
-        render->version = version_hold(previous);
-    }
-    rendering->version = version_hold(is_overtaken ? previous : render->version);
-    if (is_overtaken) {
-        dropped = render;
-    } else {
-        if (dropped)
-            render_unlist(inodes, dropped);
-        render_list(inodes, render);
-    }
-    pthread_mutex_unlock(&inodes->lock);
-
-    if (previous && !is_same && !is_overtaken)
-        invalidator_announce(&rendering->filesystem->invalidator, previous);
-    request_maintenance(rendering->filesystem, inodes->cached_bytes > MOST_CACHED_BYTES);
-    version_release(inodes, unneeded, 1);
-    render_release(inodes, dropped);
-    return !is_same && !is_overtaken;
-}
-
-static struct version *new_version(const struct rendering *rendering, struct text content)
-{
-    const struct view *view = rendering->view;
-    struct version *version =
-        version_new(&rendering->filesystem->inodes, (struct inode){INODE_GENERATED, rendering->dir},
-                    view->number, content);
-    if (version)
-        memcpy(version->server, view->server, sizeof version->server);
-    return version;
-}
-
-static int give_pending_version(struct rendering *rendering)
-{
-    rendering->version = new_version(rendering, text_of(""));
-    if (!rendering->version)
-        return -ENOMEM;
-    rendering->version->is_pending = true;
-    rendering->version->modified = rendering->filesystem->mounted;
-    return 0;
-}
-
-/* The kernel serves most reads without us, so what the log records is the making of a version. */
-static int log_new_version(void *context)
-{
-    const struct rendering *rendering = context;
-    struct access_record record;
-    if (!access_record_of_view(rendering->view, rendering->result, &record))
-        return 0;
-    if (!record.client && rendering->dir->kind == DIR_OF_PROCESS)
-        record.client = client_of_process(session_dir_pid(rendering->dir));
-    return access_log_add(&rendering->filesystem->config->state, &record);
-}
-
-static int store_render(struct rendering *rendering, struct render draft,
-                        const struct stamps *stamps, struct text content, bool has_failed)
-{
-    struct render *render = malloc(sizeof *render + stamps->paths.size);
-    draft.version = render ? new_version(rendering, content) : NULL;
-    if (!draft.version) {
-        free(render);
-        return -ENOMEM;
+    const struct view view = view_numbered(rendering->file.index);
+    struct findings notes = {0};
+    struct text content;
+    const bool has_failed = view_generate(&view, result, &notes, &content) < 0;
+    if (has_failed)
+        content = failure_text(findings_have_error(&notes) ? &notes : &result->findings);
+    const struct stamps *stamps = &result->files->stamps;
+    const struct text paths = buffer_text(&stamps->paths);
+    draft.version = version_new(rendering->file, content);
+    draft.version->has_failed = has_failed;
+    struct render *render = malloc(sizeof *render + paths.size);
+    if (!render) {
+        version_release(draft.version);
+        arena_exhausted();
     }
     draft.process = stamps->process;
     draft.is_volatile = stamps->is_volatile;
-    draft.stamps_size = stamps->paths.size;
-    draft.version->has_failed = has_failed;
+    draft.stamps = (struct text){memcpy(render + 1, paths.data, paths.size), paths.size};
     *render = draft;
-    memcpy(render->stamps, buffer_text(&stamps->paths).data, stamps->paths.size);
-    if (rendering->view->kind->secrets == SHOWS_ONE_SERVER) {
-        /* A server starts once, so there is no use in caching its secrets. */
-        rendering->version = version_hold(render->version);
-        render_release(&rendering->filesystem->inodes, render);
-    } else if (install(rendering, render)) {
-        if (has_failed)
-            error_log_add(rendering->dir, rendering->view, content.data);
-        else
-            arena_run(log_new_version, rendering);
+    if (!install(render, &rendering->version))
+        return;
+
+    /* The kernel serves most reads without us, so the log records the making of a version. */
+    struct access_record record;
+    if (has_failed) {
+        error_log_add(&rendering->file, content.data);
+    } else if (access_record_of_view(&view, result, &record)) {
+        if (!record.client && rendering->file.dir->kind == DIR_OF_PROCESS)
+            record.client = client_of_process(pid_of(rendering->file.dir));
+        access_log_add(&this_mount.config.state, &record);
     }
-    return 0;
 }
 
-static int render_anew(void *context)
+static int try_to_render(void *context)
 {
+    static struct saves saves;
+    static atomic_uint_fast64_t next_sequence;
     struct rendering *rendering = context;
-    struct filesystem *filesystem = rendering->filesystem;
     struct render draft = {.references = 1,
-                           .sequence = filesystem->next_sequence++,
-                           .secrets_generation = secret_cache_generation(&filesystem->secrets)};
-    struct files files = {.guard = rendering->guard, .saves = &filesystem->saves};
+                           .sequence = next_sequence++,
+                           .secrets_generation = secret_cache_generation()};
+    struct files files = {.saves = &saves};
     struct request request;
-    const int error = build_request(rendering, &files, &request);
+    const int error = build_request(rendering->file.dir, &files, &request);
     if (error < 0)
         return error;
-
-    if (rendering->dir->kind == DIR_OF_PROCESS)
+    if (rendering->file.dir->kind == DIR_OF_PROCESS)
         memcpy(draft.process_digest, digest_of_process(&request.process), SHA256_DIGITS);
     struct result *result = resolve_request(&request, &files);
     if (files.met_a_save && saves_wait(&rendering->tries))
         return -EAGAIN;
-    const struct fetch_options options = {&filesystem->secrets.interface, rendering->may_fetch,
-                                          .is_daemon = true,
-                                          .lock_folder = state_fetch_locks(request.state)};
-    if (!view_fetch_secrets(rendering->view, result, &options))
-        return give_pending_version(rendering);
+
+    const struct view view = view_numbered(rendering->file.index);
+    const struct fetch_options options = {&fetched_secrets, rendering->fetching == WITH_FETCHING,
+                                          .is_daemon = true};
+    if (!view_fetch_secrets(&view, result, &options)) {
+        rendering->version = version_new(rendering->file, text_of(""));
+        rendering->version->is_pending = true;
+        rendering->version->modified = this_mount.mounted;
+        return 0;
+    }
     if (!table_first(&result->inputs.secrets) && !table_first(&result->tokens))
         draft.secrets_generation = 0;
-
-    struct findings notes = {0};
-    struct text content;
-    const bool has_failed = view_generate(rendering->view, result, &notes, &content) < 0;
-    if (has_failed)
-        content = failure_text(findings_have_error(&notes) ? &notes : &result->findings);
-    rendering->result = result;
-    return store_render(rendering, draft, &files.stamps, content, has_failed);
+    generate(rendering, result, draft);
+    return 0;
 }
 
-static int render_when_saved(struct rendering *rendering)
+int render_anew(struct inode file, enum fetching fetching, struct version **version)
 {
+    struct rendering rendering = {file, fetching};
     int error;
-    do
-        error = arena_run(render_anew, rendering);
-    while (error == -EAGAIN);
-    return error;
+    while ((error = arena_run(try_to_render, &rendering)) == -EAGAIN)
+        continue;
+    /* Running out of memory for the log's record costs only that record. */
+    *version = rendering.version;
+    return *version ? 0 : error;
 }
 
-int cache_fetch_version(struct filesystem *filesystem, struct session_dir *dir,
-                        const struct view *view, struct guard *guard, struct version **version)
+static bool inputs_are_unchanged(struct render *render)
 {
-    struct rendering rendering = {filesystem, dir, view, guard, .may_fetch = true};
-    const int error = render_when_saved(&rendering);
-    if (error == 0)
-        *version = rendering.version;
-    return error;
+    const uint64_t known_epoch = render->quiet_epoch;
+    if (known_epoch && known_epoch == input_watch_epoch())
+        return stamps_hold(render->stamps, STAMPS_OF_FILES);
+
+    /*
+     * A file that is read often gets watches, so that later checks can skip its folders. The epoch
+     * is taken first, then the watches are added, then the stamps are checked, so that no change
+     * falls between.
+     */
+    const bool is_busy = ++render->full_checks % FULL_CHECKS_UNTIL_WATCHED == 0;
+    const uint64_t epoch = is_busy ? input_watch_epoch() : 0;
+    const bool is_covered = epoch && input_watch_add(render->stamps, WATCH_FOR_LOOKUPS);
+    const bool hold = stamps_hold(render->stamps, STAMPS_ALL);
+    render->quiet_epoch = is_covered && hold ? epoch : 0;
+    return hold;
 }
 
-static int check_process(void *context)
+bool render_is_fresh(struct render *render)
 {
-    const struct rendering *rendering = context;
-    struct process_env now;
-    return process_inspect(session_dir_pid(rendering->dir), &now) == 0 &&
-           strcmp(digest_of_process(&now), rendering->known_process_digest) == 0;
+    return !render->is_volatile && !render->version->was_written &&
+           (!render->secrets_generation ||
+            render->secrets_generation == secret_cache_generation()) &&
+           inputs_are_unchanged(render) &&
+           (!render->process.pid || process_is_running(render->process));
 }
 
 /* No event reports a chdir() or an exec(), so a process is looked at each time. */
-static bool process_is_unchanged(struct rendering *rendering, const struct render *render)
+static int process_is_unchanged(void *context)
 {
-    rendering->known_process_digest = render->process_digest;
-    return rendering->dir->kind != DIR_OF_PROCESS || arena_run(check_process, rendering) == 1;
+    const struct render *render = context;
+    struct process_env now;
+    return process_inspect(pid_of(render->version->inode.dir), &now) == 0 &&
+           strcmp(digest_of_process(&now), render->process_digest) == 0;
 }
 
-bool cache_refresh(struct filesystem *filesystem, const struct render *render, struct guard *guard)
+int render_current_version(struct inode file, struct version **version)
 {
-    const struct view view = version_view(render->version);
-    struct rendering rendering = {filesystem, render->version->inode.dir, &view, guard};
-    const int error = render_when_saved(&rendering);
-    const bool is_known = error == 0 && !rendering.version->is_pending;
-    version_release(&filesystem->inodes, rendering.version, 1);
-    return is_known;
-}
-
-int cache_current_version(struct filesystem *filesystem, struct session_dir *dir,
-                          const struct view *view, struct guard *guard, struct version **version)
-{
-    struct rendering rendering = {filesystem, dir, view, guard};
-    struct render *render = latest_render(&rendering);
-    if (render)
+    pthread_mutex_lock(&lock);
+    struct render *render = *slot_of(file);
+    if (render) {
+        render->references++;
         render->readers++;
-    if (cache_is_fresh(filesystem, render, guard) && process_is_unchanged(&rendering, render))
-        rendering.version = version_hold(render->version);
-    const int error = rendering.version ? 0 : render_when_saved(&rendering);
-    if (render)
-        render->readers--;
-    render_release(&filesystem->inodes, render);
+        TAILQ_REMOVE(&by_use, render, by_use);
+        TAILQ_INSERT_HEAD(&by_use, render, by_use);
+    }
+    pthread_mutex_unlock(&lock);
 
-    if (error == 0)
-        *version = rendering.version;
-    else if (error == -ENOENT)
-        session_dir_forget_renders(&filesystem->inodes, dir);
+    int error = 0;
+    if (render && render_is_fresh(render) &&
+        (file.dir->kind == DIR_OF_SESSION || arena_run(process_is_unchanged, render) == true))
+        *version = version_hold(render->version);
     else
-        error_log_add(dir, view, strerrordesc_np(-error));
+        error = render_anew(file, WITHOUT_FETCHING, version);
+    if (error == -ENOENT)
+        renders_drop_all(file.dir);
+    else if (error < 0)
+        error_log_add(&file, strerrordesc_np(-error));
+    if (render)
+        render->readers--; // NOLINT(clang-analyzer-unix.Malloc): we hold a reference
+    release(render);
     return error;
 }

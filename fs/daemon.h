@@ -1,11 +1,16 @@
-/* Mounting, and serving until the mount is gone. libfuse reports its own failures on stderr. */
+/*
+ * Mounting, and serving until the mount is gone. A process serves one mount, so each file of fs/
+ * keeps its own state. libfuse reports its own failures on stderr.
+ */
 #pragma once
 
-#include "fs/filesystem.h"
+#include "fs/this_mount.h"
 
-/* Returns NULL on failure. The config must outlive the filesystem, which lives in the caller's
- * arena. */
-struct filesystem *daemon_mount(const struct mount_config *config);
+/* All that the config points to must outlive daemon_serve(). */
+bool daemon_mount(const struct mount_config *config);
 
 /* Returns after an unmount, SIGTERM, SIGINT or SIGHUP, with the mount gone. */
-int daemon_serve(struct filesystem *filesystem);
+int daemon_serve(void);
+
+/* For a daemon in the background: makes stderr this file, which starts over when it is large. */
+void daemon_log_to(const char *path);

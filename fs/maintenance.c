@@ -1,237 +1,224 @@
-#include "fs/maintenance.h"
-
+/*
+ * The maintenance thread renders files anew when their inputs change, wakes their watchers, and
+ * frees what the kernel would otherwise keep. No lookup depends on it for a fresh answer.
+ */
 #include <errno.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
-#include "core/system/child.h"
-#include "fs/renders.h"
-#include "fs/editor_links.h"
-#include "fs/threads.h"
+#include "fs/filesystem.h"
 
 enum { MOST_WATCHED_FILES = 2048, FEWEST_WORTH_SWEEPING = 128, SETTLE_MS = 60, RENDER_MS = 500 };
 
-struct held_renders {
-    struct inode_table *inodes;
-    size_t count;
-    struct render *items[];
+static pthread_t thread;
+
+/* Other threads set these, and then write to the eventfd. */
+static atomic_bool is_due, is_urgent, must_stop;
+static int wakeup = -1;
+
+/* What the thread remembers from one round to the next. */
+struct maintenance {
+    bool has_input_event;        /* An input has had an event since the last round. */
+    uint64_t secrets_generation; /* It is the secret cache's, as the last round saw it. */
+    uint64_t watch_set;          /* It counts the resets of the input watch, from 1. */
+    size_t next_sweep_at;        /* The sweep runs at this number of session folders. */
+    struct session_dir *swept;   /* A sweep that has run out of memory goes on from here. */
 };
 
-static void release_renders(void *resource)
+void request_maintenance(void)
 {
-    const struct held_renders *held = resource;
-    for (size_t i = 0; i < held->count; i++)
-        render_release(held->inodes, held->items[i]);
+    const bool is_news = !atomic_exchange(&is_due, true);
+    if ((renders_cached_bytes() > MOST_CACHED_BYTES && !atomic_exchange(&is_urgent, true)) ||
+        is_news)
+        eventfd_write(wakeup, 1);
 }
 
-/* Holds the watchable renders that were read last and, if asked, all that use a manager. */
-static const struct held_renders *renders_to_follow(struct inode_table *inodes, bool with_secrets)
+/*
+ * Trims the cache to well below its bound, so that this is seldom needed. The newest render stays,
+ * however large it is.
+ */
+static int evict(void *unused)
 {
-    const size_t most =
-        with_secrets ? MOST_CACHED_BYTES / sizeof(struct render) : MOST_WATCHED_FILES;
-    struct held_renders *held =
-        arena_resource(sizeof *held + most * sizeof(struct render *), release_renders);
-    held->inodes = inodes;
-    size_t seen = 0;
-    pthread_mutex_lock(&inodes->lock);
-    for (struct render *render = TAILQ_FIRST(&inodes->by_use); render && seen < most;
-         render = TAILQ_NEXT(render, by_use))
-        if ((seen++ < MOST_WATCHED_FILES && version_can_be_watched(render->version)) ||
-            render->secrets_generation) {
-            render->references++;
-            held->items[held->count++] = render;
-        }
-    pthread_mutex_unlock(&inodes->lock);
-    return held;
-}
-
-/* Returns false if the render is stale, and could not be replaced. */
-static bool bring_up_to_date(const struct maintenance *maintenance, struct render *render,
-                             double deadline)
-{
-    struct filesystem *filesystem = maintenance->filesystem;
-    if (cache_is_fresh(filesystem, render, maintenance->guard))
-        return true;
-    if (render->readers > 0) {
-        /* That reader will likely do the work. If not, the next round does. */
-        render->is_watched = false;
-        request_maintenance(filesystem, false);
-        return true;
+    (void)unused;
+    if (renders_cached_bytes() <= MOST_CACHED_BYTES)
+        return 0;
+    const render_list *renders = renders_hold(SIZE_MAX);
+    string_list paths = {0};
+    for (size_t i = renders->count; i > 1 && renders_cached_bytes() > MOST_CACHED_BYTES / 4 * 3;
+         i--) {
+        string_list_add(&paths, version_path(renders->items[i - 1]->version));
+        render_drop(renders->items[i - 1]);
     }
-    /* Past these bounds, watchers are woken even though the content may be the same. */
-    return clock_seconds() < deadline && filesystem->inodes.cached_bytes <= MOST_CACHED_BYTES &&
-           cache_refresh(filesystem, render, maintenance->guard);
-}
-
-static int follow_inputs(void *context)
-{
-    struct maintenance *maintenance = context;
-    struct filesystem *filesystem = maintenance->filesystem;
-    const uint64_t generation = secret_cache_generation(&filesystem->secrets);
-    const bool has_new_secrets = generation != maintenance->secrets_generation;
-    /* A secret that has merely expired is likely the same when it is fetched again. */
-    const bool announces =
-        atomic_exchange(&filesystem->wakeup.has_forgotten_secret, false) || !has_new_secrets;
-    maintenance->secrets_generation = generation;
-
-    const struct held_renders *held = renders_to_follow(&filesystem->inodes, has_new_secrets);
-    const double deadline = clock_seconds() + RENDER_MS / 1000.0;
-    for (size_t i = 0; i < held->count; i++) {
-        struct render *render = held->items[i];
-        const bool is_watchable = version_can_be_watched(render->version);
-        /* A new render is checked once its watches are in place, so that no change is missed. */
-        const bool is_new = is_watchable && !atomic_exchange(&render->is_watched, true);
-        if (is_new)
-            input_watch_add(&filesystem->inputs, render_stamps(render), WATCH_FOR_WAKEUPS,
-                            maintenance->guard);
-        const bool is_in_doubt = is_new || maintenance->has_input_event ||
-                                 (has_new_secrets && render->secrets_generation);
-        if (!is_in_doubt || (is_watchable && bring_up_to_date(maintenance, render, deadline)))
-            continue;
-        if (announces && is_watchable)
-            invalidator_announce(&filesystem->invalidator, render->version);
-        else
-            stale_versions_add(&maintenance->dropped, render->version);
-        render_drop(&filesystem->inodes, render);
-    }
+    invalidator_forget(&paths);
     return 0;
 }
 
-static void wake_watchers(const struct maintenance *maintenance)
+/*
+ * The watches of ended sessions would pile up, and their folders would go on waking the daemon. So
+ * all are made anew once most are for renders that have gone. Waiting that long keeps the cost for
+ * each render constant.
+ */
+static void drop_unused_watches(struct maintenance *maintenance)
 {
-    struct filesystem *filesystem = maintenance->filesystem;
-    struct stale_versions replaced = STAILQ_HEAD_INITIALIZER(replaced);
-    invalidator_notify(&filesystem->invalidator, &replaced);
-    const struct stale_version *stale;
-    STAILQ_FOREACH(stale, &replaced, link)
-        editor_link_renew(filesystem, stale->version, maintenance->guard);
-    stale_versions_release(&filesystem->inodes, &replaced);
+    size_t in_use = secret_cache_first_expiry() > 0;
+    const render_list *renders = renders_hold(MOST_WATCHED_FILES);
+    FOR_EACH(render, renders)
+        in_use += (*render)->watch_set == maintenance->watch_set;
+    maintenance->watch_set += input_watch_reset(in_use);
 }
 
-/* The kernel would otherwise keep these versions, and so the secrets in them. */
-static void forget_dropped(struct maintenance *maintenance)
+/* A value that was rotated or removed should not stay in memory until it expires. */
+static void follow_revisions(void)
 {
-    invalidator_forget(&maintenance->filesystem->invalidator, &maintenance->dropped);
-    stale_versions_release(&maintenance->filesystem->inodes, &maintenance->dropped);
+    struct files before = {0}, watched = {0};
+    struct text revisions;
+    cache_read_revisions(&this_mount.config.state, &before, &revisions);
+    input_watch_add(buffer_text(&before.stamps.paths), WATCH_FOR_WAKEUPS);
+    if (cache_read_revisions(&this_mount.config.state, &watched, &revisions) == 0)
+        secret_cache_wipe(NULL, revisions);
 }
 
-/* It goes well below the bound, so that it is seldom needed. The newest stays, however large. */
-static void evict(struct maintenance *maintenance)
+/* Returns false if the render is stale, and could not be replaced without a fetch. */
+static bool bring_up_to_date(struct render *render, double deadline)
 {
-    struct inode_table *inodes = &maintenance->filesystem->inodes;
-    if (inodes->cached_bytes <= MOST_CACHED_BYTES)
-        return;
-    for (struct render *oldest; inodes->cached_bytes > (size_t)MOST_CACHED_BYTES / 4 * 3 &&
-                                (oldest = render_take_oldest(inodes));) {
-        stale_versions_add(&maintenance->dropped, oldest->version);
-        render_release(inodes, oldest);
+    if (render_is_fresh(render))
+        return true;
+    if (render->readers > 0) {
+        /* That reader will likely do the work. If not, the next round does. */
+        render->watch_set = 0;
+        request_maintenance();
+        return true;
     }
-    forget_dropped(maintenance);
+    /*
+     * Past these limits on time and memory the render is just dropped, so its watchers wake even if
+     * the content is the same.
+     */
+    struct version *version = NULL;
+    const bool is_known = !deadline_has_passed(deadline) &&
+                          renders_cached_bytes() <= MOST_CACHED_BYTES &&
+                          render_anew(render->version->inode, WITHOUT_FETCHING, &version) == 0 &&
+                          !version->is_pending;
+    version_release(version);
+    return is_known;
 }
 
-struct sweep {
-    struct filesystem *filesystem;
-    struct session_dir **dirs;
-    size_t count;
-};
-
-static int sweep_ended(void *context)
+/*
+ * One round's main work: watches the inputs of new renders, and renders anew those that are in
+ * doubt. A stale one that cannot be replaced leaves the cache, and the kernel's too, which would
+ * otherwise keep the secrets in it.
+ */
+static int follow_inputs(void *context)
 {
-    const struct sweep *sweep = context;
-    struct filesystem *filesystem = sweep->filesystem;
-    string_list paths = {0};
-    for (size_t i = 0; i < sweep->count; i++) {
-        struct session_dir *dir = sweep->dirs[i];
-        if (!dir->is_retired && session_dir_check(filesystem, dir->kind, dir->name) != -ENOENT)
+    struct maintenance *maintenance = context;
+    drop_unused_watches(maintenance);
+    if (secret_cache_first_expiry() > 0)
+        follow_revisions();
+    const uint64_t generation = secret_cache_generation();
+    const bool has_new_secrets = generation != maintenance->secrets_generation;
+    maintenance->secrets_generation = generation;
+
+    const render_list *renders = renders_hold(has_new_secrets ? SIZE_MAX : MOST_WATCHED_FILES);
+    const double deadline = clock_seconds() + RENDER_MS / 1000.0;
+    string_list dropped = {0};
+    for (size_t i = 0; i < renders->count; i++) {
+        struct render *render = renders->items[i];
+        /* Watchers are promised only for the files of stored sessions. */
+        const bool is_watchable = render->version->inode.dir->kind == DIR_OF_SESSION;
+        if (!render->secrets_generation && (!is_watchable || i >= MOST_WATCHED_FILES))
             continue;
-        session_dir_forget_renders(&filesystem->inodes, dir);
-        string_list_add(&paths, format("%s/%s/%s", filesystem->config->folder,
-                                       session_dir_parent_name(dir), dir->name));
+        /* A new render is checked once its watches are in place, so that no change is missed. */
+        const bool is_new = is_watchable && render->watch_set != maintenance->watch_set;
+        if (is_new) {
+            render->watch_set = maintenance->watch_set;
+            input_watch_add(render->stamps, WATCH_FOR_WAKEUPS);
+        }
+        const bool is_in_doubt = is_new || maintenance->has_input_event ||
+                                 (has_new_secrets && render->secrets_generation);
+        if (!is_in_doubt || (is_watchable && bring_up_to_date(render, deadline)))
+            continue;
+        /* A secret that has merely expired is likely the same when it is fetched again. */
+        if (is_watchable && (!has_new_secrets || !stamps_hold(render->stamps, STAMPS_ALL)))
+            invalidator_announce(render->version);
+        else
+            string_list_add(&dropped, version_path(render->version));
+        render_drop(render);
+        request_maintenance();
     }
-    invalidator_look_at(&filesystem->invalidator, &paths);
-    return (int)paths.count;
+    invalidator_forget(&dropped);
+    return 0;
 }
 
 /*
  * The kernel keeps an entry, and so our memory, until someone finds it stale, and nobody returns to
  * the folder of a finished `cat self/mcp.json`. A sweep is due when the folders have doubled.
  */
-static void sweep_if_due(struct maintenance *maintenance)
-{
-    struct inode_table *inodes = &maintenance->filesystem->inodes;
-    const size_t count = inodes->dir_count;
-    if (count < maintenance->next_sweep_at)
-        return;
-    struct sweep sweep = {maintenance->filesystem};
-    sweep.dirs = session_dirs_snapshot(inodes, &sweep.count);
-    const int ended = arena_run(sweep_ended, &sweep);
-    for (size_t i = 0; i < sweep.count; i++)
-        session_dir_release(inodes, sweep.dirs[i], 1);
-    free(sweep.dirs);
-    const size_t living = ended > 0 ? sweep.count - (size_t)ended : count;
-    maintenance->next_sweep_at = 2 * living + FEWEST_WORTH_SWEEPING;
-}
-
-/* Waits for work, and then a moment more, since a save is several events. Eviction cannot wait. */
-static void wait_for_work(struct maintenance *maintenance)
-{
-    struct filesystem *filesystem = maintenance->filesystem;
-    struct maintenance_wakeup *wakeup = &filesystem->wakeup;
-    maintenance->has_input_event = false;
-    for (double until = 0; !wakeup->must_stop && (until == 0 || clock_seconds() < until);) {
-        struct pollfd waited[] = {{wakeup->fd, POLLIN},
-                                  {until == 0 ? filesystem->inputs.inotify : -1, POLLIN}};
-        poll(waited, COUNT_OF(waited), until == 0 ? -1 : SETTLE_MS);
-        eventfd_read(wakeup->fd, &(eventfd_t){0});
-        maintenance->has_input_event |= input_watch_drain(&filesystem->inputs);
-        if (atomic_exchange(&wakeup->is_urgent, false))
-            evict(maintenance);
-        if (until == 0 && (wakeup->is_due || maintenance->has_input_event))
-            until = clock_seconds() + SETTLE_MS / 1000.0;
-    }
-    wakeup->is_due = false;
-}
-
-static void *maintain_until_stopped(void *context)
+static int sweep_if_due(void *context)
 {
     struct maintenance *maintenance = context;
-    struct filesystem *filesystem = maintenance->filesystem;
-    for (bool is_first = true; !filesystem->wakeup.must_stop; is_first = false) {
-        struct guarded_work work;
-        watchdog_begin(&work, &filesystem->watchdog, NULL, NULL);
-        maintenance->guard = &work.guard;
-        if (is_first)
-            editor_links_renew_all(filesystem, maintenance->guard);
-        evict(maintenance);
-        arena_run(follow_inputs, maintenance);
-        forget_dropped(maintenance);
-        wake_watchers(maintenance);
-        sweep_if_due(maintenance);
-        watchdog_end(&work);
-        maintenance->guard = NULL;
-        wait_for_work(maintenance);
+    if (session_dir_count() < maintenance->next_sweep_at)
+        return 0;
+    string_list ended = {0};
+    size_t living = 0;
+    for (struct session_dir *dir;
+         (dir = maintenance->swept = session_dir_next(maintenance->swept));)
+        if (!dir->is_retired && session_dir_exists(dir->kind, dir->name)) {
+            living++;
+        } else {
+            renders_drop_all(dir);
+            string_list_add(&ended, session_dir_path(dir));
+        }
+    invalidator_forget(&ended);
+    maintenance->next_sweep_at = 2 * living + FEWEST_WORTH_SWEEPING;
+    return 0;
+}
+
+/*
+ * Waits for work, and then a moment more, since a save is several events. Eviction cannot wait.
+ * Returns whether an input has had an event.
+ */
+static bool wait_for_work(void)
+{
+    bool has_input_event = false;
+    for (double until = 0; !must_stop && !deadline_has_passed(until);) {
+        struct pollfd waited[] = {{wakeup, POLLIN}, {until == 0 ? input_watch_fd() : -1, POLLIN}};
+        poll(waited, COUNT_OF(waited), until == 0 ? -1 : SETTLE_MS);
+        eventfd_read(wakeup, &(eventfd_t){0});
+        has_input_event |= input_watch_drain();
+        if (atomic_exchange(&is_urgent, false))
+            arena_run(evict, NULL);
+        if (until == 0 && (is_due || has_input_event))
+            until = clock_seconds() + SETTLE_MS / 1000.0;
     }
-    return NULL;
+    is_due = false;
+    return has_input_event;
 }
 
-int maintenance_start(struct maintenance *maintenance, struct filesystem *filesystem)
+static void *maintain_until_stopped(void *unused)
 {
-    *maintenance = (struct maintenance){.filesystem = filesystem};
-    STAILQ_INIT(&maintenance->dropped);
-    filesystem->wakeup.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    return filesystem->wakeup.fd < 0
-               ? -errno
-               : thread_start(&maintenance->thread, maintain_until_stopped, maintenance);
+    struct maintenance maintenance = {.watch_set = 1};
+    for (bool is_first = true; !must_stop; is_first = false) {
+        watchdog_begin(NULL, NULL);
+        if (is_first && !this_mount.config.only_session)
+            arena_run(invalidator_renew_links, NULL);
+        arena_run(evict, NULL);
+        arena_run(follow_inputs, &maintenance);
+        invalidator_notify();
+        arena_run(sweep_if_due, &maintenance);
+        watchdog_end();
+        maintenance.has_input_event = wait_for_work();
+    }
+    return unused;
 }
 
-void maintenance_stop(struct maintenance *maintenance)
+int maintenance_start(void)
 {
-    struct filesystem *filesystem = maintenance->filesystem;
-    filesystem->wakeup.must_stop = true;
-    eventfd_write(filesystem->wakeup.fd, 1);
-    pthread_join(maintenance->thread, NULL);
-    stale_versions_release(&filesystem->inodes, &filesystem->invalidator.announced);
-    close(filesystem->wakeup.fd);
+    wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return wakeup < 0 ? -errno : thread_start(&thread, maintain_until_stopped, NULL);
+}
+
+void maintenance_stop(void)
+{
+    must_stop = true;
+    eventfd_write(wakeup, 1);
+    pthread_join(thread, NULL);
 }

@@ -3,10 +3,12 @@
 import os
 import re
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from watching import Inotify
 from world import BUILD, probe, proc_status, wait_until, wake_ups
 
 
@@ -70,3 +72,29 @@ def test_finished_readers_of_self_leave_no_memory_behind(mounted):
 
     warm = memory_after_readers()
     assert memory_after_readers() - warm < 700 * 50 / 4
+
+
+def inotify_watches(daemon):
+    infos = Path(f"/proc/{daemon.pid}/fdinfo").iterdir()
+    with suppress(FileNotFoundError):
+        return sum(info.read_text().count("inotify wd:") for info in infos)
+    return inotify_watches(daemon)
+
+
+@pytest.mark.root
+def test_the_watches_of_ended_sessions_are_removed(mounted):
+    """Only root can look at the daemon's descriptors."""
+    kept = mounted.session("kept")
+    probe(kept)
+    ended = [mounted.session(f"s{n}", cwd=mounted.folder(f"app{n}/src")) for n in range(100)]
+    for session in ended:
+        probe(session)
+    wait_until(lambda: inotify_watches(mounted.daemon) > 200, "their folders are watched")
+    for number, session in enumerate(ended):
+        session.rmdir() if number % 2 else mounted.mcpconf("session", "rm", session.name)
+    wait_until(lambda: inotify_watches(mounted.daemon) < 30, "only one session's are left")
+    watcher = Inotify(kept / "mcp.json")
+    mounted.write(mounted.hermes / ".env", "TOKEN=rotated")
+    assert watcher.hears()
+    kept.rmdir()
+    wait_until(lambda: inotify_watches(mounted.daemon) == 0, "none is left")

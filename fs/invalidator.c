@@ -1,63 +1,70 @@
-#include "fs/invalidator.h"
-
+/*
+ * Makes the kernel drop stale versions, and tell their watchers.
+ *
+ * inotify on FUSE reports only what is done through the mount. So a short-lived child process
+ * touches each replaced file there. The handlers know that child by its pid. They answer its lookup
+ * with the old version, and its touch with a link count of 0, so the kernel reports to the old
+ * inode's watchers what it would after a rename.
+ *
+ * It is a process, because a thread of ours, or libfuse's invalidation calls, could block in the
+ * kernel on a request to ourselves, and then not even kill -9 would end the daemon. The child opens
+ * nothing, so it never makes an unmount fail with EBUSY.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_ANNOUNCED = 16384 };
+#include "core/base/path.h"
+#include "core/clients/known_clients.h"
+#include "fs/filesystem.h"
+
+static _Atomic pid_t child; /* It is 0 while there is none. */
+
+/*
+ * The queue has a reference to each announced version. The child touches the first `in_batch` of
+ * them, and `expected` is the one that it comes to next.
+ */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct version *queue[16384];
+static size_t queued, in_batch, expected;
+
+void invalidator_announce(struct version *replaced)
+{
+    pthread_mutex_lock(&lock);
+    if (replaced->inode.dir->kind == DIR_OF_SESSION && queued < COUNT_OF(queue))
+        queue[queued++] = version_hold(replaced);
+    pthread_mutex_unlock(&lock);
+}
+
+bool invalidator_is_child(pid_t caller)
+{
+    return caller > 0 && caller == child;
+}
+
+struct version *invalidator_expected(struct inode file)
+{
+    struct version *old = NULL;
+    pthread_mutex_lock(&lock);
+    /* The child never reaches the versions of a session that has been removed. */
+    for (size_t i = expected; !old && i < in_batch; i++)
+        if (queue[i]->inode.dir == file.dir && queue[i]->inode.index == file.index) {
+            expected = i;
+            old = version_hold(queue[i]);
+        }
+    pthread_mutex_unlock(&lock);
+    return old;
+}
+
+void invalidator_advance(void)
+{
+    pthread_mutex_lock(&lock);
+    expected++;
+    pthread_mutex_unlock(&lock);
+}
 
 enum access { LOOK, TOUCH };
-
-void stale_versions_add(struct stale_versions *list, struct version *version)
-{
-    struct stale_version *stale = malloc(sizeof *stale);
-    if (!stale)
-        return;
-    stale->version = version_hold(version);
-    STAILQ_INSERT_TAIL(list, stale, link);
-}
-
-void stale_versions_release(struct inode_table *inodes, struct stale_versions *list)
-{
-    for (struct stale_version *stale = STAILQ_FIRST(list), *next; stale; stale = next) {
-        next = STAILQ_NEXT(stale, link);
-        version_release(inodes, stale->version, 1);
-        free(stale);
-    }
-    STAILQ_INIT(list);
-}
-
-void invalidator_init(struct invalidator *invalidator, const char *mount_folder,
-                      bool is_per_session)
-{
-    *invalidator =
-        (struct invalidator){mount_folder, is_per_session, .lock = PTHREAD_MUTEX_INITIALIZER};
-    STAILQ_INIT(&invalidator->announced);
-}
-
-struct view version_view(const struct version *version)
-{
-    struct view view = view_numbered(version->index);
-    memcpy(view.server, version->server, sizeof view.server);
-    return view;
-}
-
-bool version_can_be_watched(const struct version *version)
-{
-    return version->inode.dir->kind == DIR_OF_SESSION && version_view(version).kind->is_public;
-}
-
-void invalidator_announce(struct invalidator *invalidator, struct version *replaced)
-{
-    if (!version_can_be_watched(replaced))
-        return;
-    pthread_mutex_lock(&invalidator->lock);
-    if (invalidator->announced_count++ < MOST_ANNOUNCED)
-        stale_versions_add(&invalidator->announced, replaced);
-    pthread_mutex_unlock(&invalidator->lock);
-}
 
 static _Noreturn void run_child(const string_list *paths, enum access access, int gate)
 {
@@ -66,111 +73,112 @@ static _Noreturn void run_child(const string_list *paths, enum access access, in
     /* The parent closes the gate once its handlers know this process by its id. */
     if (read(STDIN_FILENO, &(char){0}, 1) < 0)
         _exit(EXIT_FAILURE);
-    FOR_EACH(path, paths) {
+    FOR_EACH(path, paths)
         if (access == TOUCH)
             utimensat(AT_FDCWD, *path,
                       (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {.tv_nsec = UTIME_NOW}}, 0);
         else
             lstat(*path, &(struct stat){0});
-    }
     _exit(EXIT_SUCCESS);
 }
 
-static void access_paths(struct invalidator *invalidator, const string_list *paths,
-                         enum access access)
+static void access_paths(const string_list *paths, enum access access)
 {
     int gate[2];
     if (paths->count == 0 || pipe2(gate, O_CLOEXEC) < 0)
         return;
-    const pid_t child = fork();
-    if (child == 0)
+    const pid_t pid = fork();
+    if (pid == 0)
         run_child(paths, access, gate[0]);
-    invalidator->child = child;
+    child = pid;
     close(gate[0]);
     close(gate[1]);
-    if (child > 0)
-        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-    invalidator->child = 0;
+    if (pid > 0)
+        TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+    child = 0;
 }
 
-void invalidator_look_at(struct invalidator *invalidator, const string_list *folders)
+void invalidator_forget(const string_list *paths)
 {
-    access_paths(invalidator, folders, LOOK);
+    access_paths(paths, LOOK);
 }
 
-static const char *path_of(const struct invalidator *invalidator, const struct version *version)
+const char *version_path(const struct version *version)
 {
-    const struct session_dir *dir = version->inode.dir;
-    const struct view view = version_view(version);
-    return invalidator->is_per_session
-               ? format("%s/%s", invalidator->mount_folder, view_path(&view))
-               : format("%s/%s/%s/%s", invalidator->mount_folder, session_dir_parent_name(dir),
-                        dir->name, view_path(&view));
+    const struct view view = view_numbered(version->inode.index);
+    return path_join(session_dir_path(version->inode.dir), view_path(&view));
 }
 
-struct batch {
-    struct invalidator *invalidator;
-    const struct stale_versions *versions;
-    enum access access;
-};
-
-static int access_versions(void *context)
+/*
+ * VS Code watches the folder of a link, and so wakes only when the link itself is made anew. This
+ * does nothing unless `mcpconf link` has made a link to the session's launch file for this client.
+ */
+static void renew_link(const char *id, const struct client *client)
 {
-    const struct batch *batch = context;
-    string_list paths = {0};
-    const struct stale_version *stale;
-    STAILQ_FOREACH(stale, batch->versions, link)
-        string_list_add(&paths, path_of(batch->invalidator, stale->version));
-    access_paths(batch->invalidator, &paths, batch->access);
+    struct session session;
+    if (!starts_with(id, LINK_SESSION_PREFIX) || !client->linked_file ||
+        session_load(&this_mount.config.state, id, &session) < 0 ||
+        !session.settings.value[SETTING_CWD])
+        return;
+    const char *link = path_join(session.settings.value[SETTING_CWD], client->linked_file);
+    const char *ending = format("/sessions/%s/launch/%s", id, client->format.file_name);
+    const char *target = "";
+    if (!guard_enter(link))
+        return;
+    if (io_read_link(link, &target) == 0 && text_ends_with(text_of(target), ending))
+        io_replace_link(link, target);
+    guard_leave(0);
+}
+
+int invalidator_renew_links(void *unused)
+{
+    (void)unused;
+    const string_list records =
+        io_glob(this_mount.config.state.folder, "sessions/" LINK_SESSION_PREFIX "*");
+    FOR_EACH(record, &records)
+        for (const struct client *const *client = clients; *client; client++)
+            renew_link(text_string(path_basename(*record)), *client);
     return 0;
 }
 
-void invalidator_forget(struct invalidator *invalidator, const struct stale_versions *versions)
+/* Makes a batch of so many versions at most, and gives its size. */
+static size_t set_batch(size_t most)
 {
-    arena_run(access_versions, &(struct batch){invalidator, versions, LOOK});
+    pthread_mutex_lock(&lock);
+    const size_t size = in_batch = queued < most ? queued : most;
+    expected = 0;
+    pthread_mutex_unlock(&lock);
+    return size;
 }
 
-void invalidator_notify(struct invalidator *invalidator, struct stale_versions *notified)
+/* Other threads only append to the queue, so its start can be read without the lock. */
+static int notify_batch(void *context)
 {
-    pthread_mutex_lock(&invalidator->lock);
-    STAILQ_CONCAT(notified, &invalidator->announced);
-    invalidator->announced_count = 0;
-    invalidator->expected = STAILQ_FIRST(notified);
-    pthread_mutex_unlock(&invalidator->lock);
-
-    arena_run(access_versions, &(struct batch){invalidator, notified, TOUCH});
-
-    pthread_mutex_lock(&invalidator->lock);
-    invalidator->expected = NULL;
-    pthread_mutex_unlock(&invalidator->lock);
+    const size_t *size = context;
+    string_list paths = {0};
+    for (size_t i = 0; i < *size; i++)
+        string_list_add(&paths, version_path(queue[i]));
+    access_paths(&paths, TOUCH);
+    set_batch(0);
     /* Once its name is gone too, a watcher of the old version hears that it was deleted. */
-    invalidator_forget(invalidator, notified);
+    access_paths(&paths, LOOK);
+    for (size_t i = 0; i < *size; i++) {
+        const struct view view = view_numbered(queue[i]->inode.index);
+        if (view.folder == IN_LAUNCH)
+            renew_link(queue[i]->inode.dir->name, view.client);
+    }
+    return 0;
 }
 
-bool invalidator_is_child(const struct invalidator *invalidator, pid_t caller)
+void invalidator_notify(void)
 {
-    return caller > 0 && caller == invalidator->child;
-}
-
-struct version *invalidator_expected(struct invalidator *invalidator, const struct session_dir *dir,
-                                     unsigned view_number)
-{
-    pthread_mutex_lock(&invalidator->lock);
-    /* The child never reaches the versions of a session that has been removed. */
-    struct stale_version *next = invalidator->expected;
-    while (next && (next->version->inode.dir != dir || next->version->index != view_number))
-        next = STAILQ_NEXT(next, link);
-    if (next)
-        invalidator->expected = next;
-    struct version *old = next ? version_hold(next->version) : NULL;
-    pthread_mutex_unlock(&invalidator->lock);
-    return old;
-}
-
-void invalidator_advance(struct invalidator *invalidator)
-{
-    pthread_mutex_lock(&invalidator->lock);
-    if (invalidator->expected)
-        invalidator->expected = STAILQ_NEXT(invalidator->expected, link);
-    pthread_mutex_unlock(&invalidator->lock);
+    size_t size = set_batch(SIZE_MAX);
+    arena_run(notify_batch, &size);
+    set_batch(0);
+    for (size_t i = 0; i < size; i++)
+        version_release(queue[i]);
+    pthread_mutex_lock(&lock);
+    queued -= size;
+    memmove(queue, queue + size, queued * sizeof(struct version *));
+    pthread_mutex_unlock(&lock);
 }

@@ -13,6 +13,7 @@ from world import (
     probe,
     probe_in,
     proc_status,
+    servers,
     wait_until,
 )
 
@@ -170,13 +171,35 @@ def test_link(mounted):
 
 @pytest.mark.parametrize("save", ["emptied", "renamed away"])
 def test_a_save_in_progress_is_waited_for_at_the_first_read(mounted, save):
-    session, path = mounted.session("a"), mounted.hermes / ".env"
-    text = path.read_text()
-    began = time.monotonic()
-    path.write_text("") if save == "emptied" else path.replace(f"{path}~")
-    saver = threading.Timer(0.1, path.write_text, [text])
-    saver.start()
-    seen = probe(session)[1]
-    saver.join()
+    path = mounted.hermes / ".env"
+    text, overstayed = path.read_text(), True
     # The promise is for half a second, which a busy machine can make the save overstay.
-    assert seen == "default-secret" or time.monotonic() - began > 0.5
+    while overstayed:
+        session = mounted.session(f"first-read-{time.monotonic()}")
+        began, ended = time.monotonic(), []
+        path.write_text("") if save == "emptied" else path.replace(f"{path}~")
+        saver = threading.Timer(
+            0.1, lambda: (path.write_text(text), ended.append(time.monotonic()))
+        )
+        saver.start()
+        seen = probe(session)[1]
+        saver.join()
+        overstayed = ended[0] - began > 0.4
+    assert seen == "default-secret"
+
+
+def test_a_new_profiles_bound_file_is_withheld_at_the_next_open(mounted):
+    token = mounted.write("token", "the-customers-token")
+    entry = {"type": "local", "command": ["c"], "environment": {"V": f"{{file:{token}}}"}}
+    source = mounted.write("opencode.json", {"mcp": {"reader": entry}})
+    bound = {"secrets": {"T": {"from": f"file://{token}", "servers": ["other"]}}}
+    draft = mounted.write("draft/mcpconf.yaml", bound).parent
+    session = mounted.session("a", sources=source)
+    # So many reads of a settled file make the daemon cache it, and trust inotify for its folders.
+    for _ in range(100):
+        assert servers(session / "mcp.json")["reader"]["env"]["V"] == "the-customers-token"
+        time.sleep(0.002)
+    watcher = Inotify(session / "mcp.json")
+    draft.rename(mounted.hermes / "profiles/customer")
+    assert watcher.hears()
+    assert servers(session / "mcp.json") == mounted.render("--session", "a") == {}

@@ -1,133 +1,139 @@
-#include "fs/watchdog.h"
+/*
+ * A system call on a filesystem that has stopped answering cannot be interrupted, and a reader
+ * that waits for us cannot even be killed. So the watchdog gives the request to another thread,
+ * and until the stuck call returns, calls on that path fail at once.
+ *
+ * It is the one thread that cannot get stuck, so it also wipes the secrets that expire.
+ */
+#include <limits.h>
 
-#include <errno.h>
-#include <string.h>
-#include <time.h>
+#include "fs/filesystem.h"
 
-#include "fs/threads.h"
+/* A call is timed in ticks and not by a clock, since the time of a suspend must not count. */
+enum { TICK_MILLISECONDS = 250, TICKS_UNTIL_STUCK = 7 };
 
-/* It counts ticks and reads no clock, since time in which the machine slept must not count. */
-enum { TICK_NS = 250000000, TICKS_UNTIL_STUCK = 7 };
+/* What a thread is doing between watchdog_begin() and watchdog_end(). */
+struct work {
+    LIST_ENTRY(work) link;
+    bool (*hand_over)(const void *context);
+    const void *context;
+    bool is_in_call, is_handed_over;
+    unsigned ticks; /* It counts the ticks in the current call. */
+    char path[PATH_MAX];
+};
 
-static bool is_stuck(const struct guarded_work *work)
+static _Thread_local struct work own_work;
+
+static pthread_t thread;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* It guards every thread's work too. */
+static pthread_cond_t wake = PTHREAD_COND_INITIALIZER;
+static LIST_HEAD(, work) under_way;
+static bool is_asleep;
+static atomic_bool must_stop;
+
+static bool is_stuck(const struct work *work)
 {
     return work->is_in_call && work->ticks >= TICKS_UNTIL_STUCK;
 }
 
-static bool is_stuck_on(const struct watchdog *watchdog, const char *path)
+static bool enter(const char *path)
 {
-    const struct guarded_work *other;
-    if (watchdog->stuck_count > 0)
-        LIST_FOREACH(other, &watchdog->under_way, link)
-            if (is_stuck(other) && strcmp(other->path, path) == 0)
-                return true;
-    return false;
+    pthread_mutex_lock(&lock);
+    bool may_call = !own_work.is_handed_over;
+    const struct work *other;
+    LIST_FOREACH(other, &under_way, link)
+        may_call &= !is_stuck(other) || strcmp(other->path, path) != 0;
+    memccpy(own_work.path, path, '\0', sizeof own_work.path - 1);
+    own_work.is_in_call = may_call;
+    own_work.ticks = 0;
+    pthread_mutex_unlock(&lock);
+    return may_call;
 }
 
-static int enter(struct guard *guard, const char *path)
+static void leave(void)
 {
-    struct guarded_work *work = (struct guarded_work *)guard;
-    pthread_mutex_lock(&work->watchdog->lock);
-    const bool may_call = !work->is_handed_over && !is_stuck_on(work->watchdog, path);
-    if (may_call) {
-        memccpy(work->path, path, '\0', sizeof work->path - 1);
-        work->is_in_call = true;
-        work->ticks = 0;
-    }
-    pthread_mutex_unlock(&work->watchdog->lock);
-    return may_call ? 0 : -ETIMEDOUT;
+    pthread_mutex_lock(&lock);
+    own_work.is_in_call = false;
+    pthread_mutex_unlock(&lock);
 }
 
-static void end_call(struct guarded_work *work)
+void watchdog_begin(bool (*hand_over)(const void *context), const void *context)
 {
-    work->watchdog->stuck_count -= is_stuck(work);
-    work->is_in_call = false;
+    own_work.hand_over = hand_over;
+    own_work.context = context;
+    pthread_mutex_lock(&lock);
+    LIST_INSERT_HEAD(&under_way, &own_work, link);
+    if (is_asleep)
+        pthread_cond_signal(&wake);
+    is_asleep = false;
+    pthread_mutex_unlock(&lock);
 }
 
-static void leave(struct guard *guard)
+bool watchdog_end(void)
 {
-    struct guarded_work *work = (struct guarded_work *)guard;
-    pthread_mutex_lock(&work->watchdog->lock);
-    end_call(work);
-    pthread_mutex_unlock(&work->watchdog->lock);
+    pthread_mutex_lock(&lock);
+    LIST_REMOVE(&own_work, link);
+    pthread_mutex_unlock(&lock);
+    const bool is_ours = !own_work.is_handed_over;
+    own_work.is_in_call = own_work.is_handed_over = false;
+    return is_ours;
 }
 
-void watchdog_begin(struct guarded_work *work, struct watchdog *watchdog,
-                    bool (*hand_over)(void *context), void *context)
+static void tick(void)
 {
-    work->guard = (struct guard){enter, leave};
-    work->watchdog = watchdog;
-    work->hand_over = hand_over;
-    work->context = context;
-    work->is_in_call = work->is_handed_over = false;
-    work->path[sizeof work->path - 1] = '\0';
-
-    pthread_mutex_lock(&watchdog->lock);
-    LIST_INSERT_HEAD(&watchdog->under_way, work, link);
-    if (watchdog->is_asleep)
-        pthread_cond_signal(&watchdog->wake);
-    watchdog->is_asleep = false;
-    pthread_mutex_unlock(&watchdog->lock);
-}
-
-bool watchdog_end(struct guarded_work *work)
-{
-    pthread_mutex_lock(&work->watchdog->lock);
-    end_call(work);
-    LIST_REMOVE(work, link);
-    pthread_mutex_unlock(&work->watchdog->lock);
-    return !work->is_handed_over;
-}
-
-static void tick(struct watchdog *watchdog)
-{
-    struct guarded_work *work;
-    LIST_FOREACH(work, &watchdog->under_way, link) {
-        if (work->is_in_call && !is_stuck(work) && ++work->ticks == TICKS_UNTIL_STUCK)
-            watchdog->stuck_count++;
+    struct work *work;
+    LIST_FOREACH(work, &under_way, link) {
+        work->ticks++;
         if (is_stuck(work) && !work->is_handed_over && work->hand_over)
             work->is_handed_over = work->hand_over(work->context);
+        if (is_stuck(work))
+            exit_if_stopping();
     }
-    if (watchdog->stuck_count > 0)
-        watchdog->while_stuck(watchdog->context);
 }
 
-/* It stops ticking while nothing is under way, so that an idle daemon does not wake. */
-static void *tick_until_stopped(void *context)
+/*
+ * Sleeps until work begins or a secret expires, so that an idle daemon does not wake. A new secret
+ * ends the sleep too, since it brings a round of maintenance. The wall clock is the only one here
+ * that counts the time in which the machine sleeps.
+ */
+static void sleep_while_idle(void)
 {
-    struct watchdog *watchdog = context;
-    pthread_mutex_lock(&watchdog->lock);
-    while (!watchdog->must_stop) {
-        watchdog->is_asleep = LIST_EMPTY(&watchdog->under_way);
-        while (watchdog->is_asleep && !watchdog->must_stop)
-            pthread_cond_wait(&watchdog->wake, &watchdog->lock);
-        if (watchdog->must_stop)
-            break;
-        pthread_mutex_unlock(&watchdog->lock);
-        nanosleep(&(struct timespec){.tv_nsec = TICK_NS}, NULL);
-        pthread_mutex_lock(&watchdog->lock);
-        tick(watchdog);
+    const int left = deadline_milliseconds(secret_cache_first_expiry());
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    const int64_t end = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000 + left + 1;
+    if (left < 0)
+        pthread_cond_wait(&wake, &lock); // NOLINT(*-spuriously-wake-up-functions,cert-*): harmless
+    else
+        pthread_cond_timedwait(&wake, &lock, &(struct timespec){end / 1000, end % 1000 * 1000000});
+}
+
+static void *tick_until_stopped(void *unused)
+{
+    while (!must_stop) {
+        pthread_mutex_lock(&lock);
+        tick();
+        is_asleep = LIST_EMPTY(&under_way) && !must_stop;
+        if (is_asleep)
+            sleep_while_idle();
+        pthread_mutex_unlock(&lock);
+        secret_cache_generation(); /* This wipes what has expired. */
+        clock_pause(must_stop ? 0 : TICK_MILLISECONDS);
     }
-    pthread_mutex_unlock(&watchdog->lock);
-    return NULL;
+    return unused;
 }
 
-int watchdog_start(struct watchdog *watchdog, void (*while_stuck)(void *context), void *context)
+int watchdog_start(void)
 {
-    *watchdog = (struct watchdog){
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .wake = PTHREAD_COND_INITIALIZER,
-        .while_stuck = while_stuck,
-        .context = context,
-    };
-    return thread_start(&watchdog->thread, tick_until_stopped, watchdog);
+    guard_set(enter, leave);
+    return thread_start(&thread, tick_until_stopped, NULL);
 }
 
-void watchdog_stop(struct watchdog *watchdog)
+void watchdog_stop(void)
 {
-    pthread_mutex_lock(&watchdog->lock);
-    watchdog->must_stop = true;
-    pthread_cond_signal(&watchdog->wake);
-    pthread_mutex_unlock(&watchdog->lock);
-    pthread_join(watchdog->thread, NULL);
+    pthread_mutex_lock(&lock);
+    must_stop = true;
+    pthread_cond_signal(&wake);
+    pthread_mutex_unlock(&lock);
+    pthread_join(thread, NULL);
 }

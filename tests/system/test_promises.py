@@ -36,6 +36,7 @@ def at_the_same_size_and_mtime(path, text):
 
 @pytest.mark.parametrize("edit", [in_place, by_rename, at_the_same_size_and_mtime])
 @pytest.mark.slow
+@pytest.mark.unsanitized
 def test_a_thousand_edits_are_never_read_stale(mounted, edit):
     session = mounted.session("a")
     secrets = mounted.write(mounted.hermes / ".env", "TOKEN=0000\n")

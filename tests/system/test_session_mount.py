@@ -37,6 +37,12 @@ def test_it_holds_one_sessions_generated_files_read_only_and_fresh(mounted, app)
     mounted.mcpconf("mount", "--session", "a", "two", status=1)
 
 
+def test_a_run_refuses_it_as_its_mount(mounted, app):
+    env = {"MCPCONF_MOUNT": str(mounted.root / "one")}
+    ran = mounted.mcpconf("run", "--", "true", env=env, status=1)
+    assert "is a per-session mount" in ran.stderr
+
+
 def test_a_sandbox_sees_its_config_and_nothing_else(mounted, app):
     trial = subprocess.run(
         ["bwrap", "--unshare-all", "--bind", "/", "/", "true"], capture_output=True

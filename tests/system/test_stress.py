@@ -93,7 +93,9 @@ class Model:
             with open(self.folder(number) / "mcp.json", "rb", buffering=0) as file:
                 # A file whose secret is yet to be fetched has no size.
                 size = os.fstat(file.fileno()).st_size
-                workspace, token, _ = probe_in(file.read(size) if size else file.readall())
+                text = file.read(size) if size else file.readall()
+            assert b"probe" in text, (self.folder(number) / "explain.txt").read_text()
+            workspace, token, _ = probe_in(text)
         except FileNotFoundError:
             workspace = None
         if lives % 2 or lives != session.lives:

@@ -1,69 +1,18 @@
 /* From a command line to a command, or to help. */
 #include <errno.h>
 
-#include "cli/mounting.h"
 #include "cli/commands/command_table.h"
-#include "cli/memory.h"
+#include "cli/help.h"
+#include "cli/mounting.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"
 #include "core/clients/known_clients.h"
 #include "core/system/child.h"
-#include "core/system/own_program.h"
-
-enum { NAMES_PER_LINE = 11 };
-
-static void print_usage(FILE *stream, const struct command *command)
-{
-    fprintf(stream, "  mcpconf %s%s%s\n", command->name, command->synopsis[0] ? " " : "",
-            command->synopsis);
-    if (command->summary)
-        fprintf(stream, "      %s\n", command->summary);
-}
-
-/* For one group of commands, or for all. */
-static void print_help(FILE *stream, const char *group)
-{
-    struct table paragraphs = {0};
-    if (!group)
-        fputs("One MCP config for every client, resolved for each session as it is read.\n\n",
-              stream);
-    fputs("Usage:\n", stream);
-    for (const struct command *const *command = commands; *command; command++) {
-        if (!(*command)->summary || (group && !text_is(command_group(*command), group)))
-            continue;
-        print_usage(stream, *command);
-        const flag_list flags = flags_of((*command)->flags);
-        FOR_EACH(flag, &flags)
-            if (flag->help)
-                table_put(&paragraphs, text_of(flag->help), flag->help);
-    }
-    if (!group)
-        fputs("  mcpconf --help | --version\n", stream);
-    for (void *at = table_first(&paragraphs); at; at = table_next(&paragraphs, at))
-        fprintf(stream, "\n%s", (const char *)table_value(at));
-}
-
-/* The whole help is a hundred lines, which is too much for someone who only typed the name. */
-static void print_overview(void)
-{
-    const string_list names = command_names(NULL);
-    fputs("One MCP config for every client. The folder decides which account is used.\n\n"
-          "Usage: mcpconf COMMAND ...\n"
-          "  mcpconf import --link                 move your clients' servers in\n"
-          "  mcpconf use work ~/work --isolated    give a folder other credentials\n"
-          "  mcpconf check                         see that each server answers\n"
-          "  mcpconf eject                         give the clients their servers back\n\n"
-          "The commands are:",
-          stderr);
-    for (size_t i = 0; i < names.count; i++)
-        fprintf(stderr, "%s%s", i % NAMES_PER_LINE ? " " : "\n  ", names.items[i]);
-    fputs("\n\n`mcpconf COMMAND --help` describes one, and `mcpconf --help` all.\n", stderr);
-}
+#include "core/system/process.h"
 
 static enum exit_status wrong_usage(const struct command *command)
 {
-    fputs("Usage:\n", stderr);
-    print_usage(stderr, command);
+    print_usage(command->name);
     return STATUS_USAGE;
 }
 
@@ -104,7 +53,7 @@ static enum exit_status invoke(const struct command *command, int count, char **
                      &invocation))
         return wrong_usage(command);
     if (wants_help) {
-        print_help(stdout, text_string(command_group(command)));
+        print_help(stdout, command->name);
         return STATUS_OK;
     }
     if (invocation.arguments.count < command->fewest_arguments ||
@@ -114,12 +63,12 @@ static enum exit_status invoke(const struct command *command, int count, char **
         return wrong_usage(command);
     }
     if (command->shielding == SHIELD_FULLY)
-        forbid_core_dumps();
-    if (command->shielding == SHIELD_UNTIL_EXEC)
+        limit_core_size_to_zero();
+    if (command->shielding != SHIELD_NOTHING)
         forbid_attaching();
     if (!command->skips_revival)
         automount_revive(&invocation);
-    return command->run(&invocation);
+    return final_status(command->run(&invocation));
 }
 
 static bool asks_for_help(const char *word)
@@ -137,7 +86,8 @@ static enum exit_status help_with_group(const char *group, const char *next)
     const string_list names = command_names(group);
     if (next)
         complain("there is no command \"%s %s\"%s", group, next, did_you_mean(next, &names));
-    print_help(stderr, group);
+    tell("Usage: mcpconf %s %s ...", group, join(&names, "|"));
+    tell("`mcpconf %s --help` explains them.", group);
     return STATUS_USAGE;
 }
 
@@ -171,7 +121,7 @@ static enum exit_status dispatch(int count, char **words)
     if (count > 0 && client_for_program(words[0]))
         return invoke_as_shim(count, words);
     if (count < 2) {
-        print_overview();
+        print_overview(stderr, false);
         return STATUS_USAGE;
     }
     const char *first = words[1], *second = words[2];
@@ -181,11 +131,14 @@ static enum exit_status dispatch(int count, char **words)
     command = second ? command_named(format("%s %s", first, second)) : NULL;
     if (command)
         return invoke(command, count - 2, words + 2);
-    if (command_is_group(first))
+    if (command_names(first).count > 0)
         return help_with_group(first, second);
 
     if (asks_for_help(first)) {
-        print_help(stdout, NULL);
+        if (second && (command_named(second) || command_names(second).count > 0))
+            print_help(stdout, second);
+        else
+            print_overview(stdout, true);
         return STATUS_OK;
     }
     if (!second && strcmp(first, "--version") == 0) {

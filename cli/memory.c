@@ -1,26 +1,13 @@
-#include "cli/memory.h"
-
+/*
+ * Replaces free() and realloc() for the whole process, so that freed memory is always wiped.
+ *
+ * Secrets pass through the buffers of libyaml, libfuse, libcurl and its TLS library, and the first
+ * two have no allocator hook. The blocks are still glibc's, and are reused as ever. The cost is a
+ * pass over each freed block, and a copy whenever realloc() must grow one.
+ */
 #include <dlfcn.h>
 #include <malloc.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-
-void limit_core_size_to_zero(void)
-{
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-}
-
-void forbid_attaching(void)
-{
-    prctl(PR_SET_DUMPABLE, 0);
-}
-
-void forbid_core_dumps(void)
-{
-    limit_core_size_to_zero();
-    forbid_attaching();
-}
 
 #ifndef __has_feature
 #define __has_feature(name) 0 // NOLINT(bugprone-reserved-identifier): gcc 12 lacks it

@@ -11,13 +11,6 @@
 /* getopt_long() returns this plus the flag's index for a long flag, and the letter for a short. */
 enum { FIRST_LONG_FLAG = UCHAR_MAX + 1 };
 
-const char inputs_help[] =
-    "INPUTS:\n"
-    "  --profile NAME    use this profile's config and secrets\n"
-    "  --source FILE     use this config instead (repeats; later ones win)\n"
-    "  --env-file FILE   add this secret file (repeats; later ones win)\n"
-    "  --no-env          keep references from falling back to the environment\n";
-
 const char *argument_path(const struct invocation *invocation, const char *path)
 {
     const struct process_env *here = &invocation->process;
@@ -43,31 +36,6 @@ static bool take_setting(struct invocation *invocation, enum setting setting, co
     else
         complain("\"%s\" cannot be used as a path in %s", value, setting_name(setting));
     return false;
-}
-
-bool take_cwd(struct invocation *invocation, const char *value)
-{
-    return take_setting(invocation, SETTING_CWD, value);
-}
-
-bool take_override(struct invocation *invocation, const char *value)
-{
-    return take_setting(invocation, SETTING_OVERRIDE, value);
-}
-
-bool take_profile(struct invocation *invocation, const char *value)
-{
-    return take_setting(invocation, SETTING_PROFILE, value);
-}
-
-bool take_source(struct invocation *invocation, const char *value)
-{
-    return take_setting(invocation, SETTING_SOURCES, value);
-}
-
-bool take_env_file(struct invocation *invocation, const char *value)
-{
-    return take_setting(invocation, SETTING_ENV_FILES, value);
 }
 
 bool take_no_env(struct invocation *invocation, const char *value)
@@ -110,6 +78,30 @@ const struct flag *flag_named(const flag_list *flags, struct text name)
 bool flag_takes_value(const struct flag *flag)
 {
     return !flag->on && !flag->is_switch;
+}
+
+bool flag_apply(const struct flag *flag, struct invocation *invocation, const char *value)
+{
+    if (flag->choices && !is_one_of(value, flag->choices)) {
+        const string_list choices = string_list_of(flag->choices);
+        complain("--%s takes one of %s%s", flag->name, join(&choices, ", "),
+                 did_you_mean(value, &choices));
+        return false;
+    }
+    if (flag->client) {
+        *flag->client = client_argument(value);
+        return *flag->client != NULL;
+    }
+    if (flag->on)
+        *flag->on = true;
+    else if (flag->value)
+        *flag->value = value;
+    else if (flag->list)
+        string_list_add(flag->list, value);
+    else
+        return flag->take ? flag->take(invocation, value)
+                          : take_setting(invocation, flag->setting, value);
+    return true;
 }
 
 string_list flag_names(const flag_list *flags)
@@ -171,19 +163,14 @@ bool flags_parse(const flag_list *flags, bool ends_at_argument, int count, char 
     for (int i = count - 1; i > 0; i--)
         if (strcmp(words[i], "--") == 0)
             invocation->arguments_after_dashes = (size_t)(count - 1 - i);
+    optind = 0; /* This starts getopt anew, since `setup` runs other commands. */
     for (int found; (found = getopt_long(count, words, letters, names, NULL)) != -1;) {
         const struct flag *flag = flag_found(flags, found);
         if (!flag) {
             complain_of_flag(flags, found, words[optind - 1]);
             return false;
         }
-        if (flag->on)
-            *flag->on = true;
-        else if (flag->value)
-            *flag->value = optarg;
-        else if (flag->list)
-            string_list_add(flag->list, optarg);
-        else if (!flag->take(invocation, optarg))
+        if (!flag_apply(flag, invocation, optarg))
             return false;
     }
     for (int i = optind; i < count; i++)

@@ -2,11 +2,14 @@
 
 // clang-format off
 #define EACH_COMMAND(row) \
+    row(status) \
+    row(setup) \
     row(import) \
     row(check) \
     row(add) \
     row(add_json) \
     row(show) \
+    row(set) \
     row(edit) \
     row(rename) \
     row(tools) \
@@ -66,16 +69,6 @@ const struct command *command_named(const char *name)
     return NULL;
 }
 
-struct text command_group(const struct command *command)
-{
-    return (struct text){command->name, strcspn(command->name, " ")};
-}
-
-bool command_is_group(const char *word)
-{
-    return command_names(word).count > 0;
-}
-
 string_list command_names(const char *group)
 {
     string_list words = {0};
@@ -84,7 +77,8 @@ string_list command_names(const char *group)
         const struct text first = text_take_until(&second, ' ');
         const struct text word = group ? second : first;
         const bool is_listed = words.count > 0 && text_is(word, words.items[words.count - 1]);
-        if ((*command)->summary && word.size > 0 && !is_listed && (!group || text_is(first, group)))
+        if (!(*command)->is_hidden && word.size > 0 && !is_listed &&
+            (!group || text_is(first, group)))
             string_list_add(&words, text_string(word));
     }
     return words;
@@ -97,4 +91,26 @@ flag_list command_flags(const struct command *command, bool *wants_help)
     *help = (struct flag){"help", 'h'};
     help->on = wants_help;
     return flags;
+}
+
+struct typed_command {
+    struct invocation invocation;
+    string_list words;
+};
+
+static int run_typed(void *context)
+{
+    struct typed_command *typed = context;
+    const struct command *command = command_named(typed->words.items[0]);
+    const flag_list flags = flags_of(command->flags);
+    typed->invocation.arguments = (string_list){0};
+    die_unless(flags_parse(&flags, false, (int)typed->words.count, (char **)typed->words.items,
+                           &typed->invocation));
+    return (int)command->run(&typed->invocation);
+}
+
+bool command_call(const struct invocation *invocation, const char *const *words)
+{
+    return arena_run(run_typed, &(struct typed_command){*invocation, string_list_of(words)}) ==
+           STATUS_OK;
 }

@@ -1,4 +1,4 @@
-/* The commands. Each is described in its own file, and has one row in table.c. */
+/* The commands. Each is described in its own file, and has one row in command_table.c. */
 #pragma once
 
 #include <stdint.h>
@@ -14,11 +14,10 @@ enum shielding {
     SHIELD_NOTHING,    /* the daemon must be able to read its environment in /proc */
 };
 
-/* Dispatch, help and completion all come from this. */
+/* Dispatch and completion come from this. The help is in cli/help.txt. */
 struct command {
-    const char *name;     /* one word, or a group's and its own */
-    const char *synopsis; /* what follows the name */
-    const char *summary;  /* NULL hides the command: an alias, or one for our own scripts */
+    const char *name; /* one word, or a group's and its own */
+    bool is_hidden;   /* an alias, or a command for our own scripts, which is never suggested */
     enum exit_status (*run)(const struct invocation *invocation);
     const struct flag *flags; /* NULL if it has only --help */
     /* If given, this may change the words before they are parsed. False after a message. */
@@ -30,16 +29,12 @@ struct command {
     enum shielding shielding;
 };
 
-/* In the order of --help. Ends with NULL. */
+/* A group's commands stand together. Ends with NULL. */
 extern const struct command *const commands[];
 extern const struct command mount_command, run_command;
 
 /* Returns NULL if there is none. */
 const struct command *command_named(const char *name);
-
-/* The first word of its name. */
-struct text command_group(const struct command *command);
-bool command_is_group(const char *word);
 
 /* The second words of a group's visible commands, or with NULL, all the first words. */
 string_list command_names(const char *group);
@@ -47,5 +42,14 @@ string_list command_names(const char *group);
 /* Its table, and last --help, which sets `wants_help`. */
 flag_list command_flags(const struct command *command, bool *wants_help);
 
+/* Runs another command as if these words had been typed, and outlives its failure. */
+bool command_call(const struct invocation *invocation, const char *const *words);
+
 /* For a start under a client's name: the arguments are that client's command line. */
 enum exit_status run_as_shim(const struct invocation *invocation);
+
+/*
+ * For the first folder rule. `import --link` leaves a remote entry with a header helper or a login
+ * to its client, which would now give every folder that one account.
+ */
+void import_unlinked_remotes(const struct invocation *given);

@@ -8,11 +8,9 @@
 #include "cli/commands/command_table.h"
 #include "cli/places.h"
 #include "cli/query.h"
-#include "core/base/path.h"
 #include "core/clients/known_clients.h"
 #include "core/config/profile.h"
 #include "core/state/sessions.h"
-#include "core/system/io.h"
 
 bool complete_sessions(const struct invocation *invocation, string_list *candidates)
 {
@@ -99,6 +97,10 @@ static bool find_candidates(struct invocation *line, const char *typed, string_l
     }
     struct text name = text_of(previous);
     const struct flag *flag = text_skip(&name, "--") ? flag_named(&flags, name) : NULL;
+    if (flag && flag->choices) {
+        *candidates = string_list_of(flag->choices);
+        return true;
+    }
     completer *complete = flag && flag_takes_value(flag) ? flag->complete : command->complete;
     return complete && complete(line, candidates);
 }
@@ -119,7 +121,7 @@ static enum exit_status command_hook_complete(const struct invocation *invocatio
 
 const struct command hook_complete_command = {
     .name = "hook complete",
-    .synopsis = "-- WORD...",
+    .is_hidden = true,
     .run = command_hook_complete,
     .fewest_arguments = 1,
     .most_arguments = ANY_NUMBER,

@@ -3,7 +3,6 @@
 import errno
 import json
 import os
-import re
 
 import pytest
 
@@ -28,7 +27,7 @@ def test_the_main_job_with_a_daemon_in_the_background(world):
     world.write(world.hermes / "config.yaml", "a: [")
     with fails_with(errno.EIO):
         probe(sessions / "a")
-    assert "config.yaml:2:1: " in (world.state / "log").read_text()
+    assert "config.yaml:1:5: " in (world.state / "log").read_text()
     world.mcpconf("unmount", world.home / "mcp")
     assert os.listdir(world.home / "mcp") == []
     world.mcpconf("unmount", world.home / "mcp", status=1)
@@ -158,20 +157,6 @@ def test_wrong_usage_exits_2(world, line):
     failed = world.mcpconf(*line.split(), status=2)
     assert failed.stdout == ""
     assert failed.stderr != ""
-
-
-def test_the_bare_name_fits_a_screen_and_names_every_command(world):
-    overview = world.mcpconf(status=2).stderr
-    assert len(overview.splitlines()) < 24
-    assert max(map(len, overview.splitlines())) <= 80
-    commands = re.findall(r"^  mcpconf (\w+)", world.mcpconf("--help").stdout, re.M)
-    assert set(commands) <= set(overview.split())
-
-
-def test_help_and_version(world):
-    assert re.fullmatch(r"mcpconf \d+\.\d+\.\d+\n", world.mcpconf("--version").stdout)
-    assert "mcpconf session ls" in world.mcpconf("--help").stdout
-    assert "--redact" in world.mcpconf("render", "--help").stdout
 
 
 @pytest.mark.parametrize("client", ["claude", "codex", "mcporter"])

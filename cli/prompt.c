@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -104,7 +103,7 @@ int read_secret_value(const char *name, struct text *value)
                           ? read_from_terminal(name, value)
                           : io_read_fd(STDIN_FILENO, LIMIT_SECRET_BYTES, value);
     if (error == 0)
-        drop_final_newline(value);
+        *value = text_without_newline(*value);
     return error;
 }
 
@@ -128,14 +127,12 @@ bool ask_yes(const char *question)
     return strspn(ask_line(format("%s [y/N] ", question)), "yY") > 0;
 }
 
-bool ask_to_go_ahead(void)
+void require_go_ahead(void)
 {
-    if (!isatty(STDIN_FILENO)) {
-        complain("there is no terminal to ask in, so nothing was changed; add --yes");
-        return false;
-    }
-    const bool is_yes = ask_yes("Go ahead?");
-    if (!is_yes)
-        tell("Nothing was changed.");
-    return is_yes;
+    if (!isatty(STDIN_FILENO))
+        die("there is no terminal to ask in, so nothing was changed; add --yes");
+    if (ask_yes("Go ahead?"))
+        return;
+    tell("Nothing was changed.");
+    arena_abandon(STATUS_FAILED);
 }

@@ -18,5 +18,5 @@ const char *ask_line(const char *question);
 /* Adds [y/N] to the question. */
 bool ask_yes(const char *question);
 
-/* For a command that has shown its plan, and has no --yes. False after a message. */
-bool ask_to_go_ahead(void);
+/* For a command that has shown its plan, and has no --yes. It dies unless the user agrees. */
+void require_go_ahead(void);

@@ -4,38 +4,36 @@
 
 #include "cli/places.h"
 
-static const char *calling_client(const struct state *state, const char *id)
-{
-    const char *client = client_of_process(getppid());
-    struct session session;
-    return !client && id && session_load(state, id, &session) == 0 ? session.client : client;
-}
-
-static void add_record(const struct invocation *invocation, const char *session_id,
-                       struct access_record record)
+void log_access(const struct invocation *invocation, struct access_record record)
 {
     struct state state;
     if (state_open(state_folder(invocation), &state) < 0)
         return;
-    if (!session_id)
-        session_id = environment_setting(&invocation->process.environment, "MCPCONF_SESSION");
-    if (!record.client)
-        record.client = calling_client(&state, session_id);
+    const char *id = invocation->session;
+    id = id ? id : environment_setting(&invocation->process.environment, "MCPCONF_SESSION");
+    record.client = record.client ? record.client : client_of_process(getppid());
+    struct session session;
+    if (!record.client && id && session_load(&state, id, &session) == 0)
+        record.client = session.client;
     access_log_add(&state, &record);
 }
 
-void log_access(const struct invocation *invocation, struct access_record record)
+void log_start(const struct invocation *invocation, const char *name,
+               const struct server_start *start, const struct client *client)
 {
-    add_record(invocation, NULL, record);
-}
-
-void log_exec(const struct invocation *invocation, enum access_event event, const char *name,
-              const struct server_start *start, const char *client)
-{
-    const string_list secrets = event == ACCESS_REFUSED ? (string_list){0} : start->secret_names;
-    add_record(
-        invocation, invocation->session,
-        (struct access_record){event, client, start->workspace, start->profile, name, secrets});
+    const struct refusal *refusal = &start->refusal;
+    struct access_record record = {
+        ACCESS_START,   client ? client->name : NULL,     start->workspace,
+        start->profile, start->name ? start->name : name, start->secret_names};
+    if (refusal->cause) {
+        record.event = ACCESS_REFUSED;
+        record.secrets.count = 0;
+        record.reason =
+            format("%s; %s",
+                   refusal->quotes_manager ? "a manager has not given its secret" : refusal->cause,
+                   refusal->cure);
+    }
+    log_access(invocation, record);
 }
 
 void log_view(const struct view *view, const struct result *result)

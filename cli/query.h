@@ -1,52 +1,45 @@
-/* What commands ask about a config, answered by the live mount or in this process. */
+/*
+ * How a command gets the config that it is asked about. It always resolves in its own process, and
+ * asks the daemon only for cached secrets and for a named session's environment.
+ */
 #pragma once
 
 #include "cli/messages.h"
-#include "cli/places.h"
-#include "core/start/start_record.h"
-#include "core/views/views.h"
-#include "core/resolve/resolve.h"
+#include "cli/options.h"
+#include "core/link/outside.h"
+#include "core/start/fetching.h"
+#include "core/views/status.h"
 
-struct query {
-    const char *folder; /* a session's, in a live mount; or else: */
-    const struct result *result;
-    struct findings notes; /* of the views made from it */
-};
+enum prompting { MAY_PROMPT, NEVER_PROMPTS };
 
-/* For the invocation's --session, --cwd and INPUTS. False after a message. */
-bool query_open(const struct invocation *invocation, const struct view *view, struct query *query);
+/* The cache is that of the mount that the request's own environment leads to. */
+struct fetch_options fetch_options_for(const struct request *request, enum prompting prompting);
 
-/* The same inputs, resolved here, with no secret fetched. NULL after a message. */
+/*
+ * Resolves the invocation's --session, --cwd and INPUTS, and fetches nothing. It dies on failure.
+ */
 struct result *query_resolve(const struct invocation *invocation);
 
-/* The same, but an error in the config is reported and gives NULL too. */
+/* The same, but it gives NULL after a message, for a caller that must still answer a client. */
+struct result *query_try_resolve(const struct invocation *invocation, const struct state *state);
+
+/* The same as query_resolve(), but it dies of an error in the config too. */
 struct result *query_resolve_readable(const struct invocation *invocation);
 
-/* NULL after a message. */
-json_t *query_explanation(struct query *query);
+/* The same as query_resolve(), with the secrets that the view shows. */
+struct result *query_for_view(const struct invocation *invocation, const struct view *view);
 
-struct wanted_server {
-    const char *name;
-    const struct client *client; /* NULL for none */
-    bool starts_daemon;          /* if a manager must be asked, so that other starts need not */
-    bool falls_back_to_own_variables; /* if its session lacks one that this process has */
-};
+/* Prints the problems on stderr, with the notes for `client` if given. False if one is an error. */
+bool report_problems(const struct findings *findings, const char *client);
 
-/* The records for `exec` and `run`. False after a message. */
-bool query_server_start(const struct invocation *invocation, const struct wanted_server *wanted,
-                        struct server_start *start);
-bool query_run_start(struct query *query, const struct view *view, struct run_start *start);
+/* Prints these servers by their file, each group with its cure. It prints nothing for none. */
+void print_outside(const struct result *result, const outside_list *outside);
 
-/* An explanation too, but cheaper: of the clients' notes it need only have those made so far. */
-json_t *query_problems(struct query *query);
-
-/* A failure's reason is in the explanation. */
-int query_view(struct query *query, const struct view *view, struct text *content);
-
-/* Prints an explanation's problems on stderr, and returns whether the configs can be read. */
-bool report_problems(const json_t *explanation, const char *client);
+/* Prints the settings that a review of this entry lets into the profile, but for the replaced. */
+void tell_inherited_settings(const struct result *result, const struct entry *entry,
+                             const struct table *replaced);
 
 string_list server_names(const struct result *result);
 
-/* NULL after a message with a "did you mean". */
+/* Finds a server by its name. If there is none, it dies with a "did you mean". */
 const struct server *server_named(const struct result *result, const char *name);

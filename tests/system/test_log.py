@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import time
@@ -69,14 +68,16 @@ def test_a_refusal_is_recorded(home, words):
     assert logged(home, "event", "server", "secrets") == [("refused", words[-1], [])]
 
 
-def test_a_header_helper_is_recorded_and_so_is_its_refusal(home):
-    helper = launch_entry(home, "remote")["headersHelper"]
-    home.execute("sh", "-c", helper)
-    home.execute("sh", "-c", re.sub(r"--headers=\w+", "--headers=0", helper), status=1)
-    assert logged(home, "event", "secrets", words=["--server", "remote"]) == [
-        ("headers", ["REMOTE"]),
-        ("refused", []),
-    ]
+def test_a_refusal_has_its_cause_and_cure_but_no_word_of_a_manager(world):
+    failing = {"command": ["sh", "-c", "echo unmasked-words >&2; false"]}
+    entries = {name: {"command": "c", "args": [f"${{{name}_KEY}}"]} for name in "AB"}
+    own = {"mcp_servers": entries, "secrets": {"B_KEY": failing}}
+    world.write("home/.config/mcpconf/mcpconf.yaml", own)
+    told = [world.mcpconf("exec", name, status=1).stderr for name in "AB"]
+    unset, failed = [record["reason"] for record in world.access_log()]
+    assert "run: mcpconf secret set A_KEY" in unset and unset in told[0]
+    assert "unmasked" in told[1] and "unmasked" not in failed and "secret refresh B_KEY" in failed
+    assert f"\n  {unset}\n" in world.mcpconf("log").stdout
 
 
 def test_render_lists_the_secrets_that_its_file_holds(home):
@@ -170,7 +171,8 @@ def test_users_text_stays_text(home):
     name = 'x"\n{\x1b]0;t\x07\u202e'
     home.mcpconf("exec", name, cwd=folder, status=1)
     assert logged(home, "server") == [(name,)]
-    for words, lines in [(["--json"], 1), ([], 2)]:
+    # The table has a heading, the row, and the refusal's reason.
+    for words, lines in [(["--json"], 1), ([], 3)]:
         printed = home.mcpconf("log", *words).stdout
         assert printed.count("\n") == lines
         assert printed.replace("\n", "").isprintable()

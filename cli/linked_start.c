@@ -1,65 +1,63 @@
 #include "cli/linked_start.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/places.h"
+#include "core/base/path.h"
+#include "core/base/spelling.h"
 #include "core/config/profile.h"
-#include "core/config/workspace.h"
+#include "core/start/access.h"
+#include "core/state/link_environment.h"
 
-/* Enough for a client that is a script, which starts a binary, which starts a shell. */
+/* This reaches a client that is a script, which starts a binary, which starts a shell. */
 enum { MOST_ANCESTORS = 5 };
 
-/* An entry passes a variable on as "$NAME", which the client makes empty if it is unset. */
-static struct environment without_empty_variables(const struct environment *environment)
-{
-    struct environment kept = {0};
-    const struct table *all = &environment->values;
-    for (void *at = table_first(all); at; at = table_next(all, at))
-        if (*(const char *)table_value(at))
-            table_put(&kept.values, table_key(at), table_value(at));
-    return kept;
-}
-
-/* Some clients hide MCPCONF_SESSION from their servers, but a run's session is named after it. */
-static const char *session_of_ancestor(const struct state *state)
+/*
+ * Some clients hide two variables from their servers, and this finds them again. MCPCONF_SESSION is
+ * that of a run, which is named after an ancestor. A folder rule may depend on the links in PWD.
+ */
+static void recover_variables(struct environment *environment, const struct state *state)
 {
     struct process_family family = {.parent = getppid()};
     for (int steps = 0; steps < MOST_ANCESTORS && family.parent > 1; steps++) {
+        const bool has_session = environment_setting(environment, "MCPCONF_SESSION");
+        const bool has_pwd = environment_setting(environment, "PWD");
         struct process_id ancestor;
-        if (process_identify(family.parent, &ancestor) < 0)
-            break;
-        const char *id = session_id_for("run", ancestor);
-        if (session_exists(state, id))
-            return id;
+        if ((has_session && has_pwd) || process_identify(family.parent, &ancestor) < 0)
+            return;
+        if (!has_session && session_exists(state, session_id_for("run", ancestor)))
+            environment_set(environment, "MCPCONF_SESSION", session_id_for("run", ancestor));
+        struct environment theirs = {0};
+        if (!has_pwd && process_environment(ancestor.pid, &theirs) == 0 &&
+            environment_setting(&theirs, "PWD"))
+            environment_set(environment, "PWD", environment_setting(&theirs, "PWD"));
         if (process_family(ancestor.pid, &family) < 0)
-            break;
+            return;
     }
-    return NULL;
 }
 
 /* A client that was started somewhere else inside a run is not that run's client. */
 static bool is_for_this_client(const struct session *session, const char *directory)
 {
     const char *owners = session->settings.value[SETTING_CWD];
-    if (!session->owner.pid || session->follows_client ||
-        (owners && is_same_folder(owners, directory)))
-        return true;
-    return session->client && process_directory(session->holder.pid, &owners) == 0 &&
-           is_same_folder(owners, directory);
+    return !session->owner.pid || session->follows_client ||
+           (owners && is_same_folder(owners, directory)) ||
+           (session->client && process_directory(session->holder.pid, &owners) == 0 &&
+            is_same_folder(owners, directory));
 }
 
-/* A session that has ended counts for nothing: an editor outlives the terminal that started it. */
-static void take_outer_session(struct invocation *invocation)
+/*
+ * Joins the session that the client runs in, or takes its settings if it is another folder's. One
+ * that has ended counts for nothing, since an editor outlives the terminal that started it.
+ */
+static void take_outer_session(struct invocation *invocation, const struct state *state)
 {
     struct environment *environment = &invocation->process.environment;
     const char *id = environment_setting(environment, "MCPCONF_SESSION");
     environment_set(environment, "MCPCONF_SESSION", "");
-    struct state state;
     struct session session;
-    if (state_open(state_folder(invocation), &state) < 0)
-        return;
-    id = id ? id : session_of_ancestor(&state);
-    if (!id || session_load(&state, id, &session) < 0)
+    if (!id || session_load(state, id, &session) < 0)
         return;
     const struct settings inherited = settings_inheritance(&session.settings);
     if (is_for_this_client(&session, invocation->process.directory))
@@ -68,60 +66,144 @@ static void take_outer_session(struct invocation *invocation)
         settings_fall_back(&invocation->settings, &inherited);
 }
 
-static bool lacks_folder(const struct invocation *invocation)
-{
-    const struct request request = {.settings = invocation->settings,
-                                    .process = invocation->process};
-    const struct workspace workspace = workspace_choose(&request);
-    return !invocation->session && workspace.step == WORKSPACE_FROM_PROCESS &&
-           (strcmp(workspace.path, "/") == 0 ||
-            is_same_folder(workspace.path, environment_home(&request.process.environment)));
-}
-
-struct linked_start linked_start_locate(const struct invocation *invocation)
-{
-    struct linked_start start = {*invocation, invocation->settings.value[SETTING_PROFILE]};
-    struct invocation *found = &start.invocation;
-    found->settings.value[SETTING_PROFILE] = NULL;
-    found->given[SETTING_PROFILE] = false;
-    struct environment *environment = &found->process.environment;
-    *environment = without_empty_variables(environment);
-    environment_extend_path(environment, environment_setting(environment, "MCPCONF_PATH"));
-    if (!found->session)
-        take_outer_session(found);
-    start.lacks_folder = lacks_folder(found);
-    return start;
-}
-
-struct invocation linked_start_in(const struct linked_start *start, const char *root)
-{
-    struct invocation invocation = start->invocation;
-    const struct environment *environment = &invocation.process.environment;
-    struct settings *settings = &invocation.settings;
-    settings->value[SETTING_CWD] = root ? root : environment_home(environment);
-    if (!root && !settings->value[SETTING_PROFILE] &&
-        !environment_setting(environment, "MCPCONF_PROFILE"))
-        settings->value[SETTING_PROFILE] = start->fallback_profile;
-    return invocation;
-}
-
-static const char *profile_in(const struct linked_start *start, const char *root)
+static struct profile profile_in(const struct linked_start *start, const char *folder)
 {
     const struct request request = {.settings = start->invocation.settings,
                                     .process = start->invocation.process};
-    const char *name =
-        profile_choose(&request, root, &(struct files){0}, &(struct findings){0}).name;
-    return name ? name : "unknown";
+    return profile_choose(&request, folder, &(struct files){0}, &(struct findings){0});
 }
 
-const char *linked_start_clash(const struct linked_start *start, const string_list *roots)
+/* The server inherits this process's own variables, so the kept values go there too. */
+static void take_link_environment(struct process_env *process, const char *client)
 {
-    for (size_t i = 1; i < roots->count; i++) {
-        const char *first = profile_in(start, roots->items[0]);
-        const char *other = profile_in(start, roots->items[i]);
-        if (strcmp(first, other) != 0)
+    const char *config_home = profile_home_folder(process, &(struct files){0});
+    const struct table given = process->environment.values;
+    process->environment = link_environment_apply(&process->environment, config_home, client);
+    const struct table *all = &process->environment.values;
+    for (void *at = table_first(&given); at; at = table_next(&given, at))
+        if (*(const char *)table_value(at) && !table_get(all, table_key(at)))
+            unsetenv(table_key(at).data);
+    for (void *at = table_first(all); at; at = table_next(all, at))
+        if (table_value(at) != table_get(&given, table_key(at)))
+            setenv(table_key(at).data, table_value(at), 1);
+}
+
+/* Desktop apps start their servers in these two, whichever folder is open. */
+static bool is_home_or_root(const char *directory, const struct environment *environment)
+{
+    return strcmp(directory, "/") == 0 || is_same_folder(directory, environment_home(environment));
+}
+
+static string_list folders_in_variable(const struct environment *environment, const char *name)
+{
+    string_list folders = {0};
+    const char *rest = name ? environment_setting(environment, name) : NULL;
+    /* A comma may also be part of a path, but then no slash follows it. */
+    while (rest && path_is_absolute(rest)) {
+        const char *end = strstr(rest, ",/");
+        string_list_add(&folders, end ? text_string(text_between(rest, end)) : rest);
+        rest = end ? end + 1 : NULL;
+    }
+    return folders;
+}
+
+/* Whether the program serves many folders, so that its own directory says nothing. */
+static bool is_service(const struct calling_program *program)
+{
+    FOR_EACH(word, &program->argv)
+        if (program->client &&
+            patterns_match(program->client->starter.service_words, text_of(*word)))
+            return true;
+    return false;
+}
+
+/* Decides whether our directory is the client's folder, and if not, how else to learn that. */
+static void locate_folder(struct linked_start *start, const struct client *client)
+{
+    const struct process_env *here = &start->invocation.process;
+    const struct calling_program program = program_of_process(getppid());
+    const bool serves_many = is_service(&program);
+    enum folder_sign sign = client->starter.folder_sign;
+    if (program.client && program.client->starter.folder_sign == BY_OWN_DIRECTORY)
+        sign = BY_OWN_DIRECTORY;
+    else if (!serves_many &&
+             patterns_match(client->starter.terminal_programs, text_of(program.name)))
+        sign = BY_DIRECTORY;
+    const bool is_nowhere = is_home_or_root(here->directory, &here->environment);
+    start->starter = sign == BY_OWN_DIRECTORY && program.client ? program.client : client;
+    if (sign == BY_DIRECTORY && !is_nowhere)
+        return;
+    /* With one account everywhere, a guess at the folder can do no harm. */
+    const struct profile anywhere = profile_in(start, NULL);
+    const bool accounts_vary = anywhere.varies_by_folder;
+    if (!is_nowhere && !accounts_vary && !start->fallback_profile)
+        return;
+
+    const char *theirs = NULL;
+    if (sign == BY_ROOTS)
+        start->folders = folders_in_variable(&here->environment, client->starter.folders_variable);
+    else if (sign != HAS_NO_FOLDER && accounts_vary && !serves_many &&
+             process_directory(program.pid, &theirs) == 0 &&
+             !is_home_or_root(theirs, &here->environment))
+        string_list_add(&start->folders, theirs);
+    start->needs_roots = start->folders.count == 0;
+    start->only_profile = accounts_vary || start->fallback_profile ? NULL : anywhere.folder;
+    start->fallback_folder =
+        sign == BY_ROOTS && !is_nowhere ? here->directory : environment_home(&here->environment);
+    start->may_be_anywhere = accounts_vary && sign != HAS_NO_FOLDER &&
+                             (sign == BY_ROOTS || serves_many || strcmp(here->directory, "/") == 0);
+}
+
+struct linked_start linked_start_locate(const struct invocation *invocation,
+                                        const struct client *client)
+{
+    struct linked_start start = {*invocation, .starter = client};
+    struct invocation *found = &start.invocation;
+    struct environment *environment = &found->process.environment;
+    if (client)
+        take_link_environment(&found->process, client->name);
+    start.state = require_state(found);
+    /* A launch file's entry names its session or its folder. */
+    const bool is_told = found->session || found->settings.value[SETTING_CWD];
+    if (client && is_told)
+        environment_set(environment, "MCPCONF_SESSION", "");
+    if (!client || is_told)
+        return start;
+    start.fallback_profile = found->settings.value[SETTING_PROFILE];
+    found->settings.value[SETTING_PROFILE] = NULL;
+    found->given[SETTING_PROFILE] = false;
+    recover_variables(environment, start.state);
+    take_outer_session(found, start.state);
+    const struct request request = {.process = found->process};
+    if (!found->session && workspace_choose(&request).step == WORKSPACE_FROM_PROCESS)
+        locate_folder(&start, client);
+    return start;
+}
+
+struct invocation linked_start_in(const struct linked_start *start, const string_list *folders)
+{
+    struct invocation invocation = start->invocation;
+    struct settings *settings = &invocation.settings;
+    if (folders->count > 0 || start->needs_roots)
+        settings->value[SETTING_CWD] =
+            folders->count > 0 ? folders->items[0] : start->fallback_folder;
+    if (folders->count > 0 || !start->needs_roots || settings->value[SETTING_PROFILE] ||
+        environment_setting(&invocation.process.environment, "MCPCONF_PROFILE"))
+        return invocation;
+    settings->value[SETTING_PROFILE] = start->fallback_profile;
+    settings->folder_is_unknown = start->may_be_anywhere && !start->fallback_profile;
+    return invocation;
+}
+
+const char *linked_start_clash(const struct linked_start *start, const string_list *folders)
+{
+    for (size_t i = 1; i < folders->count; i++) {
+        const char *first = profile_in(start, folders->items[0]).name;
+        const char *other = profile_in(start, folders->items[i]).name;
+        if (!first || !other || strcmp(first, other) != 0)
             return format("the client's folders have different profiles: %s has %s, and %s has %s",
-                          roots->items[0], first, roots->items[i], other);
+                          folders->items[0], first ? first : "none", folders->items[i],
+                          other ? other : "none");
     }
     return NULL;
 }

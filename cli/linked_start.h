@@ -1,21 +1,31 @@
 /*
- * Where `exec --for` stands. An entry in a client's own file names no folder and no session, so
- * both are found anew at each start.
+ * Finds the folder and the session of `exec --for`. An entry in a client's own file names neither,
+ * so both are found anew at each start.
  */
 #pragma once
 
 #include "cli/options.h"
+#include "core/clients/client.h"
 
 struct linked_start {
     struct invocation invocation; /* with the session, or else the settings, that it has found */
-    const char *fallback_profile; /* its --profile */
-    bool lacks_folder; /* It was started in the home folder or in /, as desktop apps do. */
+    const struct state *state;
+    const struct client *starter; /* It may be another than --for names, as mcporter is. */
+    string_list folders;          /* that the client has named in a variable */
+    bool needs_roots;             /* Only the client's roots can tell its folder. */
+    /* These count if the client names no root. */
+    const char *fallback_profile; /* --profile */
+    const char *fallback_folder;
+    bool may_be_anywhere;     /* The client may then work in a folder with any other profile. */
+    const char *only_profile; /* the profile's folder, if every workspace has the same one */
 };
 
-struct linked_start linked_start_locate(const struct invocation *invocation);
+/* With no client, the invocation stays as it is. This dies if there is no usable state folder. */
+struct linked_start linked_start_locate(const struct invocation *invocation,
+                                        const struct client *client);
 
-/* For one that lacks a folder: in one of the client's roots, or with NULL in the home folder. */
-struct invocation linked_start_in(const struct linked_start *start, const char *root);
+/* The invocation for the first of the client's folders. The list is empty if it names none. */
+struct invocation linked_start_in(const struct linked_start *start, const string_list *folders);
 
-/* Returns a sentence if these roots have different profiles, and else NULL. */
-const char *linked_start_clash(const struct linked_start *start, const string_list *roots);
+/* Returns a sentence if these folders have different profiles, and else NULL. */
+const char *linked_start_clash(const struct linked_start *start, const string_list *folders);

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from bridging import STATELESS, Client
-from world import PROGRAM, REPOSITORY, mounts, servers
+from world import PROGRAM, REPOSITORY, command_of, mounts, servers
 
 RECORDER = REPOSITORY / "tests/clients/recorder.py"
 SHOW = {"command": "sh", "args": ["-c", 'echo "$T $PWD"'], "env": {"T": "${TOKEN}"}}
@@ -19,7 +19,7 @@ def configure(world):
     world.folder("home/work/api")
 
     def write(entry, **more):
-        rules = {"~/work": {"profile": "work"}}
+        rules = {"~/work": {"profile": "work", "enable": ["s"]}}
         config = {"mcp_servers": {"s": entry}, "folders": rules, **more}
         world.write("home/.config/mcpconf/mcpconf.yaml", config)
 
@@ -36,12 +36,12 @@ def linked(world, client="codex", name="s", **options):
 
 
 def test_the_folder_chooses_the_profile_at_each_start(world, configure):
-    words = ["exec", "--for", "zed", "--profile", "default", "s"]
+    words = ["exec", "--for", "amp", "--profile", "default", "s"]
     api = world.home / "work/api"
     assert world.mcpconf(*words, cwd=api).stdout == f"work {api}\n"
     assert world.mcpconf(*words).stdout == f"personal {world.root}\n"
     records = world.access_log()
-    assert [(r["client"], r["profile"]) for r in records] == [("zed", "work"), ("zed", "default")]
+    assert [(r["client"], r["profile"]) for r in records] == [("amp", "work"), ("amp", "default")]
 
 
 @pytest.mark.parametrize("folder", ["/", "home"])
@@ -98,7 +98,7 @@ def test_an_unknown_client_is_wrong_usage(world, configure):
 
 
 def test_a_session_that_has_ended_is_no_obstacle(world, configure):
-    ran = world.mcpconf("exec", "--for", "vscode", "s", env={"MCPCONF_SESSION": "run-1-1"})
+    ran = world.mcpconf("exec", "--for", "claude", "s", env={"MCPCONF_SESSION": "run-1-1"})
     assert ran.stdout.startswith("personal")
 
 
@@ -141,7 +141,7 @@ def test_a_client_started_elsewhere_inside_a_run_gets_its_own_folders_profile(wo
 def test_the_entrys_path_finds_what_a_desktops_does_not(world, configure):
     configure({"command": "from-nvm"})
     nvm = world.write("nvm/from-nvm", "#!/bin/sh\necho found\n").parent
-    words, env = ["exec", "--for", "zed", "s"], {"PATH": "/usr/bin"}
+    words, env = ["exec", "--for", "claude", "s"], {"PATH": "/usr/bin"}
     assert world.mcpconf(*words, env={**env, "MCPCONF_PATH": nvm}).stdout == "found\n"
     said = world.mcpconf(*words, env=env, status=127).stderr
     assert "from-nvm" in said
@@ -159,8 +159,8 @@ def test_a_linked_editor_gets_the_sessions_path_and_its_own_variables(world, con
     world.program("from-nvm", 'echo "$1"')
     world.mount()
     entry = servers(world.session("a", cwd=world.root) / "launch/cursor.json")["s"]
-    desktop = ["env", "-i", "PATH=/usr/bin", "EDITORS=own"]
-    assert world.execute(*desktop, entry["command"], *entry["args"]).stdout == "own\n"
+    entry["env"].update(PATH="/usr/bin", EDITORS="own")
+    assert world.execute(*command_of(entry)).stdout == "own\n"
 
 
 def test_a_clients_file_as_a_source_does_not_hide_the_server(world, configure):
@@ -176,6 +176,7 @@ def test_a_second_name_may_call_exec_but_not_in_a_circle(world, configure):
 
     entries = {"s": SHOW, "w": calling("--profile", "work", "s"), "a": calling("b")}
     configure(SHOW, mcp_servers={**entries, "b": calling("a")})
+    world.mcpconf("enable", "s", "--profile", "work")
     assert world.mcpconf("exec", "w").stdout.startswith("work")
     assert "leads back to itself" in world.mcpconf("exec", "a", status=1).stderr
 

@@ -1,35 +1,30 @@
 /*
- * `exec` is called by hand, by a launch file (with --client), or by an entry in a client's own file
- * (with --for). stdin and stdout are the protocol, and the terminal is the client's: nothing here
- * may use them.
+ * `exec` is called by hand, or with --for by an entry in a client's own file or in a launch file.
+ * It becomes a local server, and stays between the client and a remote, filtered or lazy one.
+ * stdin and stdout are the protocol, and the terminal is the client's: nothing here may use them.
  */
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <sys/wait.h>
 
-#include "cli/bridging.h"
 #include "cli/commands/command_table.h"
 #include "cli/linked_start.h"
 #include "cli/logging.h"
+#include "cli/mounting.h"
 #include "cli/programs.h"
 #include "cli/query.h"
-#include "core/clients/exec_call.h"
-#include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"
-#include "core/clients/known_clients.h"
-#include "core/secrets/declaration.h"
+#include "core/clients/audience.h"
+#include "core/clients/exec_call.h"
+#include "core/relay/deferred.h"
 
-enum { DEEPEST_NESTING = 8 };
+enum { STATUS_SIGNALLED = 128, DEEPEST_NESTING = 8 };
 
 static struct {
-    const struct client *client;
-    bool is_linked;           /* --for was given */
-    bool is_from_launch_file; /* --with or --state was given */
-    bool client_filters;      /* The client's own entry has the tool filter. */
-    const char *state;        /* the folder that has the session of a run */
-    const char *headers_for;  /* the mark of the host that the client calls */
+    const struct client *client; /* --for */
 } options;
+
+/* Finding what to start. */
 
 static int record_directory(struct session *session, const void *directory)
 {
@@ -38,63 +33,40 @@ static int record_directory(struct session *session, const void *directory)
 }
 
 /* A client that picks a worktree starts its servers there, which is how we learn of it. */
-static void follow_client(const struct invocation *invocation)
+static void follow_client(const struct invocation *invocation, const struct state *state)
 {
-    struct state state;
+    const char *directory = invocation->process.directory;
     struct session session;
-    if (invocation->session && (options.is_from_launch_file || options.is_linked) &&
-        !options.headers_for && state_open(state_folder(invocation), &state) == 0 &&
-        session_load(&state, invocation->session, &session) == 0 && session.follows_client &&
-        !text_is(
-            text_of(session.settings.value[SETTING_CWD] ? session.settings.value[SETTING_CWD] : ""),
-            invocation->process.directory))
-        session_update(&state, invocation->session, record_directory,
-                       invocation->process.directory);
+    if (invocation->session && options.client &&
+        session_load(state, invocation->session, &session) == 0 && session.follows_client &&
+        !strings_equal(session.settings.value[SETTING_CWD], directory))
+        session_update(state, invocation->session, record_directory, directory);
 }
 
-static void tell_refusal(const char *name, const struct refusal *refusal)
+/*
+ * A named session has the mount's environment, which lacks the variables of an editor's own. So
+ * this resolves again with those that the server needs, if there are any.
+ */
+static struct result *with_own_variables(const struct invocation *invocation, struct result *result)
 {
-    const char *near = did_you_mean(name, &refusal->known_names);
-    complain("server \"%s\": %s%s", name, refusal->cause,
-             near[0] ? near : format("; %s", refusal->cure));
+    const struct server *server =
+        server_for_client(result, options.client, invocation->arguments.items[0]);
+    struct request *request = arena_copy(result->request, sizeof *request);
+    if (!server || !options.client || !request->session_id || request->has_own_environment)
+        return result;
+    bool has_added = false;
+    FOR_EACH(use, &server->uses) {
+        const char *value = environment_setting(&invocation->process.environment, use->name);
+        if (use->is_missing && value &&
+            !environment_setting(&request->process.environment, use->name)) {
+            environment_set(&request->process.environment, use->name, value);
+            has_added = true;
+        }
+    }
+    return has_added ? resolve_request(request, result->files) : result;
 }
 
-static struct server_start refused(const char *cause, const char *cure)
-{
-    return (struct server_start){START_REFUSED, .refusal = {cause, cure}};
-}
-
-static enum access_event event_of(const struct server_start *start)
-{
-    if (!options.headers_for)
-        return start->refusal.cause || start->kind == START_REFUSED ? ACCESS_REFUSED : ACCESS_START;
-    const bool is_same_host =
-        start->kind == START_REMOTE && strcmp(start->remote.host_mark, options.headers_for) == 0;
-    return is_same_host ? ACCESS_HEADERS : ACCESS_REFUSED;
-}
-
-static enum exit_status print_headers(const struct server_start *start)
-{
-    if (event_of(start) != ACCESS_HEADERS)
-        return complain("server \"%s\" has moved since the client started, and its old host gets "
-                        "no secret; restart the client",
-                        start->name);
-    puts(json_line(start->remote.headers));
-    return STATUS_OK;
-}
-
-/* A launch file's server starts all the same, since `run` has warned of the secret. */
-static void refuse_if_secret_is_unset(struct server_start *start)
-{
-    if (!options.is_linked || !start->unset_secret)
-        return;
-    start->kind = START_REFUSED;
-    start->refusal = (struct refusal){
-        format("the profile %s has no secret %s", start->profile, start->unset_secret),
-        format("run: %s", secret_set_in_profile(start->unset_secret, start->profile))};
-}
-
-/* A server may be a call of `exec`, as a second name with another profile. */
+/* A server may itself call `exec`, to serve another one with another profile, and so may loop. */
 static void refuse_if_circular(struct server_start *start)
 {
     if (!exec_call_of(&start->local.argv, &(struct exec_call){0}))
@@ -102,143 +74,154 @@ static void refuse_if_circular(struct server_start *start)
     const char *counted = getenv("MCPCONF_EXEC_DEPTH");
     const long depth = counted ? strtol(counted, NULL, 10) + 1 : 1;
     environment_set(&start->local.env, "MCPCONF_EXEC_DEPTH", format("%ld", depth));
-    if (depth <= DEEPEST_NESTING)
-        return;
-    start->kind = START_REFUSED;
-    start->refusal =
-        (struct refusal){"its command leads back to itself", "give it the server's own command"};
+    if (depth > DEEPEST_NESTING)
+        start_refuse(start, "its command leads back to itself", "give it the server's own command");
 }
 
-static void log_start(const struct invocation *invocation, const struct server_start *start)
+static void refuse_if_overruled(struct server_start *start, const struct client *client)
 {
-    log_exec(invocation, event_of(start),
-             start->name ? start->name : invocation->arguments.items[0], start,
-             options.client ? options.client->name : NULL);
+    const char *name = variable_of_repository(start->result, client, start->server);
+    if (name)
+        start_refuse(
+            start,
+            format("this repository's file for %s gives it another %s than the profile does",
+                   client->name, name),
+            format("run `mcpconf trust`, or: mcpconf set %s %s=VALUE --here",
+                   path_quoted(start->name), path_quoted(name)));
 }
 
-/* It logs the outcome, and has told any refusal on stderr. */
-static struct server_start find_start(const struct invocation *invocation)
+static struct server_start resolve_start(const struct invocation *invocation, struct result *result,
+                                         bool may_sleep)
+{
+    const struct client *client = options.client;
+    const struct server *server = server_for_client(result, client, invocation->arguments.items[0]);
+    const char *identity = server_lazy_identity(result, server, client);
+    if (identity && may_sleep) {
+        struct server_start start = start_of_server(result, server, client);
+        start.lazy_identity = identity;
+        start.sleeps = start_is_possible(&start);
+        if (start.sleeps)
+            return start;
+    }
+    if (server && server->unfetched.count > 0 && client_gets(client, server->entry)) {
+        /* A client starts all its servers at once, and with the daemon they ask a manager once. */
+        if (client)
+            automount_quietly(invocation, result->request->state);
+        const struct fetch_options fetching = fetch_options_for(result->request, NEVER_PROMPTS);
+        server = server_fetch_secrets(result, server, &fetching);
+    }
+    struct server_start start = start_of_server(result, server, client);
+    start.lazy_identity = identity;
+    refuse_if_circular(&start);
+    if (client && start.kind == START_LOCAL)
+        refuse_if_overruled(&start, client);
+    start_run_header_helper(&start);
+    return start;
+}
+
+/* Unless the server sleeps, this logs the outcome, and tells any refusal on stderr. */
+static struct server_start find_start(const struct linked_start *linked, const string_list *roots,
+                                      bool may_sleep)
+{
+    const string_list *folders = linked->needs_roots ? roots : &linked->folders;
+    const struct invocation invocation = linked_start_in(linked, folders);
+    const char *name = invocation.arguments.items[0];
+    const char *clash = linked_start_clash(linked, folders);
+    follow_client(&invocation, linked->state);
+    struct result *result = clash ? NULL : query_try_resolve(&invocation, linked->state);
+    struct server_start start = {.workspace = clash ? folders->items[0] : NULL};
+    if (result)
+        start = resolve_start(&invocation, with_own_variables(&invocation, result), may_sleep);
+    else if (clash)
+        start_refuse(&start, clash, "open those folders in separate windows");
+    else
+        start_refuse(&start, "it cannot be resolved", "`mcpconf explain` says why");
+    if (start.sleeps)
+        return start;
+    log_start(&invocation, name, &start, linked->starter);
+    const char *near = did_you_mean(name, &start.refusal.known_names);
+    if (start.refusal.cause && (result || clash))
+        complain("server \"%s\": %s%s", name, start.refusal.cause,
+                 near[0] ? near : format("; %s", start.refusal.cure));
+    FOR_EACH(warning, &start.warnings)
+        complain_line(*warning);
+    return start;
+}
+
+/* Serving it. */
+
+static void warn(const char *sentence)
+{
+    complain_line(sentence);
+}
+
+/* `ending` is a negative errno, the signal that has stopped the bridge, or 0. */
+static enum exit_status status_of_bridge(const char *name, int ending, int wait_status)
+{
+    if (ending < 0)
+        die("server \"%s\": the bridge cannot go on: %s", name, strerror(-ending));
+    const int signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : wait_status ? 0 : ending;
+    return (enum exit_status)(signal ? STATUS_SIGNALLED + signal : WEXITSTATUS(wait_status));
+}
+
+static enum exit_status serve(const struct server_start *start, const char *name)
+{
+    /* A linked entry is there in every folder, and its client should show no failure for that. */
+    die_unless(!start->refusal.cause || (start->kind != START_REFUSED && options.client));
+    if (start->kind == START_LOCAL && !tool_filter_is_set(&start->filter))
+        return become_server(start);
+    struct upstream *upstream = NULL;
+    struct fault fault = {0};
+    if (start->kind == START_LOCAL) {
+        die_unless(enter_server_folder(start));
+        const int error = local_open(start, false, &upstream, &fault);
+        if (error < 0)
+            return cannot_run_server(start, error);
+    }
+    /* The limit is set after a local server has started, which would otherwise inherit it. */
+    limit_core_size_to_zero();
+    upstream = upstream ? upstream : upstream_open(start, false, &fault);
+    name = start->refusal.cause ? name : start->name;
+    if (!upstream)
+        die("server \"%s\": %s; %s", name, fault.cause, fault.cure);
+    const int ending = bridge_run(upstream, name, warn);
+    return status_of_bridge(name, ending, upstream->wait_status);
+}
+
+/* It resolves anew for each start, so a server that wakes gets the secrets as they are then. */
+static struct server_start find_for_roots(const string_list *roots, bool may_sleep, void *linked)
+{
+    return find_start(linked, roots, may_sleep);
+}
+
+static enum exit_status command_exec(const struct invocation *invocation)
 {
     const char *name = invocation->arguments.items[0];
-    const struct wanted_server wanted = {name, options.client, .starts_daemon = options.is_linked,
-                                         .falls_back_to_own_variables =
-                                             options.is_from_launch_file};
-    follow_client(invocation);
-    struct server_start start = refused("it cannot be resolved", "`mcpconf explain` says why");
-    const bool is_answered = query_server_start(invocation, &wanted, &start);
-    refuse_if_secret_is_unset(&start);
-    refuse_if_circular(&start);
-    log_start(invocation, &start);
-    if (is_answered && start.refusal.cause)
-        tell_refusal(name, &start.refusal);
-    FOR_EACH(warning, &start.warnings)
-        complain("%s", *warning);
-    if (options.client_filters)
-        start.filter = (struct tool_filter){0};
-    return start;
-}
-
-static enum exit_status serve(const struct invocation *invocation)
-{
-    const struct server_start start = find_start(invocation);
-    /* A linked entry is there in every folder, and its client should show no failure for that. */
-    if (options.is_linked && (start.kind == START_UNKNOWN || start.kind == START_DISABLED))
-        return run_empty_server(invocation->arguments.items[0]);
-    if (start.refusal.cause)
-        return STATUS_FAILED;
-    if (options.headers_for)
-        return print_headers(&start);
-    return needs_bridge(&start) ? run_bridge(&start) : become_server(&start);
-}
-
-static struct server_start find_for_roots(const string_list *roots, void *linked)
-{
-    const struct invocation in_first =
-        linked_start_in(linked, roots->count ? roots->items[0] : NULL);
-    const char *clash = linked_start_clash(linked, roots);
-    if (!clash)
-        return find_start(&in_first);
-    struct server_start start = refused(clash, "open those folders in separate windows");
-    start.workspace = roots->items[0];
-    log_start(&in_first, &start);
-    return start;
-}
-
-static enum exit_status serve_linked(const struct invocation *invocation)
-{
-    struct linked_start linked = linked_start_locate(invocation);
-    return linked.lacks_folder
-               ? run_for_roots(invocation->arguments.items[0], find_for_roots, &linked)
-               : serve(&linked.invocation);
-}
-
-/* A client may strip the variables that lead to the mount, but the run's holder has them. */
-static void take_runs_variables(struct invocation *invocation)
-{
-    struct environment *own = &invocation->process.environment;
-    environment_set(own, "XDG_STATE_HOME", path_parent(options.state));
-    struct state state;
-    struct session session;
-    struct environment runs;
-    if (!invocation->session || state_open(options.state, &state) < 0 ||
-        session_load(&state, invocation->session, &session) < 0 ||
-        (process_environment(session.holder.pid, &runs) < 0 &&
-         process_environment(session.owner.pid, &runs) < 0))
-        return;
-    for (const char *const *name = NAMES("HOME", "MCPCONF_MOUNT", "XDG_RUNTIME_DIR"); *name;
-         name++) {
-        const char *value = environment_setting(&runs, *name);
-        environment_set(own, *name, value ? value : "");
+    struct linked_start linked = linked_start_locate(invocation, options.client);
+    struct deferral deferral = {find_for_roots, &linked, linked.state,
+                                .only_profile = linked.only_profile};
+    struct server_start start;
+    if (linked.needs_roots) {
+        deferral.entry = format("%s for %s", name, options.client->name);
+    } else {
+        start = find_start(&linked, NULL, true);
+        if (!start.sleeps)
+            return serve(&start, name);
+        deferral.sleeper = &start;
     }
-}
-
-static enum exit_status command_exec(const struct invocation *given)
-{
-    struct invocation invocation = *given;
-    options.is_from_launch_file |= options.state != NULL;
-    if (options.state)
-        take_runs_variables(&invocation);
-    return options.is_linked ? serve_linked(&invocation) : serve(&invocation);
-}
-
-static bool take_client(struct invocation *invocation, const char *name)
-{
-    (void)invocation;
-    options.client = client_argument(name);
-    return options.client != NULL;
-}
-
-static bool take_for(struct invocation *invocation, const char *name)
-{
-    options.is_linked = true;
-    return take_client(invocation, name);
-}
-
-/* --with NAME=VALUE is for our own use: the server's environment stays as it is. */
-static bool take_variable(struct invocation *invocation, const char *assignment)
-{
-    struct text value = text_of(assignment);
-    const struct text name = text_take_until(&value, '=');
-    table_put(&invocation->process.environment.values, name, text_string(value));
-    options.is_from_launch_file = true;
-    return true;
+    int wait_status;
+    const int ending = deferred_run(&deferral, name, warn, &wait_status);
+    return status_of_bridge(name, ending, wait_status);
 }
 
 static const struct flag flags[] = {
     QUERY_FLAGS,
-    {"for", .take = take_for, .complete = complete_any_client},
-    {"client", .take = take_client, .is_hidden = true},
-    {"client-filters", .on = &options.client_filters, .is_hidden = true},
-    {"state", .value = &options.state, .is_hidden = true},
-    {"with", .take = take_variable, .is_hidden = true},
-    {"headers", .value = &options.headers_for, .is_hidden = true},
+    {"for", .client = &options.client, .complete = complete_any_client},
     {0},
 };
 
 const struct command exec_command = {
     .name = "exec",
-    .synopsis = "[--for CLIENT] [--session ID] [--cwd DIR] [INPUTS] SERVER",
-    .summary = "serve one server on stdin and stdout, with its secrets as they are now",
     .run = command_exec,
     .flags = flags,
     .fewest_arguments = 1,

@@ -131,12 +131,16 @@ def test_the_command_meets_no_strange_child_descriptor_or_limit(mounted):
 def test_ctrl_c_ctrl_z_and_window_size(mounted):
     script = mounted.write(
         "child.py",
-        "import os, signal, time\n"
-        "say = lambda text: os.write(1, text.encode() + b'\\n')\n"
-        "signal.signal(signal.SIGWINCH, lambda *_: say('size %d %d' % os.get_terminal_size()))\n"
-        "signal.signal(signal.SIGCONT, lambda *_: say('continued'))\n"
-        "signal.signal(signal.SIGINT, signal.SIG_DFL)\n"
-        "say('started'); time.sleep(60)\n",
+        "import os\n"
+        "from signal import *\n"
+        "signal(SIGINT, SIG_DFL)\n"
+        "pthread_sigmask(SIG_BLOCK, [SIGWINCH, SIGCONT])\n"
+        "print('started', flush=True)\n"
+        "sigwait([SIGWINCH])\n"
+        "print('size %d %d' % os.get_terminal_size(), flush=True)\n"
+        "sigwait([SIGCONT])\n"
+        "print('continued', flush=True)\n"
+        "pause()\n",
     )
     shell = Terminal(mounted, "bash", "--norc", env={"PS1": Terminal.PROMPT})
     shell.expect(shell.PROMPT)

@@ -1,116 +1,88 @@
 #include "cli/run/own_entries.h"
 
 #include "cli/places.h"
-#include "core/clients/exec_call.h"
-#include "core/base/json.h"
 #include "core/base/path.h"
+#include "core/clients/exec_call.h"
 #include "core/clients/known_clients.h"
-#include "core/link/found.h"
 #include "core/parse/document.h"
 #include "core/resolve/layers.h"
-
-static entry_list entries_in(struct launch *launch, const char *path, struct text content)
-{
-    struct source *source = arena_copy(&(struct source){path}, sizeof *source);
-    return document_parse(path, content, &source->root, &(struct fault){0}) == 0
-               ? entries_of_source(source, launch->workspace, &launch->files)
-               : (entry_list){0};
-}
 
 /* A client's file can be megabytes of other things, and then it is not worth parsing. */
 static bool may_have_ours(const struct launch *launch, struct text content)
 {
-    const char *name;
-    json_t *facts;
-    json_object_foreach(launch->facts, name, facts) {
-        const char *url = json_member_string(json_object_get(facts, "plain"), "url");
-        if (url && text_contains(content, url))
+    for (void *at = table_first(&launch->written); at; at = table_next(&launch->written, at)) {
+        const struct written_server *server = table_value(at);
+        if (server->url && text_contains(content, json_string_value(server->url)))
             return true;
     }
     return text_contains(content, "mcpconf");
 }
 
-static entry_list users_entries(struct launch *launch, const struct process_env *process)
+static void add_entries(entry_list *all, const struct launch *launch, const char *path,
+                        bool is_users)
 {
-    entry_list all = {0};
-    const found_list found = found_locate_for(launch->client, process, &launch->files);
-    FOR_EACH(place, &found) {
-        struct file file;
-        if (place->is_backup || place->place->is_beyond_shims ||
-            files_read(&launch->files, place->path, &file) < 0 ||
-            !may_have_ours(launch, file.content))
-            continue;
-        const entry_list entries = entries_in(launch, place->path, file.content);
-        FOR_EACH(entry, &entries)
-            *VECTOR_ADD(&all) = *entry;
-    }
-    return all;
+    struct source *source = arena_copy(&(struct source){path}, sizeof *source);
+    struct files files = {0};
+    struct file file;
+    if (files_read(&files, path, &file) < 0 || (is_users && !may_have_ours(launch, file.content)) ||
+        document_parse(path, file.content, &source->root, &(struct fault){0}) < 0)
+        return;
+    const entry_list entries = entries_of_source(source, launch->workspace, &files);
+    FOR_EACH(entry, &entries)
+        *VECTOR_ADD(all) = *entry;
 }
 
-/* The client would put such an entry in the place of the user's, so its launcher must see ours. */
-static struct table names_in_repository(struct launch *launch)
+/*
+ * The names of a repository's servers. A client puts such an entry in the place of the user's own,
+ * so the launcher must still see our server of that name.
+ */
+static struct table names_in_repository(const struct launch *launch)
 {
-    struct table names = {0};
     const string_list folders = launch_folders_upward(launch, UP_TO_GIT_ROOT);
     const string_list paths = client_project_files();
-    const char *home = environment_home(launch->environment);
-    FOR_EACH(folder, &folders) {
-        if (is_same_folder(*folder, home))
-            continue;
-        FOR_EACH(name, &paths) {
-            const char *path = path_join(*folder, *name);
-            struct file file;
-            if (files_read(&launch->files, path, &file) < 0)
-                continue;
-            const entry_list entries = entries_in(launch, path, file.content);
-            FOR_EACH(entry, &entries)
-                table_put(&names, (*entry)->name, *entry);
-        }
-    }
+    entry_list entries = {0};
+    FOR_EACH(folder, &folders)
+        if (!is_same_folder(*folder, environment_home(&launch->process->environment)))
+            FOR_EACH(path, &paths)
+                add_entries(&entries, launch, path_join(*folder, *path), false);
+    struct table names = {0};
+    FOR_EACH(entry, &entries)
+        table_put(&names, (*entry)->name, *entry);
     return names;
 }
 
-static bool is_same_address(const struct entry *entry, const json_t *plain)
+static bool has_same_address(const struct entry *entry, const struct written_server *ours)
 {
     const struct node *headers = node_get(entry->node, "headers");
-    json_t *ours = json_object_get(plain, "headers");
-    return plain &&
-           text_equals(node_text(node_get(entry->node, "url")),
-                       json_text(json_object_get(plain, "url"))) &&
+    return ours->url &&
+           text_equals(node_text(node_get(entry->node, "url")), json_text(ours->url)) &&
            json_equal(headers ? node_to_json(headers, NULL, NULL) : json_object(),
-                      ours ? ours : json_object());
+                      ours->headers ? ours->headers : json_object());
 }
 
-/* Returns the name in the launch file of the server that the entry gives, or NULL. */
-static const char *given_by(const struct launch *launch, const struct entry *entry,
-                            const struct table *by_own_name)
+void own_entries_leave_out(struct launch *launch)
 {
-    const char *name = text_string(entry->name);
-    struct exec_call call;
-    if (!exec_call_in(entry->node, &call)) {
-        const json_t *plain = json_object_get(json_object_get(launch->facts, name), "plain");
-        return is_same_address(entry, plain) ? name : NULL;
-    }
-    if (!exec_call_is_plain(&call))
-        return NULL;
-    const char *called = table_get(by_own_name, text_of(call.server));
-    return called ? called : call.server;
-}
-
-void own_entries_leave_out(struct launch *launch, const struct process_env *process)
-{
-    const entry_list entries = users_entries(launch, process);
-    if (entries.count == 0)
-        return;
-    struct table by_own_name = {0};
-    const char *name;
-    json_t *facts;
-    json_object_foreach(launch->facts, name, facts)
-        table_put(&by_own_name, json_text(json_object_get(facts, "name")), name);
-    const struct table replaced = names_in_repository(launch);
+    entry_list entries = {0};
+    FOR_EACH(path, &launch->user_files)
+        add_entries(&entries, launch, *path, true);
+    const struct table replaced =
+        entries.count > 0 ? names_in_repository(launch) : (struct table){0};
+    struct table given = {0}; /* the servers that the entries give, by their names in our config */
     FOR_EACH(entry, &entries) {
-        name = table_get(&replaced, (*entry)->name) ? NULL : given_by(launch, *entry, &by_own_name);
-        if (name && json_object_del(launch_servers(launch), name) == 0)
+        const struct written_server *namesake = table_get(&launch->written, (*entry)->name);
+        struct exec_call call;
+        if (table_get(&replaced, (*entry)->name))
+            continue;
+        if (exec_call_in((*entry)->node, &call) && exec_call_is_plain(&call))
+            table_put(&given, text_of(call.server), *entry);
+        else if (namesake && has_same_address(*entry, namesake))
+            table_put(&given, namesake->entry->name, *entry);
+    }
+    FOR_EACH_JSON(server, launch->servers) {
+        const struct written_server *written = table_get(&launch->written, text_of(server.key));
+        if (written && table_get(&given, written->entry->name)) {
+            json_object_del(launch->servers, server.key);
             launch->mounted_file = NULL;
+        }
     }
 }

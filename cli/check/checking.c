@@ -1,7 +1,6 @@
 #include "cli/check/checking.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -10,10 +9,9 @@
 
 #include "cli/logging.h"
 #include "cli/query.h"
-#include "cli/supply.h"
 #include "core/base/json.h"
 #include "core/base/limits.h"
-#include "core/start/start.h"
+#include "core/system/child.h"
 #include "core/system/io.h"
 
 enum { MOST_AT_ONCE = 24, LARGEST_VERDICT = 64 * MEBIBYTE };
@@ -23,36 +21,28 @@ struct examiner {
     pid_t pid;
 };
 
-static void fetch_secrets(const struct invocation *invocation, struct result *result,
-                          const string_list *names)
+examination_list examinations_of(const struct invocation *invocation, struct result *result,
+                                 const string_list *names, const struct client *client)
 {
     secret_list secrets = {0};
     FOR_EACH(name, names)
         FOR_EACH(secret, &server_named(result, *name)->unfetched)
             *VECTOR_ADD(&secrets) = *secret;
-    const struct fetch_options fetching =
-        fetch_options_for(invocation, result->request->state, MAY_PROMPT);
+    const struct fetch_options fetching = fetch_options_for(result->request, MAY_PROMPT);
     result_fetch_secrets(result, &secrets, &fetching);
-}
-
-examination_list examinations_of(const struct invocation *invocation, struct result *result,
-                                 const string_list *names, const struct client *client)
-{
-    fetch_secrets(invocation, result, names);
     examination_list examinations = {0};
     FOR_EACH(name, names) {
-        const struct server *server = server_named(result, *name);
-        const struct server_start start = start_for_client(result, server, client);
-        log_exec(invocation, start.refusal.cause ? ACCESS_REFUSED : ACCESS_START, *name, &start,
-                 NULL);
-        *VECTOR_ADD(&examinations) = (struct examination){result, server, start, client};
+        const struct server_start start =
+            start_of_server(result, server_named(result, *name), client);
+        log_start(invocation, *name, &start, NULL);
+        *VECTOR_ADD(&examinations) = (struct examination){start, client};
     }
     return examinations;
 }
 
 static _Noreturn void kill_servers_and_exit(int status)
 {
-    /* An orphan comes to us only once its parent is dead. */
+    /* An orphan becomes our child only once its parent is dead, so this takes several rounds. */
     do
         process_kill_children(getpid());
     while (wait(NULL) > 0);
@@ -61,7 +51,7 @@ static _Noreturn void kill_servers_and_exit(int status)
 
 static _Noreturn void examine_and_exit(const struct examination *examination, int report)
 {
-    /* Out of the command's process group, it outlives a SIGKILL to that group and can clean up. */
+    /* Outside the command's process group, this process outlives a SIGKILL and can clean up. */
     setsid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -71,19 +61,6 @@ static _Noreturn void examine_and_exit(const struct examination *examination, in
     signal(SIGPIPE, SIG_IGN);
     io_write_fd(report, text_of(json_line(examine(examination))));
     kill_servers_and_exit(0);
-}
-
-/* Gives the descriptor that its verdict comes on, or -1. */
-static int start(const struct examination *examination, pid_t *pid)
-{
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return -1;
-    *pid = fork();
-    if (*pid == 0)
-        examine_and_exit(examination, ends[1]);
-    close(ends[1]);
-    return ends[0];
 }
 
 static json_t *finish(const struct examination *examination, pid_t pid, int *report)
@@ -106,9 +83,10 @@ json_t *examine_all(const examination_list *examinations, verdict_reporter *repo
     json_t *verdicts = json_array();
     for (size_t next = 0, count = 0; next < examinations->count || count > 0;) {
         for (; next < examinations->count && count < MOST_AT_ONCE; next++, count++) {
-            busy[count] = (struct examiner){next};
-            reports[count] =
-                (struct pollfd){start(&examinations->items[next], &busy[count].pid), POLLIN};
+            reports[count] = (struct pollfd){-1, POLLIN};
+            busy[count] = (struct examiner){next, fork_with_pipe(&reports[count].fd)};
+            if (busy[count].pid == 0)
+                examine_and_exit(&examinations->items[next], reports[count].fd);
             json_array_append(verdicts, json_null());
         }
         poll(reports, count, reports[count - 1].fd < 0 ? 0 : -1);
@@ -127,19 +105,16 @@ json_t *examine_all(const examination_list *examinations, verdict_reporter *repo
     return verdicts;
 }
 
-bool server_tool_names(const struct invocation *invocation, struct result *result, const char *name,
-                       string_list *tools)
+string_list server_tool_names(const struct invocation *invocation, struct result *result,
+                              const char *name)
 {
-    if (!server_named(result, name))
-        return false;
-    const string_list names = string_list_of(NAMES(name));
-    const examination_list examinations = examinations_of(invocation, result, &names, NULL);
+    const examination_list examinations =
+        examinations_of(invocation, result, &(string_list){&name, 1}, NULL);
     FOR_EACH(examination, &examinations)
         examination->start.filter = (struct tool_filter){0};
     const json_t *verdict = json_array_get(examine_all(&examinations, NULL, NULL), 0);
-    *tools = json_strings(json_object_get(verdict, "tool_names"));
-    if (tools->count > 0 || verdict_is(verdict, "ok"))
-        return true;
-    complain("server \"%s\": %s", name, json_member_string(verdict, "detail"));
-    return false;
+    const string_list tools = json_strings(json_object_get(verdict, "tool_names"));
+    if (tools.count == 0 && !verdict_is(verdict, "ok"))
+        die("server \"%s\": %s", name, json_member_string(verdict, "detail"));
+    return tools;
 }

@@ -1,11 +1,94 @@
-#include "cli/check/examine.h"
+/* Checking one server, and wording the verdict. */
+#include <stdlib.h>
+#include <unistd.h>
 
-#include "cli/check/as_client.h"
-#include "cli/check/dialogue.h"
-#include "cli/check/stderr_summary.h"
+#include "cli/check/checking.h"
+#include "cli/check/probe.h"
 #include "core/base/json.h"
-#include "core/base/path.h"
 #include "core/base/spelling.h"
+#include "core/clients/route.h"
+
+/* The names in our environment that the client would keep from a server. Takes NULL. */
+static string_list variables_withheld_by(const struct client *client)
+{
+    const struct table ours = environment_of_this_process().values;
+    string_list names = {0};
+    for (void *at = table_first(&ours); client && at; at = table_next(&ours, at)) {
+        const char *name = text_string(table_key(at));
+        const char *const *passed = client->starter.passed_variables;
+        if (patterns_match(client->starter.withheld_variables, table_key(at)) ||
+            (passed && !is_one_of(name, passed)))
+            string_list_add(&names, name);
+    }
+    return names;
+}
+
+struct start_limit {
+    double seconds;   /* 0 if none is known */
+    const char *name; /* such as "its connect_timeout of 5 s" */
+    const char *cure;
+};
+
+/* How long the client waits for the handshake. With NULL, the entry's own connect_timeout. */
+static struct start_limit start_limit_of(const struct client *client,
+                                         const struct server_start *start)
+{
+    const bool by_timeout = client && client->starter.timeout_limits_start;
+    const bool has_timeout = by_timeout && start->timeout_seconds > 0;
+    double seconds = has_timeout ? start->timeout_seconds : start->connect_timeout_seconds;
+    if (!client || has_timeout || (seconds > 0 && client_expresses(client, ROLE_CONNECT_TIMEOUT)))
+        return (struct start_limit){
+            seconds, format("its %s of %g s", has_timeout ? "timeout" : "connect_timeout", seconds),
+            "raise that, or its client will give up"};
+    const char *variable = client->starter.start_variable;
+    const char *milliseconds = variable ? getenv(variable) : NULL;
+    seconds = milliseconds ? strtod(milliseconds, NULL) / 1000 : 0;
+    seconds = seconds > 0 ? seconds : client->starter.start_seconds;
+    return (struct start_limit){
+        seconds, format("the %g s that %s waits", seconds, client->name),
+        variable ? format("raise %s, in milliseconds", variable)
+                 : format("give it a longer %s", by_timeout ? "timeout" : "connect_timeout")};
+}
+
+/* Whether the line is part of a stack trace, as Node.js, Java or Python prints one. */
+static bool is_stack_frame(struct text line)
+{
+    const struct text rest = text_after(line, text_span(line, " \t"));
+    return rest.size < line.size &&
+           (text_starts_with(rest, "at ") || text_starts_with(rest, "File \""));
+}
+
+/* Node.js quotes the source line that threw, and that is indented or has no colon. */
+static bool names_error(struct text line)
+{
+    for (const char *const *word = NAMES("Error:", "Error [", "error:", "Exception:", "panic:",
+                                         "panicked at", "npm error", "npm ERR!");
+         *word; word++)
+        if (text_span(line, " \t") == 0 && text_contains(line, *word))
+            return true;
+    return false;
+}
+
+/*
+ * The part of a server's stderr that is worth one line: its end, without stack frames, and led by
+ * the line that names the error if that is further up.
+ */
+static const char *stderr_summary(const struct redactor *redactor, struct text errors)
+{
+    struct buffer kept = {0};
+    struct text cause = text_of("");
+    while (errors.size > 0) {
+        const struct text line = text_take_until(&errors, '\n');
+        /* Of npm's many such lines the first says most. Of chained exceptions the last does. */
+        if (names_error(line) && !(cause.size > 0 && text_starts_with(line, "npm ")))
+            cause = line;
+        if (!is_stack_frame(line))
+            buffer_add(&kept, text_between(line.data, errors.data));
+    }
+    const char *tail = redacted_tail(redactor, buffer_text(&kept));
+    const char *named = redacted_tail(redactor, cause);
+    return strstr(tail, named) ? tail : format("%s | %s", named, tail);
+}
 
 enum { USUAL_SECONDS = 30, SHORTEST_TELLING_NAME = 4 };
 
@@ -27,94 +110,62 @@ bool verdict_is(const json_t *verdict, const char *status)
     return text_is(json_text(json_object_get(verdict, "status")), status);
 }
 
-static void add_piece(const struct piece *piece, void *redactor)
-{
-    redactor_add(redactor, piece->text);
-}
-
-/* Of every server, since a local one also sees our environment, and may read the same files. */
-static struct redactor known_secrets(const struct result *result, const struct server *server)
-{
-    struct redactor redactor = {0};
-    FOR_EACH(any, &result->servers)
-        value_visit_secrets(any->fields, add_piece, &redactor);
-    string_list literals = {0};
-    value_add_hidden_literals(server ? server->fields : NULL, &literals);
-    FOR_EACH(literal, &literals)
-        redactor_add(&redactor, text_of(*literal));
-    redactor_add_secret_variables(&redactor, &result->request->process.environment.values);
-    return redactor;
-}
-
-static const char *unused_pattern(const string_list *patterns, const string_list *tools)
+/* Says which pattern matches no tool, or gives NULL. */
+static const char *filter_problem(const struct probe *probe, const string_list *patterns)
 {
     FOR_EACH(pattern, patterns) {
         bool is_used = strcmp(*pattern, "*") == 0;
-        FOR_EACH(tool, tools)
-            is_used |= filter_pattern_matches(*pattern, *tool);
+        FOR_EACH(tool, &probe->tools)
+            is_used |= tool_pattern_matches(*pattern, *tool);
         if (!is_used)
-            return *pattern;
+            return redacted_tail(
+                probe->redactor,
+                text_of(format("its filter names \"%s\", which is no tool of its%s", *pattern,
+                               did_you_mean(*pattern, &probe->tools))));
     }
     return NULL;
 }
 
-/* NULL if each pattern matches some tool. */
-static const char *filter_problem(const struct probe *probe, const string_list *patterns,
-                                  const string_list *tools)
-{
-    const char *pattern = unused_pattern(patterns, tools);
-    if (!pattern)
-        return NULL;
-    return redacted_tail(probe->redactor,
-                         text_of(format("its filter names \"%s\", which is no tool of its%s",
-                                        pattern, did_you_mean(pattern, tools))));
-}
-
 /* A server can answer well and still fail its client. */
-static void check_fitness(struct probe *probe, const struct examination *examination,
-                          const struct dialogue_outcome *outcome)
+static void check_fitness(struct probe *probe, const struct tool_filter *filter,
+                          struct start_limit limit)
 {
-    const struct server_start *start = &examination->start;
-    const char *unset = start->unset_secret;
-    const char *missing_tool = filter_problem(probe, &start->filter.include, &outcome->tools);
-    const struct start_limit limit = start_limit_of(examination->client, start);
-    if (unset)
-        probe_fail(probe, format("it answers, but its secret %s is not set", unset),
-                   format("run: mcpconf secret set %s", path_quoted(unset)));
-    if (missing_tool)
-        probe_fail(probe, missing_tool, "correct the filter");
-    if (limit.seconds <= 0 || outcome->seconds_to_greet < limit.seconds)
+    FOR_EACH(include, &filter->includes) {
+        const char *missing_tool = filter_problem(probe, include);
+        if (missing_tool)
+            probe_fail(probe, missing_tool, "correct the filter");
+    }
+    if (limit.seconds <= 0 || probe->seconds_to_greet < limit.seconds)
         return;
     if (probe->failure.kind == FAILURE_LATE)
         probe->failure.fault =
             (struct fault){format("it gave no answer within %s", limit.name), limit.cure};
     probe_fail(probe,
-               format("it took %.1f s to start, past %s", outcome->seconds_to_greet, limit.name),
+               format("it took %.1f s to start, past %s", probe->seconds_to_greet, limit.name),
                limit.cure);
 }
 
-/* The last is the one that left it out, or that best explains a failure. */
+/* Gives the last warning about the server, which left it out or best explains its failure. */
 static const struct finding *finding_about(const struct examination *examination)
 {
     const struct finding *last = NULL;
-    FOR_EACH(warning, &examination->result->findings.listed[LEVEL_WARNING])
-        if (examination->server && warning->server &&
-            strcmp(warning->server, examination->server->entry->label) == 0 &&
-            strcmp(warning->code, "inherited-secret") != 0)
+    FOR_EACH(warning, &examination->start.result->findings.listed[LEVEL_WARNING])
+        if (examination->start.server && warning->server &&
+            strcmp(warning->server, examination->start.server->entry->label) == 0 &&
+            warning->kind != FINDING_INHERITED_SECRET)
             last = warning;
     return last;
 }
 
 static const char *detail_of_success(const struct probe *probe, const struct tool_filter *filter,
-                                     const string_list *tools, size_t allowed)
+                                     size_t allowed)
 {
-    const char *count = allowed < tools->count
-                            ? format("%zu of %zu tools", allowed, tools->count)
-                            : format("%zu tool%s", allowed, allowed == 1 ? "" : "s");
-    string_list parts = string_list_of(NAMES(count));
-    if (probe->warning.size > 0)
-        string_list_add(&parts, probe->warning.data);
-    const char *gone = filter_problem(probe, &filter->exclude, tools);
+    const size_t all = probe->tools.count;
+    string_list parts =
+        string_list_of(NAMES(allowed < all ? format("%zu of %zu tools", allowed, all)
+                                           : format("%zu tool%s", all, all == 1 ? "" : "s"),
+                             probe->warning.data));
+    const char *gone = filter_problem(probe, &filter->exclude);
     if (gone)
         string_list_add(&parts, gone);
     return join(&parts, "; warning: ");
@@ -149,53 +200,64 @@ static const char *detail_of_failure(const struct probe *probe,
     }
     if (failure.kind == FAILURE_ENDED)
         failure.fault.cure =
-            hint || !examination->server ? hint : "try it by hand with `mcpconf exec`";
+            hint || !examination->start.server ? hint : "try it by hand with `mcpconf exec`";
     if (finding && failure.kind != FAILURE_LOGIN)
         failure.fault.cure = format("%s: %s", finding->message, finding->cure);
-    return failure_sentence(&failure);
+    return failure_sentence(failure);
 }
 
-static json_t *verdict_of_probe(const struct probe *probe, const struct examination *examination,
-                                const string_list *tools)
+static json_t *verdict_of_probe(const struct probe *probe, const struct examination *examination)
 {
     const struct tool_filter *filter = &examination->start.filter;
     string_list allowed = {0};
-    FOR_EACH(tool, tools)
-        if (filter_allows(filter, *tool))
+    FOR_EACH(tool, &probe->tools)
+        if (tool_filter_allows(filter, *tool))
             string_list_add(&allowed, redactor_finds(probe->redactor, text_of(*tool))
                                           ? redacted_tail(probe->redactor, text_of(*tool))
                                           : *tool);
     if (!probe->failure.fault.cause)
         return verdict(examination, "ok", &allowed,
-                       detail_of_success(probe, filter, tools, allowed.count));
+                       detail_of_success(probe, filter, allowed.count));
     return verdict(examination, probe->failure.kind == FAILURE_LOGIN ? "login" : "failed", &allowed,
                    detail_of_failure(probe, examination));
 }
 
-/* With no client named, a slow server gets the time to show how slow it is. */
-static double seconds_for(const struct examination *examination)
+/* Sums the PSS of all that descends from the process, so a page that they share counts once. */
+static json_int_t memory_below(pid_t pid)
 {
-    const double limit = start_limit_of(examination->client, &examination->start).seconds;
-    if (examination->seconds > 0)
-        return examination->seconds;
-    return limit > USUAL_SECONDS || (examination->client && limit > 0) ? limit : USUAL_SECONDS;
+    json_int_t bytes = 0;
+    const pid_list children = process_children(pid);
+    FOR_EACH(child, &children) {
+        const char *rollup = io_content(format("/proc/%d/smaps_rollup", *child), MEBIBYTE).data;
+        const char *line = strstr(rollup, "\nPss:");
+        bytes +=
+            (line ? strtoll(line + strlen("\nPss:"), NULL, 10) * 1024 : 0) + memory_below(*child);
+    }
+    return bytes;
 }
 
 json_t *examine(const struct examination *examination)
 {
     struct server_start start = examination->start;
+    start_run_header_helper(&start);
     if (start.refusal.cause)
         return verdict_of_failure(examination,
                                   format("%s; %s", start.refusal.cause, start.refusal.cure));
-    start.local.uninherited = variables_withheld_by(examination->client);
-    FOR_EACH(name, &examination->start.local.uninherited)
-        string_list_add(&start.local.uninherited, *name);
-    const struct redactor redactor = known_secrets(examination->result, examination->server);
-    struct probe *probe = probe_open(&start, &redactor, seconds_for(examination));
-    const struct dialogue_outcome outcome = dialogue_hold(probe);
-    check_fitness(probe, examination, &outcome);
+    string_list_add_all(&start.local.uninherited, variables_withheld_by(examination->client));
+    const struct start_limit limit = start_limit_of(examination->client, &start);
+    /* With no client named, a slow server gets the time to show how slow it is. */
+    const double usual =
+        limit.seconds > (examination->client ? 0 : USUAL_SECONDS) ? limit.seconds : USUAL_SECONDS;
+    struct probe *probe =
+        probe_run(&start, examination->seconds > 0 ? examination->seconds : usual);
+    check_fitness(probe, &start.filter, limit);
     /* What a server says while it is being ended explains nothing. */
-    json_t *found = verdict_of_probe(probe, examination, &outcome.tools);
+    json_t *found = verdict_of_probe(probe, examination);
+    if (start.kind == START_LOCAL && verdict_is(found, "ok")) {
+        json_object_set(found, "start_ms",
+                        json_integer((json_int_t)(probe->seconds_to_greet * 1000)));
+        json_object_set(found, "memory_bytes", json_integer(memory_below(getpid())));
+    }
     probe_close(probe);
     return found;
 }

@@ -37,7 +37,9 @@ def check(world, entry, *words, **options):
     "way", ["paged", "stateless", "empty-cursor", "empty-end", "odd-schema", "pings"]
 )
 def test_all_pages_are_counted_in_either_protocol(world, way):
-    assert check(world, rogue(way)) == {
+    verdict = check(world, rogue(way))
+    assert verdict.pop("start_ms") > 0 and verdict.pop("memory_bytes") > 0
+    assert verdict == {
         "name": "s",
         "status": "ok",
         "tools": 3,
@@ -55,7 +57,7 @@ def test_all_pages_are_counted_in_either_protocol(world, way):
         (rogue("nameless"), "has no name"),
         (rogue("future"), 'version "2099-01-01"'),
         (rogue("crashes"), "Error: Cannot find module 'left-out'"),
-        (rogue("paged", args=[ROGUE, "paged", "${NO_TOKEN}"]), "secret NO_TOKEN is not set"),
+        (rogue("paged", args=[ROGUE, "paged", "${NO_TOKEN}"]), "has no secret NO_TOKEN"),
         (rogue("huge"), "16 MiB"),
         (rogue("endless"), "does not end"),
         (rogue("paged", tools={"include": ["tool9"]}), "filter names"),
@@ -145,7 +147,8 @@ def test_a_flood_costs_little_memory(world, flood):
 def test_tools_names_those_that_the_filter_lets_through(world):
     configure_server(world, rogue("paged", tools={"exclude": ["tool1"]}))
     lines = world.mcpconf("check", "--tools").stdout.splitlines()
-    assert [line.split() for line in lines] == ["ok s 2 of 3 tools".split(), ["tool0"], ["tool2"]]
+    assert lines[0].startswith("ok      s  2 of 3 tools (")
+    assert [line.strip() for line in lines[1:3]] == ["tool0", "tool2"]
 
 
 def test_a_tools_name_shows_no_secret_and_steers_no_terminal(world):

@@ -21,6 +21,13 @@ def test_no_fusermount(mounted):
     assert "apt install fuse3" in problems(mounted, env={"PATH": "/nonexistent"})
 
 
+def test_fuse_is_no_problem_for_a_user_who_needs_no_mount(world):
+    world.write_home()
+    said = world.mcpconf("doctor", env={"PATH": "/nonexistent"}).stdout
+    assert "note     nothing can be mounted" in said
+    assert "apt install fuse3" in said
+
+
 @pytest.mark.root
 @pytest.mark.parametrize(
     "setup, cure",
@@ -29,6 +36,9 @@ def test_no_fusermount(mounted):
 def test_no_fuse_device_or_no_permission(world, setup, cure):
     script = f'mount -t tmpfs none /dev; {setup}; exec setpriv --bounding-set=-dac_override "$@"'
     wrapper = ["unshare", "--mount", "sh", "-ec", script, "-"]
+    world.write_home()
+    assert cure in world.execute(*wrapper, PROGRAM, "doctor").stdout
+    world.mcpconf("session", "set", "a")
     assert cure in problems(world, *wrapper)
     assert cure in world.execute(*wrapper, PROGRAM, "mount", status=1).stderr
 
@@ -101,16 +111,17 @@ def cure(world, fault, status=1, input="", **options):
 
 @pytest.fixture
 def sound(world):
-    world.require_mount()  # Doctor finds fault with a machine that cannot mount.
     world.mcpconf("add", "s", "-e", f"S_KEY={TOKEN}", "true")
     world.mcpconf("doctor")
     return world
 
 
-@pytest.mark.parametrize("flags, status", [([], 0), (["--isolated"], 1)])
-def test_an_unset_secret(sound, flags, status):
+@pytest.mark.parametrize("isolated, status", [(False, 0), (True, 1)])
+def test_an_unset_secret(sound, isolated, status):
     work = sound.folder("home/work")
-    sound.mcpconf("use", "work", work, *flags)
+    sound.mcpconf("use", "work", work)
+    own = {"extends": "default", "isolated": isolated}
+    sound.write("home/.config/mcpconf/profiles/work/mcpconf.yaml", own)
     cure(sound, "S_KEY is not set in the profile work", status, input="hush", cwd=work)
 
 
@@ -155,6 +166,7 @@ def test_shims_that_are_off_the_path_or_dangle(sound):
     cure(sound, "lead to a program that is gone")
 
 
+@pytest.mark.mounts
 def test_a_dangling_link(sound):
     app = sound.folder("an app")
     sound.mcpconf("link", "vscode", app)
@@ -166,11 +178,11 @@ def test_a_dangling_link(sound):
 
 def test_a_log_that_cannot_be_written(sound):
     sound.write(sound.state / "access-log", "")
+    sound.state.chmod(0o700)
     cure(sound, "cannot be written")
 
 
 def test_a_missing_login(world):
-    world.require_mount()
     with wiki_service(world) as service:
         declare(world, service, bridge=True)
         assert "if it needs one" in world.mcpconf("doctor").stdout
@@ -206,3 +218,11 @@ def test_a_linked_file_that_is_out_of_date_or_calls_a_lost_program(sound):
     linked.write_text(linked.read_text().replace(str(PROGRAM), "/old-version/mcpconf"))
     cure(sound, "mcp.json")
     assert servers(linked)["s"]["command"] == str(PROGRAM)
+
+
+def test_linking_hermes_leaves_nothing_to_say(world):
+    world.write(world.hermes / "config.yaml", "mcp_servers:\n  a: {command: echo}\n")
+    world.mcpconf("import", "--link", "--yes")
+    assert "--for" in (world.hermes / "config.yaml").read_text()
+    listed = world.mcpconf("ls")
+    assert (listed.stdout.splitlines()[1].split()[:2], listed.stderr) == (["a", "enabled"], "")

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/query.h"
-#include "core/secrets/call.h"
+#include "core/start/start.h"
 #include "core/state/access_log.h"
 
 /* A remote server that a command names, with its secrets fetched. */
@@ -10,16 +10,15 @@ struct login_target {
     struct result *result;
     struct server_start start;
     struct caller caller;
-    const struct server *server; /* NULL if there is none of that name */
+    const char *failure; /* why the server can have no login, or NULL */
 };
 
-/* Returns why the server can have no login, or NULL. */
-const char *login_target_find(const struct invocation *invocation, struct result *result,
-                              const char *name, struct login_target *target);
+/* Finds the one that the command's argument names. */
+struct login_target login_target_find(const struct invocation *invocation);
 
-/* Adds a record to the access log. */
-void log_login(const struct invocation *invocation, const struct result *result,
-               enum access_event event, const char *name);
+/* Adds the event to the access log, or its refusal if there is a failure. */
+void log_login(const struct invocation *invocation, const struct login_target *target,
+               enum access_event event, const char *name, const char *failure);
 
 /* The logins of the result's home folder, in every profile. */
 login_list logins_of_home(const struct result *result);

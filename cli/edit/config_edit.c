@@ -1,17 +1,10 @@
 #include "cli/edit/config_edit.h"
 
-#include <errno.h>
-
 #include "cli/link/links.h"
 #include "core/base/path.h"
 #include "core/state/checkout.h"
 #include "core/system/io.h"
 #include "core/system/user_file.h"
-
-const char *config_label(const struct config_edit *config, const char *path)
-{
-    return path_with_tilde(path, config->user_home);
-}
 
 static struct saved_file *open_own_file(const char *folder)
 {
@@ -19,8 +12,10 @@ static struct saved_file *open_own_file(const char *folder)
     return arena_copy(&file, sizeof file);
 }
 
-/* A run's session has the profile that its user is working with. Its other inputs are not the
- * home's. */
+/*
+ * Inside `mcpconf run`, a command edits the profile of that run's session. It ignores the session's
+ * other settings, such as --source, which name files outside the home folder.
+ */
 static struct request request_for(const struct config_edit *config, unsigned use)
 {
     const struct invocation *invocation = config->invocation;
@@ -36,87 +31,106 @@ static struct request request_for(const struct config_edit *config, unsigned use
     settings_fall_back(&request.settings,
                        &(struct settings){.value[SETTING_PROFILE] = outer.value[SETTING_PROFILE],
                                           .inherited_profile = outer.inherited_profile});
+    /* No folder rule holds for /dev/null, and it has no project. */
     request.settings.value[SETTING_CWD] =
         use & CONFIG_FOR_HERE ? invocation->process.directory : "/dev/null";
     return request;
 }
 
-static bool lock_home_folder(const struct request *request)
+static void lock_home_folder(const struct request *request)
 {
-    struct findings ignored = {.unlisted = 0};
-    const char *folder = profile_choose(request, NULL, &(struct files){0}, &ignored).config_home;
+    const char *folder = profile_home_folder(&request->process, &(struct files){0});
     const int error = user_folder_lock(folder);
     if (error < 0)
-        complain("cannot use the home folder %s: %s", folder, strerror(-error));
-    else
-        links_recover(request);
-    return error == 0;
+        die("cannot use the home folder %s: %s", folder, strerror(-error));
+    links_recover(request);
 }
 
-static int recover(void *request)
+bool config_has_links(const struct process_env *process)
 {
-    return lock_home_folder(request) ? 0 : -EIO;
+    return link_record_paths(process).count > 0;
 }
 
-bool config_open(const struct invocation *invocation, unsigned use, struct config_edit *config)
+struct config_edit *config_open(const struct invocation *invocation, unsigned use)
 {
-    *config = (struct config_edit){invocation,
-                                   .user_home = environment_home(&invocation->process.environment)};
-    if (!open_state(state_folder(invocation), &config->state))
-        return false;
-    struct request request = request_for(config, use);
-    if ((use & CONFIG_TO_ASK) && links_need_recovery(&request) && arena_run(recover, &request) < 0)
-        return false;
-    if ((use & CONFIG_TO_EDIT) && !lock_home_folder(&request))
-        return false;
+    struct config_edit *config = arena_alloc(sizeof *config);
+    config->invocation = invocation;
+    config->user_home = environment_home(&invocation->process.environment);
+    config->state = *require_state(invocation);
+    const struct request request = request_for(config, use);
+    if (use & CONFIG_TO_EDIT) {
+        lock_home_folder(&request);
+    } else if ((use & CONFIG_TO_ASK) && config_has_links(&request.process)) {
+        const struct arena_mark unlocked = arena_mark();
+        lock_home_folder(&request);
+        arena_rewind(unlocked);
+    }
     config->result =
         resolve_request(arena_copy(&request, sizeof request), arena_alloc(sizeof(struct files)));
     FOR_EACH(error, &config->result->findings.listed[LEVEL_ERROR]) {
         complain("%s%s%s; %s", error->at.file ? position_label(error->at) : "",
                  error->at.file ? ": " : "", error->message, error->cure);
-        return false;
+        die_unless(use & CONFIG_IF_VALID);
+        return NULL;
     }
-    const struct profile *profile = &config->result->inputs.profile;
+    const struct profile *profile = config->profile = &config->result->inputs.profile;
     config->main = open_own_file(profile->config_home);
     config->own =
         profile->folder == profile->config_home ? config->main : open_own_file(profile->folder);
     config->secrets = saved_open(path_join(profile->folder, ".env"));
-    return true;
+    return config;
 }
 
-bool config_lock_late(struct config_edit *config)
+struct config_edit *config_open_profile(const struct invocation *invocation, const char *name,
+                                        unsigned use)
 {
-    if (!lock_home_folder(config->result->request))
-        return false;
+    struct invocation *there = arena_copy(invocation, sizeof *there);
+    there->settings.value[SETTING_PROFILE] = name;
+    return config_open(there, use);
+}
+
+void config_lock(const struct config_edit *config)
+{
+    lock_home_folder(config->result->request);
+}
+
+void config_lock_late(const struct config_edit *config)
+{
+    config_lock(config);
     const struct saved_file *const files[] = {&config->secrets, config->own, config->main};
     for (size_t i = 0; i < COUNT_OF(files); i++)
-        if (!text_equals(saved_open(files[i]->path).original, files[i]->original)) {
-            complain("%s was edited meanwhile, so nothing was changed; run the command again",
-                     config_label(config, files[i]->path));
-            return false;
-        }
-    return true;
+        if (!text_equals(saved_open(files[i]->path).original, files[i]->original))
+            die("%s was edited meanwhile, so nothing was changed; run the command again",
+                config_label(config, files[i]->path));
 }
 
-const char *config_here(const struct config_edit *config)
+const char *folder_here(const struct invocation *invocation)
 {
     struct files files = {0};
-    const struct checkout checkout =
-        checkout_around(folder_canonical(config->invocation->process.directory, &files), &files);
-    return checkout.main == checkout.family ? checkout.root : checkout.main;
+    return checkout_project(
+        checkout_around(folder_canonical(invocation->process.directory, &files), &files));
 }
 
-const char *config_rule_key(struct config_edit *config, const char *folder)
+const char *config_rule_here(const struct config_edit *config)
 {
-    return rule_key_for(edit_root(config->main), folder, config->user_home);
+    return rule_key_for(config->profile->main_file.root, folder_here(config->invocation),
+                        config->user_home);
 }
 
 const char *config_rule_of_source(const struct config_edit *config, const struct source *source)
 {
-    FOR_EACH(rule, &config->result->inputs.profile.rules)
+    FOR_EACH(rule, &config->profile->rules)
         if (node_get(rule->written->value, "mcp_servers") == source->root)
             return text_string(rule->written->key);
     return NULL;
+}
+
+struct own_file config_file_of(const struct config_edit *config, const char *profile)
+{
+    const char *folder = format("%s/profiles/%s", config->profile->config_home, profile);
+    return strcmp(profile, "default") == 0
+               ? config->profile->main_file
+               : own_file_load(folder, &(struct files){0}, &(struct findings){0});
 }
 
 /* A profile with no config uses the default's, and must go on doing so once it has this file. */
@@ -129,16 +143,21 @@ static void keep_default_servers(struct config_edit *config)
         saved_splice(own, (struct text){own->plain.data, 0}, "extends: default\n");
 }
 
-enum exit_status config_check(struct config_edit *config)
+/* The secrets come first, since one that nothing refers to does no harm. */
+static void for_each_file(struct config_edit *config, struct fault (*step)(struct saved_file *))
 {
-    keep_default_servers(config);
     struct saved_file *const files[] = {&config->secrets, config->own, config->main};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        const struct fault fault = saved_check(files[i]);
+        const struct fault fault = step(files[i]);
         if (fault.cause)
-            return complain_of_file(files[i]->path, fault);
+            arena_abandon((int)complain_of_file(files[i]->path, fault));
     }
-    return STATUS_OK;
+}
+
+void config_check(struct config_edit *config)
+{
+    keep_default_servers(config);
+    for_each_file(config, saved_check);
 }
 
 /* The home folder is meant for a dotfiles repository. An existing .gitignore is the user's. */
@@ -146,34 +165,22 @@ static void ignore_secret_files(struct config_edit *config)
 {
     const bool is_first_save = !config->main->original.data && saved_is_changed(config->main);
     if (is_first_save || saved_is_changed(&config->secrets))
-        user_file_replace(path_join(path_parent(config->main->path), ".gitignore"),
-                          (struct text){0}, text_of("# These files hold secrets.\n.env\n"),
-                          S_IRUSR | S_IWUSR);
+        saved_create(path_join(path_parent(config->main->path), ".gitignore"),
+                     "# These files hold secrets.\n.env\n..env.mcpconf-*\n");
 }
 
-/* Secrets first: one that nothing refers to does no harm. */
-enum exit_status config_save_alone(struct config_edit *config)
+void config_save_alone(struct config_edit *config)
 {
-    if (config_check(config) != STATUS_OK)
-        return STATUS_FAILED;
-    const char *folder = config->result->inputs.profile.folder;
-    const int error = io_make_folders(folder);
+    config_check(config);
+    const int error = io_make_folders(config->profile->folder);
     if (error < 0)
-        return complain("cannot make %s: %s", folder, strerror(-error));
+        die("cannot make %s: %s", config->profile->folder, strerror(-error));
     ignore_secret_files(config);
-    struct saved_file *const files[] = {&config->secrets, config->own, config->main};
-    for (size_t i = 0; i < COUNT_OF(files); i++) {
-        const struct fault fault = saved_write(files[i]);
-        if (fault.cause)
-            return complain_of_file(files[i]->path, fault);
-    }
-    return STATUS_OK;
+    for_each_file(config, saved_write);
 }
 
-enum exit_status config_save(struct config_edit *config)
+void config_save(struct config_edit *config)
 {
-    const enum exit_status status = config_save_alone(config);
-    if (status == STATUS_OK)
-        links_refresh(config->invocation, &config->state);
-    return status;
+    config_save_alone(config);
+    links_refresh(config->invocation, &config->state);
 }

@@ -1,134 +1,100 @@
-#include "cli/mounting.h"
-#include "cli/columns.h"
+/* `secret set`, `link`, `ls`, `rm`, `refresh`, `cp` and `mv`. */
 #include "cli/commands/command_table.h"
-#include "cli/edit/secret_list.h"
-#include "cli/edit/secret_value.h"
+#include "cli/edit/secrets.h"
+#include "cli/mounting.h"
 #include "cli/prompt.h"
-#include "cli/supply.h"
+#include "cli/query.h"
 #include "core/base/json.h"
-#include "core/system/io.h"
+#include "core/base/path.h"
+#include "core/base/spelling.h"
 
 static struct {
-    const char *store;
-    const char *duration;
-    bool json, missing;
+    const char *store, *duration, *to;
+    bool json, missing, all, here;
 } options;
 
-/* The word is not quoted: NAME=value is a likely slip. */
-static bool check_name(const char *name)
+/* The message does not quote the word: a user may have typed NAME=value by mistake. */
+static const char *name_argument(const struct invocation *invocation)
 {
-    const bool is_valid = name[0] && !name[strspn(name, REFERENCE_NAME_CHARACTERS)];
-    if (!is_valid)
-        complain("a secret's name has only letters, digits, _, - and .; its value comes from stdin "
-                 "or a prompt");
-    return is_valid;
+    const char *name = invocation->arguments.items[0];
+    if (!name[0] || name[strspn(name, REFERENCE_NAME_CHARACTERS)])
+        die_of_usage(
+            "a secret's name has only letters, digits, _, - and .; its value comes from stdin "
+            "or a prompt");
+    return name;
 }
 
-static const struct profile *profile_of(const struct config_edit *config)
+static void ask_for_missing(const struct invocation *invocation)
 {
-    return &config->result->inputs.profile;
-}
-
-static struct secret *linked(const struct config_edit *config, const char *name)
-{
-    return table_get(&config->result->inputs.secrets, text_of(name));
-}
-
-static const struct binding *binding_of(const struct config_edit *config, const char *name)
-{
-    return table_get(&config->result->inputs.bindings, text_of(name));
-}
-
-static const char *servers_label(const json_t *servers)
-{
-    const string_list names = json_strings(servers);
-    return join(&names, ", ");
-}
-
-/* Dotfiles bring the address of an item to a second machine, but not the item. */
-static void add_absent_items(const struct config_edit *config, json_t *missing)
-{
-    json_t *stored = json_object();
-    FOR_EACH(server, &config->result->servers)
-        FOR_EACH(secret, &server->unfetched)
-            json_array_append(json_member_or_new(stored, (*secret)->name, json_array),
-                              json_from_label(server->entry->label));
-    const char *name;
-    json_t *servers;
-    json_object_foreach(stored, name, servers) {
-        const char *failure = secret_store_lacks(config, linked(config, name));
-        if (failure) {
-            tell("%s cannot be had: %s.", name, failure);
-            json_object_set(missing, name, servers);
-        }
-    }
-}
-
-static enum exit_status ask_for_missing(const struct invocation *invocation)
-{
-    struct config_edit config;
-    if (!config_open(invocation, CONFIG_FOR_HERE, &config))
-        return STATUS_FAILED;
-    enum exit_status status = STATUS_OK;
-    const char *name;
-    json_t *servers, *missing = secrets_missing(config.result);
-    add_absent_items(&config, missing);
-    json_object_foreach(missing, name, servers)
-        if (!can_ask())
-            status = complain("there is no terminal to ask for %s; pipe it to: %s", name,
-                              secret_set_command_line(invocation, name));
-        else if (secret_ask(invocation, options.store, name, servers_label(servers),
-                            &(bool){false}) != STATUS_OK)
-            return STATUS_FAILED;
-    if (json_object_size(missing) == 0)
-        say("The profile %s has every secret that its servers need here.",
-            profile_of(&config)->name);
-    return status;
+    struct table open = {0};
+    secrets_ask_missing(invocation, options.store, &open);
+    if (!table_first(&open))
+        say("The profile has every secret that its servers need here.");
+    else if (!can_ask())
+        die("there is no terminal to ask in; pipe each value to `mcpconf secret set NAME`");
 }
 
 static enum exit_status command_secret_set(const struct invocation *invocation)
 {
-    if (options.missing == (invocation->arguments.count > 0))
-        return complain_of_usage("secret set takes a NAME, or --missing");
-    if (!secret_store_named(options.store, &(const struct manager *){0}))
-        return STATUS_USAGE;
-    if (options.missing)
-        return ask_for_missing(invocation);
-    const char *name = invocation->arguments.items[0];
-    return check_name(name) ? secret_set(invocation, options.store, name) : STATUS_USAGE;
+    if (options.missing == (invocation->arguments.count > 0) || (options.missing && options.here))
+        die_of_usage("secret set takes a NAME and perhaps --here, or --missing");
+    if (options.missing) {
+        ask_for_missing(invocation);
+    } else {
+        const char *name = name_argument(invocation);
+        secret_store(invocation, options.store, name, secret_read(name),
+                     SECRET_TELLS_USERS | (options.here ? SECRET_FOR_HERE : 0));
+    }
+    return STATUS_OK;
 }
 
 static enum exit_status command_secret_link(const struct invocation *invocation)
 {
-    const char *name = invocation->arguments.items[0];
+    const char *name = name_argument(invocation);
     const char *address = invocation->arguments.items[1];
     struct text rest = text_of(address);
     const struct manager *manager = manager_for_address(&rest);
-    if (!check_name(name))
-        return STATUS_USAGE;
     if (!manager || rest.size == 0 || !text_is_utf8(rest))
-        return complain_of_usage("an address starts with one of %s", manager_schemes());
-    struct config_edit config;
-    if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT | CONFIG_MAKES_PROFILE, &config))
-        return STATUS_FAILED;
-    secret_store_link(&config, name, address);
-    if (secret_save(&config, name) != STATUS_OK)
-        return STATUS_FAILED;
-    say("%s of the profile %s now comes from %s.", name, profile_of(&config)->name, manager->name);
-    secret_tell_of_binding(&config, name);
-    if (table_get(&config.result->inputs.scope.items[0].by_name, text_of(name)))
-        say("Its old value is still in %s, unused.", config_label(&config, config.secrets.path));
-    const struct secret *item = secret_store_item(&config, name);
+        die_of_usage("an address starts with one of %s", manager_schemes());
+    struct config_edit *config = config_open(invocation, CONFIG_TO_ADD);
+    const string_list profiles = profile_names(config->profile->config_home);
+    if (manager == &profile_manager &&
+        (!string_list_has(&profiles, rest.data) || text_is(rest, config->profile->name)))
+        die("profile:// takes the name of another profile%s", did_you_mean(rest.data, &profiles));
+    secret_store_link(config, name, address);
+    secret_save(config, name,
+                manager == &profile_manager ? format("now comes from the profile %s", rest.data)
+                                            : format("now comes from %s", manager->name));
+    if (secret_env_line(config, name))
+        say("Its old value is still in %s, unused.", config_label(config, config->secrets.path));
+    const struct secret *item = secret_store_item(config, name);
     if (item && (item->manager != manager || !text_is(rest, item->address)))
         say("Its old value is still in %s, unused, as %s.", item->manager->name, item->address);
     return STATUS_OK;
 }
 
-/* Adds the keys that the secret has to the item, and returns them as one cell. */
+/* Starts the name's item in the list, with its store and its address. */
+static json_t *item_of(const struct config_edit *config, const char *name)
+{
+    const struct secret *secret = secret_declared(config, name);
+    const struct binding *binding = secret_binding(config, name);
+    const char *store = "none", *address = binding ? position_label(binding->at) : "";
+    if (secret && (secret->shared_from || secret->manager)) {
+        store = secret->shared_from ? "profile" : secret->manager->name;
+        address = secret_address(secret) ? secret_address(secret) : secret->command.items[0];
+    } else if (secret_is_stored(config, name)) {
+        store = secret ? "unknown" : "env";
+        address = secret ? position_label(secret->at) : config->secrets.path;
+    }
+    return json_pack("{ss ss so}", "name", name, "store", store, "address",
+                     json_from_label(address));
+}
+
+/* Adds the name's account and binding to its item, and returns them as one cell. */
 static const char *add_limits(const struct config_edit *config, const char *name, json_t *item)
 {
-    const struct binding *binding = binding_of(config, name);
-    const struct secret *secret = linked(config, name);
+    const struct binding *binding = secret_binding(config, name);
+    const struct secret *secret = secret_declared(config, name);
     string_list words = {0};
     if (secret && secret->account) {
         json_object_set(item, "account", json_from_label(secret->account));
@@ -142,42 +108,32 @@ static const char *add_limits(const struct config_edit *config, const char *name
     return join(&words, ", ");
 }
 
-static void add_missing(json_t *all, json_t *missing)
-{
-    const char *name;
-    json_t *servers;
-    json_object_foreach(missing, name, servers) {
-        if (!json_object_get(all, name))
-            json_object_set(all, name, json_pack("{ss ss}", "store", "none", "address", ""));
-        json_object_set(json_object_get(all, name), "needed_by", servers);
-    }
-}
-
-static const char *where_label(const struct config_edit *config, const json_t *where)
-{
-    const json_t *servers = json_object_get(where, "needed_by");
-    return servers ? format("not set, but needed by %s", servers_label(servers))
-                   : config_label(config, json_member_string(where, "address"));
-}
-
 static enum exit_status command_secret_ls(const struct invocation *invocation)
 {
-    struct config_edit config;
-    if (!config_open(invocation, CONFIG_FOR_HERE, &config))
-        return STATUS_FAILED;
-    json_t *all = secrets_stored(&config);
-    add_missing(all, secrets_missing(config.result));
+    struct config_edit *config = config_open(invocation, CONFIG_FOR_HERE);
+    const json_t *missing = secret_users(config->result, MISSING_NAMES);
+    const json_t *used = secret_users(config->result, ALL_NAMES);
+    string_list names = secret_names(config);
+    FOR_EACH_JSON(needed, missing)
+        if (!secret_is_stored(config, needed.key) && !secret_binding(config, needed.key))
+            string_list_add(&names, needed.key);
     json_t *list = json_array();
     struct columns table = {0};
-    const char *name;
-    json_t *where;
-    json_object_foreach(all, name, where) {
-        json_t *item = json_pack("{ss}", "name", name);
-        json_object_update(item, where);
+    FOR_EACH(name, &names) {
+        json_t *item = item_of(config, *name);
         json_array_append(list, item);
+        const string_list needy = json_strings(json_object_get(missing, *name));
+        const bool is_unused = !json_object_get(used, *name);
+        if (needy.count > 0)
+            json_object_set(item, "needed_by", json_from_strings(&needy));
+        if (is_unused)
+            json_object_set(item, "unused", json_true());
+        const char *where = needy.count > 0
+                                ? format("not set, but needed by %s", join(&needy, ", "))
+                                : config_label(config, json_member_string(item, "address"));
         columns_add(&table, TONE_PLAIN,
-                    NAMES(name, json_member_string(where, "store"), where_label(&config, where),
-                          add_limits(&config, name, item)));
+                    NAMES(*name, json_member_string(item, "store"), where,
+                          add_limits(config, *name, item), is_unused ? "unused here" : NULL));
     }
     if (options.json)
         print_json(list);
@@ -186,52 +142,52 @@ static enum exit_status command_secret_ls(const struct invocation *invocation)
     return STATUS_OK;
 }
 
+static void remove_here(struct config_edit *config, const char *name)
+{
+    const char *const *path = NAMES("folders", config_rule_here(config), "secrets", name);
+    const struct node *written = edit_intended(config->main, path);
+    if (!written)
+        die("%s has no %s of its own", config_label(config, folder_here(config->invocation)), name);
+    const char *alias = text_string(node_text(written));
+    edit_remove_and_prune(config->main, path);
+    /* A name that the user has written there may serve other folders too. */
+    if (starts_with(alias, "IN_") && secret_is_stored(config, alias))
+        secret_remove(config, alias);
+    else
+        config_save(config);
+}
+
 static enum exit_status command_secret_rm(const struct invocation *invocation)
 {
-    const char *name = invocation->arguments.items[0];
-    struct config_edit config;
-    if (!check_name(name))
-        return STATUS_USAGE;
-    if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT, &config))
-        return STATUS_FAILED;
-    if (binding_of(&config, name) && !secret_is_stored(&config, name))
-        return complain("%s has no value to remove; to unbind it, edit %s", name,
-                        position_label(binding_of(&config, name)->at));
-    return secret_remove(&config, name);
+    const char *name = name_argument(invocation);
+    struct config_edit *config = config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT);
+    if (options.here)
+        remove_here(config, name);
+    else if (secret_binding(config, name) && !secret_is_stored(config, name))
+        die("%s has no value to remove; to unbind it, edit %s", name,
+            position_label(secret_binding(config, name)->at));
+    else
+        secret_remove(config, name);
+    return STATUS_OK;
 }
 
-/* With NULL for a name, all of the profile's. */
-static void forget_once_fetched(const struct config_edit *config, const char *name)
+/* Drops the cached values of these names, or of all. Gives the secrets to fetch again. */
+static secret_list forget(const struct config_edit *config, const string_list *named)
 {
-    const struct caller caller = caller_of(config->result, has_terminal());
-    const struct table *secrets = &config->result->inputs.secrets;
-    for (void *at = table_first(secrets); at; at = table_next(secrets, at))
-        if (!name || text_is(table_key(at), name))
-            arena_close(
-                secret_lock_fetch(table_value(at), state_fetch_locks(&config->state), &caller));
-    forget_secrets(&config->state, profile_of(config)->folder, name);
-}
-
-/* The secrets that are named, or with no name those that the servers need. */
-static bool forget_for_refresh(const struct config_edit *config, const string_list *names,
-                               secret_list *secrets)
-{
-    FOR_EACH(name, names) {
-        if (!json_object_get(secrets_stored(config), *name)) {
-            complain_of_unknown_secret(config, *name);
-            return false;
-        }
-        forget_once_fetched(config, *name);
-        if (linked(config, *name))
-            *VECTOR_ADD(secrets) = linked(config, *name);
+    const string_list names = named->count > 0 ? *named : secret_names(config);
+    secret_list secrets = {0};
+    FOR_EACH(name, &names) {
+        if (!secret_is_stored(config, *name) && !secret_binding(config, *name))
+            die_on(secret_unknown(config, *name));
+        die_on(secret_outdate(config, secret_declared(config, *name)));
+        if (named->count > 0 && secret_declared(config, *name))
+            *VECTOR_ADD(&secrets) = secret_declared(config, *name);
     }
-    if (names->count == 0) {
-        forget_once_fetched(config, NULL);
+    if (named->count == 0)
         FOR_EACH(server, &config->result->servers)
             FOR_EACH(secret, &server->unfetched)
-                *VECTOR_ADD(secrets) = *secret;
-    }
-    return true;
+                *VECTOR_ADD(&secrets) = *secret;
+    return secrets;
 }
 
 /* In a terminal it fetches at once, since the daemon could not prompt. */
@@ -239,25 +195,28 @@ static enum exit_status command_secret_refresh(const struct invocation *invocati
 {
     const double seconds = options.duration ? text_to_seconds(options.duration) : 0;
     if (options.duration && seconds <= 0)
-        return complain_of_usage("--for takes a time such as 30m or 10h");
-    struct config_edit config;
-    secret_list secrets = {0};
-    if ((options.duration && !automount(invocation, default_mount_folder(invocation))) ||
-        !config_open(invocation, CONFIG_FOR_HERE, &config) ||
-        !forget_for_refresh(&config, &invocation->arguments, &secrets))
-        return STATUS_FAILED;
-    struct fetch_options fetching = fetch_options_for(invocation, &config.state, MAY_PROMPT);
+        die_of_usage("--for takes a time such as 30m or 10h");
+    if (options.duration)
+        automount(invocation, default_mount_folder(invocation));
+    struct config_edit *config = config_open(invocation, CONFIG_FOR_HERE);
+    const secret_list secrets = forget(config, &invocation->arguments);
+    struct fetch_options fetching = fetch_options_for(config->result->request, MAY_PROMPT);
     fetching.keep_seconds = seconds;
     if (fetching.has_terminal || options.duration)
-        result_fetch_secrets(config.result, &secrets, &fetching);
+        result_fetch_secrets(config->result, &secrets, &fetching);
     FOR_EACH(secret, &secrets)
         if ((*secret)->failure)
-            return complain("%s cannot be had: %s", (*secret)->name, (*secret)->failure);
+            die("%s cannot be had: %s", (*secret)->name, (*secret)->failure);
     return STATUS_OK;
 }
 
-static const struct flag set_flags[] = {
-    PROFILE_FLAG, STORE_FLAG(&options.store), {"missing", .on = &options.missing}, {0}};
+static const struct flag set_flags[] = {PROFILE_FLAG,
+                                        STORE_FLAG(&options.store),
+                                        {"missing", .on = &options.missing},
+                                        {"here", .on = &options.here},
+                                        {0}};
+
+static const struct flag rm_flags[] = {PROFILE_FLAG, {"here", .on = &options.here}, {0}};
 
 static const struct flag ls_flags[] = {PROFILE_FLAG, {"json", .on = &options.json}, {0}};
 
@@ -267,8 +226,6 @@ static const struct flag profile_only[] = {PROFILE_FLAG, {0}};
 
 const struct command secret_set_command = {
     .name = "secret set",
-    .synopsis = "(NAME | --missing) [--store STORE] [--profile NAME]",
-    .summary = "store a value from stdin or a prompt; STORE is env, keyring or pass",
     .run = command_secret_set,
     .flags = set_flags,
     .most_arguments = 1,
@@ -277,8 +234,6 @@ const struct command secret_set_command = {
 
 const struct command secret_link_command = {
     .name = "secret link",
-    .synopsis = "NAME ADDRESS [--profile NAME]",
-    .summary = "take a secret from a password manager",
     .run = command_secret_link,
     .flags = profile_only,
     .fewest_arguments = 2,
@@ -288,8 +243,6 @@ const struct command secret_link_command = {
 
 const struct command secret_ls_command = {
     .name = "secret ls",
-    .synopsis = "[--json] [--profile NAME]",
-    .summary = "list the secrets' names, and those that are needed and not set",
     .run = command_secret_ls,
     .flags = ls_flags,
     .complete = complete_secrets,
@@ -297,10 +250,8 @@ const struct command secret_ls_command = {
 
 const struct command secret_rm_command = {
     .name = "secret rm",
-    .synopsis = "NAME [--profile NAME]",
-    .summary = "remove a secret",
     .run = command_secret_rm,
-    .flags = profile_only,
+    .flags = rm_flags,
     .fewest_arguments = 1,
     .most_arguments = 1,
     .complete = complete_secrets,
@@ -308,10 +259,90 @@ const struct command secret_rm_command = {
 
 const struct command secret_refresh_command = {
     .name = "secret refresh",
-    .synopsis = "[NAME...] [--for DURATION] [--profile NAME]",
-    .summary = "forget fetched values, and fetch them again",
     .run = command_secret_refresh,
     .flags = refresh_flags,
+    .most_arguments = ANY_NUMBER,
+    .complete = complete_secrets,
+};
+
+/* `secret cp` and `secret mv`. */
+
+/*
+ * Gives the names that `--all` moves: those that we have put in another store. What the user has
+ * linked stays in its manager.
+ */
+static string_list names_in_other_stores(const struct config_edit *config)
+{
+    const char *source = profile_source_in(config->profile->config_home, config->result->files);
+    if (source && text_is(path_basename(source), "config.yaml") &&
+        strcmp(options.store, "env") != 0)
+        die("Hermes reads %s too, and no other store; name the secrets to move",
+            config_label(config, config->secrets.path));
+    const string_list all = secret_names(config);
+    string_list names = {0};
+    FOR_EACH(name, &all) {
+        const struct secret *item = secret_store_item(config, *name);
+        const bool is_in_env = !secret_declared(config, *name) && secret_is_stored(config, *name);
+        if ((item || is_in_env) && strcmp(item ? item->manager->name : "env", options.store) != 0)
+            string_list_add(&names, *name);
+    }
+    return names;
+}
+
+static enum exit_status copy_or_move(const struct invocation *invocation,
+                                     enum secrets_transfer transfer)
+{
+    if (options.to && !profile_name_is_valid(text_of(options.to)))
+        die_of_usage("--to takes a profile's name; for a store, use --store");
+    struct config_edit *config = config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT);
+    const string_list names =
+        options.all ? names_in_other_stores(config) : string_list_unique(&invocation->arguments);
+    if (names.count == 0)
+        say("The profile %s has no secret to move.", config->profile->name);
+    secrets_transfer(config, &names, options.to, options.store, transfer);
+    return STATUS_OK;
+}
+
+static enum exit_status command_secret_cp(const struct invocation *invocation)
+{
+    if (!options.to)
+        die_of_usage("secret cp needs --to PROFILE");
+    return copy_or_move(invocation, SECRETS_COPY);
+}
+
+static enum exit_status command_secret_mv(const struct invocation *invocation)
+{
+    if (options.all == (invocation->arguments.count > 0) || (options.all && options.to) ||
+        (!options.to && !options.store))
+        die_of_usage(
+            "secret mv takes NAME... --to PROFILE, or NAME... or --all with --store STORE");
+    return copy_or_move(invocation, SECRETS_MOVE);
+}
+
+static const struct flag cp_flags[] = {PROFILE_FLAG,
+                                       STORE_FLAG(&options.store),
+                                       {"to", .value = &options.to, .complete = complete_profiles},
+                                       {0}};
+
+static const struct flag mv_flags[] = {PROFILE_FLAG,
+                                       STORE_FLAG(&options.store),
+                                       {"to", .value = &options.to, .complete = complete_profiles},
+                                       {"all", .on = &options.all},
+                                       {0}};
+
+const struct command secret_cp_command = {
+    .name = "secret cp",
+    .run = command_secret_cp,
+    .flags = cp_flags,
+    .fewest_arguments = 1,
+    .most_arguments = ANY_NUMBER,
+    .complete = complete_secrets,
+};
+
+const struct command secret_mv_command = {
+    .name = "secret mv",
+    .run = command_secret_mv,
+    .flags = mv_flags,
     .most_arguments = ANY_NUMBER,
     .complete = complete_secrets,
 };

@@ -1,16 +1,16 @@
-#include "cli/edit/import_report.h"
-
-#include "cli/columns.h"
-#include "core/clients/exec_call.h"
+/* The plan that `import` shows before it asks. */
+#include "cli/edit/importing.h"
 #include "core/base/path.h"
-#include "core/state/checkout.h"
+#include "core/clients/exec_call.h"
+#include "core/clients/known_clients.h"
 #include "core/link/convert.h"
-#include "core/link/import_write.h"
+#include "core/state/checkout.h"
+#include "core/system/user_file.h"
 
-size_t report_unreadable(const struct config_edit *config, const found_list *found)
+size_t report_unreadable(const struct config_edit *config, const struct import_plan *plan)
 {
     size_t unreadable = 0;
-    FOR_EACH(file, found) {
+    FOR_EACH(file, &plan->found) {
         const char *label = config_label(config, file->path);
         unreadable += file->fault.cause != NULL;
         if (file->fault.cause)
@@ -27,114 +27,66 @@ size_t report_unreadable(const struct config_edit *config, const found_list *fou
     return unreadable;
 }
 
-static const char *owner_of(const struct config_edit *config, const struct found_file *file)
+static const char *difference_from(const struct planned_server *other, const struct match_key *ours)
 {
-    return file->client ? file->client->name : config_label(config, file->path);
+    const struct match_key *theirs = &other->match_key;
+    if (ours->url && strings_equal(ours->url, theirs->url) && !ours->proxy != !theirs->proxy)
+        return format("reaches the URL of %s, %s mcp-remote", other->name,
+                      ours->proxy ? "through" : "without");
+    const char *keys = identity_differences(ours->identity, theirs->identity);
+    return format("differs from %s in its %s", other->name, keys ? keys : "settings");
 }
 
-static const char *origins_of(const struct config_edit *config, const struct planned_server *server)
+/* Where the server comes from, and how it differs from an entry or a server that is nearly it. */
+static const char *row_of(const struct config_edit *config, const struct planned_server *server)
 {
-    string_list origins = {0};
-    FOR_EACH(imported, &server->from) {
-        const struct entry *entry = imported->server->entry;
-        const char *owner = owner_of(config, imported->file);
-        string_list_add(&origins, text_is(entry->name, server->name)
-                                      ? owner
-                                      : format("%s (as %s)", owner, entry->label));
-    }
-    return join(&origins, ", ");
-}
-
-static const char *remarks_on(const struct config_edit *config, const struct planned_server *server)
-{
-    string_list remarks = {0};
+    const struct match_key *key = &server->match_key;
+    string_list origins = {0}, remarks = {0};
     if (server->folder)
         string_list_add(&remarks, format("in %s", config_label(config, server->folder)));
     if (!server->entry || server->is_off)
         string_list_add(&remarks, server->entry ? "disabled" : "there already");
-    FOR_EACH(imported, &server->from)
+    if (server->like)
+        string_list_add(&remarks, difference_from(server->like, key));
+    FOR_EACH(imported, &server->from) {
+        const struct entry *entry = imported->server->entry;
+        const struct found_file *file = imported->file;
+        const char *owner = file->client ? file->client->name : config_label(config, file->path);
+        const char *edited = identity_differences(key->identity, imported->match_key.identity);
+        string_list_add(&origins, text_is(entry->name, server->name)
+                                      ? owner
+                                      : format("%s (as %s)", owner, entry->label));
         if (imported->server->is_off && !server->is_off)
-            string_list_add(&remarks, format("disabled for %s", owner_of(config, imported->file)));
-    return join(&remarks, ", ");
-}
-
-/* NULL if the server is like no other. */
-static const char *near_match_of_server(const struct import_plan *plan,
-                                        const struct planned_server *server)
-{
-    if (!server->like)
-        return NULL;
-    const struct planned_server *other = plan_server_named(plan, server->folder, server->like);
-    other = other ? other : plan_server_named(plan, NULL, server->like);
-    const struct match_key *ours = &server->match_key;
-    const struct match_key *theirs = &other->match_key;
-    if (ours->url && theirs->url && strcmp(ours->url, theirs->url) == 0 &&
-        !ours->proxy != !theirs->proxy)
-        return format("%s reaches the URL of %s, %s mcp-remote", server->name, other->name,
-                      ours->proxy ? "through" : "without");
-    const char *keys =
-        theirs->identity ? identity_differences(ours->identity, theirs->identity) : "";
-    return format("%s differs from %s in its %s", server->name, other->name,
-                  keys[0] ? keys : "settings");
-}
-
-/* NULL if the entry is just what the server is. */
-static const char *near_match_of_entry(const struct config_edit *config,
-                                       const struct planned_server *server,
-                                       const struct imported_entry *imported)
-{
-    const char *owner = owner_of(config, imported->file);
-    if (!planned_has_identity(server, imported->match_key.identity))
-        return format(
-            "%s has had its %s changed in mcpconf, which holds for %s too", server->name,
-            identity_differences(server->match_key.identity, imported->match_key.identity), owner);
-    if (imported->match_key.has_yes_flag == server->match_key.has_yes_flag)
-        return NULL;
-    return format("%s is the same in %s, but for npx's -y", server->name, owner);
-}
-
-static void add_if_given(string_list *list, const char *string)
-{
-    if (string)
-        string_list_add(list, string);
-}
-
-static void report_near_matches(const struct config_edit *config, const struct import_plan *plan)
-{
-    string_list sentences = {0};
-    FOR_EACH(server, &plan->servers) {
-        add_if_given(&sentences, near_match_of_server(plan, server));
-        FOR_EACH(imported, &server->from)
-            add_if_given(&sentences, near_match_of_entry(config, server, imported));
+            string_list_add(&remarks, format("disabled for %s", owner));
+        if (edited)
+            string_list_add(&remarks, format("%s gets the changed %s too", owner, edited));
+        else if (imported->match_key.has_yes_flag != key->has_yes_flag)
+            string_list_add(&remarks, format("the same in %s but for npx's -y", owner));
     }
-    if (sentences.count > 0)
-        say("Nearly the same:");
-    FOR_EACH(sentence, &sentences)
-        print_hanging(TONE_PLAIN, "  ", *sentence);
+    return format("from %s%s%s", join(&origins, ", "), remarks.count > 0 ? "  " : "",
+                  join(&remarks, "; "));
 }
 
-void report_servers(const struct config_edit *config, const struct import_plan *plan)
+static void report_servers(const struct config_edit *config, const struct import_plan *plan)
 {
     int width = 0;
-    bool has_any = false;
-    FOR_EACH(server, &plan->servers) {
-        has_any |= server->from.count > 0;
-        width = server->from.count > 0 ? column_widened(width, server->name) : width;
-    }
-    if (has_any)
-        say("Servers, to %s:", config_label(config, config->own->path));
-    FOR_EACH(server, &plan->servers) {
-        const char *remarks = remarks_on(config, server);
+    size_t rows = 0;
+    FOR_EACH(server, &plan->servers)
+        if (server->from.count > 0) {
+            width = column_widened(width, server->name);
+            rows++;
+        }
+    const struct saved_file *file = plan->is_for_projects ? config->main : config->own;
+    if (rows > 0)
+        say("Servers, to %s:", config_label(config, file->path));
+    FOR_EACH(server, &plan->servers)
         if (server->from.count > 0)
-            print_hanging(
-                server->entry ? TONE_PLAIN : TONE_DIM, format("  %-*s  ", width, server->name),
-                format("from %s%s%s", origins_of(config, server), remarks[0] ? "  " : "", remarks));
-    }
-    report_near_matches(config, plan);
+            print_hanging(server->entry ? TONE_PLAIN : TONE_DIM,
+                          format("  %-*s  ", width, server->name), row_of(config, server));
 }
 
 static const char *fate_of(const struct config_edit *config, const struct import_plan *plan,
-                           const struct found_server *server)
+                           const struct found_file *file, const struct found_server *server)
 {
     if (server->is_ours)
         return "calls mcpconf already";
@@ -144,8 +96,10 @@ static const char *fate_of(const struct config_edit *config, const struct import
         return format("stays%s: %s", has_secret ? ", with its secret" : "",
                       server->problem ? "it was skipped" : server->stays_because);
     }
-    if (server->needs_no_bridge)
+    if (server->keeps_url)
         return "stays: it is remote and has no secret";
+    if (user_file_check(file->path) < 0)
+        return "stays: its file is read-only; make it writable, or edit it where it comes from";
     const char *secrets =
         server->secrets.count > 0 ? format("; %s to the store", join(&server->secrets, ", ")) : "";
     return format("%s%s", plan_links(plan) ? "will call mcpconf" : "will be taken out", secrets);
@@ -164,160 +118,128 @@ static void note(const char *text)
         print_hanging(TONE_PLAIN, "  ! ", text);
 }
 
-static bool is_in_repository(const struct config_edit *config, const struct found_file *file)
+static void report_cautions(const struct config_edit *config, const struct import_plan *plan,
+                            const struct found_file *file)
 {
+    const struct client *client = file->client;
+    const string_list copies =
+        file->place ? found_copies_of(file, &config->invocation->process) : (string_list){0};
+    FOR_EACH(copy, &copies)
+        if (file_may_hold(*copy, &plan->extractor.name_of_value))
+            note(format("%s is not changed, and keeps its tokens; delete it if you do not need it.",
+                        config_label(config, *copy)));
+    const char *way =
+        client->linked_file
+            ? format("only in a folder where you run `mcpconf link %s DIR`", client->name)
+            : "by `mcpconf shims`, when it is started by its name";
+    note(plan_links(plan) ? NULL : format("%s gets them again %s.", client->name, way));
+    note(plan_links(plan) ? client->link_caution : client->shim_caution);
     struct files *files = config->result->files;
-    const char *root = checkout_around(path_parent(file->real_path), files).root;
-    return files_locate(files, path_join(root, ".git"), &(struct file){0}) == 0;
-}
-
-static void report_link_cautions(const struct config_edit *config, const struct found_file *file)
-{
-    note(file->client->link_caution);
-    if (is_in_repository(config, file))
+    if (plan_links(plan) &&
+        checkout_git_folder(checkout_around(path_parent(file->real_path), files).root, files))
         note("The file is in a git repository. A machine that gets it from there needs mcpconf at "
              "the same path, and the history keeps any token that was committed.");
 }
 
-static void report_clean_cautions(const struct client *client)
-{
-    note(client->linked_file
-             ? format("%s gets them again only in a folder where you run `mcpconf link %s DIR`.",
-                      client->name, client->name)
-             : format("%s gets them again by `mcpconf shims`, when it is started by its name.",
-                      client->name));
-    note(client->shim_caution);
-}
-
-static int label_width(const struct config_edit *config, const found_list *found)
+/* Returns whether any entry changes. */
+static bool report_files(const struct config_edit *config, const struct import_plan *plan)
 {
     int width = 0;
-    FOR_EACH(file, found)
+    FOR_EACH(file, &plan->found)
         FOR_EACH(server, &file->servers)
             width = column_widened(width, entry_label(config, server));
-    return width;
-}
-
-static void report_file(const struct config_edit *config, const struct import_plan *plan,
-                        const struct found_file *file, int width)
-{
-    const char *path = config_label(config, file->path);
-    print_hanging(TONE_HEADING, "",
-                  file->client ? format("%s: %s", file->client->name, path) : path);
-    FOR_EACH(server, &file->servers)
-        print_hanging(found_is_changed(server) || server->stays_because ? TONE_PLAIN : TONE_DIM,
-                      format("  %-*s  ", width, entry_label(config, server)),
-                      fate_of(config, plan, server));
-    if (!file->client || found_count_changed(file) == 0)
-        return;
-    if (plan_links(plan))
-        report_link_cautions(config, file);
-    else
-        report_clean_cautions(file->client);
-}
-
-static void report_clients_with_no_workspace(const struct config_edit *config,
-                                             const found_list *found)
-{
-    string_list names = {0};
-    FOR_EACH(file, found)
-        if (found_count_changed(file) > 0 && file->client->user_entry.has_no_workspace &&
-            (names.count == 0 || names.items[names.count - 1] != file->client->name))
-            string_list_add(&names, file->client->name);
-    if (names.count > 0)
+    bool has_changes = false;
+    string_list editors = {0};
+    FOR_EACH(file, &plan->found) {
+        if (file->servers.count == 0)
+            continue;
+        const char *path = config_label(config, file->path);
+        say("%s", "");
+        print_hanging(TONE_HEADING, "",
+                      file->client ? format("%s: %s", file->client->name, path) : path);
+        bool is_changed = false;
+        FOR_EACH(server, &file->servers) {
+            is_changed |= found_is_changed(server);
+            print_hanging(found_is_changed(server) || server->stays_because ? TONE_PLAIN : TONE_DIM,
+                          format("  %-*s  ", width, entry_label(config, server)),
+                          fate_of(config, plan, file, server));
+        }
+        has_changes |= is_changed;
+        if (is_changed)
+            report_cautions(config, plan, file);
+        if (is_changed && plan_links(plan) && file->client->starter.folder_sign != BY_DIRECTORY)
+            string_list_add(&editors, file->client->name);
+    }
+    if (width > 0)
+        say("%s", "");
+    editors = string_list_unique(&editors);
+    if (editors.count > 0)
         print_hanging(TONE_PLAIN, "! ",
                       format("%s may start servers outside the project. Unless the client then "
                              "names its folder, as VS Code does, they get the profile of %s; "
                              "`mcpconf link --user --profile NAME CLIENT` chooses another.",
-                             join(&names, ", "), config_label(config, config->user_home)));
+                             join(&editors, ", "), config_label(config, config->user_home)));
+    return has_changes;
 }
 
-static void report_staying(const struct config_edit *config, const struct found_file *file)
+static void report_staying(const struct config_edit *config, const struct import_plan *plan)
 {
-    FOR_EACH(server, &file->servers)
-        if (server->stays_because)
-            say(server->own_name ? "\"%s\" stays in %s too: %s."
-                                 : "\"%s\" is not taken from %s: %s.",
-                server->entry->label, config_label(config, file->path), server->stays_because);
+    FOR_EACH(file, &plan->found)
+        FOR_EACH(server, &file->servers)
+            if (server->stays_because)
+                say(server->own_name ? "\"%s\" stays in %s too: %s."
+                                     : "\"%s\" is not taken from %s: %s.",
+                    server->entry->label, config_label(config, file->path), server->stays_because);
 }
 
-void report_files(const struct config_edit *config, const struct import_plan *plan,
-                  const found_list *found)
-{
-    const int width = label_width(config, found);
-    FOR_EACH(file, found) {
-        if (plan->aim == AIM_COPY) {
-            report_staying(config, file);
-        } else if (file->servers.count > 0) {
-            say("%s", "");
-            report_file(config, plan, file, width);
-        }
-    }
-    if (plan->aim != AIM_COPY && width > 0)
-        say("%s", "");
-    if (plan_links(plan))
-        report_clients_with_no_workspace(config, found);
-}
-
-/* The names of the servers that the client's entries call already. */
-static struct table called_by(const found_list *found, const struct client *client)
+/* What --share adds to the client's files. Nothing is added unless one of them is linked. */
+static string_list shared_with(const struct import_plan *plan, const struct client *client)
 {
     struct table called = {0};
-    struct exec_call call;
-    FOR_EACH(file, found)
-        FOR_EACH(server, &file->servers)
+    bool is_linked = false;
+    FOR_EACH(file, &plan->found)
+        FOR_EACH(server, &file->servers) {
+            struct exec_call call;
             if (file->client == client && exec_call_in(server->entry->node, &call))
                 table_put(&called, text_of(call.server), server);
-    return called;
-}
-
-static string_list shared_with(const struct import_plan *plan, const found_list *found,
-                               const struct client *client)
-{
-    const struct table called = called_by(found, client);
+            is_linked |= file->client == client && (server->is_ours || found_is_to_move(server));
+        }
     string_list names = {0};
     FOR_EACH(server, &plan->servers)
-        if (!server->is_off && per_client_reaches(server, client) &&
+        if (is_linked && !server->is_off && planned_reaches(server, client) &&
             !planned_comes_from(server, client) && !table_get(&called, text_of(server->name)))
             string_list_add(&names, server->name);
     return names;
 }
 
-static bool is_linked(const struct found_file *file)
+/* Returns whether any entry is added. */
+static bool report_shared(const struct import_plan *plan)
 {
-    FOR_EACH(server, &file->servers)
-        if (server->is_ours || (server->own_name && !server->stays_because))
-            return true;
-    return false;
-}
-
-static bool has_limited_server(const struct import_plan *plan)
-{
+    bool has_only = false, adds_any = false;
     FOR_EACH(server, &plan->servers)
-        if (server->existing && node_get(server->existing->entry->node, "only"))
-            return true;
-    return false;
-}
-
-size_t report_shared(const struct import_plan *plan, const found_list *found)
-{
-    if (plan->aim != AIM_LINK_AND_SHARE)
-        return 0;
-    if (has_limited_server(plan))
+        has_only |= server->existing && node_get(server->existing->entry->node, "only");
+    if (has_only)
         print_hanging(TONE_PLAIN, "! ",
                       "A server that has an `only` in mcpconf keeps it. To widen one, run: mcpconf "
                       "enable NAME --client CLIENT");
-    const struct client *last = NULL;
-    size_t count = 0;
-    FOR_EACH(file, found) {
-        if (!file->client || file->client == last || !is_linked(file))
-            continue;
-        last = file->client;
-        const string_list names = shared_with(plan, found, last);
-        count += names.count;
+    for (const struct client *const *client = clients; *client; client++) {
+        const string_list names = shared_with(plan, *client);
+        adds_any |= names.count > 0;
         if (names.count > 0)
-            print_hanging(TONE_PLAIN, format("To %s will be added: ", last->name),
+            print_hanging(TONE_PLAIN, format("To %s will be added: ", (*client)->name),
                           join(&names, ", "));
     }
-    return count;
+    return adds_any;
+}
+
+bool report_plan(struct config_edit *config, const struct import_plan *plan)
+{
+    report_servers(config, plan);
+    importing_tell_of_secrets(config, plan);
+    bool has_changes = saved_is_changed(config->own) || saved_is_changed(config->main);
+    if (plan->aim == AIM_COPY)
+        report_staying(config, plan);
+    else
+        has_changes |= report_files(config, plan);
+    return (plan->aim == AIM_LINK_AND_SHARE && report_shared(plan)) || has_changes;
 }

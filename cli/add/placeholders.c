@@ -2,30 +2,35 @@
 
 #include <ctype.h>
 
-#include "core/clients/dialect.h"
-#include "core/config/masking.h"
+#include "cli/prompt.h"
+#include "core/base/spelling.h"
+#include "core/edit/server_edit.h"
+#include "core/link/convert.h"
+
+/* Finding placeholders. */
+
+enum placeholder_kind {
+    NO_PLACEHOLDER,
+    PLACEHOLDER_SETTING,  /* <your-host>, /path/to/folder */
+    PLACEHOLDER_SECRET,   /* <YOUR_TOKEN>, ghp_xxxx, sk-... */
+    PLACEHOLDER_BLANK,    /* "" under a secret's name, which may also be meant */
+    PLACEHOLDER_VARIABLE, /* $NAME or ${input:name}, which only a shell or an editor would expand */
+};
+
+/* What stands at one position of a string. */
+struct match {
+    enum placeholder_kind kind;
+    struct text text;
+    struct text variable; /* the name in a PLACEHOLDER_VARIABLE */
+};
 
 #define WORD_CHARACTERS ASCII_WORD "-."
-
-struct search {
-    const struct entry *entry;
-    placeholder_filler *fill;
-    void *context;
-};
 
 /* One string of the entry. */
 struct scan {
     struct text text;
     const struct place *place;
-    const char *states; /* for each byte, what literals_mark_secrets() makes of it */
-};
-
-/* What stands at one position of a string. */
-struct match {
-    size_t size;
-    bool is_placeholder;
-    enum placeholder_kind kind;
-    struct text variable;
+    const char *states; /* an enum exposure for each byte; NULL if it cannot be read */
 };
 
 static bool is_made_of(struct text text, const char *characters)
@@ -33,38 +38,38 @@ static bool is_made_of(struct text text, const char *characters)
     return text.size > 0 && text_span(text, characters) == text.size;
 }
 
-/* Whether the text has this word between characters that are no letters, case aside. */
-static bool has_word(struct text text, const char *word)
+/* Whether any run of letters and digits in the text is one of these words, case aside. */
+static bool has_word(struct text text, const char *const *words)
 {
     while (text.size > 0) {
         const struct text part = {text.data, text_span(text, ASCII_UPPER ASCII_LOWER ASCII_DIGITS)};
-        if (text_is_any_case(part, word))
+        if (patterns_match(words, part))
             return true;
         text = text_after(text, part.size + (part.size < text.size));
     }
     return false;
 }
 
-/* your-host, YourApiKey and TOKEN_GOES_HERE. */
+/* Whether the text speaks to the reader, as your-host, YourApiKey and TOKEN_GOES_HERE do. */
 static bool addresses_reader(struct text text)
 {
     const bool is_camel_case = text.size > strlen("your") && isupper((unsigned char)text.data[4]) &&
                                (text_starts_with(text, "your") || text_starts_with(text, "Your"));
-    return is_camel_case || (has_word(text, "your") && text.size > strlen("your")) ||
-           (has_word(text, "HERE") && name_is_secret(text, SUSPECT_WIDELY));
+    return is_camel_case || (has_word(text, NAMES("your")) && text.size > strlen("your")) ||
+           (has_word(text, NAMES("here")) && name_is_secret(text, SUSPECT_WIDELY));
 }
 
-/* In a secret's place there are more signs: no real one is cut short, or spells its own name. */
+/*
+ * Where a secret is expected, more counts as a placeholder: no real secret is cut short with dots,
+ * or spells its own name.
+ */
 static bool stands_for_secret(struct text text)
 {
     const char *string = text_string(text);
-    for (const char *const *word = NAMES("xxx", "xxxx", "xxxxx", "placeholder", "redacted",
-                                         "replace", "insert", "paste", "yourpassword", "yourtoken");
-         *word; word++)
-        if (has_word(text, *word))
-            return true;
-    return addresses_reader(text) || text_ends_with(text, "...") || strstr(string, "\u2026") ||
-           strstr(string, "***") || strcasestr(string, "xxxxxx") ||
+    const char *const *words = NAMES("xxx", "xxxx", "xxxxx", "placeholder", "redacted", "replace",
+                                     "insert", "paste", "yourpassword", "yourtoken");
+    return has_word(text, words) || addresses_reader(text) || text_ends_with(text, "...") ||
+           strstr(string, "\u2026") || strstr(string, "***") || strcasestr(string, "xxxxxx") ||
            (is_made_of(text, ASCII_UPPER "_") && name_is_secret(text, SUSPECT_SURELY));
 }
 
@@ -95,6 +100,7 @@ static bool is_example_path(struct text word)
            strcasestr(path, "/home/username/");
 }
 
+/* Whether the argument follows a flag such as -c or -lc, so that a shell will expand it. */
 static bool is_script(const struct place *place)
 {
     if (place->container->kind != NODE_LIST || place->index == 0)
@@ -126,8 +132,10 @@ static bool is_hidden(const struct scan *scan, size_t at)
     return at < scan->text.size && scan->states[at] == EXPOSURE_HIDDEN;
 }
 
-/* A word or a mail address, and all of any secret that it runs into: only the end of ghp_xxxx is
- * hidden. */
+/*
+ * The size of the word or mail address here. It takes in all of any secret that it runs into, since
+ * masking hides only the end of ghp_xxxx.
+ */
 static size_t word_size(const struct scan *scan, size_t at)
 {
     size_t end = at + text_span(text_after(scan->text, at), WORD_CHARACTERS);
@@ -142,22 +150,23 @@ static struct match match_secret(const struct scan *scan, struct text word)
 {
     const struct text variable = variable_in(word);
     if (variable.size > 0)
-        return (struct match){word.size, !is_script(scan->place), PLACEHOLDER_VARIABLE, variable};
+        return (struct match){is_script(scan->place) ? NO_PLACEHOLDER : PLACEHOLDER_VARIABLE, word,
+                              variable};
     const struct text before = text_between(scan->text.data, word.data);
-    const bool is_example_login =
-        text_is(word, "password") && text_ends_with(before, "://username:");
-    return (struct match){word.size, is_example_login || stands_for_secret(word),
-                          PLACEHOLDER_SECRET};
+    const bool is_example = stands_for_secret(word) ||
+                            (text_is(word, "password") && text_ends_with(before, "://username:"));
+    return (struct match){is_example ? PLACEHOLDER_SECRET : NO_PLACEHOLDER, word};
 }
 
-static struct match match_reference(struct text rest, unsigned syntax)
+static struct match match_reference(struct text text, unsigned syntax)
 {
-    const size_t size = rest.size;
+    struct text rest = text;
     struct token token;
     if (reference_scan(&rest, syntax, &token) < 0)
-        return (struct match){size};
-    return (struct match){size - rest.size, token.kind == TOKEN_INPUT && !token.has_default,
-                          PLACEHOLDER_VARIABLE, reference_as_variable(token.name)};
+        return (struct match){NO_PLACEHOLDER, text};
+    const bool needs_editor = token.kind == TOKEN_INPUT && !token.has_default;
+    return (struct match){needs_editor ? PLACEHOLDER_VARIABLE : NO_PLACEHOLDER,
+                          text_between(text.data, rest.data), reference_as_variable(token.name)};
 }
 
 static struct match match_at(const struct scan *scan, size_t at, unsigned syntax)
@@ -169,92 +178,146 @@ static struct match match_at(const struct scan *scan, size_t at, unsigned syntax
     if (bracketed.size > 0) {
         const struct text name = {rest.data + 1, bracketed.size - 2};
         const bool is_secret = is_hidden(scan, at) || name_is_secret(name, SUSPECT_NARROWLY);
-        return (struct match){bracketed.size, true,
-                              is_secret ? PLACEHOLDER_SECRET : PLACEHOLDER_SETTING};
+        return (struct match){is_secret ? PLACEHOLDER_SECRET : PLACEHOLDER_SETTING, bracketed};
     }
     const struct text path = {rest.data, text_span(rest, WORD_CHARACTERS "/")};
     if (is_example_path(path))
-        return (struct match){path.size, true, PLACEHOLDER_SETTING};
+        return (struct match){PLACEHOLDER_SETTING, path};
     const struct text word = {rest.data, word_size(scan, at)};
     if (word.size > 0 && is_hidden(scan, at + word.size - 1))
         return match_secret(scan, word);
-    const bool is_secret = name_is_secret(word, SUSPECT_NARROWLY);
-    /* A flag or a package may have such a word in its name. */
+    /* A flag or a package may have a word such as "your" in its name. */
     const bool is_name = text_starts_with(word, "-") || (at > 0 && rest.data[-1] == '@');
-    return (struct match){word.size ? word.size : 1, !is_name && addresses_reader(word),
-                          is_secret ? PLACEHOLDER_SECRET : PLACEHOLDER_SETTING};
+    if (is_name || !addresses_reader(word))
+        return (struct match){NO_PLACEHOLDER, {rest.data, word.size > 0 ? word.size : 1}};
+    return (struct match){
+        name_is_secret(word, SUSPECT_NARROWLY) ? PLACEHOLDER_SECRET : PLACEHOLDER_SETTING, word};
 }
 
-static struct scan scan_of(struct text text, const struct place *place, unsigned syntax)
+/* Filling placeholders in. */
+
+struct answer {
+    const struct node *container; /* of the first place that asked */
+    const char *text;             /* NULL if the placeholder stays */
+};
+
+/* The questions of one entry. */
+struct interview {
+    struct questions *questions;
+    const struct entry *entry;
+    struct table answers;             /* a placeholder's text -> struct answer */
+    struct secret_extractor *earlier; /* It holds the names that the entry of this name uses now. */
+    struct secret_extractor *natural; /* It gives the names that an empty profile would. */
+};
+
+/* A server that is added again keeps its secret. Any other gets a name that nothing has. */
+static const char *name_for_secret(struct interview *interview, const struct scan *scan,
+                                   struct text part)
 {
-    struct marked_text marked = {0};
-    struct token token;
-    for (struct text rest = text; rest.size > 0;) {
-        const char *start = rest.data;
-        if (reference_scan(&rest, syntax, &token) < 0)
-            return (struct scan){{text.data, 0}};
-        marked_text_add(&marked, text_between(start, rest.data),
-                        token.kind == TOKEN_TEXT ? EXPOSURE_UNDECIDED : EXPOSURE_SHOWN);
-    }
-    literals_mark_secrets(&marked, place, SUSPECT_NARROWLY);
-    return (struct scan){text, place, marked.states.data};
+    const struct secret_site site = {interview->entry->name, scan->place,
+                                     secret_part_name(scan->text, part)};
+    const char *name = extractor_new_name(interview->natural, site);
+    return table_get(&interview->earlier->reserved, text_of(name))
+               ? name
+               : extractor_new_name(&interview->questions->extractor, site);
 }
 
-/* What an unset $TOKEN in a shell leaves behind, or what a README leaves empty. */
-static const char *filled_blank(const struct search *search, struct text text,
-                                const struct place *place)
+static const char *ask_for_setting(struct questions *questions, const char *purpose,
+                                   const char *placeholder)
 {
-    const bool is_scheme = text_is(text_trim(text), "Bearer");
-    if (!is_scheme && (text.size > 0 || !name_is_secret(place_key(place), SUSPECT_SURELY)))
+    const char *answer = questions->may_ask
+                             ? ask_line(format("In %s, replace %s with: ", purpose, placeholder))
+                             : "";
+    if (answer[0] && text_is_utf8(text_of(answer)))
+        return starts_with(answer, "~/") ? format("${userHome}%s", answer + 1) : answer;
+    string_list_add(&questions->unanswered,
+                    format("In %s, %s looks like a placeholder.", purpose, placeholder));
+    return NULL;
+}
+
+/*
+ * Gives the text to put there, in which references count, or NULL to leave the placeholder. Two
+ * variables with the same placeholder want two values, but a header and a URL want one.
+ */
+static const char *fill(struct interview *interview, const struct scan *scan, struct match match)
+{
+    struct questions *questions = interview->questions;
+    if (match.kind == NO_PLACEHOLDER || (match.kind == PLACEHOLDER_BLANK && !questions->may_ask))
         return NULL;
-    const struct placeholder placeholder = {is_scheme ? PLACEHOLDER_SECRET : PLACEHOLDER_BLANK,
-                                            text_after(text, text.size), text, place};
-    const char *filling = search->fill(search->context, &placeholder);
-    return filling ? format("%s%s", is_scheme ? "Bearer " : "", filling) : NULL;
+    const struct text key = match.kind == PLACEHOLDER_VARIABLE ? match.variable : match.text;
+    struct answer *answer = table_slot(&interview->answers, key, sizeof *answer);
+    if (answer->container && answer->container != scan->place->container && key.size > 0)
+        return answer->text;
+    answer->container = scan->place->container;
+    const char *purpose = format("%s of \"%s\"", place_label(scan->place), interview->entry->label);
+    if (match.kind == PLACEHOLDER_SETTING)
+        return answer->text = ask_for_setting(questions, purpose, text_label(key));
+    const char *name = match.kind == PLACEHOLDER_VARIABLE ? text_string(key)
+                                                          : name_for_secret(interview, scan, key);
+    if (!table_get(&questions->secrets, text_of(name)))
+        table_put(&questions->secrets, text_of(name), purpose);
+    return answer->text = format(match.kind == PLACEHOLDER_BLANK ? "${%s:-}" : "${%s}", name);
 }
 
-static struct text filled_text(const struct search *search, struct text text,
+/* Fills in what an unset $TOKEN in a shell leaves behind, or what a README leaves empty. */
+static const char *filled_blank(struct interview *interview, const struct scan *scan)
+{
+    const struct text end = text_after(scan->text, scan->text.size);
+    if (text_is(text_trim(scan->text), "Bearer"))
+        return format("Bearer %s", fill(interview, scan, (struct match){PLACEHOLDER_SECRET, end}));
+    return scan->text.size == 0 && name_is_secret(place_key(scan->place), SUSPECT_SURELY)
+               ? fill(interview, scan, (struct match){PLACEHOLDER_BLANK, end})
+               : NULL;
+}
+
+static struct text filled_text(struct interview *interview, struct text text,
                                const struct place *place)
 {
-    const char *blank = filled_blank(search, text, place);
-    if (blank)
-        return text_of(blank);
-    const unsigned syntax = search->entry->dialect->syntax;
-    const struct scan scan = scan_of(text, place, syntax);
+    const unsigned syntax = interview->entry->dialect->syntax;
+    const struct scan scan = {text, place, setting_marked(text, syntax, place).states.data};
+    const char *blank = filled_blank(interview, &scan);
+    if (blank || !scan.states)
+        return blank ? text_of(blank) : text;
     struct buffer filled = {0};
-    for (size_t at = 0; at < scan.text.size;) {
+    for (size_t at = 0; at < text.size;) {
         const struct match match = match_at(&scan, at, syntax);
-        const struct text part = {text.data + at, match.size};
-        const struct placeholder placeholder = {
-            match.kind, match.kind == PLACEHOLDER_VARIABLE ? match.variable : part, text, place};
-        const char *filling =
-            match.is_placeholder ? search->fill(search->context, &placeholder) : NULL;
-        buffer_add(&filled, filling ? text_of(filling) : part);
-        at += match.size;
+        const char *filling = fill(interview, &scan, match);
+        buffer_add(&filled, filling ? text_of(filling) : match.text);
+        at += match.text.size;
     }
-    return scan.text.size > 0 ? buffer_text(&filled) : text;
+    return buffer_text(&filled);
 }
 
-static const struct node *filled_node(const struct search *search, const struct node *node,
+/* Copies the entry, and fills in the strings under the keys that say how to reach the server. */
+static const struct node *filled_node(struct interview *interview, const struct node *node,
                                       const struct place *place)
 {
     struct node *copy = arena_copy(node, sizeof *node);
     if (place && node->kind == NODE_STRING && !node->is_optional)
-        copy->text = filled_text(search, node->text, place);
+        copy->text = filled_text(interview, node->text, place);
     copy->members.count = 0;
     for (size_t i = 0; i < node->members.count; i++) {
         struct member member = node->members.items[i];
         const struct place inner = {place, node, i};
         if (place || is_one_of(text_label(member.key),
                                NAMES("command", "args", "env", "cwd", "url", "headers", "oauth")))
-            member.value = filled_node(search, member.value, arena_copy(&inner, sizeof inner));
+            member.value = filled_node(interview, member.value, arena_copy(&inner, sizeof inner));
         node_add(copy, member);
     }
     return copy;
 }
 
-const struct node *placeholders_fill(const struct entry *entry, placeholder_filler *fill,
-                                     void *context)
+void questions_settle(struct questions *questions, struct found_server *server)
 {
-    return filled_node(&(struct search){entry, fill, context}, entry->node, NULL);
+    struct entry *entry = arena_copy(server->entry, sizeof *entry);
+    if (server->problem || (server->problem = command_line_mend(&entry->node)))
+        return;
+    struct interview interview = {questions, entry, .earlier = extractor_for_trial(),
+                                  .natural = extractor_for_trial()};
+    FOR_EACH(old, &questions->result->servers)
+        if (text_equals(old->entry->name, entry->name))
+            extractor_reserve_names(interview.earlier, old->entry);
+    extractor_reserve_names(&questions->extractor, entry);
+    entry->node = filled_node(&interview, entry->node, NULL);
+    server->entry = entry;
 }

@@ -1,25 +1,19 @@
-/* Finding the text that a README leaves for its reader to replace. Each finding is a guess. */
+/*
+ * A README leaves some text for its reader to replace, such as <YOUR_TOKEN>. `add` finds that by
+ * guessing, asks for the settings, and makes references of the secrets.
+ */
 #pragma once
 
-#include "core/config/entry.h"
+#include "core/link/extract.h"
+#include "core/link/found.h"
 
-enum placeholder_kind {
-    PLACEHOLDER_SETTING,  /* <your-host>, /path/to/folder */
-    PLACEHOLDER_SECRET,   /* <YOUR_TOKEN>, ghp_xxxx, sk-... */
-    PLACEHOLDER_BLANK,    /* "" under a secret's name, which may also be meant */
-    PLACEHOLDER_VARIABLE, /* $NAME or ${input:name}, which only a shell or an editor would expand */
+struct questions {
+    const struct result *result; /* the profile before the addition */
+    bool may_ask;
+    struct secret_extractor extractor; /* The names that the profile's servers use are reserved. */
+    struct table secrets;              /* a name with no value yet -> its purpose */
+    string_list unanswered;            /* a sentence for each placeholder that stays */
 };
 
-struct placeholder {
-    enum placeholder_kind kind;
-    struct text text;   /* for a variable, its name */
-    struct text string; /* the whole value that it is in */
-    const struct place *place;
-};
-
-/* Returns the text to put there, in which references count, or NULL to leave it. */
-typedef const char *placeholder_filler(void *context, const struct placeholder *placeholder);
-
-/* A copy of a well-formed entry's node, with its placeholders filled. */
-const struct node *placeholders_fill(const struct entry *entry, placeholder_filler *fill,
-                                     void *context);
+/* Mends the server's command line, and leaves no placeholder for a secret in its entry. */
+void questions_settle(struct questions *questions, struct found_server *server);

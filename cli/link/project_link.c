@@ -17,38 +17,35 @@ static const char *as_id_character(struct text text, size_t index)
     return text_span((struct text){text.data + index, 1}, ASCII_WORD "-.") ? NULL : "_";
 }
 
-static const char *session_id_of(const char *folder)
-{
-    const char *name = text_string(text_escaped(path_basename(folder), as_id_character));
-    return format(LINK_SESSION_PREFIX "%.40s-%.8s", name, digest_of(text_of(folder)));
-}
-
 bool leads_to_a_session(const char *path)
 {
     const char *target = "";
     io_read_link(path, &target);
-    const char *folder = path_parent(target);
-    if (is_one_of(text_string(path_basename(folder)), NAMES("launch", "clients")))
-        folder = path_parent(folder);
-    return text_is(path_basename(path_parent(folder)), "sessions");
+    const char *session = path_parent(path_parent(target));
+    return text_is(path_basename(path_parent(target)), "launch") &&
+           text_starts_with(path_basename(session), LINK_SESSION_PREFIX) &&
+           text_is(path_basename(path_parent(session)), "sessions");
 }
 
-static const char *escape_for_git(struct text text, size_t index)
+static void add_links_in(const struct state *state, const char *folder, project_link_list *links)
 {
-    return strchr("*?[\\", text.data[index]) ? format("\\%c", text.data[index]) : NULL;
+    for (const struct client *const *client = clients; *client; client++)
+        if ((*client)->linked_file && leads_to_a_session(path_join(folder, (*client)->linked_file)))
+            *VECTOR_ADD(links) = project_link_in(state, *client, folder);
 }
 
-static enum exit_status edit_exclusions(const struct project_link *link, bool is_excluded)
+/* Adds the link to git's info/exclude, so that it is never committed, or takes it out again. */
+static void set_excluded(const struct project_link *link, bool is_excluded)
 {
     struct files files = {0};
     const struct checkout checkout = checkout_around(link->folder, &files);
     const char *git =
         checkout.family ? path_parent(checkout.family) : path_join(checkout.main, ".git");
     if (!files_is_folder(&files, git))
-        return STATUS_OK;
-    const char *line =
-        text_string(text_escaped(text_of(link->path + strlen(checkout.root)), escape_for_git));
-    /* Another project of this repository may be linked at the same moment. */
+        return;
+    const char *line = backslashed(link->path + strlen(checkout.root), "*?[\\");
+    /* Another project of this repository may be linked at the same moment. Rewinding unlocks. */
+    const struct arena_mark mark = arena_mark();
     user_folder_lock(path_join(git, "info"));
     struct saved_file file = saved_open(path_join(git, "info/exclude"));
     struct text found = {0};
@@ -63,77 +60,58 @@ static enum exit_status edit_exclusions(const struct project_link *link, bool is
     else if (!is_excluded && found.data)
         saved_splice(&file, saved_whole_lines(&file, found), "");
     const struct fault fault = saved_write(&file);
-    return fault.cause ? complain_of_file(file.path, fault) : STATUS_OK;
-}
-
-/* Rewinding lets go of the lock. */
-static enum exit_status set_excluded(const struct project_link *link, bool is_excluded)
-{
-    const struct arena_mark mark = arena_mark();
-    const enum exit_status status = edit_exclusions(link, is_excluded);
+    if (fault.cause)
+        arena_abandon((int)complain_of_file(file.path, fault));
     arena_rewind(mark);
-    return status;
 }
 
-enum exit_status project_link_make(const struct invocation *invocation,
-                                   const struct project_link *link)
+void project_link_make(const struct invocation *invocation, const struct project_link *link)
 {
     if (lstat(link->path, &(struct stat){0}) == 0 && !leads_to_a_session(link->path))
-        return complain("%s exists, and is left as it is; `mcpconf import %s` takes its servers, "
-                        "and then you can move it away",
-                        link->path, path_quoted(link->path));
+        die("%s exists, and is left as it is; `mcpconf import %s` takes its servers, "
+            "and then you can move it away",
+            link->path, path_quoted(link->path));
     const char *mount = default_mount_folder(invocation);
-    if (!automount(invocation, mount))
-        return STATUS_FAILED;
+    automount(invocation, mount);
     struct session session = {0};
     int error = settings_set(&session.settings, SETTING_CWD, text_of(link->folder));
     if (error == 0)
         error = session_create(link->state, link->id, &session);
     if (error < 0 && error != -EEXIST)
-        return complain_of_session(link->state, link->id, error);
-    if (set_excluded(link, true) != STATUS_OK)
-        return STATUS_FAILED;
+        arena_abandon((int)complain_of_session(link->state, link->id, error));
+    set_excluded(link, true);
     error = io_replace_link(link->path, format("%s/launch/%s", session_folder(mount, link->id),
                                                link->client->format.file_name));
     if (error < 0)
-        return complain("cannot make the link %s: %s", link->path, strerror(-error));
+        die("cannot make the link %s: %s", link->path, strerror(-error));
     say("%s now leads to the session %s. Add servers with `mcpconf add`, not in the editor.",
         link->path, link->id);
     say("To have the mount back after a reboot, run once: mcpconf unmount; systemctl --user enable "
         "--now mcpconf");
-    return STATUS_OK;
 }
 
-enum exit_status project_link_remove(const struct project_link *link)
+void project_link_remove(const struct project_link *link)
 {
     if (!leads_to_a_session(link->path))
-        return complain("%s is no link of mcpconf's, and is left as it is", link->path);
+        die("%s is no link of mcpconf's, and is left as it is", link->path);
     const int error = io_remove(link->path);
     if (error < 0)
-        return complain("cannot remove %s: %s", link->path, strerror(-error));
+        die("cannot remove %s: %s", link->path, strerror(-error));
     rmdir(path_parent(link->path));
-    bool is_needed = false;
-    for (const struct client *const *other = clients; *other; other++)
-        is_needed |= (*other)->linked_file &&
-                     leads_to_a_session(path_join(link->folder, (*other)->linked_file));
-    if (!is_needed)
+    project_link_list others = {0};
+    add_links_in(link->state, link->folder, &others);
+    if (others.count == 0)
         session_remove(link->state, link->id);
     say("Removed %s.", link->path);
-    return set_excluded(link, false);
+    set_excluded(link, false);
 }
 
 struct project_link project_link_in(const struct state *state, const struct client *client,
                                     const char *folder)
 {
-    return (struct project_link){client, folder, session_id_of(folder),
-                                 path_join(folder, client->linked_file), state};
-}
-
-static void add_links_in(const struct state *state, const char *folder, project_link_list *links)
-{
-    for (const struct client *const *client = clients; *client; client++)
-        if ((*client)->linked_file && leads_to_a_session(path_join(folder, (*client)->linked_file)))
-            *VECTOR_ADD(links) = project_link_in(state, *client, folder);
+    const char *name = text_string(text_escaped(path_basename(folder), as_id_character));
+    const char *id = format(LINK_SESSION_PREFIX "%.40s-%s", name, short_digest(folder, 8));
+    return (struct project_link){client, folder, id, path_join(folder, client->linked_file), state};
 }
 
 project_link_list project_links(const struct state *state)

@@ -20,13 +20,12 @@ typedef VECTOR(struct project_link) project_link_list;
 struct project_link project_link_in(const struct state *state, const struct client *client,
                                     const char *folder);
 
-/* Those that are in place. */
+/* The links that are in place. */
 project_link_list project_links(const struct state *state);
 
-/* Both say what they did. */
-enum exit_status project_link_make(const struct invocation *invocation,
-                                   const struct project_link *link);
-enum exit_status project_link_remove(const struct project_link *link);
+/* Both say what they did, or die. */
+void project_link_make(const struct invocation *invocation, const struct project_link *link);
+void project_link_remove(const struct project_link *link);
 
-/* Whether the path is a link into any session, so that one made by hand counts too. */
+/* Whether the path is a link that project_link_make() has made, also for a project since moved. */
 bool leads_to_a_session(const char *path);

@@ -219,6 +219,19 @@ def test_rm_does_not_take_a_change_for_the_server(world, change):
     assert world.explain("--profile", "work")["servers"] == []
 
 
+@pytest.mark.parametrize("scope", ["--profile=work", "--here"])
+def test_rm_lets_no_inherited_server_take_the_place(world, scope):
+    declare(world, aws={"command": "personal"})
+    app = world.folder("home/app")
+    where = [scope] if scope != "--here" else []
+    world.mcpconf("add", scope, "--force", "aws", "at-work", cwd=app)
+    cure = world.mcpconf("rm", "aws", scope, cwd=app).stdout.split("To use it: ")[1]
+    assert world.render(*where, cwd=app) == {}
+    assert world.render() == {"aws": {"command": "personal"}}
+    world.execute("sh", "-c", cure, cwd=app)
+    assert world.render(*where, cwd=app)["aws"]["command"] == "personal"
+
+
 def shown_tools(world, *words, **options):
     lines = world.mcpconf("tools", "s", *words, **options).stdout.splitlines()
     return [line for line in lines if not line.endswith("hidden")]

@@ -2,35 +2,31 @@
 #include "cli/commands/command_table.h"
 #include "cli/edit/config_edit.h"
 #include "cli/query.h"
-#include "core/clients/audience.h"
 #include "core/base/json.h"
+#include "core/clients/audience.h"
+#include "core/clients/known_clients.h"
 #include "core/resolve/layers.h"
 
 static struct {
     bool here;
-    VECTOR(const struct client *) clients;
+    string_list clients;
 } options;
 
-static void switch_here(struct config_edit *config, const string_list *names, bool is_on)
+static void switch_here(const struct config_edit *config, const char *name, bool is_on)
 {
-    const char *rule = config_rule_key(config, config_here(config));
-    const char *opposite = is_on ? "disable" : "enable";
-    const struct member *other =
-        edit_find(edit_root(config->main), NAMES("folders", rule, opposite));
-    FOR_EACH(name, names) {
-        const bool is_lone_name = other && text_is(other->value->text, *name);
-        edit_add_item(config->main, NAMES("folders", rule, is_on ? "enable" : "disable"), *name);
-        edit_remove_and_prune(config->main,
-                              NAMES("folders", rule, opposite, is_lone_name ? NULL : *name));
-    }
+    const char *rule = config_rule_here(config);
+    const char *const *opposite = NAMES("folders", rule, is_on ? "disable" : "enable");
+    const bool is_lone_name = text_is(node_text(edit_intended(config->main, opposite)), name);
+    edit_add_item(config->main, NAMES("folders", rule, is_on ? "enable" : "disable"), name);
+    edit_remove_and_prune(config->main, is_lone_name ? opposite : key_path_below(opposite, name));
 }
 
-/* Whether it would be off without the profile's own file. */
+/* Whether the server would be off without the profile's own file. */
 static bool is_off_beneath(const struct config_edit *config, const struct entry *entry)
 {
     bool is_off = false;
-    for (;
-         entry && !entry->source->is_project && strcmp(entry->source->path, config->own->path) != 0;
+    const char *own = config->own->path;
+    for (; entry && !entry->source->is_project && strcmp(entry->source->path, own) != 0;
          entry = entry->change)
         if (entry->is_off || node_get(entry->node, "enabled") || node_get(entry->node, "disabled"))
             is_off = entry_is_switched_off(entry) ||
@@ -38,19 +34,13 @@ static bool is_off_beneath(const struct config_edit *config, const struct entry 
     return is_off;
 }
 
-static enum exit_status refuse_folders_own(const struct entry *entry)
-{
-    return complain("\"%s\" is this folder's own, from %s; add --here", entry->label,
-                    position_label(entry->at));
-}
-
-static enum exit_status switch_everywhere(struct config_edit *config, const struct entry *entry,
-                                          bool is_on)
+static void switch_everywhere(const struct config_edit *config, const struct entry *entry,
+                              bool is_on)
 {
     const char *name = text_string(entry->name);
-    if (entry->source->is_project || entry->source->is_of_rule)
-        return refuse_folders_own(entry);
-    if (is_on && !is_off_beneath(config, entry))
+    /* In an isolated profile, `enabled: true` also records that an inherited server is reviewed. */
+    const bool is_review = config->result->inputs.is_isolated && entry->source->is_inherited;
+    if (is_on && !is_review && !is_off_beneath(config, entry))
         edit_remove_and_prune(config->own, NAMES("mcp_servers", name, "enabled"));
     else
         edit_put(config->own, NAMES("mcp_servers", name, "enabled"), json_boolean(is_on));
@@ -61,46 +51,9 @@ static enum exit_status switch_everywhere(struct config_edit *config, const stru
         entry_is_switched_off(decider) == is_on)
         say("In this folder %s decides otherwise; --here overrules it.",
             position_label(decider->at));
-    return STATUS_OK;
 }
 
-/* Where one server's `only` and `clients` are written: in the profile's file, or in a rule. */
-struct target {
-    struct saved_file *file;
-    string_list path;
-};
-
-static struct target target_for(struct config_edit *config, const struct entry *entry)
-{
-    const char *name = text_string(entry->name);
-    if (!options.here)
-        return (struct target){config->own, string_list_of(NAMES("mcp_servers", name))};
-    const char *rule = config_rule_key(config, config_here(config));
-    return (struct target){config->main,
-                           string_list_of(NAMES("folders", rule, "mcp_servers", name))};
-}
-
-static const char *const *path_below(const struct target *target, const char *const *keys)
-{
-    string_list path = {0};
-    FOR_EACH(key, &target->path)
-        string_list_add(&path, *key);
-    for (; *keys; keys++)
-        string_list_add(&path, *keys);
-    string_list_add(&path, NULL);
-    return path.items;
-}
-
-static void add_to_only(const struct target *target, const struct entry *decider,
-                        const struct client *client)
-{
-    const char *const *path = path_below(target, NAMES("only"));
-    const string_list names = only_names(decider);
-    if (!edit_intended(target->file, path))
-        edit_put(target->file, path, json_from_strings(&names));
-    edit_add_item(target->file, path, client->name);
-}
-
+/* How many of the entry's layers switch it on or off for this client. */
 static size_t count_switches(const struct entry *entry, const struct client *client)
 {
     size_t count = 0;
@@ -110,23 +63,29 @@ static size_t count_switches(const struct entry *entry, const struct client *cli
     return count;
 }
 
+/* Whether the layer is laid over the one that this command writes to. */
 static bool overrules_target(const struct entry *layer)
 {
     return layer && (layer->source->is_project || (layer->source->is_of_rule && !options.here));
 }
 
-static void enable_for(const struct target *target, const struct entry *entry,
-                       const struct client *client)
+/* `path` leads to the client's switch in the target. */
+static void enable_for(struct entry_target target, const char *const *path,
+                       const struct entry *entry, const struct client *client)
 {
     const struct audience audience = audience_of(entry, client);
-    const char *const *path = path_below(target, NAMES("clients", client->name, "enabled"));
     /* A `true` is needed only to undo the switch of another file or rule. */
-    if (count_switches(entry, client) > (edit_intended(target->file, path) ? 1U : 0U))
-        edit_put(target->file, path, json_true());
+    if (count_switches(entry, client) > (edit_intended(target.file, path) ? 1U : 0U))
+        edit_put(target.file, path, json_true());
     else
-        edit_remove_and_prune(target->file, path);
-    if (audience.only && !overrules_target(audience.only))
-        add_to_only(target, audience.only, client);
+        edit_remove_and_prune(target.file, path);
+    if (audience.only && !overrules_target(audience.only)) {
+        const char *const *only = target_path(target, "only");
+        const string_list names = only_names(audience.only);
+        if (!edit_intended(target.file, only))
+            edit_put(target.file, only, json_from_strings(&names));
+        edit_add_item(target.file, only, client->name);
+    }
 
     const struct entry *later = overrules_target(audience.only) ? audience.only : audience.disabler;
     if (overrules_target(later))
@@ -134,63 +93,58 @@ static void enable_for(const struct target *target, const struct entry *entry,
             entry->label, client->name);
 }
 
-static enum exit_status switch_for_clients(struct config_edit *config, const struct server *server,
-                                           bool is_on)
+static void switch_for_clients(const struct config_edit *config, const struct server *server,
+                               bool is_on)
 {
     const struct entry *entry = server->entry;
-    if (entry->source->is_project)
-        return complain("\"%s\" is the project's; give it `only` in %s, or switch it for every "
-                        "client with --here",
-                        entry->label, position_label(entry->at));
-    if (entry->source->is_of_rule && !options.here)
-        return refuse_folders_own(entry);
-    const struct target target = target_for(config, entry);
-    FOR_EACH(client, &options.clients)
+    const struct entry_target target = entry_target(
+        config, options.here ? config_rule_here(config) : NULL, text_string(entry->name));
+    FOR_EACH(name, &options.clients) {
+        const struct client *client = client_named(*name);
+        const char *const *path = target_path(target, format("clients/%s/enabled", client->name));
         if (is_on)
-            enable_for(&target, entry, *client);
+            enable_for(target, path, entry, client);
         else
-            edit_put(target.file, path_below(&target, NAMES("clients", (*client)->name, "enabled")),
-                     json_false());
+            edit_put(target.file, path, json_false());
+    }
     if (is_on && server->status == SERVER_DISABLED)
         say("\"%s\" stays off until you also enable it without --client.", entry->label);
-    return STATUS_OK;
 }
 
-static enum exit_status switch_one(struct config_edit *config, const char *name, bool is_on)
+static void switch_one(const struct config_edit *config, const char *name, bool is_on)
 {
     const struct server *server = server_named(config->result, name);
-    if (!server)
-        return STATUS_FAILED;
+    const struct entry *entry = server->entry;
+    if (entry->source->is_project && options.clients.count > 0)
+        die("\"%s\" is the project's; give it `only` in %s, or switch it for every "
+            "client with --here",
+            entry->label, position_label(entry->at));
+    if ((entry->source->is_project || entry->source->is_of_rule) && !options.here)
+        die("\"%s\" is this folder's own, from %s; add --here", entry->label,
+            position_label(entry->at));
+    if (is_on && options.clients.count == 0 && server->status != SERVER_SERVED)
+        tell_inherited_settings(config->result, entry, &(struct table){0});
     if (options.clients.count > 0)
-        return switch_for_clients(config, server, is_on);
-    return options.here ? STATUS_OK : switch_everywhere(config, server->entry, is_on);
-}
-
-/* Like " for claude, codex", or empty. */
-static const char *clients_label(void)
-{
-    string_list names = {0};
-    FOR_EACH(client, &options.clients)
-        string_list_add(&names, (*client)->name);
-    return names.count > 0 ? format(" for %s", join(&names, ", ")) : "";
+        switch_for_clients(config, server, is_on);
+    else if (options.here)
+        switch_here(config, name, is_on);
+    else
+        switch_everywhere(config, entry, is_on);
 }
 
 static enum exit_status switch_servers(const struct invocation *invocation, bool is_on)
 {
-    struct config_edit config;
-    if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT, &config))
-        return STATUS_FAILED;
+    FOR_EACH(client, &options.clients)
+        if (!client_argument(*client))
+            return STATUS_USAGE;
+    struct config_edit *config = config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT);
     FOR_EACH(name, &invocation->arguments)
-        if (switch_one(&config, *name, is_on) != STATUS_OK)
-            return STATUS_FAILED;
-    if (options.here && options.clients.count == 0)
-        switch_here(&config, &invocation->arguments, is_on);
-    if (config_save(&config) != STATUS_OK)
-        return STATUS_FAILED;
-    say("%s %s%s %s.", is_on ? "Enabled" : "Disabled", join(&invocation->arguments, ", "),
-        clients_label(),
-        options.here ? format("in %s", config_label(&config, config_here(&config)))
-                     : format("in the profile %s", config.result->inputs.profile.name));
+        switch_one(config, *name, is_on);
+    config_save(config);
+    say("%s %s%s%s %s.", is_on ? "Enabled" : "Disabled", join(&invocation->arguments, ", "),
+        options.clients.count > 0 ? " for " : "", join(&options.clients, ", "),
+        options.here ? format("in %s", config_label(config, folder_here(config->invocation)))
+                     : format("in the profile %s", config->profile->name));
     return STATUS_OK;
 }
 
@@ -204,25 +158,15 @@ static enum exit_status command_disable(const struct invocation *invocation)
     return switch_servers(invocation, false);
 }
 
-static bool take_client(struct invocation *invocation, const char *name)
-{
-    (void)invocation;
-    const struct client *client = client_argument(name);
-    *VECTOR_ADD(&options.clients) = client;
-    return client != NULL;
-}
-
 static const struct flag flags[] = {
     PROFILE_FLAG,
     {"here", .on = &options.here},
-    {"client", .take = take_client, .complete = complete_any_client},
+    {"client", .list = &options.clients, .complete = complete_any_client},
     {0},
 };
 
 const struct command enable_command = {
     .name = "enable",
-    .synopsis = "NAME... [--client CLIENT]... [--here] [--profile NAME]",
-    .summary = "switch servers on; --here is for this repository",
     .run = command_enable,
     .flags = flags,
     .fewest_arguments = 1,
@@ -232,8 +176,6 @@ const struct command enable_command = {
 
 const struct command disable_command = {
     .name = "disable",
-    .synopsis = "NAME... [--client CLIENT]... [--here] [--profile NAME]",
-    .summary = "switch servers off",
     .run = command_disable,
     .flags = flags,
     .fewest_arguments = 1,

@@ -1,73 +1,26 @@
 #include "cli/check/checking.h"
-#include "cli/columns.h"
 #include "cli/commands/command_table.h"
 #include "cli/edit/config_edit.h"
 #include "cli/query.h"
-#include "core/clients/tool_filter.h"
 #include "core/base/json.h"
-#include "core/relay/filter.h"
+#include "core/clients/tool_filter.h"
 
 static struct {
     bool include, exclude, all;
 } options;
 
-static struct tool_filter filter_of(const struct server *server)
-{
-    const struct tool_lists lists = tool_lists_of(server, NULL, POLICY_MASK);
-    return (struct tool_filter){lists.only != NULL, json_strings(lists.only),
-                                json_strings(lists.without)};
-}
-
-static enum exit_status list_tools(const struct invocation *invocation, const char *name)
+static void list_tools(const struct invocation *invocation, const char *name)
 {
     struct result *result = query_resolve_readable(invocation);
-    string_list tools = {0};
-    if (!result || !server_tool_names(invocation, result, name, &tools))
-        return STATUS_FAILED;
-    const struct tool_filter filter = filter_of(server_named(result, name));
+    const string_list tools = server_tool_names(invocation, result, name);
+    const struct tool_filter filter = tool_filter_of(server_named(result, name), NULL, POLICY_MASK);
     struct columns table = {0};
     FOR_EACH(tool, &tools) {
-        const bool is_shown = filter_allows(&filter, *tool);
+        const bool is_shown = tool_filter_allows(&filter, *tool);
         columns_add(&table, is_shown ? TONE_PLAIN : TONE_DIM,
                     NAMES(*tool, is_shown ? NULL : "hidden"));
     }
     columns_print(&table);
-    return STATUS_OK;
-}
-
-/* The entry that a filter is written to. */
-struct target {
-    struct saved_file *file;
-    string_list path;
-    const struct entry *layer; /* NULL if that file has no such entry yet */
-};
-
-/* The last of the user's own layers decides, so that is a folder rule's entry if there is one. */
-static struct target target_for(struct config_edit *config, const struct entry *entry)
-{
-    const char *name = text_string(entry->name);
-    struct target target = {config->own, string_list_of(NAMES("mcp_servers", name))};
-    for (; entry; entry = entry->change) {
-        const char *rule = config_rule_of_source(config, entry->source);
-        if (rule)
-            target = (struct target){
-                config->main, string_list_of(NAMES("folders", rule, "mcp_servers", name)), entry};
-        else if (!entry->source->is_switches && strcmp(entry->source->path, config->own->path) == 0)
-            target.layer = entry;
-    }
-    return target;
-}
-
-/* The path to a key of the entry, which is written as "key" or "map/key". */
-static const char *const *path_to(const struct target *target, const char *key)
-{
-    string_list path = {0};
-    FOR_EACH(outer, &target->path)
-        string_list_add(&path, *outer);
-    for (struct text rest = text_of(key); rest.size > 0;)
-        string_list_add(&path, text_string(text_take_until(&rest, '/')));
-    string_list_add(&path, NULL);
-    return path.items;
 }
 
 /* A layer's list under any of the role's keys, or NULL. `tools` may be a map of both lists. */
@@ -78,79 +31,84 @@ static const struct node *list_at(const struct entry *layer, const struct dialec
     return node_is(list, NODE_LIST) || node_is(list, NODE_STRING) ? list : NULL;
 }
 
-/* Removes the target's list, however it is spelt, and returns it. */
-static json_t *take_list(const struct target *target, enum role role)
+/* Removes the layer's list, however it is spelt, and returns it. */
+static json_t *take_list(struct entry_target target, const struct entry *layer, enum role role)
 {
     json_t *taken = NULL;
     for (const struct dialect_key *key = portable_dialect.keys; key->path; key++) {
-        const struct node *list = list_at(target->layer, key, role);
+        const struct node *list = list_at(layer, key, role);
         if (list)
-            edit_remove_and_prune(target->file, path_to(target, key->path));
+            edit_remove_and_prune(target.file, target_path(target, key->path));
         taken = list && !taken ? node_to_json(list, NULL, NULL) : taken;
     }
-    edit_root(target->file);
+    /* This prunes the emptied maps now, before a new list is put in one. */
+    saved_flush(target.file);
     return taken;
 }
 
-static bool has_list_beneath(const struct entry *entry, const struct target *target, enum role role)
+static bool has_list_beneath(const struct entry *entry, const struct entry *layer, enum role role)
 {
-    for (; entry && entry != target->layer; entry = entry->change)
+    for (; entry && entry != layer; entry = entry->change)
         for (const struct dialect_key *key = portable_dialect.keys; key->path; key++)
             if (list_at(entry, key, role) && !entry->source->is_project)
                 return true;
     return false;
 }
 
-static void write_filter(const struct target *target, const struct entry *entry,
-                         const string_list *tools)
+/* Writes to the last of the user's own layers, since that one decides. Returns its file. */
+static const struct saved_file *write_filter(const struct config_edit *config,
+                                             const struct entry *entry, const string_list *tools)
 {
-    json_t *include = take_list(target, ROLE_ONLY_TOOLS);
-    json_t *exclude = take_list(target, ROLE_WITHOUT_TOOLS);
+    const struct entry *layer = NULL;
+    for (const struct entry *each = entry; each; each = each->change)
+        if (config_rule_of_source(config, each->source) ||
+            (!each->source->is_switches && strcmp(each->source->path, config->own->path) == 0))
+            layer = each;
+    const struct entry_target target =
+        entry_target(config, layer ? config_rule_of_source(config, layer->source) : NULL,
+                     text_string(entry->name));
+    json_t *include = take_list(target, layer, ROLE_ONLY_TOOLS);
+    json_t *exclude = take_list(target, layer, ROLE_WITHOUT_TOOLS);
     if (options.all) {
-        include = has_list_beneath(entry, target, ROLE_ONLY_TOOLS) ? json_pack("[s]", "*") : NULL;
-        exclude = has_list_beneath(entry, target, ROLE_WITHOUT_TOOLS) ? json_array() : NULL;
+        include = has_list_beneath(entry, layer, ROLE_ONLY_TOOLS) ? json_pack("[s]", "*") : NULL;
+        exclude = has_list_beneath(entry, layer, ROLE_WITHOUT_TOOLS) ? json_array() : NULL;
     } else {
         *(options.include ? &include : &exclude) = json_from_strings(tools);
     }
     if (include)
-        edit_put(target->file, path_to(target, "tools/include"), include);
+        edit_put(target.file, target_path(target, "tools/include"), include);
     /* In one map, the include list would cancel the exclude list. */
     if (exclude)
-        edit_put(target->file, path_to(target, include ? "excludeTools" : "tools/exclude"),
+        edit_put(target.file, target_path(target, include ? "excludeTools" : "tools/exclude"),
                  exclude);
+    return target.file;
 }
 
 static void tell_of_filter(const struct invocation *invocation, const char *name)
 {
-    const struct result *result = query_resolve(invocation);
-    const struct server *server = result ? server_named(result, name) : NULL;
-    if (!server || !server->fields)
+    const struct server *server = server_named(query_resolve(invocation), name);
+    if (!server->fields)
         return;
-    const struct tool_filter filter = filter_of(server);
-    const char *included = filter.include.count > 0 ? join(&filter.include, ", ") : "no tool";
-    say("Of \"%s\", clients get %s%s%s.", name, filter.has_include ? included : "every tool",
+    const struct tool_filter filter = tool_filter_of(server, NULL, POLICY_MASK);
+    string_list lists = {0};
+    FOR_EACH(include, &filter.includes)
+        string_list_add(&lists, include->count > 0 ? join(include, ", ") : "no tool");
+    say("Of \"%s\", clients get %s%s%s.", name,
+        lists.count > 0 ? join(&lists, ", and of those only ") : "every tool",
         filter.exclude.count > 0 ? ", but not " : "", join(&filter.exclude, ", "));
 }
 
-static enum exit_status set_filter(const struct invocation *invocation, const char *name,
-                                   const string_list *tools)
+static void set_filter(const struct invocation *invocation, const char *name,
+                       const string_list *tools)
 {
-    struct config_edit config;
-    if (!config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT, &config))
-        return STATUS_FAILED;
-    const struct server *server = server_named(config.result, name);
-    if (!server)
-        return STATUS_FAILED;
-    if (server->entry->source->is_project)
-        return complain("\"%s\" comes from %s; write its filter there", name,
-                        position_label(server->entry->at));
-    const struct target target = target_for(&config, server->entry);
-    write_filter(&target, server->entry, tools);
-    if (config_save(&config) != STATUS_OK)
-        return STATUS_FAILED;
-    say("The filter is saved in %s.", config_label(&config, target.file->path));
+    struct config_edit *config = config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT);
+    const struct entry *entry = server_named(config->result, name)->entry;
+    if (entry->source->is_project)
+        die("\"%s\" comes from %s; write its filter there", name, position_label(entry->at));
+    const struct saved_file *file = write_filter(config, entry, tools);
+    config_save(config);
+    say("The filter is saved in %s.", config_label(config, file->path));
     tell_of_filter(invocation, name);
-    return STATUS_OK;
 }
 
 static enum exit_status command_tools(const struct invocation *invocation)
@@ -162,10 +120,12 @@ static enum exit_status command_tools(const struct invocation *invocation)
             string_list_add(&tools, text_string(text_take_until(&rest, ',')));
     if (options.include + options.exclude + options.all > 1 ||
         (options.include || options.exclude) != (tools.count > 0))
-        return complain_of_usage(
-            "tools takes one of --include TOOL..., --exclude TOOL... and --all");
-    return tools.count > 0 || options.all ? set_filter(invocation, words->items[0], &tools)
-                                          : list_tools(invocation, words->items[0]);
+        die_of_usage("tools takes one of --include TOOL..., --exclude TOOL... and --all");
+    if (tools.count > 0 || options.all)
+        set_filter(invocation, words->items[0], &tools);
+    else
+        list_tools(invocation, words->items[0]);
+    return STATUS_OK;
 }
 
 /* Completing a tool would start the server. */
@@ -184,8 +144,6 @@ static const struct flag flags[] = {
 
 const struct command tools_command = {
     .name = "tools",
-    .synopsis = "SERVER [--include TOOL... | --exclude TOOL... | --all] [--profile NAME]",
-    .summary = "list a server's tools, or choose which of them clients get",
     .run = command_tools,
     .flags = flags,
     .fewest_arguments = 1,

@@ -1,6 +1,7 @@
 #include "cli/commands/command_table.h"
 #include "cli/query.h"
 #include "core/base/json.h"
+#include "core/views/explanation.h"
 
 static struct {
     bool json, strict;
@@ -9,21 +10,14 @@ static struct {
 static enum exit_status command_explain(const struct invocation *invocation)
 {
     const struct view view = view_named(IN_SESSION, "explain.json");
-    struct query query;
-    const json_t *explanation =
-        query_open(invocation, &view, &query) ? query_explanation(&query) : NULL;
-    if (!explanation)
-        return STATUS_FAILED;
-
+    const struct result shown = result_to_explain(query_for_view(invocation, &view));
     struct text printed;
     if (!options.json)
-        printed = explain_text(explanation, colouring_for(stdout));
-    else if (json_print(explanation, JSON_ENSURE_ASCII, &printed) < 0)
-        return complain("the explanation would be past the limit of 64 MiB");
+        printed = explain_text(&shown, colouring_for(stdout));
+    else if (json_print(explain_json(&shown), JSON_ENSURE_ASCII, &printed) < 0)
+        die("the explanation would be past the limit of 64 MiB");
     print_text(stdout, json_printable(printed));
-
-    const bool passes = json_is_true(json_object_get(explanation, "passes_strict"));
-    return passes || !options.strict ? STATUS_OK : STATUS_FAILED;
+    return options.strict && shown.findings.fails_strict ? STATUS_FAILED : STATUS_OK;
 }
 
 static const struct flag flags[] = {
@@ -35,8 +29,6 @@ static const struct flag flags[] = {
 
 const struct command explain_command = {
     .name = "explain",
-    .synopsis = "[--session ID] [--cwd DIR] [--json] [--strict] [INPUTS]",
-    .summary = "show the problems, and where each value comes from",
     .run = command_explain,
     .flags = flags,
 };

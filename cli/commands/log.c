@@ -1,9 +1,6 @@
-#include <errno.h>
 #include <poll.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "cli/columns.h"
 #include "cli/commands/command_table.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
@@ -17,7 +14,7 @@ static struct {
 } options;
 
 struct reading {
-    struct state state;
+    const struct state *state;
     struct access_log_cursor cursor;
     time_t earliest;
     const char *home;
@@ -26,28 +23,23 @@ struct reading {
     size_t shown;
 };
 
-static bool is_wanted(const char *wanted, const char *actual)
-{
-    return !wanted || (actual && strcmp(wanted, actual) == 0);
-}
-
 static const char *time_text(const char *pattern, const struct tm *time)
 {
     char text[TIME_BYTES];
     return text_string((struct text){text, strftime(text, sizeof text, pattern, time)});
 }
 
-static int print_object(void *context)
+static void print_object(const struct access_record *record)
 {
-    const struct access_record *record = context;
-    json_t *secrets = json_from_strings(&record->secrets);
-    const json_t *object = json_pack("{ss ss ss? ss? ss? ss? so}", "time",
-                                     time_text("%FT%TZ", gmtime_r(&record->time, &(struct tm){0})),
-                                     "event", access_event_name(record->event), "client",
-                                     record->client, "folder", record->folder, "profile",
-                                     record->profile, "server", record->server, "secrets", secrets);
+    const struct arena_mark before = arena_mark();
+    const json_t *object =
+        json_pack("{ss ss ss? ss? ss? ss? so ss*}", "time",
+                  time_text("%FT%TZ", gmtime_r(&record->time, &(struct tm){0})), "event",
+                  access_event_name(record->event), "client", record->client, "folder",
+                  record->folder, "profile", record->profile, "server", record->server, "secrets",
+                  json_from_strings(&record->secrets), "reason", record->reason);
     puts(text_string(json_printable(text_of(json_line(object)))));
-    return 0;
+    arena_rewind(before);
 }
 
 /* A table cuts a cell at its end, but the end is what tells folders apart. */
@@ -69,11 +61,6 @@ static const char *time_cell(const struct reading *reading, time_t time)
     return time_text(pattern, localtime_r(&time, &(struct tm){0}));
 }
 
-static const char *or_dash(const char *cell)
-{
-    return cell && cell[0] ? cell : "-";
-}
-
 static void add_row(struct reading *reading, const struct access_record *record)
 {
     if (reading->shown == 0)
@@ -85,24 +72,26 @@ static void add_row(struct reading *reading, const struct access_record *record)
                       folder_cell(reading, or_dash(record->folder)),
                       record->server ? record->server : "(all)",
                       or_dash(join(&record->secrets, " "))));
+    reading->table.rows.items[reading->table.rows.count - 1].note = record->reason;
 }
 
 static int print_new_records(void *context)
 {
     struct reading *reading = context;
     access_record_list records = {0};
-    const int error = access_log_read(&reading->state, &reading->cursor, &records);
+    const int error = access_log_read(reading->state, &reading->cursor, &records);
     FOR_EACH(record, &records) {
-        if (record->time < reading->earliest || !is_wanted(options.server, record->server) ||
-            !is_wanted(options.profile, record->profile))
+        if (record->time < reading->earliest ||
+            (options.server && !strings_equal(options.server, record->server)) ||
+            (options.profile && !strings_equal(options.profile, record->profile)))
             continue;
-        if (!options.json)
+        if (options.json)
+            print_object(record);
+        else
             add_row(reading, record);
-        else if (arena_run(print_object, record) < 0)
-            arena_exhausted();
         reading->shown++;
     }
-    columns_flush(&reading->table);
+    columns_print(&reading->table);
     return error;
 }
 
@@ -113,12 +102,6 @@ static bool pause_while_read(void)
            poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, FOLLOW_PAUSE_MS) <= 0;
 }
 
-static size_t terminal_width(void)
-{
-    struct winsize terminal;
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) == 0 ? terminal.ws_col : 0;
-}
-
 static enum exit_status command_log(const struct invocation *invocation)
 {
     const double seconds = options.since ? text_to_seconds(options.since) : 0;
@@ -126,19 +109,18 @@ static enum exit_status command_log(const struct invocation *invocation)
         return complain_of_usage("--since takes a time such as 30s, 5m, 1h or 2d");
     const time_t now = time(NULL);
     struct reading reading = {
+        .state = require_state(invocation),
         .earliest = options.since && seconds < (double)now ? now - (time_t)seconds : 0,
         .home = environment_home(&invocation->process.environment),
         .terminal_width = terminal_width(),
     };
-    if (!open_state(state_folder(invocation), &reading.state))
-        return STATUS_FAILED;
     int error;
     do
         error = arena_run(print_new_records, &reading);
     while (error == 0 && options.follow && pause_while_read());
     if (error < 0)
         return complain("cannot read the log in %s: %s; run: mcpconf doctor",
-                        access_log_folder(&reading.state), strerror(-error));
+                        access_log_folder(reading.state), strerror(-error));
     if (reading.shown == 0 && !options.json && isatty(STDOUT_FILENO))
         tell("%s", options.since || options.server || options.profile ? "no record matches"
                                                                       : "the log is empty");
@@ -163,8 +145,6 @@ static const struct flag flags[] = {
 
 const struct command log_command = {
     .name = "log",
-    .synopsis = "[--json] [--since DURATION] [--server NAME] [--profile NAME] [--follow]",
-    .summary = "show which client got which server and secrets, where and when",
     .run = command_log,
     .flags = flags,
     .skips_revival = true,

@@ -1,83 +1,63 @@
-#include "cli/columns.h"
 #include "cli/commands/command_table.h"
 #include "cli/link/links.h"
 #include "cli/query.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/views/recipients.h"
+#include "core/resolve/server_login.h"
+#include "core/views/explanation.h"
 
 static struct {
     bool json;
 } options;
 
-/* The variables that it needs, once each; an unset one with a mark, if that is given. */
-static json_t *needs_of(const json_t *server, const char *unset_mark)
+/* The variables that a server needs, once each. An unset one gets `unset_mark` after its name. */
+static string_list needs_of(const struct server *server, const char *unset_mark)
 {
-    json_t *names = json_object();
-    size_t index;
-    const json_t *reference;
-    json_array_foreach(json_object_get(server, "references"), index, reference) {
-        const char *origin = json_member_string(reference, "origin");
-        const char *name = json_member_string(reference, "name");
-        if (is_one_of(origin, NAMES("file", "environment", "manager", "unset", "not-utf8")))
-            json_object_set(
-                names, name,
-                json_string(format("%s%s", name, strcmp(origin, "unset") == 0 ? unset_mark : "")));
-    }
-    json_t *list = json_array();
-    for (void *at = json_object_iter(names); at; at = json_object_iter_next(names, at))
-        json_array_append(list, json_object_iter_value(at));
-    return list;
+    string_list names = {0};
+    FOR_EACH(use, &server->uses)
+        if (use->origin == ORIGIN_UNSET)
+            string_list_add(&names, format("%s%s", use->name, unset_mark));
+        else if (origin_is_secret(use->origin) || use->origin == ORIGIN_NOT_UTF8)
+            string_list_add(&names, use->name);
+    return string_list_unique(&names);
 }
 
-static void print_as_json(const json_t *servers)
+static void print_as_json(const server_list *servers)
 {
     json_t *list = json_array();
-    size_t index;
-    const json_t *server;
-    json_array_foreach(servers, index, server)
-        json_array_append(
-            list,
-            json_pack("{sO sb sO sO so sO?}", "name", json_object_get(server, "name"), "enabled",
-                      !text_is(json_text(json_object_get(server, "status")), "disabled"), "source",
-                      json_object_get(server, "file"), "status", json_object_get(server, "status"),
-                      "needs", needs_of(server, ""), "clients",
-                      json_object_get(server, "clients")));
+    FOR_EACH(server, servers) {
+        const struct entry *entry = server->entry;
+        const string_list needs = needs_of(server, "");
+        json_array_append(list,
+                          json_pack("{so sb so ss so so}", "name", json_from_text(entry->name),
+                                    "enabled", server->status != SERVER_DISABLED, "source",
+                                    json_from_label(entry->at.file), "status",
+                                    server_status_name(server->status), "needs",
+                                    json_from_strings(&needs), "clients", recipients_of(entry)));
+    }
     print_json(list);
 }
 
-static bool differ_by_client(const json_t *servers)
+static void print_table(const server_list *servers, const char *user_home)
 {
-    for (size_t i = 0; i < json_array_size(servers); i++)
-        if (json_is_object(json_object_get(json_array_get(servers, i), "clients")))
-            return true;
-    return false;
-}
-
-static const char *clients_label(const json_t *server)
-{
-    return recipients_label(json_object_get(server, "clients"), json_member_string(server, "name"));
-}
-
-static void print_table(const json_t *servers, const char *user_home)
-{
+    bool shows_clients = false;
+    FOR_EACH(server, servers)
+        shows_clients |= json_is_object(recipients_of(server->entry));
     struct columns table = {0};
-    const bool shows_clients = differ_by_client(servers);
     columns_add(&table, TONE_HEADING,
                 NAMES("SERVER", "STATE", "SOURCE", "NEEDS", shows_clients ? "CLIENTS" : NULL));
-    size_t index;
-    const json_t *server;
-    json_array_foreach(servers, index, server) {
-        const char *status = json_member_string(server, "status");
-        const bool is_served = strcmp(status, "served") == 0;
-        const string_list needs = json_strings(needs_of(server, " (not set)"));
+    FOR_EACH(server, servers) {
+        const struct entry *entry = server->entry;
+        const bool is_served = server->status == SERVER_SERVED;
+        const string_list needs = needs_of(server, " (not set)");
         columns_add(&table,
-                    is_served                         ? TONE_PLAIN
-                    : strcmp(status, "disabled") == 0 ? TONE_DIM
-                                                      : TONE_BAD,
-                    NAMES(json_member_string(server, "name"), is_served ? "enabled" : status,
-                          path_with_tilde(json_member_string(server, "file"), user_home),
-                          join(&needs, ", "), shows_clients ? clients_label(server) : NULL));
+                    is_served                           ? TONE_PLAIN
+                    : server->status == SERVER_DISABLED ? TONE_DIM
+                                                        : TONE_BAD,
+                    NAMES(text_string(entry->name),
+                          is_served ? "enabled" : server_status_name(server->status),
+                          path_with_tilde(entry->at.file, user_home), join(&needs, ", "),
+                          shows_clients ? recipients_label(entry) : NULL));
     }
     columns_print(&table);
 }
@@ -85,16 +65,14 @@ static void print_table(const json_t *servers, const char *user_home)
 static enum exit_status command_ls(const struct invocation *invocation)
 {
     const struct view view = view_named(IN_SESSION, "explain.json");
-    struct query query;
-    const json_t *explanation =
-        query_open(invocation, &view, &query) ? query_explanation(&query) : NULL;
-    if (!explanation || !report_problems(explanation, NULL))
-        return STATUS_FAILED;
-    const json_t *servers = json_object_get(explanation, "servers");
+    const struct result *result = query_for_view(invocation, &view);
+    struct findings findings = findings_copy(&result->findings);
+    servers_with_tokens(&result->servers, result->inputs.profile.name, &findings);
+    die_unless(report_problems(&findings, NULL));
     if (options.json)
-        print_as_json(servers);
-    else if (json_array_size(servers) > 0)
-        print_table(servers, environment_home(&invocation->process.environment));
+        print_as_json(&result->servers);
+    else if (result->servers.count > 0)
+        print_table(&result->servers, environment_home(&invocation->process.environment));
     const fault_list problems = links_problems(invocation);
     FOR_EACH(problem, &problems)
         complain("%s; %s", problem->cause, problem->cure);
@@ -105,8 +83,6 @@ static const struct flag flags[] = {QUERY_FLAGS, {"json", .on = &options.json}, 
 
 const struct command ls_command = {
     .name = "ls",
-    .synopsis = "[--json] [--session ID] [--cwd DIR] [INPUTS]",
-    .summary = "list the servers",
     .run = command_ls,
     .flags = flags,
 };

@@ -10,52 +10,32 @@ static struct {
     bool redact, launch;
 } options;
 
-static struct view chosen_view(void)
-{
-    if (!options.client)
-        return view_named(IN_SESSION, options.redact ? "redacted.json" : "mcp.json");
-    if (options.launch)
-        return view_for_client(options.redact ? IN_REDACTED_LAUNCH : IN_LAUNCH, options.client);
-    return view_for_client(options.redact ? IN_REDACTED : IN_CLIENTS, options.client);
-}
-
-/* The mount gives only the file, so the names of its secrets are then found here. */
-static void log_render(const struct invocation *invocation, const struct query *query,
-                       const struct view *view)
-{
-    const struct result *result = query->result ? query->result : query_resolve(invocation);
-    if (!result)
-        return;
-    struct access_record record;
-    access_record_of_view(view, result, &record);
-    record.client = view->client ? record.client : NULL;
-    log_access(invocation, record);
-}
-
 static enum exit_status command_render(const struct invocation *invocation)
 {
     if (options.launch && !options.client)
-        return complain_of_usage("--launch needs --client");
-    const struct view view = chosen_view();
+        die_of_usage("--launch needs --client");
+    struct view view =
+        options.client ? view_for_client(options.launch ? IN_LAUNCH : IN_CLIENTS, options.client)
+                       : view_named(IN_SESSION, "mcp.json");
+    view.secrets = options.redact ? SHOWS_NO_SECRETS : view.secrets;
     if (!view.name) {
         const string_list names = view_client_names();
-        complain("there is no client \"%s\": use %s, or no --client for plain mcp.json",
-                 options.client, join(&names, ", "));
-        return STATUS_USAGE;
+        die_of_usage("there is no client \"%s\": use %s, or no --client for plain mcp.json",
+                     options.client, join(&names, ", "));
     }
-    struct query query;
-    if (!query_open(invocation, &view, &query))
-        return STATUS_FAILED;
-
+    const struct result *result = query_for_view(invocation, &view);
     struct text content;
-    const int error = query_view(&query, &view, &content);
-    const json_t *explanation = query_problems(&query);
-    const bool is_readable = explanation && report_problems(explanation, options.client);
-    if (error < 0)
-        return is_readable ? complain("cannot read %s: %s", view.name, strerror(-error))
-                           : STATUS_FAILED;
-    if (!options.redact)
-        log_render(invocation, &query, &view);
+    struct findings findings = findings_copy(&result->findings);
+    const int error = view_generate(&view, result, &findings, &content);
+    report_problems(&findings, options.client);
+    die_unless(error == 0);
+    if (!options.redact) {
+        struct access_record record;
+        access_record_of_view(&view, result, &record);
+        /* The log names who called this command, and not the client of its --session. */
+        record.client = view.client ? record.client : NULL;
+        log_access(&(struct invocation){invocation->process}, record);
+    }
     print_text(stdout, isatty(STDOUT_FILENO) ? json_printable(content) : content);
     return STATUS_OK;
 }
@@ -77,8 +57,6 @@ static const struct flag flags[] = {
 
 const struct command render_command = {
     .name = "render",
-    .synopsis = "[--session ID] [--cwd DIR] [--client NAME [--launch]] [--redact] [INPUTS]",
-    .summary = "print the resolved config, or one client's file",
     .run = command_render,
     .flags = flags,
 };

@@ -2,8 +2,7 @@
 #include "cli/query.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/views/recipients.h"
-#include "core/views/written.h"
+#include "core/views/explanation.h"
 
 static struct {
     bool json;
@@ -16,93 +15,75 @@ static json_t *mask_scalar(void *entry, const struct node *scalar, const struct 
                                             : json_from_text(shown);
 }
 
+/* A malformed entry may be a bare value, which has no key to judge it by, and so is not shown. */
+static json_t *masked_layer(struct entry layer)
+{
+    return layer.written->kind == NODE_MAP ? node_to_json(layer.written, mask_scalar, &layer)
+                                           : json_null();
+}
+
 static json_t *describe_layer(const struct entry *layer)
 {
-    struct entry masking = *layer;
-    /* A malformed entry may be a bare value, which has no key to judge it by. */
-    json_t *written = layer->written->kind == NODE_MAP
-                          ? node_to_json(layer->written, mask_scalar, &masking)
-                          : json_null();
     return json_pack("{so si so}", "source", json_from_label(layer->at.file), "line",
-                     (int)layer->at.line, "written", written);
+                     (int)layer->at.line, "written", masked_layer(*layer));
 }
 
-static json_t *describe(const struct result *result, const struct server *server)
+static void print_as_json(const struct server *server, const char *profile)
 {
-    json_t *shown = json_pack("{so ss so}", "name", json_from_text(server->entry->name), "status",
-                              server_status_name(server->status), "profile",
-                              json_from_label(result->inputs.profile.name));
+    json_t *shown = json_pack("{so ss ss}", "name", json_from_text(server->entry->name), "status",
+                              server_status_name(server->status), "profile", profile);
     json_object_update(shown, describe_layer(server->entry));
-    json_t *changes = json_array();
+    json_t *changes = json_member_or_new(shown, "changes", json_array);
     for (const struct entry *change = server->entry->change; change; change = change->change)
         json_array_append(changes, describe_layer(change));
-    json_object_update(shown, json_pack("{so so? so}", "changes", changes, "resolved",
-                                        value_print(server->fields, POLICY_MASK), "clients",
-                                        recipients_of(server->entry)));
-    return shown;
+    json_object_set(shown, "resolved",
+                    server->fields ? value_print(server->fields, POLICY_MASK) : json_null());
+    json_object_set(shown, "clients", recipients_of(server->entry));
+    print_json(shown);
 }
 
-static void print_members(json_t *map, int indent)
+static void print_members(const json_t *map, int indent)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach(map, key, value)
-        if (json_object_size(value) > 0) {
-            say("%*s%s:", indent, "", key);
-            print_members(value, indent + 2);
+    FOR_EACH_JSON(member, map)
+        if (json_object_size(member.value) > 0) {
+            say("%*s%s:", indent, "", member.key);
+            print_members(member.value, indent + 2);
         } else {
-            say("%*s%s: %s", indent, "", key, json_line(value));
+            say("%*s%s: %s", indent, "", member.key, json_line(member.value));
         }
 }
 
-static void print_layer(const char *heading, const json_t *layer, const char *user_home)
+static void print_for_reader(const struct server *server, const char *profile, const char *home)
 {
-    puts("");
-    say("%s %s:%d", heading, path_with_tilde(json_member_string(layer, "source"), user_home),
-        (int)json_integer_value(json_object_get(layer, "line")));
-    print_members(json_object_get(layer, "written"), 2);
-}
-
-static void print_for_reader(const json_t *shown, const char *user_home)
-{
-    const char *status = json_member_string(shown, "status");
-    say("%s is %s in the profile %s. Clients: %s", json_member_string(shown, "name"),
-        strcmp(status, "served") == 0 ? "enabled" : status, json_member_string(shown, "profile"),
-        recipients_label(json_object_get(shown, "clients"), json_member_string(shown, "name")));
-    print_layer("As written in", shown, user_home);
-    size_t index;
-    const json_t *change;
-    json_array_foreach(json_object_get(shown, "changes"), index, change)
-        print_layer("Changed by", change, user_home);
-    if (json_is_object(json_object_get(shown, "resolved")))
+    say("%s is %s in the profile %s. Clients: %s", server->entry->label,
+        server->status == SERVER_SERVED ? "enabled" : server_status_name(server->status), profile,
+        recipients_label(server->entry));
+    for (const struct entry *layer = server->entry; layer; layer = layer->change) {
+        puts("");
+        say("%s %s:%u", layer == server->entry ? "As written in" : "Changed by",
+            path_with_tilde(layer->at.file, home), layer->at.line);
+        print_members(masked_layer(*layer), 2);
+    }
+    if (server->fields)
         puts("\nAs resolved here, with secrets masked");
-    print_members(json_object_get(shown, "resolved"), 2);
-}
-
-static void report_findings(const struct result *result, const struct server *server)
-{
-    struct result only_these = *result;
-    only_these.findings = (struct findings){.unlisted = 0};
-    FOR_EACH(finding, &result->findings.listed[LEVEL_WARNING])
-        if (finding->server && strcmp(finding->server, server->entry->label) == 0)
-            findings_add(&only_these.findings, *finding);
-    fflush(stdout);
-    report_problems(query_problems(&(struct query){.result = &only_these}), NULL);
+    print_members(value_print(server->fields, POLICY_MASK), 2);
 }
 
 static enum exit_status command_show(const struct invocation *invocation)
 {
     const struct result *result = query_resolve_readable(invocation);
-    const struct server *server =
-        result ? server_named(result, invocation->arguments.items[0]) : NULL;
-    if (!server)
-        return STATUS_FAILED;
+    const struct server *server = server_named(result, invocation->arguments.items[0]);
+    const char *profile = result->inputs.profile.name;
     if (options.json)
-        print_json(describe(result, server));
+        print_as_json(server, profile);
     else
-        print_for_reader(describe(result, server),
-                         environment_home(&invocation->process.environment));
-    report_findings(result, server);
+        print_for_reader(server, profile, environment_home(&invocation->process.environment));
+    fflush(stdout);
+    struct findings own = {0};
+    FOR_EACH(finding, &result->findings.listed[LEVEL_WARNING])
+        if (strings_equal(finding->server, server->entry->label))
+            findings_add(&own, *finding);
+    report_problems(&own, NULL);
     return STATUS_OK;
 }
 
@@ -110,8 +91,6 @@ static const struct flag flags[] = {QUERY_FLAGS, {"json", .on = &options.json}, 
 
 const struct command show_command = {
     .name = "show",
-    .synopsis = "NAME [--json] [--session ID] [--cwd DIR] [INPUTS]",
-    .summary = "show one server as written and as resolved, with secrets masked",
     .run = command_show,
     .flags = flags,
     .fewest_arguments = 1,

@@ -2,13 +2,10 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "cli/columns.h"
 #include "cli/commands/command_table.h"
-#include "cli/edit/secret_list.h"
-#include "cli/edit/secret_store.h"
+#include "cli/edit/config_edit.h"
 #include "cli/logins.h"
 #include "cli/prompt.h"
-#include "cli/supply.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"
@@ -18,44 +15,29 @@ static struct {
     bool json, yes;
 } options;
 
-/* The profile in force may be the very thing that is wrong, so this opens the one that is named. */
-static bool open_profile(const struct invocation *invocation, const char *name, unsigned use,
-                         struct config_edit *config)
-{
-    struct invocation *there = arena_copy(invocation, sizeof *there);
-    there->settings.value[SETTING_PROFILE] = name;
-    return config_open(there, use, config);
-}
-
-static struct own_file own_file_of(const struct config_edit *config, const char *name)
-{
-    const struct profile *profile = &config->result->inputs.profile;
-    if (strcmp(name, "default") == 0)
-        return profile->main_file;
-    return own_file_load(format("%s/profiles/%s", profile->config_home, name),
-                         config->result->files, &(struct findings){0});
-}
-
 static enum exit_status command_profile_ls(const struct invocation *invocation)
 {
-    struct config_edit config;
-    if (!open_profile(invocation, "default", 0, &config))
-        return STATUS_FAILED;
-    const struct profile *home = &config.result->inputs.profile;
+    const struct config_edit *config = config_open_profile(invocation, "default", 0);
+    const struct profile *home = config->profile;
     const string_list names = profile_names_with_rules(home);
     json_t *list = json_array();
     struct columns table = {0};
     columns_add(&table, TONE_HEADING, NAMES("PROFILE", "ISOLATED", "FOLDERS"));
     FOR_EACH(name, &names) {
-        const string_list keys = profile_rule_keys(&home->main_file, *name);
-        const struct node *isolated = node_get(own_file_of(&config, *name).root, "isolated");
-        const bool is_isolated = isolated && json_is_true(isolated->typed);
+        string_list keys = profile_rule_keys(&home->main_file, "folders", *name);
+        const string_list remotes = profile_rule_keys(&home->main_file, "remotes", *name);
+        const struct own_file own = config_file_of(config, *name);
+        const bool is_isolated =
+            profile_is_isolated(&home->main_file, &own, *name, &(struct findings){0});
         json_t *folders = json_array();
         FOR_EACH(key, &keys)
             json_array_append(folders,
-                              json_from_label(folder_rule_path(text_of(*key), config.user_home)));
-        json_array_append(list, json_pack("{ss so sb}", "name", *name, "folders", folders,
-                                          "isolated", is_isolated));
+                              json_from_label(folder_rule_path(text_of(*key), config->user_home)));
+        json_array_append(list,
+                          json_pack("{ss so so* sb}", "name", *name, "folders", folders, "remotes",
+                                    remotes.count > 0 ? json_from_strings(&remotes) : NULL,
+                                    "isolated", is_isolated));
+        string_list_add_all(&keys, remotes);
         columns_add(&table, TONE_PLAIN,
                     NAMES(*name, is_isolated ? "yes" : "no", join(&keys, ", ")));
     }
@@ -66,37 +48,32 @@ static enum exit_status command_profile_ls(const struct invocation *invocation)
     return STATUS_OK;
 }
 
-/* Takes the default profile's config. */
-static enum exit_status check_removable(const struct config_edit *config, const char *name)
+/* `config` is the default profile's. */
+static void check_removable(const struct config_edit *config, const char *name)
 {
-    const struct profile *home = &config->result->inputs.profile;
+    const struct profile *home = config->profile;
     const string_list names = profile_names_with_rules(home);
-    bool exists = false;
     FOR_EACH(other, &names) {
-        const struct own_file file = own_file_of(config, *other);
-        exists |= strcmp(*other, name) == 0;
+        const struct own_file file = config_file_of(config, *other);
         if (text_is(node_text(node_get(file.root, "extends")), name))
-            return complain("the profile %s extends it; change that in %s first", *other,
-                            file.path);
+            die("the profile %s extends it; change that in %s first", *other, file.path);
     }
-    if (!exists)
-        return complain("there is no profile \"%s\"%s", name, did_you_mean(name, &names));
+    if (!string_list_has(&names, name))
+        die("there is no profile \"%s\"%s", name, did_you_mean(name, &names));
     const struct saved_file active = saved_open(path_join(home->config_home, "active_profile"));
     if (text_is(text_trim(active.plain), name))
-        return complain("%s names it; change that first", active.path);
-    return STATUS_OK;
+        die("%s names it; change that first", active.path);
 }
 
 /* Hermes keeps much more in a profile's folder, and a linked folder is someone else's too. */
-static enum exit_status check_folder_is_ours(const char *folder)
+static void check_folder_is_ours(const char *folder)
 {
     const string_list paths = io_glob(folder, "{*,.[!.]*}");
     if (io_read_link(folder, &(const char *){0}) == 0)
-        return complain("%s is a link; remove it yourself, and run this again", folder);
+        die("%s is a link; remove it yourself, and run this again", folder);
     FOR_EACH(path, &paths)
         if (!is_one_of(text_string(path_basename(*path)), NAMES(OWN_FILE_NAME, ".env")))
-            return complain("%s is not mcpconf's to delete; move it away first", *path);
-    return STATUS_OK;
+            die("%s is not mcpconf's to delete; move it away first", *path);
 }
 
 static login_list logins_of_profile(const struct result *result)
@@ -109,89 +86,71 @@ static login_list logins_of_profile(const struct result *result)
     return own;
 }
 
-static string_list what_would_be_lost(const struct config_edit *config)
+static void confirm_losses(const struct config_edit *config)
 {
     string_list losses = {0};
-    const char *name;
-    json_t *where, *secrets = secrets_stored(config);
-    json_object_foreach(secrets, name, where)
-        string_list_add(&losses, format("the secret %s", name));
+    const string_list secrets = secret_names(config);
+    FOR_EACH(secret, &secrets)
+        string_list_add(&losses, format("the secret %s", *secret));
     FOR_EACH_MEMBER(server, node_get(edit_root(config->own), "mcp_servers"))
         string_list_add(&losses, format("its entry \"%s\"", text_label(server->key)));
     const login_list logins = logins_of_profile(config->result);
     FOR_EACH(login, &logins)
         string_list_add(&losses, format("the login to %s", login->server));
-    return losses;
+    if (losses.count > 0) {
+        say("This deletes %s.", join(&losses, ", "));
+        require_go_ahead();
+    }
 }
 
-static bool is_agreed(const struct config_edit *config)
-{
-    const string_list losses = what_would_be_lost(config);
-    if (losses.count == 0 || options.yes)
-        return true;
-    say("This deletes %s.", join(&losses, ", "));
-    return ask_to_go_ahead();
-}
-
-/* The files name what is in the stores, so they must stay if any of that is left. */
-static bool empty_stores(const struct config_edit *config)
+/* The files go last: only they say which items the profile has, should deleting one fail. */
+static void delete_profile(const struct config_edit *config)
 {
     const struct table *secrets = &config->result->inputs.secrets;
     for (void *at = table_first(secrets); at; at = table_next(secrets, at)) {
         const struct secret *item = secret_store_item(config, table_key(at).data);
-        if (item && !secret_store_delete(config, item))
-            return false;
+        die_on(item ? secret_delete_item(config, item) : secret_outdate(config, table_value(at)));
     }
     const struct caller caller = caller_of(config->result, has_terminal());
     const login_list logins = logins_of_profile(config->result);
     FOR_EACH(login, &logins) {
-        if (login_end(&caller, login) != STATUS_OK)
-            return false;
-        log_login(config->invocation, config->result, ACCESS_LOGOUT, login->server);
+        die_unless(login_end(&caller, login) == STATUS_OK);
+        log_login(config->invocation, &(struct login_target){config->result}, ACCESS_LOGOUT,
+                  login->server, NULL);
     }
-    return true;
-}
-
-static enum exit_status remove_folder(const struct config_edit *config)
-{
-    const char *folder = config->result->inputs.profile.folder;
     io_remove(config->secrets.path);
     io_remove(config->own->path);
-    forget_secrets(&config->state, folder, NULL);
-    if (rmdir(folder) < 0 && errno != ENOENT)
-        return complain("cannot remove %s: %s", folder, strerror(errno));
-    return STATUS_OK;
-}
-
-static enum exit_status remove_profile(const struct config_edit *config, const char *name)
-{
-    struct config_edit home;
-    if (!open_profile(config->invocation, "default", CONFIG_TO_EDIT, &home))
-        return STATUS_FAILED;
-    const string_list keys = profile_rule_keys(&home.result->inputs.profile.main_file, name);
-    FOR_EACH(key, &keys)
-        edit_remove_and_prune(home.main, NAMES("folders", *key, "profile"));
-    if (config_check(&home) != STATUS_OK || !empty_stores(config) ||
-        remove_folder(config) != STATUS_OK || config_save(&home) != STATUS_OK)
-        return STATUS_FAILED;
-    say("Removed the profile %s.", name);
-    FOR_EACH(key, &keys)
-        say("%s has no profile of its own any more.", *key);
-    return STATUS_OK;
+    if (rmdir(config->profile->folder) < 0 && errno != ENOENT)
+        die("cannot remove %s: %s", config->profile->folder, strerror(errno));
 }
 
 static enum exit_status command_profile_rm(const struct invocation *invocation)
 {
     const char *name = invocation->arguments.items[0];
     if (strcmp(name, "default") == 0)
-        return complain("the profile default is the home folder itself, and cannot be removed");
-    struct config_edit home, config;
-    if (!open_profile(invocation, "default", 0, &home) ||
-        check_removable(&home, name) != STATUS_OK || !open_profile(invocation, name, 0, &config) ||
-        check_folder_is_ours(config.result->inputs.profile.folder) != STATUS_OK ||
-        !is_agreed(&config))
-        return STATUS_FAILED;
-    return remove_profile(&config, name);
+        die("the profile default is the home folder itself, and cannot be removed");
+    check_removable(config_open_profile(invocation, "default", 0), name);
+    const struct config_edit *config = config_open_profile(invocation, name, 0);
+    check_folder_is_ours(config->profile->folder);
+    if (!options.yes)
+        confirm_losses(config);
+
+    struct config_edit *home = config_open_profile(invocation, "default", CONFIG_TO_EDIT);
+    string_list keys = {0};
+    for (const char *const *section = RULE_SECTIONS; *section; section++) {
+        const string_list own = profile_rule_keys(&home->profile->main_file, *section, name);
+        FOR_EACH(key, &own) {
+            edit_remove_and_prune(home->main, NAMES(*section, *key, "profile"));
+            string_list_add(&keys, *key);
+        }
+    }
+    config_check(home);
+    delete_profile(config);
+    config_save(home);
+    say("Removed the profile %s.", name);
+    FOR_EACH(key, &keys)
+        say("%s has no profile of its own any more.", *key);
+    return STATUS_OK;
 }
 
 static const struct flag ls_flags[] = {{"json", .on = &options.json}, {0}};
@@ -200,16 +159,12 @@ static const struct flag rm_flags[] = {{"yes", 'y', .on = &options.yes}, {0}};
 
 const struct command profile_ls_command = {
     .name = "profile ls",
-    .synopsis = "[--json]",
-    .summary = "list the profiles, with their folders",
     .run = command_profile_ls,
     .flags = ls_flags,
 };
 
 const struct command profile_rm_command = {
     .name = "profile rm",
-    .synopsis = "NAME [--yes]",
-    .summary = "delete a profile, with its secrets, logins and folder rules",
     .run = command_profile_rm,
     .flags = rm_flags,
     .fewest_arguments = 1,

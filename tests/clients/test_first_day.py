@@ -65,7 +65,7 @@ def test_the_first_day(world, store):
         before = len(starts(world, "s"))
         run(world, client, wrapper=[])
         assert len(starts(world, "s")) == before + 1
-    assert world.mcpconf("check").stdout == "ok      s  2 tools\n"
+    assert world.mcpconf("check").stdout.startswith("ok      s  2 tools (")
     assert {(*seen["args"], seen["env"]["API_TOKEN"]) for seen in starts(world, "s")} == {
         ("two words", "planted-token")
     }

@@ -29,3 +29,10 @@ class Screen:
 
     def press(self, *keys):
         self.tmux("send-keys", *keys)
+
+    def answer(self, answers):
+        """Waits for each question in turn, and types its answer."""
+        for question, answer in answers.items():
+            self.expect(question)
+            self.press("-l", "--", answer)
+            self.press("Enter")

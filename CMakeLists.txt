@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(mcpconf VERSION 0.3.0 LANGUAGES C
+project(mcpconf VERSION 0.4.0 LANGUAGES C
         DESCRIPTION "one MCP config for every client, resolved for each session")
 
 option(MCPCONF_WERROR "Treat warnings as errors" OFF)
@@ -17,7 +17,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(CORE_LIBRARIES REQUIRED IMPORTED_TARGET jansson>=2.14 yaml-0.1 libmd)
+pkg_check_modules(CORE_LIBRARIES REQUIRED IMPORTED_TARGET jansson>=2.14 yaml-0.1>=0.2.5 libmd>=1.0.4)
 # Only its headers: core/http/curl.c loads the library when it is needed.
 pkg_check_modules(CURL REQUIRED libcurl>=7.87)
 pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3>=3.12)
@@ -39,8 +39,10 @@ elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
   add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
 endif()
 
+# The network code is a library of its own, so that the daemon cannot come to depend on it.
+file(GLOB REMOTE_SOURCES CONFIGURE_DEPENDS core/http/*.c core/oauth/*.c core/relay/*.c)
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS core/*.c)
-list(FILTER CORE_SOURCES EXCLUDE REGEX "/core/(http|oauth|relay)/")
+list(REMOVE_ITEM CORE_SOURCES ${REMOTE_SOURCES})
 add_library(mcpconf_core STATIC ${CORE_SOURCES})
 target_link_libraries(mcpconf_core PUBLIC PkgConfig::CORE_LIBRARIES)
 if(MCPCONF_SANITIZE MATCHES address)
@@ -51,7 +53,6 @@ file(GLOB FS_SOURCES CONFIGURE_DEPENDS fs/*.c)
 add_library(mcpconf_fs STATIC ${FS_SOURCES})
 target_link_libraries(mcpconf_fs PUBLIC mcpconf_core PkgConfig::FUSE Threads::Threads)
 
-file(GLOB REMOTE_SOURCES CONFIGURE_DEPENDS core/http/*.c core/oauth/*.c core/relay/*.c)
 add_library(mcpconf_remote STATIC ${REMOTE_SOURCES})
 target_include_directories(mcpconf_remote SYSTEM PUBLIC ${CURL_INCLUDE_DIRS})
 target_link_libraries(mcpconf_remote PUBLIC mcpconf_core ${CMAKE_DL_LIBS})
@@ -60,8 +61,8 @@ file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS cli/*.c)
 add_executable(mcpconf ${CLI_SOURCES})
 target_link_libraries(mcpconf PRIVATE mcpconf_fs mcpconf_remote)
 
-include(cmake/embed_hooks.cmake)
-include(cmake/install.cmake)
+include(mount-scripts/cmake/generate.cmake)
+include(mount-scripts/cmake/install.cmake)
 if(MCPCONF_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "core/start/access.h"
-#include "core/system/child.h"
+#include "core/system/clock.h"
 
 static int record_start(void *folder)
 {

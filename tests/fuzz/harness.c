@@ -2,10 +2,10 @@
 
 #include <stdint.h>
 
+#include "core/resolve/layers.h"
+#include "core/resolve/resolve.h"
 #include "core/views/trust_review.h"
 #include "core/views/views.h"
-#include "core/resolve/resolve.h"
-#include "core/resolve/layers.h"
 
 enum { SHARES = 13 };
 
@@ -18,7 +18,7 @@ static void check_view(const struct view *view, const struct result *result)
         return;
     }
     REQUIRE(content.size > 0 && text_is_utf8(content));
-    REQUIRE(view->kind->secrets != SHOWS_NO_SECRETS || !text_contains(content, "\u2603"));
+    REQUIRE(view->secrets != SHOWS_NO_SECRETS || !text_contains(content, "\u2603"));
     REQUIRE(!text_contains(content, "\033"));
 }
 
@@ -33,12 +33,13 @@ void fuzz_source(const char *name, struct text input)
         .process = {environment_from_block((struct text){block, sizeof block - 1}),
                     "/nonexistent"}};
     struct result result = {&request, &(struct files){0}};
-    result.inputs =
-        (struct inputs){.workspace = workspace_choose(&request), .last_env_path = "/.env"};
-    inputs_add_source(&result.inputs, (struct source){name}, input, &result.findings);
+    result.inputs = (struct inputs){.workspace = workspace_choose(&request),
+                                    .last_env_path = "/.env",
+                                    .environment = request.process.environment};
+    inputs_add_source(&result.inputs, (struct source){name}, input, &result.inputs_findings);
     const entry_list servers = entries_collect(&result.inputs.sources, &result.inputs.workspace,
                                                result.files, &(struct findings){0});
-    REQUIRE(!text_contains(review_servers(&servers), "\033"));
+    REQUIRE(!text_contains(review_changes(&servers, json_object()), "\033"));
     resolve_servers(&result);
     /* The inputs share the views out, since making them all for each would be too slow. */
     for (unsigned number = input.size % SHARES; number < view_limit(); number += SHARES) {

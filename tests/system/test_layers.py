@@ -5,17 +5,18 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-CORE = """base system parse state files model config secrets adapter clients servers input resolve
-    output render edit import link""".split()
-# From the bottom up. A file includes only from its own layer and those before it.
-LAYERS = [*(f"core/{name}" for name in CORE), "fs", "http", "oauth", "relay", "cli"]
-# The daemon never loads libcurl, and the network code works with no mount.
-NETWORK = {"http", "oauth", "relay"}
+CORE = """base system parse state config secrets clients resolve views start http oauth relay edit
+    link""".split()
+CLI = "add check link edit run commands".split()
+# From the bottom up. A file includes only from its own layer and those before it. `cli` itself
+# has what the commands share, and main.c stands above them all.
+LAYERS = [*(f"core/{name}" for name in CORE), "fs", "cli", *(f"cli/{name}" for name in CLI), "main"]
+# The daemon never loads libcurl.
+NETWORK = {"core/http", "core/oauth", "core/relay"}
 
 
 def layer_of(module):
-    parts = module.split("/")
-    return "/".join(parts[:2]) if parts[0] == "core" else parts[0]
+    return "main" if module == "cli/main" else module.rpartition("/")[0]
 
 
 def includes():
@@ -27,8 +28,12 @@ def includes():
         for path in (ROOT / top).rglob("*.[ch]")
         for included in re.findall(r'^#include "(.+/.+)\.h"', path.read_text(), re.MULTILINE)
     }
-    assert ("cli/main", "cli/commands/table") in pairs
+    assert ("cli/main", "cli/commands/command_table") in pairs
     return sorted((module, included) for module, included in pairs if module != included)
+
+
+def test_every_folder_is_a_layer():
+    assert {layer_of(module) for pair in includes() for module in pair} == set(LAYERS)
 
 
 def test_no_file_includes_from_a_higher_layer():
@@ -39,8 +44,8 @@ def test_no_file_includes_from_a_higher_layer():
 
 
 def test_the_filesystem_and_the_network_code_are_apart():
-    crossing = [pair for pair in includes() if layer_of(pair[0]) in NETWORK]
-    assert [pair for pair in crossing if layer_of(pair[1]) == "fs"] == []
+    crossing = [pair for pair in includes() if layer_of(pair[0]) == "fs"]
+    assert [pair for pair in crossing if layer_of(pair[1]) in NETWORK] == []
 
 
 def test_no_files_include_each_other():

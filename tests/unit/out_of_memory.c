@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/state/access_log.h"
 #include "core/state/approvals.h"
 #include "tests/unit/support.h"
 
@@ -129,8 +130,23 @@ static void every_failed_allocation_is_an_error_and_leaks_nothing(void)
     }
 }
 
+static void a_failed_allocation_in_the_log_does_not_end_its_caller(void)
+{
+    const struct state *state = scratch_store();
+    int outcome = -ENOMEM;
+    for (long nth = 0; outcome != 0; nth++) {
+        until_failure = nth;
+        outcome = access_log_add(state, &(struct access_record){ACCESS_START, .server = "s"});
+        until_failure = -1;
+        assert_true(outcome == -ENOMEM || (outcome == 0 && nth > 0));
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {TEST(every_failed_allocation_is_an_error_and_leaks_nothing)};
+    const struct CMUnitTest tests[] = {
+        TEST(every_failed_allocation_is_an_error_and_leaks_nothing),
+        TEST(a_failed_allocation_in_the_log_does_not_end_its_caller),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

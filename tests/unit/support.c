@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/clients/writer.h"
 #include "core/base/path.h"
 #include "core/clients/known_clients.h"
+#include "core/clients/writer.h"
 #include "core/start/start.h"
 #include "core/system/io.h"
 
@@ -105,14 +105,14 @@ json_t *entries_for(const char *client_name, const struct result *result, struct
     const struct client *client = client_named(client_name);
     const struct print_options printing =
         print_options_for(result, POLICY_REVEAL, notes ? notes : &(struct findings){0});
-    return json_object_get(client_translate(client, &printing), client->format.servers_key);
+    return json_object_get(client_translate(client, &printing), client->dialect.places[0]);
 }
 
 const struct finding *finding_with(const struct result *result, const char *code)
 {
     for (enum level level = 0; level < LEVEL_COUNT; level++)
         FOR_EACH(finding, &result->findings.listed[level])
-            if (strcmp(finding->code, code) == 0)
+            if (strcmp(finding_code(finding->kind), code) == 0)
                 return finding;
     return NULL;
 }

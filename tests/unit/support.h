@@ -9,8 +9,8 @@
 #include <cmocka.h>
 
 #include "core/base/json.h"
-#include "core/views/views.h"
 #include "core/resolve/resolve.h"
+#include "core/views/views.h"
 
 /* A test that runs in an arena, with an empty scratch folder. */
 #define TEST(function)                                                                             \

@@ -2,7 +2,7 @@ install(TARGETS mcpconf DESTINATION bin)
 install(FILES mount-scripts/completions/mcpconf.bash
         DESTINATION share/bash-completion/completions RENAME mcpconf)
 install(FILES mount-scripts/completions/mcpconf.fish DESTINATION share/fish/vendor_completions.d)
-install(FILES README.md DESTINATION share/doc/mcpconf)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/mcpconf)
 install(FILES LICENSE DESTINATION share/doc/mcpconf RENAME copyright)
 install(DIRECTORY docs DESTINATION share/doc/mcpconf
         FILES_MATCHING PATTERN *.md PATTERN man EXCLUDE PATTERN example EXCLUDE)
@@ -34,7 +34,7 @@ desktop's keyring, and pass keeps them under GnuPG. xdg-utils opens the browser
 for a login. bubblewrap runs a client in a sandbox that sees only its own
 session. sops and the 1Password CLI are used where installed.")
 
-configure_file(cmake/install_for_prefix.cmake.in install_for_prefix.cmake @ONLY)
+configure_file(mount-scripts/cmake/install_for_prefix.cmake.in install_for_prefix.cmake @ONLY)
 install(SCRIPT ${PROJECT_BINARY_DIR}/install_for_prefix.cmake)
 
 include(CPack)

@@ -49,8 +49,8 @@ def require(*programs):
             pytest.skip(f"{program} is not installed")
 
 
-def wait_until(condition, what):
-    deadline = time.monotonic() + 30
+def wait_until(condition, what, seconds=30):
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
         time.sleep(0.002)
@@ -76,6 +76,12 @@ def fails_with(*codes):
     with pytest.raises(OSError) as caught:
         yield
     assert caught.value.errno in codes, errno.errorcode[caught.value.errno]
+
+
+def command_of(entry):
+    """The words that start an entry with no variables but its own, as a strict client would."""
+    variables = [f"{name}={value}" for name, value in entry.get("env", {}).items()]
+    return ["env", "-i", *variables, entry["command"], *entry["args"]]
 
 
 def servers(path):
@@ -248,6 +254,16 @@ class World:
         """The servers that `mcpconf render` prints."""
         return json.loads(self.mcpconf("render", *words, **options).stdout)["mcpServers"]
 
+    def completions(self, *words):
+        return self.mcpconf("hook", "complete", "--", *words).stdout.split()
+
+    def commands(self):
+        """Every command that is not hidden, such as "ls" and "secret ls"."""
+        groups = ["profile", "secret", "session", "hook"]
+        return [name for name in self.completions("") if name not in groups] + [
+            f"{group} {name}" for group in groups for name in self.completions(group, "")
+        ]
+
     def explain(self, *words, **options):
         return json.loads(self.mcpconf("explain", "--json", *words, **options).stdout)
 
@@ -293,7 +309,9 @@ class World:
             if process not in self.daemons:
                 process.kill()
         for daemon in self.daemons:
-            daemon.send_signal(signal.SIGCONT)
+            # SIGCONT would cancel the stop by which LeakSanitizer halts a daemon that is exiting.
+            if daemon.poll() is None and ") T " in Path(f"/proc/{daemon.pid}/stat").read_text():
+                daemon.send_signal(signal.SIGCONT)
             daemon.terminate()
         statuses = [daemon.wait() for daemon in self.daemons]
         left = mounts(of=self.root)

@@ -1,6 +1,6 @@
 """The client that the conformance suite runs. Usage: conformance_client.py FOLDER URL
 
-It speaks only stdio, to `mcpconf exec`, and runs `mcpconf login` when an error says so. So all of
+It speaks only stdio, to `mcpconf exec`, and runs `mcpconf login` when it is told to. So all of
 HTTP and OAuth is mcpconf's work. Its last line says how it ended.
 """
 
@@ -81,6 +81,9 @@ class Client:
             elif error["code"] != UNSUPPORTED_VERSION:
                 raise RuntimeError(error)
         result = answer["result"]
+        if "mcpconf login s" in str(result.get("tools")):
+            self.log_in()
+            return self.ask(method, **params)
         if result.get("resultType") != "input_required":
             return result
         inputs = {key: accepted(form["params"]) for key, form in result["inputRequests"].items()}

@@ -147,8 +147,9 @@ def wait_until_idle(process):
     wait_until(rests, "the client is idle")
 
 
-def launch(world, client, *arguments, wrapper=(PROGRAM, "run", "--"), **options):
-    process = world.start_piped(*wrapper, client, *arguments, *STARTS_SERVERS[client], **options)
+def launch(world, client, *arguments, wrapper=(PROGRAM, "run", "--"), words=None, **options):
+    words = words or STARTS_SERVERS[client]
+    process = world.start_piped(*wrapper, client, *arguments, *words, **options)
     if "--acp" in process.args:
         open_agent_session(process, options.get("cwd", world.root))
     return process

@@ -1,5 +1,7 @@
 """Real clients on the bridge, behind a filter, and with a linked entry under `run`."""
 
+import re
+
 import pytest
 
 from driving import (
@@ -51,8 +53,7 @@ def test_codex_lists_a_short_command_and_takes_a_bridged_entry(mounted):
     own = {"codex": {"oauth_resource": "https://far.example", "required": False}}
     configure(mounted, "codex", far={"url": "https://far.example/${TOKEN}", "clients": own})
     ran = mounted.mcpconf("run", "codex", "mcp", "list")
-    assert "--client=codex -- far" in ran.stdout
-    assert "--with" not in ran.stdout
+    assert re.search(r" exec --for codex --session=\S+ -- far ", ran.stdout)
     assert "mcpconf: " not in ran.stderr
 
 

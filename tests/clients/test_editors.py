@@ -59,7 +59,8 @@ class Editor:
         return self.browser.stdout.readline() or pytest.fail(self.browser.stderr.read())
 
     def wait_for(self, name):
-        wait_until(lambda: name in json.loads(self.ask("list")), f"VS Code lists {name}")
+        # Several editors may be starting at once, each with its browser.
+        wait_until(lambda: name in json.loads(self.ask("list")), f"VS Code lists {name}", 120)
 
     def close(self):
         self.browser.communicate()

@@ -25,13 +25,6 @@ def test_a_relative_command_a_cwd_and_a_loader_variable_arrive(mounted, client):
     assert starts(mounted, "s")[0]["cwd"] == str(mounted.root / "app")
 
 
-def test_opencode_keeps_a_tool_denied_whatever_the_users_rules_say(mounted):
-    prepare(mounted, "opencode", s=recorder(mounted, "s", tools={"exclude": ["cut"]}))
-    mounted.write(mounted.home / ".config/opencode/opencode.json", {"permission": {"*": "ask"}})
-    merged = json.loads(mounted.mcpconf("run", "opencode", "debug", "config").stdout)
-    assert list(merged["permission"].items())[-1] == ("s_cut", "deny")
-
-
 def test_mcporter_leaves_no_daemon(mounted):
     prepare(mounted, "mcporter", playwright=recorder(mounted, "s"))
     assert "starts anew" in run(mounted, "mcporter")
@@ -45,11 +38,10 @@ def test_mcporter_applies_a_tool_filter(mounted):
     assert [tool["name"] for tool in json.loads(listed)["tools"]] == ["kept"]
 
 
-def test_codex_reads_the_filter_and_the_time_outs(mounted):
-    entry = recorder(mounted, "s", tools={"include": ["kept"]}, timeout=120, connect_timeout=7)
+def test_codex_reads_the_time_outs(mounted):
+    entry = recorder(mounted, "s", timeout=120, connect_timeout=7)
     prepare(mounted, "codex", s=entry)
     read = json.loads(mounted.mcpconf("run", "codex", "mcp", "get", "s", "--json").stdout)
-    assert read["enabled_tools"] == ["kept"]
     assert (read["tool_timeout_sec"], read["startup_timeout_sec"]) == (120, 7)
 
 

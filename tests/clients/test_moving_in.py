@@ -51,6 +51,7 @@ def moved_in(world):
     world.mcpconf("import", "--link", "--yes")
     world.mcpconf("use", "work", world.folder("home/work"), "--isolated")
     world.mcpconf("secret", "set", "GITHUB_TOKEN", "--profile", "work", input="work-token")
+    world.mcpconf("enable", "notes", "--profile", "work")
     return before
 
 

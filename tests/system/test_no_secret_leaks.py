@@ -5,7 +5,6 @@ One test damages the inputs at random. Another runs every command with every man
 
 import json
 import random
-import re
 import shlex
 import sys
 from contextlib import suppress
@@ -83,7 +82,11 @@ def damaged(chance, text):
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
+# One run of each kind is enough for the sanitizers, under which they take long.
+RELEASE_ONLY = [pytest.mark.unsanitized, pytest.mark.slow]
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=RELEASE_ONLY) for seed in [1, 2])])
 def test_a_marked_secret_shows_nowhere_else(world, seed):
     chance = random.Random(seed)
     world.env["OUTSIDE"] = secret(chance)
@@ -159,6 +162,8 @@ COMMANDS = {
     "exec": [Use("compares"), Use("--session s compares"), Use("remote"), Use("missing", 127)],
     "run": [Use("-- mcpconf exec compares", mounts=True), Use("claude", mounts=True)],
     "check": [Use("works"), Use("tells missing", 1), Use("--json tells missing", 1)],
+    "setup": [Use(status=None), Use("--all", None)],
+    "status": [Use(), Use("--json")],
     "ls": [Use(), Use("--json")],
     "explain": [Use(), Use("--json"), Use("--session s")],
     "render": [Use("--redact"), Use("--redact --client codex"), Use("--client claude --launch")],
@@ -174,6 +179,7 @@ COMMANDS = {
         Use(f"a --env A_KEY={TYPED}-4 -- other", 1),
         Use("d -", 1, input='{"command": "c", "env": {"D_KEY": "%s' % TYPED),
     ],
+    "set": [Use(f"a A_KEY={TYPED}-5"), Use(f"nowhere A_KEY={TYPED}-6", 1), Use(f"a ={TYPED}", 2)],
     "disable": [Use("a")],
     "enable": [Use("a")],
     "show": [Use("a"), Use("--json b"), Use("missing"), Use("remote")],
@@ -208,8 +214,7 @@ COMMANDS = {
 
 
 def test_every_command_is_in_the_table(world):
-    usage = world.mcpconf("--help").stdout
-    assert set(re.findall(r"^  mcpconf ([a-z]+(?: [a-z]+\b)?)", usage, re.M)) == set(COMMANDS)
+    assert set(world.commands()) == set(COMMANDS)
 
 
 def in_env(world):
@@ -278,7 +283,10 @@ def configure(world, address):
     world.program("claude", 'echo "$@"; env; cat "${1#*=}"')
 
 
-@pytest.mark.parametrize("mounts", [pytest.param(True, marks=pytest.mark.mounts), False])
+@pytest.mark.parametrize(
+    "mounts",
+    [pytest.param(True, marks=pytest.mark.mounts), pytest.param(False, marks=RELEASE_ONLY)],
+)
 @pytest.mark.parametrize("manager", MANAGERS)
 def test_no_command_shows_or_copies_a_managers_secret(world, manager, mounts):
     configure(world, MANAGERS[manager](world))
@@ -333,7 +341,8 @@ def test_no_command_shows_or_copies_a_logins_secrets(world, store):
         more = f"store: {store}\nsecrets: {{APP: {json.dumps(behind_a_command(world))}}}\n"
         declare(world, service, more=more, oauth={"client_id": "app", "client_secret": "${APP}"})
         for line in LOGIN_USES:
-            ran = world.mcpconf(*line.split(), status=None, start_new_session=True)
+            ran = world.mcpconf(*line.split(), start_new_session=True)
+            assert ran.stdout or line == "exec wiki", line
             assert MARK not in ran.stdout + ran.stderr, line
             assert world.files_holding(MARK) == records(world), line
         assert world.mcpconf("token", "wiki").stdout.strip() in service.access_tokens

@@ -6,39 +6,46 @@ import sys
 import bridges
 import imports
 import reads
+import sessions
 import starts
 from bench import Bench
 from world import World
 
-PARTS = [
-    reads.reads,
-    reads.cached_secrets,
-    starts.starts,
-    starts.access_log,
-    starts.slow_secrets,
-    starts.slow_servers,
-    bridges.bridges,
-    bridges.bridges_over_tls,
-    bridges.many_calls,
-    reads.idling,
-    reads.million_reads,
-    reads.many_sessions,
-    reads.growth,
-    imports.imports,
-]
+# What a user feels most comes first.
+TABLES = {
+    "Many sessions": [sessions.sessions, sessions.first_call, sessions.later_calls],
+    "Starts and commands": [
+        starts.starts,
+        reads.status,
+        starts.slow_secrets,
+        starts.slow_servers,
+        starts.access_log,
+    ],
+    "The bridge": [bridges.bridges, bridges.bridges_over_tls, bridges.many_calls],
+    "Linking": [imports.imports],
+    "The mount": [
+        reads.reads,
+        reads.cached_secrets,
+        reads.idling,
+        reads.million_reads,
+        reads.many_sessions,
+        reads.growth,
+    ],
+}
 
 
 def main(names: list[str]) -> None:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    print("| Measure | Result | Target |\n|---|---|---|")
-    for part in PARTS:
-        if names and part.__name__ not in names:
-            continue
-        world = World()
-        try:
-            part(Bench(world))
-        finally:
-            world.close()
+    for heading, parts in TABLES.items():
+        chosen = [part for part in parts if not names or part.__name__ in names]
+        if chosen:
+            print(f"\n## {heading}\n\n| Measure | Result | Target |\n|---|---|---|")
+        for part in chosen:
+            world = World()
+            try:
+                part(Bench(world))
+            finally:
+                world.close()
 
 
 if __name__ == "__main__":

@@ -133,15 +133,18 @@ def bridges_over_tls(bench: Bench) -> None:
 
 
 def many_calls(bench: Bench) -> None:
-    bridge = Bridge(bench, serve(bench)[1])
+    report_many_calls("The bridge", Bridge(bench, serve(bench)[1]))
+
+
+def report_many_calls(name: str, bridge: Bridge) -> None:
     bridge.seconds_for_each(10_000)
     early = bridge.kibibytes()
     bridge.seconds_for_each(90_000)
     late = bridge.kibibytes()
     result = f"{early} KiB after a tenth, {late} KiB at the end"
-    row("The bridge: 100,000 calls", result, "flat", late <= 1.02 * early)
-    time.sleep(1)
+    row(f"{name}: 100,000 calls", result, "flat", late <= 1.02 * early)
+    time.sleep(2)
     before = wake_ups(bridge.process)
     time.sleep(70)
     count = wake_ups(bridge.process) - before
-    row("The bridge: wake-ups in 70 idle seconds", str(count), "none", count == 0)
+    row(f"{name}: wake-ups in 70 idle seconds", str(count), "none", count == 0)

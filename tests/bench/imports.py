@@ -11,8 +11,6 @@ from bench import Bench, row
 from world import PROGRAM
 
 ROUNDS = 5
-MOST_SECONDS = 2
-MOST_MEBIBYTES = 150
 
 
 def server(number: int) -> dict:
@@ -25,9 +23,9 @@ def many_servers(count: int) -> dict[str, dict]:
     return {".claude.json": {"mcpServers": servers}}
 
 
-def many_projects(bench: Bench, count: int) -> dict[str, dict]:
-    """Each project has a server, switches another off, and has 20 kB of history."""
-    history = [{"display": "a prompt " * 7, "pastedContents": {}}] * 142
+def many_projects(bench: Bench, count: int, kilobytes: int = 20) -> dict[str, dict]:
+    """Each project has a server, switches another off, and has so much history."""
+    history = [{"display": "a prompt " * 7, "pastedContents": {}}] * int(7.1 * kilobytes)
     projects = {
         str(bench.world.folder(f"home/src/{number}")): {
             "history": history,
@@ -62,9 +60,11 @@ def cost(
     return statistics.median(times), int(peak.read_text()) / 1024
 
 
-def report(measure: str, seconds: float, mebibytes: float) -> None:
-    is_met = seconds < MOST_SECONDS and mebibytes < MOST_MEBIBYTES
-    target = f"under {MOST_SECONDS} s and {MOST_MEBIBYTES} MiB"
+def report(
+    measure: str, seconds: float, mebibytes: float, most: tuple[int, int] = (2, 150)
+) -> None:
+    is_met = seconds < most[0] and mebibytes < most[1]
+    target = f"under {most[0]} s and {most[1]} MiB"
     row(measure, f"{seconds:.2f} s, {mebibytes:.0f} MiB", target, is_met)
 
 
@@ -84,9 +84,34 @@ def moving_in(bench: Bench, flag: str) -> None:
     report("`eject` after that", *cost(bench, files, "eject", "--yes", after=words))
 
 
+def at_the_limits(bench: Bench) -> None:
+    words = ["import", "--yes", "--link"]
+    report("`import --link` of 5,000 servers", *cost(bench, many_servers(5000), *words), (5, 300))
+
+    shutil.rmtree(bench.world.home / ".claude", ignore_errors=True)
+    files = {".claude.json": many_projects(bench, 500, 200)[".claude.json"]}
+    size = len(json.dumps(files[".claude.json"], indent=2))
+    most = (5, 3 * size >> 20)
+    report(
+        f"`import --link` of a `~/.claude.json` of {size / 1e6:.0f} MB",
+        *cost(bench, files, *words),
+        most,
+    )
+    report("`eject` after that", *cost(bench, files, "eject", "--yes", after=words), most)
+
+    files = many_servers(200)
+    for number in range(200):
+        own = {"extends": "default", "mcp_servers": {f"server{number}": server(200 + number)}}
+        files[f".config/mcpconf/profiles/p{number}/mcpconf.yaml"] = own
+    seconds, mebibytes = cost(bench, files, "ls", after=words)
+    measure = "`ls` with 200 linked servers and 200 profiles"
+    row(measure, f"{seconds:.2f} s, {mebibytes:.0f} MiB", "under 100 MiB", mebibytes < 100)
+
+
 def imports(bench: Bench) -> None:
     moving_in(bench, "--link")
     moving_in(bench, "--clean")
+    at_the_limits(bench)
     servers = many_servers(2000)[".claude.json"]["mcpServers"]
     files = {".config/mcpconf/mcpconf.yaml": {"mcp_servers": servers}}
     report(

@@ -1,11 +1,12 @@
 """What a read of the mount costs."""
 
+import os
 import tempfile
 import time
 from pathlib import Path
 
-from bench import Bench, row, secrets, source
-from world import BUILD, proc_status, wake_ups
+from bench import FOLDER_RULES, Bench, row, secrets, source
+from world import BUILD, PROGRAM, proc_status, wake_ups
 
 MANY_SESSIONS = 99_999  # with the busy one, as many as a store takes
 
@@ -124,3 +125,13 @@ def growth(bench: Bench) -> None:
         ratios = [later / earlier for earlier, later in zip(times, times[1:])]
         result = ", then ".join(f"{ratio:.1f}x" for ratio in ratios)
         row(f"Render 100, 1,000, 10,000 {kind}", result, "at most 12x", max(ratios) <= 12)
+
+
+def status(bench: Bench) -> None:
+    world = bench.world
+    world.write(bench.source, source(20) + FOLDER_RULES)
+    world.write(bench.secrets, secrets(20))
+    world.mcpconf("link", "--user", "claude", "codex", "gemini", "opencode", "cursor", "vscode")
+    [took] = bench.compare(["spawn", 50, os.devnull, PROGRAM, "status"])
+    result = f"{took / 1000:.1f} ms"
+    row("`status` of 20 servers and 6 linked clients", result, "under 20 ms", took < 20_000)

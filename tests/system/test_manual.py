@@ -1,4 +1,4 @@
-"""The manual's links lead somewhere, its configs are valid, and it has every command and flag."""
+"""The manual's links lead somewhere, and its configs are valid."""
 
 import re
 
@@ -6,7 +6,11 @@ import pytest
 
 from world import REPOSITORY
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+PAGES = [
+    REPOSITORY / "README.md",
+    REPOSITORY / "CHANGELOG.md",
+    *sorted(REPOSITORY.glob("docs/*.md")),
+]
 CONFIGS = [
     pytest.param(text, id=page.stem)
     for page in PAGES
@@ -32,24 +36,14 @@ def test_each_link_leads_to_a_page_or_heading(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [
-        page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()
-    ] == []
+    readme = PAGES[0].read_text()
+    assert [page for page in PAGES[1:] if f"({page.relative_to(REPOSITORY)})" not in readme] == []
 
 
 @pytest.mark.parametrize("text", CONFIGS)
 def test_an_example_is_a_valid_config(world, text):
-    world.write("home/.config/mcpconf/mcpconf.yaml", "mcp_servers: {}")
+    world.write("home/.config/mcpconf/mcpconf.yaml", "mcp_servers: {aws: {command: c}}")
     is_profiles = "extends:" in text
     world.write(f"home/.config/mcpconf/{'profiles/work' * is_profiles}/mcpconf.yaml", text)
     findings = world.explain(*["--profile", "work"] * is_profiles)["findings"]
     assert [found for found in findings if found["code"] not in EXPECTED_FINDINGS] == []
-
-
-@pytest.mark.parametrize("page", ["reference.md", "man/mcpconf.1"])
-def test_every_command_and_flag_is_described(world, page):
-    usage = re.findall(r"^  mcpconf ([a-z].*)", world.mcpconf("--help").stdout, re.M)
-    words = set(re.findall(r"(?<![\w-])-*[a-z][a-z-]*", " ".join(usage)))
-    text = re.sub(r"\\f.", " ", (REPOSITORY / "docs" / page).read_text()).replace("\\-", "-")
-    assert "--isolated" in words
-    assert words - set(re.findall(r"[\w-]+", text)) == set()

@@ -69,8 +69,8 @@ void log_login(const struct invocation *invocation, const struct login_target *t
 
 login_list logins_of_home(const struct result *result)
 {
-    return login_entries(logins_folder(&result->request->process.environment),
-                         result->inputs.profile.config_home, result->files);
+    return login_entries(result->inputs.profile.config_home, &result->request->process.environment,
+                         result->files);
 }
 
 /* The login is removed before it is revoked, so that no bridge waits for the server's answer. */

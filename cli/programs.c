@@ -99,8 +99,7 @@ const char *find_other_than_shim(const char *name)
 const char *shims_folder(const struct invocation *invocation)
 {
     const struct process_env *here = &invocation->process;
-    const char *data = environment_folder(&here->environment, "XDG_DATA_HOME", ".local/share");
-    return path_join(path_from(here->directory, data), "mcpconf/shims");
+    return path_from(here->directory, environment_data_folder(&here->environment, "shims"));
 }
 
 bool is_our_shim(const struct invocation *invocation, const char *path)

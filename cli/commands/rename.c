@@ -174,14 +174,13 @@ static const char *new_id_in(const struct rename *rename, const char *folder,
     result_fetch_secrets(result, &(secret_list){server.unfetched.items, server.unfetched.count},
                          &fetching);
     server = resolve_written(result, entry);
-    const char *logins = logins_folder(&there.process.environment);
     struct login_key key = {result->inputs.profile.config_home, login->profile,
                             text_of(login->server),
                             value_text(server_value(&server, ROLE_URL), POLICY_REVEAL)};
-    if (!strings_equal(login_id(logins, &key, result->files), login->id))
+    if (!strings_equal(login_id(&key, &there.process.environment, result->files), login->id))
         return NULL;
     key.server = text_of(rename->new_name);
-    return login_id(logins, &key, result->files);
+    return login_id(&key, &there.process.environment, result->files);
 }
 
 /* Returns why it failed, or NULL. The old lock keeps a bridge from refreshing meanwhile. */

@@ -2,6 +2,7 @@
 
 #include "cli/link/links.h"
 #include "core/base/path.h"
+#include "core/config/home_paths.h"
 #include "core/state/checkout.h"
 #include "core/system/io.h"
 #include "core/system/user_file.h"
@@ -43,6 +44,7 @@ static void lock_home_folder(const struct request *request)
     const int error = user_folder_lock(folder);
     if (error < 0)
         die("cannot use the home folder %s: %s", folder, strerror(-error));
+    home_remember_path(folder, &request->process.environment);
     links_recover(request);
 }
 

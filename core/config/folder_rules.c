@@ -11,11 +11,6 @@ const char *folder_canonical(const char *path, struct files *files)
     struct file found;
     if (files_locate(files, path, &found) == 0)
         return found.path;
-    return folder_before_move(path, files);
-}
-
-const char *folder_before_move(const char *path, struct files *files)
-{
     return strcmp(path, "/") == 0 ? path
                                   : path_from(folder_canonical(path_parent(path), files),
                                               text_string(path_basename(path)));

@@ -32,11 +32,5 @@ const char *rule_key_for(const struct node *root, const char *folder, const char
 /* Resolves the links in a path, as far as the path exists. */
 const char *folder_canonical(const char *path, struct files *files);
 
-/*
- * Resolves all links but one at the path's end. This was the folder's canonical path before it was
- * moved and left that link behind, as happens to a home folder that goes into the user's dotfiles.
- */
-const char *folder_before_move(const char *path, struct files *files);
-
 /* A key for `remotes`, as HOST/PATH, from a pattern or any URL that git takes. NULL for a path. */
 const char *remote_rule_pattern(struct text written);

@@ -4,6 +4,7 @@
 #include "core/base/json.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"
+#include "core/config/home_paths.h"
 #include "core/secrets/fetch.h"
 #include "core/start/fetching.h"
 #include "core/system/io.h"
@@ -73,12 +74,14 @@ const struct secret *secret_store_item(const struct config_edit *config, const c
     if (!store || !store->address_for || secret->shared_from)
         return NULL;
     /* Version 0.2 made its items without the home folder's id. */
-    const char *without_id = store->address_for(config->profile->name, name);
-    const char *former_home = folder_before_move(config->profile->config_home, &(struct files){0});
-    const bool is_ours =
-        is_one_of(secret->address, NAMES(new_address(config, store, name), without_id,
-                                         address_in(former_home, config->profile, store, name))) ||
+    bool is_ours =
+        strings_equal(secret->address, store->address_for(config->profile->name, name)) ||
         files_locate(&(struct files){0}, adoption_path(config, secret), &(struct file){0}) == 0;
+    const string_list homes =
+        home_real_paths(config->profile->config_home, &config->result->request->process.environment,
+                        &(struct files){0});
+    FOR_EACH(home, &homes)
+        is_ours |= strings_equal(secret->address, address_in(*home, config->profile, store, name));
     return is_ours ? secret : NULL;
 }
 

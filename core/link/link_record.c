@@ -7,6 +7,7 @@
 #include "core/base/limits.h"
 #include "core/base/path.h"
 #include "core/clients/known_clients.h"
+#include "core/config/home_paths.h"
 #include "core/link/entry_keys.h"
 #include "core/link/template.h"
 #include "core/system/io.h"
@@ -15,8 +16,7 @@ enum { VERSION = 2, HOME_DIGITS = 8, FILE_DIGITS = 16 };
 
 static const char *records_folder(const struct environment *environment)
 {
-    return path_join(environment_folder(environment, "XDG_DATA_HOME", ".local/share"),
-                     "mcpconf/links");
+    return environment_data_folder(environment, "links");
 }
 
 static string_list files_of(const struct process_env *process, const char *config_home)
@@ -25,18 +25,16 @@ static string_list files_of(const struct process_env *process, const char *confi
                    format("%s-*.json{,.next}", short_digest(config_home, HOME_DIGITS)));
 }
 
-/*
- * Records are named after their home folder's real path. If the folder has moved and left a link
- * behind, as into the user's dotfiles, they keep the name from before.
- */
+/* The path that this home folder's records are named after. */
 static const char *recorded_home(const struct process_env *process)
 {
     struct files files = {0};
-    const char *named = profile_home_folder(process, &files);
-    const char *now = folder_canonical(named, &files), *before = folder_before_move(named, &files);
-    const bool was_moved = strcmp(now, before) != 0 && files_of(process, now).count == 0 &&
-                           files_of(process, before).count > 0;
-    return was_moved ? before : now;
+    const string_list paths =
+        home_real_paths(profile_home_folder(process, &files), &process->environment, &files);
+    FOR_EACH(path, &paths)
+        if (paths.count == 1 || files_of(process, *path).count > 0)
+            return *path;
+    return paths.items[0];
 }
 
 string_list link_record_paths(const struct process_env *process)

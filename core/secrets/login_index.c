@@ -6,7 +6,7 @@
 #include "core/base/digest.h"
 #include "core/base/json.h"
 #include "core/base/path.h"
-#include "core/config/folder_rules.h"
+#include "core/config/home_paths.h"
 #include "core/system/io.h"
 
 /* An id is HOME/REST, so that each home folder's logins have a folder to themselves. */
@@ -20,32 +20,30 @@ static const char *const suffixes[] = {
 
 const char *logins_folder(const struct environment *environment)
 {
-    return path_join(environment_folder(environment, "XDG_DATA_HOME", ".local/share"),
-                     "mcpconf/logins");
+    return environment_data_folder(environment, "logins");
 }
 
-/*
- * A home folder keeps its logins by whichever link it is reached. It also keeps them after it has
- * been moved, as into dotfiles, and a link has been left in its place.
- */
-static const char *home_digest(const char *folder, const char *config_home, struct files *files)
+/* The name of the folder that has this home folder's logins. */
+static const char *home_digest(const char *config_home, const struct environment *environment,
+                               struct files *files)
 {
-    const char *canonical = folder_canonical(config_home, files);
-    const char *now = short_digest(canonical, HOME_DIGITS);
-    if (strcmp(canonical, config_home) == 0)
-        return now;
-    const char *before = short_digest(folder_before_move(config_home, files), HOME_DIGITS);
-    const bool was_moved = strcmp(now, before) != 0 &&
-                           !files_is_folder(files, path_join(folder, now)) &&
-                           files_is_folder(files, path_join(folder, before));
-    return was_moved ? before : now;
+    const string_list paths = home_real_paths(config_home, environment, files);
+    FOR_EACH(path, &paths) {
+        const char *digest = short_digest(*path, HOME_DIGITS);
+        if (paths.count == 1 ||
+            files_is_folder(files, path_join(logins_folder(environment), digest)))
+            return digest;
+    }
+    return short_digest(paths.items[0], HOME_DIGITS);
 }
 
-const char *login_id(const char *folder, const struct login_key *key, struct files *files)
+const char *login_id(const struct login_key *key, const struct environment *environment,
+                     struct files *files)
 {
     const char *rest =
         format("%s %s %s", key->profile, digest_of(key->server), digest_of(key->url));
-    return path_join(home_digest(folder, key->config_home, files), short_digest(rest, REST_DIGITS));
+    return path_join(home_digest(key->config_home, environment, files),
+                     short_digest(rest, REST_DIGITS));
 }
 
 static bool is_digest(struct text text, size_t digits)
@@ -133,9 +131,11 @@ static int by_profile_and_server(const void *left, const void *right)
     return order ? order : strcmp(one->server, other->server);
 }
 
-login_list login_entries(const char *folder, const char *config_home, struct files *files)
+login_list login_entries(const char *config_home, const struct environment *environment,
+                         struct files *files)
 {
-    const char *home = home_digest(folder, config_home, files);
+    const char *folder = logins_folder(environment);
+    const char *home = home_digest(config_home, environment, files);
     string_list names = {0};
     login_list entries = {0};
     io_list_folder(path_join(folder, home), &names);
@@ -216,10 +216,9 @@ struct login_request login_request_for(const struct server *server, const char *
     const char *owner = server->login == LOGIN_FORBIDDEN ? "" : profile;
     const struct login_key key = {config_home, owner, server->entry->name,
                                   value_text(server_value(server, ROLE_URL), POLICY_REVEAL)};
-    const char *folder = logins_folder(environment);
     return (struct login_request){
-        .folder = folder,
-        .id = login_id(folder, &key, files),
+        .folder = logins_folder(environment),
+        .id = login_id(&key, environment, files),
         .profile = profile,
         .server = server->entry->label,
         .url = text_string(key.url),

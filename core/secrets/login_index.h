@@ -48,7 +48,8 @@ typedef VECTOR(struct login_entry) login_list;
 const char *logins_folder(const struct environment *environment);
 
 /* A digest of the key, which may stand on a command line. */
-const char *login_id(const char *folder, const struct login_key *key, struct files *files);
+const char *login_id(const struct login_key *key, const struct environment *environment,
+                     struct files *files);
 bool login_id_is_valid(const char *id);
 
 enum login_file {
@@ -83,7 +84,8 @@ const char *login_store_label(const struct login_entry *entry);
 int login_entry_write(const char *folder, const struct login_entry *entry);
 
 /* The readable entries of one home folder, by profile and then by server. */
-login_list login_entries(const char *folder, const char *config_home, struct files *files);
+login_list login_entries(const char *config_home, const struct environment *environment,
+                         struct files *files);
 
 /* An entry's `oauth` keys, revealed. Each string is NULL where the entry has none. */
 struct oauth_settings {

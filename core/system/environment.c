@@ -117,3 +117,9 @@ void environment_extend_path(struct environment *environment, const char *more)
             environment_set(environment, "PATH", path ? format("%s:%s", path, folder) : folder);
     }
 }
+
+const char *environment_data_folder(const struct environment *environment, const char *name)
+{
+    return path_join(environment_folder(environment, "XDG_DATA_HOME", ".local/share"),
+                     format("mcpconf/%s", name));
+}

@@ -39,3 +39,6 @@ const char *environment_home(const struct environment *environment);
 /* An XDG folder: the variable if it is absolute, else `fallback` in the home. */
 const char *environment_folder(const struct environment *environment, const char *name,
                                const char *fallback);
+
+/* The folder of this name among mcpconf's own under XDG_DATA_HOME. */
+const char *environment_data_folder(const struct environment *environment, const char *name);

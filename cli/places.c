@@ -16,12 +16,6 @@ static const char *own_suffix(const struct invocation *invocation)
     return short_digest(format("%s\n%s", home, state_folder(invocation)), FOLDER_DIGITS);
 }
 
-bool is_same_folder(const char *one, const char *other)
-{
-    return strcmp(one, other) == 0 ||
-           strcmp(mountpoint_canonical(one), mountpoint_canonical(other)) == 0;
-}
-
 /* Whether this is one of the user's own mounts, but for another home or state folder. */
 static bool serves_another(const struct invocation *invocation, const struct mount *mount)
 {

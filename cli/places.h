@@ -20,9 +20,6 @@ const char *session_folder(const char *mount_folder, const char *id);
 /* MOUNT where XDG_RUNTIME_DIR is unset. It is outside the home, so that no backup walks into it. */
 const char *fallback_mount_folder(const struct invocation *invocation);
 
-/* Compares two folders with their links resolved. It never enters a mount, which may be dead. */
-bool is_same_folder(const char *one, const char *other);
-
 /* The state folder that the environment names. */
 const char *state_folder(const struct invocation *invocation);
 

@@ -7,7 +7,6 @@
 #include <sys/wait.h>
 
 #include "cli/commands/command_table.h"
-#include "cli/linked_start.h"
 #include "cli/logging.h"
 #include "cli/mounting.h"
 #include "cli/programs.h"
@@ -17,6 +16,8 @@
 #include "core/clients/audience.h"
 #include "core/clients/exec_call.h"
 #include "core/relay/deferred.h"
+#include "core/start/linked_start.h"
+#include "core/state/link_environment.h"
 
 enum { STATUS_SIGNALLED = 128, DEEPEST_NESTING = 8 };
 
@@ -25,6 +26,40 @@ static struct {
 } options;
 
 /* Finding what to start. */
+
+/* What holds for each start that this process makes. A lazy or an editor's server has several. */
+struct search {
+    struct invocation invocation;
+    struct linked_start linked;
+};
+
+/* The server inherits this process's own variables, so the kept values go there too. */
+static void take_link_environment(struct process_env *process, const char *client)
+{
+    const char *config_home = profile_home_folder(process, &(struct files){0});
+    const struct table given = process->environment.values;
+    process->environment = link_environment_apply(&process->environment, config_home, client);
+    const struct table *all = &process->environment.values;
+    for (void *at = table_first(&given); at; at = table_next(&given, at))
+        if (*(const char *)table_value(at) && !table_get(all, table_key(at)))
+            unsetenv(table_key(at).data);
+    for (void *at = table_first(all); at; at = table_next(all, at))
+        if (table_value(at) != table_get(&given, table_key(at)))
+            setenv(table_key(at).data, table_value(at), 1);
+}
+
+static struct search search_begin(struct invocation invocation)
+{
+    if (options.client)
+        take_link_environment(&invocation.process, options.client->name);
+    const struct request given = {require_state(&invocation), invocation.session,
+                                  .settings = invocation.settings, .process = invocation.process};
+    const struct linked_start linked = linked_start_locate(&given, options.client);
+    invocation.process = linked.request.process;
+    invocation.session = linked.request.session_id;
+    invocation.given[SETTING_PROFILE] &= !linked.fallback_profile;
+    return (struct search){invocation, linked};
+}
 
 static int record_directory(struct session *session, const void *directory)
 {
@@ -119,16 +154,21 @@ static struct server_start resolve_start(const struct invocation *invocation, st
     return start;
 }
 
-/* Unless the server sleeps, this logs the outcome, and tells any refusal on stderr. */
-static struct server_start find_start(const struct linked_start *linked, const string_list *roots,
-                                      bool may_sleep)
+/*
+ * This resolves anew for each start, so a server that wakes gets the secrets as they are then.
+ * Unless the server sleeps, it logs the outcome, and tells any refusal on stderr.
+ */
+static struct server_start find_start(const string_list *roots, bool may_sleep, void *context)
 {
+    const struct search *search = context;
+    const struct linked_start *linked = &search->linked;
     const string_list *folders = linked->needs_roots ? roots : &linked->folders;
-    const struct invocation invocation = linked_start_in(linked, folders);
+    struct invocation invocation = search->invocation;
+    invocation.settings = linked_start_settings(linked, folders);
     const char *name = invocation.arguments.items[0];
     const char *clash = linked_start_clash(linked, folders);
-    follow_client(&invocation, linked->state);
-    struct result *result = clash ? NULL : query_try_resolve(&invocation, linked->state);
+    follow_client(&invocation, linked->request.state);
+    struct result *result = clash ? NULL : query_try_resolve(&invocation, linked->request.state);
     struct server_start start = {.workspace = clash ? folders->items[0] : NULL};
     if (result)
         start = resolve_start(&invocation, with_own_variables(&invocation, result), may_sleep);
@@ -188,23 +228,17 @@ static enum exit_status serve(const struct server_start *start, const char *name
     return status_of_bridge(name, ending, upstream->wait_status);
 }
 
-/* It resolves anew for each start, so a server that wakes gets the secrets as they are then. */
-static struct server_start find_for_roots(const string_list *roots, bool may_sleep, void *linked)
-{
-    return find_start(linked, roots, may_sleep);
-}
-
 static enum exit_status command_exec(const struct invocation *invocation)
 {
     const char *name = invocation->arguments.items[0];
-    struct linked_start linked = linked_start_locate(invocation, options.client);
-    struct deferral deferral = {find_for_roots, &linked, linked.state,
-                                .only_profile = linked.only_profile};
+    struct search search = search_begin(*invocation);
+    struct deferral deferral = {find_start, &search, search.linked.request.state,
+                                .only_profile = search.linked.only_profile};
     struct server_start start;
-    if (linked.needs_roots) {
+    if (search.linked.needs_roots) {
         deferral.entry = format("%s for %s", name, options.client->name);
     } else {
-        start = find_start(&linked, NULL, true);
+        start = find_start(NULL, true, &search);
         if (!start.sleeps)
             return serve(&start, name);
         deferral.sleeper = &start;

@@ -119,3 +119,9 @@ int mountpoint_unmount(const struct mount *mount)
     const struct mount *left = mountpoint_find(mount->folder);
     return left && left->device == mount->device ? -EPERM : 0;
 }
+
+bool is_same_folder(const char *one, const char *other)
+{
+    return strcmp(one, other) == 0 ||
+           strcmp(mountpoint_canonical(one), mountpoint_canonical(other)) == 0;
+}

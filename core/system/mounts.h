@@ -25,6 +25,9 @@ int mounts_list(mount_list *mounts);
  */
 const char *mountpoint_canonical(const char *folder);
 
+/* Compares two folders with their links resolved. It never enters a mount, which may be dead. */
+bool is_same_folder(const char *one, const char *other);
+
 /* The mcpconf mount on that folder, alive or dead, or NULL. Never waits for a daemon. */
 const struct mount *mountpoint_find(const char *folder);
 

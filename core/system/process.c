@@ -126,6 +126,11 @@ pid_t process_own_pid(void)
     return getpid();
 }
 
+pid_t process_own_parent(void)
+{
+    return getppid();
+}
+
 uid_t process_own_user(void)
 {
     return geteuid();

@@ -41,6 +41,7 @@ int process_family(pid_t thread, struct process_family *family);
 bool process_is_leader(pid_t thread);
 
 pid_t process_own_pid(void);
+pid_t process_own_parent(void);
 uid_t process_own_user(void);
 
 /* A process chooses its own name and arguments, so they prove nothing. */

@@ -1,14 +1,9 @@
-#include "cli/linked_start.h"
+#include "core/start/linked_start.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
-#include "cli/places.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"
 #include "core/config/profile.h"
 #include "core/start/access.h"
-#include "core/state/link_environment.h"
 
 /* This reaches a client that is a script, which starts a binary, which starts a shell. */
 enum { MOST_ANCESTORS = 5 };
@@ -19,7 +14,7 @@ enum { MOST_ANCESTORS = 5 };
  */
 static void recover_variables(struct environment *environment, const struct state *state)
 {
-    struct process_family family = {.parent = getppid()};
+    struct process_family family = {.parent = process_own_parent()};
     for (int steps = 0; steps < MOST_ANCESTORS && family.parent > 1; steps++) {
         const bool has_session = environment_setting(environment, "MCPCONF_SESSION");
         const bool has_pwd = environment_setting(environment, "PWD");
@@ -51,41 +46,24 @@ static bool is_for_this_client(const struct session *session, const char *direct
  * Joins the session that the client runs in, or takes its settings if it is another folder's. One
  * that has ended counts for nothing, since an editor outlives the terminal that started it.
  */
-static void take_outer_session(struct invocation *invocation, const struct state *state)
+static void take_outer_session(struct request *request)
 {
-    struct environment *environment = &invocation->process.environment;
+    struct environment *environment = &request->process.environment;
     const char *id = environment_setting(environment, "MCPCONF_SESSION");
     environment_set(environment, "MCPCONF_SESSION", "");
     struct session session;
-    if (!id || session_load(state, id, &session) < 0)
+    if (!id || session_load(request->state, id, &session) < 0)
         return;
     const struct settings inherited = settings_inheritance(&session.settings);
-    if (is_for_this_client(&session, invocation->process.directory))
-        invocation->session = id;
+    if (is_for_this_client(&session, request->process.directory))
+        request->session_id = id;
     else
-        settings_fall_back(&invocation->settings, &inherited);
+        settings_fall_back(&request->settings, &inherited);
 }
 
 static struct profile profile_in(const struct linked_start *start, const char *folder)
 {
-    const struct request request = {.settings = start->invocation.settings,
-                                    .process = start->invocation.process};
-    return profile_choose(&request, folder, &(struct files){0}, &(struct findings){0});
-}
-
-/* The server inherits this process's own variables, so the kept values go there too. */
-static void take_link_environment(struct process_env *process, const char *client)
-{
-    const char *config_home = profile_home_folder(process, &(struct files){0});
-    const struct table given = process->environment.values;
-    process->environment = link_environment_apply(&process->environment, config_home, client);
-    const struct table *all = &process->environment.values;
-    for (void *at = table_first(&given); at; at = table_next(&given, at))
-        if (*(const char *)table_value(at) && !table_get(all, table_key(at)))
-            unsetenv(table_key(at).data);
-    for (void *at = table_first(all); at; at = table_next(all, at))
-        if (table_value(at) != table_get(&given, table_key(at)))
-            setenv(table_key(at).data, table_value(at), 1);
+    return profile_choose(&start->request, folder, &(struct files){0}, &(struct findings){0});
 }
 
 /* Desktop apps start their servers in these two, whichever folder is open. */
@@ -120,8 +98,8 @@ static bool is_service(const struct calling_program *program)
 /* Decides whether our directory is the client's folder, and if not, how else to learn that. */
 static void locate_folder(struct linked_start *start, const struct client *client)
 {
-    const struct process_env *here = &start->invocation.process;
-    const struct calling_program program = program_of_process(getppid());
+    const struct process_env *here = &start->request.process;
+    const struct calling_program program = program_of_process(process_own_parent());
     const bool serves_many = is_service(&program);
     enum folder_sign sign = client->starter.folder_sign;
     if (program.client && program.client->starter.folder_sign == BY_OWN_DIRECTORY)
@@ -154,45 +132,38 @@ static void locate_folder(struct linked_start *start, const struct client *clien
                              (sign == BY_ROOTS || serves_many || strcmp(here->directory, "/") == 0);
 }
 
-struct linked_start linked_start_locate(const struct invocation *invocation,
-                                        const struct client *client)
+struct linked_start linked_start_locate(const struct request *given, const struct client *client)
 {
-    struct linked_start start = {*invocation, .starter = client};
-    struct invocation *found = &start.invocation;
-    struct environment *environment = &found->process.environment;
-    if (client)
-        take_link_environment(&found->process, client->name);
-    start.state = require_state(found);
+    struct linked_start start = {*given, .starter = client};
+    struct request *found = &start.request;
     /* A launch file's entry names its session or its folder. */
-    const bool is_told = found->session || found->settings.value[SETTING_CWD];
+    const bool is_told = found->session_id || found->settings.value[SETTING_CWD];
     if (client && is_told)
-        environment_set(environment, "MCPCONF_SESSION", "");
+        environment_set(&found->process.environment, "MCPCONF_SESSION", "");
     if (!client || is_told)
         return start;
     start.fallback_profile = found->settings.value[SETTING_PROFILE];
     found->settings.value[SETTING_PROFILE] = NULL;
-    found->given[SETTING_PROFILE] = false;
-    recover_variables(environment, start.state);
-    take_outer_session(found, start.state);
-    const struct request request = {.process = found->process};
-    if (!found->session && workspace_choose(&request).step == WORKSPACE_FROM_PROCESS)
+    recover_variables(&found->process.environment, found->state);
+    take_outer_session(found);
+    const struct request bare = {.process = found->process};
+    if (!found->session_id && workspace_choose(&bare).step == WORKSPACE_FROM_PROCESS)
         locate_folder(&start, client);
     return start;
 }
 
-struct invocation linked_start_in(const struct linked_start *start, const string_list *folders)
+struct settings linked_start_settings(const struct linked_start *start, const string_list *folders)
 {
-    struct invocation invocation = start->invocation;
-    struct settings *settings = &invocation.settings;
+    struct settings settings = start->request.settings;
     if (folders->count > 0 || start->needs_roots)
-        settings->value[SETTING_CWD] =
+        settings.value[SETTING_CWD] =
             folders->count > 0 ? folders->items[0] : start->fallback_folder;
-    if (folders->count > 0 || !start->needs_roots || settings->value[SETTING_PROFILE] ||
-        environment_setting(&invocation.process.environment, "MCPCONF_PROFILE"))
-        return invocation;
-    settings->value[SETTING_PROFILE] = start->fallback_profile;
-    settings->folder_is_unknown = start->may_be_anywhere && !start->fallback_profile;
-    return invocation;
+    if (folders->count > 0 || !start->needs_roots || settings.value[SETTING_PROFILE] ||
+        environment_setting(&start->request.process.environment, "MCPCONF_PROFILE"))
+        return settings;
+    settings.value[SETTING_PROFILE] = start->fallback_profile;
+    settings.folder_is_unknown = start->may_be_anywhere && !start->fallback_profile;
+    return settings;
 }
 
 const char *linked_start_clash(const struct linked_start *start, const string_list *folders)

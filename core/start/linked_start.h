@@ -4,12 +4,11 @@
  */
 #pragma once
 
-#include "cli/options.h"
 #include "core/clients/client.h"
+#include "core/config/request.h"
 
 struct linked_start {
-    struct invocation invocation; /* with the session, or else the settings, that it has found */
-    const struct state *state;
+    struct request request;       /* with the session, or else the settings, that it has found */
     const struct client *starter; /* It may be another than --for names, as mcporter is. */
     string_list folders;          /* that the client has named in a variable */
     bool needs_roots;             /* Only the client's roots can tell its folder. */
@@ -20,12 +19,11 @@ struct linked_start {
     const char *only_profile; /* the profile's folder, if every workspace has the same one */
 };
 
-/* With no client, the invocation stays as it is. This dies if there is no usable state folder. */
-struct linked_start linked_start_locate(const struct invocation *invocation,
-                                        const struct client *client);
+/* With no client, the request stays as it is. */
+struct linked_start linked_start_locate(const struct request *given, const struct client *client);
 
-/* The invocation for the first of the client's folders. The list is empty if it names none. */
-struct invocation linked_start_in(const struct linked_start *start, const string_list *folders);
+/* The settings for the first of the client's folders. The list is empty if it names none. */
+struct settings linked_start_settings(const struct linked_start *start, const string_list *folders);
 
 /* Returns a sentence if these folders have different profiles, and else NULL. */
 const char *linked_start_clash(const struct linked_start *start, const string_list *folders);

@@ -164,6 +164,8 @@ static const char *cure_for_outside(const struct outside_server *server)
         return "`mcpconf import --link` takes in any that has no `bridge: false`";
     if (server->kind == OUTSIDE_PLUGIN)
         return "switch that plugin off, and `mcpconf add` its server";
+    if (server->kind == OUTSIDE_UNREADABLE)
+        return "mcpconf cannot read that file; `mcpconf import --link` says why";
     const char *other = client->launcher.plan ? "start it by its shim, from `mcpconf shims`"
                         : client->linked_file ? format("run `mcpconf link %s`", client->name)
                                               : "switch that off in the client";
@@ -186,7 +188,7 @@ void print_outside(const struct result *result, const outside_list *outside)
         print_hanging(TONE_HEADING, "", "Outside mcpconf, whatever the profile:");
     string_list names = {0};
     FOR_EACH(server, outside) {
-        string_list_add(&names, server->name);
+        string_list_add(&names, server->name ? server->name : "any servers");
         const struct outside_server *next = server + 1;
         if (next < outside->items + outside->count && next->file == server->file &&
             next->kind == server->kind && next->is_whole == server->is_whole)

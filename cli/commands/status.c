@@ -29,7 +29,7 @@ static const char *host_of(const struct server *server)
 
 static void print_as_json(const struct result *result, const outside_list *outside)
 {
-    static const char *const kinds[] = {"own", "plugin", "repository", "clash"};
+    static const char *const kinds[] = {"own", "plugin", "repository", "clash", "unreadable"};
     json_t *servers = json_array(), *others = json_array();
     FOR_EACH(server, &result->servers) {
         json_t *status = json_pack("{so}", "name", json_from_text(server->entry->name));

@@ -28,6 +28,9 @@ static void add(const struct survey *survey, const struct found_file *file,
 static void add_users(struct survey *survey, struct found_file file)
 {
     found_read(&file);
+    if (file.fault.cause)
+        *VECTOR_ADD(survey->found) =
+            (struct outside_server){survey->client, NULL, file.path, OUTSIDE_UNREADABLE};
     FOR_EACH(server, &file.servers) {
         if (server->folder && strcmp(server->folder, survey->project) != 0)
             continue;

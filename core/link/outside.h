@@ -9,11 +9,12 @@ enum outside_kind {
     OUTSIDE_PLUGIN,     /* A plugin or an extension brings it. */
     OUTSIDE_REPOSITORY, /* The client reads the repository's file itself. */
     OUTSIDE_CLASH,      /* The same, and it merges that entry into the linked one of its name. */
+    OUTSIDE_UNREADABLE, /* We cannot read the user-level file, though its client perhaps can. */
 };
 
 struct outside_server {
     const struct client *client;
-    const char *name;
+    const char *name; /* NULL if the file is unreadable */
     const char *file;
     enum outside_kind kind;
     bool is_whole; /* It has a command or a URL. */

@@ -97,6 +97,17 @@ def test_what_a_client_would_start_by_itself_is_listed(home):
     assert "claude: mine, local, from ~/.claude.json" in home.mcpconf("use", "a", home.acme).stdout
 
 
+def test_a_clients_file_that_cannot_be_read_may_hold_servers_too(home):
+    path = home.write("home/.gemini/settings.json", "")
+    assert status(home, home.acme)["outside"] == []
+    path.write_text('{"ratio": NaN, "mcpServers": {"mine": {"command": "c"}}}')
+    assert status(home, home.acme)["outside"] == [
+        {"client": "gemini", "name": None, "file": str(path), "kind": "unreadable"}
+    ]
+    assert "gemini: any servers, from ~/.gemini/settings.json" in home.mcpconf("status").stdout
+    assert "settings.json:1:11" in home.mcpconf("import", "--link", "--yes").stderr
+
+
 def test_a_rule_for_other_repositories_does_not_claim_this_folder(world):
     world.write_home()
     said = world.mcpconf("use", "globex", "--remote", "github.com/globex/*").stdout

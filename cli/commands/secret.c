@@ -58,8 +58,9 @@ static enum exit_status command_secret_link(const struct invocation *invocation)
         die_of_usage("an address starts with one of %s", manager_schemes());
     struct config_edit *config = config_open(invocation, CONFIG_TO_ADD);
     const string_list profiles = profile_names(config->profile->config_home);
-    if (manager == &profile_manager &&
-        (!string_list_has(&profiles, rest.data) || text_is(rest, config->profile->name)))
+    if (manager == &profile_manager && text_is(rest, config->profile->name))
+        die("%s is the profile in force here; profile:// takes the name of another", rest.data);
+    if (manager == &profile_manager && !string_list_has(&profiles, rest.data))
         die("profile:// takes the name of another profile%s", did_you_mean(rest.data, &profiles));
     secret_store_link(config, name, address);
     secret_save(config, name,

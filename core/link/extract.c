@@ -4,6 +4,7 @@
 
 #include "core/base/limits.h"
 #include "core/edit/saved.h"
+#include "core/resolve/identity.h"
 #include "core/system/io.h"
 
 enum { START_BYTES = 2 };
@@ -60,6 +61,9 @@ static void add_names(struct table *names, unsigned syntax, const struct node *n
 void extractor_reserve_names(struct secret_extractor *extractor, const struct entry *entry)
 {
     add_names(&extractor->reserved, entry->dialect->syntax, entry->node);
+    const text_list passed = variables_passed_by_entry(entry);
+    FOR_EACH(name, &passed)
+        table_put(&extractor->reserved, *name, extractor);
 }
 
 void extractor_note_optional(struct secret_extractor *extractor, const struct entry *entry,

@@ -6,6 +6,7 @@
 #include "core/link/client_rules.h"
 #include "core/link/convert.h"
 #include "core/link/wanted.h"
+#include "core/resolve/identity.h"
 
 static bool ends_with_any(const char *path, const char *const *endings)
 {
@@ -255,10 +256,32 @@ static struct conversion convert(const struct import_plan *plan, struct secret_e
     return conversion;
 }
 
+/*
+ * `docker run -e NAME` gave the container the shell's NAME. Where the profile stores another value
+ * under that name, the entry needs a reference that the conversion can lead past it. An envFile may
+ * have the name too, and a reference would beat that.
+ */
+static void refer_to_shadowed(const struct import_plan *plan, struct found_server *server)
+{
+    const text_list passed = variables_passed_by_entry(server->entry);
+    FOR_EACH(name, &passed) {
+        if (!table_get(&plan->extractor.shadowed, *name) ||
+            node_get(server->entry->node, "envFile"))
+            continue;
+        struct node *map = map_copy(server->entry->node);
+        map_add_under(map, "env", *name, reference_to("", node_new(NODE_STRING, map->line, *name)));
+        struct entry *entry = arena_copy(server->entry, sizeof *entry);
+        entry->node = map;
+        server->entry = entry;
+    }
+}
+
 /* Learns what can be told of an entry by itself. */
 static struct imported_entry examine(struct import_plan *plan, const found_list *policy,
                                      struct found_file *file, struct found_server *server)
 {
+    if (reads_shell(plan, file))
+        refer_to_shadowed(plan, server);
     const struct result *context = context_for(plan, file);
     const struct server resolved = resolve_alone(context, server->entry);
     struct imported_entry imported = {file, server, file->place ? file->client : NULL};

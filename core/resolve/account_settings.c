@@ -119,23 +119,43 @@ static const struct argument *arguments_in(const text_list *words)
     return arguments;
 }
 
+/* Few commands pass any, and a config may have a hundred thousand, so `before` is rewound then. */
+static text_list variables_passed_in(const text_list *words, struct arena_mark before)
+{
+    const struct argument *arguments = arguments_in(words);
+    text_list names = {0};
+    for (size_t i = 0; i < words->count; i++)
+        if (arguments[i].is_passed_variable)
+            *VECTOR_ADD(&names) = arguments[i].value;
+    if (names.count == 0)
+        arena_rewind(before);
+    return names;
+}
+
 text_list variables_passed_by(const struct server *server)
 {
     const struct value *args = server_value(server, ROLE_ARGS);
-    text_list words = {0}, names = {0};
     if (!args)
-        return names;
-    const struct arena_mark mark = arena_mark();
+        return (text_list){0};
+    const struct arena_mark before = arena_mark();
+    text_list words = {0};
     *VECTOR_ADD(&words) = value_text(server_value(server, ROLE_COMMAND), POLICY_REVEAL);
     FOR_EACH(word, &args->members)
         *VECTOR_ADD(&words) = value_text(word, POLICY_REVEAL);
-    const struct argument *arguments = arguments_in(&words);
-    for (size_t i = 0; i < words.count; i++)
-        if (arguments[i].is_passed_variable)
-            *VECTOR_ADD(&names) = arguments[i].value;
-    /* Few servers have any, and a config may have a hundred thousand. */
-    if (names.count == 0)
-        arena_rewind(mark);
+    return variables_passed_in(&words, before);
+}
+
+text_list variables_passed_by_entry(const struct entry *entry)
+{
+    const struct arena_mark before = arena_mark();
+    text_list words = {0}, names = {0};
+    *VECTOR_ADD(&words) = node_text(node_get(entry->node, "command"));
+    FOR_EACH_MEMBER(word, node_get(entry->node, "args"))
+        *VECTOR_ADD(&words) = node_text(word->value);
+    const text_list passed = variables_passed_in(&words, before);
+    FOR_EACH(name, &passed)
+        if (!node_get(node_get(entry->node, "env"), text_string(*name)))
+            *VECTOR_ADD(&names) = *name;
     return names;
 }
 

@@ -52,3 +52,6 @@ account_setting_list account_settings_of(const struct server *server, const char
 
 /* The names that a container takes from its engine's environment, as by `docker run -e NAME`. */
 text_list variables_passed_by(const struct server *server);
+
+/* The same for an entry as it is written, without the names that its own `env` has. */
+text_list variables_passed_by_entry(const struct entry *entry);

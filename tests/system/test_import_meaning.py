@@ -101,6 +101,23 @@ def test_a_token_that_the_shell_has_stays_a_need(world):
     assert "DOCS_API_KEY" in world.mcpconf("exec", "--for", "opencode", "docs", status=1).stderr
 
 
+@pytest.mark.parametrize("imports", [["box", "other"], ["other", "box"], ["box other"]])
+@pytest.mark.parametrize("client", ["claude", "opencode"])
+def test_a_container_does_not_get_another_entrys_variable(world, client, imports):
+    engine = world.write("bin/docker", "#!/bin/sh\nprintenv FORGE_TOKEN\n")
+    engine.chmod(0o755)
+    entries = {
+        "box": local_entry(client, [str(engine), "run", "-i", "-e", "FORGE_TOKEN", "image"], {}),
+        "other": local_entry(client, ["printenv", "FORGE_TOKEN"], {"FORGE_TOKEN": "hush-Zq81x7"}),
+    }
+    shell = {"FORGE_TOKEN": "of-the-shell"}
+    for names in imports:
+        give(world, client, **{name: entries[name] for name in names.split()})
+        world.mcpconf("import", "--yes", env=shell)
+    assert world.mcpconf("exec", "box", env=shell).stdout == "of-the-shell\n"
+    assert world.mcpconf("exec", "other", env=shell).stdout == "hush-Zq81x7\n"
+
+
 @pytest.mark.parametrize("way", ["--link", "--clean"])
 def test_the_plan_does_not_promise_to_change_a_read_only_file(world, way):
     """Nix's home-manager makes such a link."""

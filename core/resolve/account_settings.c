@@ -37,12 +37,13 @@ static const struct runner {
      NAMES("run", "-A", "--allow-all", "--allow-env", "--allow-net", "--allow-read",
            "--no-warnings", "--enable-source-maps")},
     {NAMES("python*"), NAMES("-u", "-m")},
-    {NAMES("java"), NAMES("-jar", "-Xm*")},
+    {NAMES("java"), NAMES("-jar", "-X*")},
     {NAMES("go", "dotnet"), NAMES("run")},
     {NAMES("sh", "bash", "zsh", "ruby", "php", "env", "sudo")},
     {NAMES("docker", "podman", "nerdctl"),
-     NAMES("container", "compose", "run", "exec", "-[dit]", "-[dit][dit]", "-T", "-q", "--rm",
-           "--init", "--interactive", "--tty", "--quiet", "--read-only", "--privileged"),
+     NAMES("container", "compose", "run", "exec", "-[dit]", "-[dit][dit]", "-[dit][dit][dit]", "-T",
+           "-q", "--rm", "--init", "--interactive", "--tty", "--quiet", "--read-only",
+           "--privileged"),
      NAMES("--pull", "--platform"), true},
 };
 
@@ -59,12 +60,30 @@ static bool is_flag(struct text word)
     return text_starts_with(word, "-") && !text_is(word, "--");
 }
 
-/* Reads --flag=value, -f value or a lone word, and moves past it. A switch gets no value. */
-static struct argument take_argument(const text_list *words, size_t *at)
+/*
+ * Whether the word is a letter with its value attached, as in -hdb.example. In a server's words
+ * only punctuation tells that from a long flag such as -verbose. A container engine has no such
+ * flags.
+ */
+static bool has_attached_value(struct text word, bool is_of_engine)
 {
-    const struct text word = words->items[(*at)++];
+    const struct text rest = text_slice(word, 2, word.size);
+    if (text_starts_with(word, "--") || rest.size == 0 || rest.data[0] == '=')
+        return false;
+    return is_of_engine || text_span(rest, ASCII_WORD "-") < text_span_until(rest, "=");
+}
+
+/* Reads a flag with its value, or a lone word, and moves past it. A switch gets no value. */
+static struct argument take_argument(const text_list *words, size_t *at, bool is_of_engine)
+{
+    struct text word = words->items[(*at)++];
     if (!is_flag(word))
         return (struct argument){text_of(""), word};
+    /* An engine's switches may stand in the same word, as in -ie NAME. */
+    if (is_of_engine && text_span(text_after(word, 1), "dit") > 0)
+        word = text_of(format("-%s", text_string(text_after(word, text_span(word, "-dit")))));
+    if (has_attached_value(word, is_of_engine))
+        return (struct argument){text_slice(word, 0, 2), text_after(word, 2)};
     struct text value = word;
     const struct text flag = text_take_until(&value, '=');
     if (flag.size == word.size && *at < words->count && !text_starts_with(words->items[*at], "-"))
@@ -87,7 +106,7 @@ static bool read_runner(const struct runner *runner, const text_list *words, siz
         }
         if (!is_flag(word) && !text_starts_with(text_after(word, text_span(word, ASCII_WORD)), "="))
             return true;
-        struct argument argument = take_argument(words, at);
+        struct argument argument = take_argument(words, at, runner->is_container_engine);
         if (patterns_match(runner->package_flags, argument.flag) || argument.value.size == 0)
             continue;
         argument.is_passed_variable =
@@ -113,7 +132,7 @@ static const struct argument *arguments_in(const text_list *words)
             break;
     }
     while (at < words->count) {
-        const struct argument argument = take_argument(words, &at);
+        const struct argument argument = take_argument(words, &at, false);
         arguments[at - 1] = argument;
     }
     return arguments;

@@ -67,6 +67,9 @@ COUNTS = [
     line("docker run -i -v ${userHome}/.aws:/root/.aws image"),
     line("docker run --env-file ${userHome}/personal.env image"),
     line("sudo docker run -i image --team mine"),
+    line("server -hpersonal.example"),
+    line("java -Dorg.example.user=me -jar server.jar"),
+    line("docker run -ieTEAM=mine image"),
 ]
 
 HARMLESS = [
@@ -83,8 +86,10 @@ HARMLESS = [
     line("uvx --from git+https://git.example/server server"),
     line("uv run --with mcp python ${userHome}/server.py"),
     line("python3 -m server"),
+    line("server -read-only -p${X}"),
+    line("docker run -dit -eX -ie X -e=X -eLOG_LEVEL=debug image"),
     line("node ${userHome}/server/index.js"),
-    line("java -jar ${userHome}/server.jar"),
+    line("java -XX:+UseG1GC -jar ${userHome}/server.jar"),
     line(
         "docker run -i --rm -e X -e LOG_LEVEL=debug -v ${workspaceFolder}:/work a.example/image:1"
     ),

@@ -4,6 +4,7 @@
 #include "cli/query.h"
 #include "core/base/path.h"
 #include "core/base/spelling.h"
+#include "core/config/remote_address.h"
 #include "core/link/extract.h"
 #include "core/resolve/layers.h"
 #include "core/views/status.h"
@@ -29,11 +30,10 @@ static struct target target_in(struct config_edit *config, const char *folder)
         string_list_add(&target.keys, rule_key_for(root, folder, config->user_home));
         return target;
     }
-    const char *pattern = remote_rule_pattern(text_of(options.remote));
+    const char *pattern = remote_address(text_of(options.remote));
     struct target target = {"remotes", string_list_of(NAMES(pattern)), pattern};
     FOR_EACH_MEMBER(rule, node_get(root, "remotes"))
-        if (remote_rule_pattern(rule->key) &&
-            strcasecmp(remote_rule_pattern(rule->key), pattern) == 0)
+        if (remote_address(rule->key) && strcasecmp(remote_address(rule->key), pattern) == 0)
             string_list_add(&target.keys, text_string(rule->key));
     return target;
 }
@@ -180,7 +180,7 @@ static enum exit_status command_use(const struct invocation *invocation)
         die_of_usage("--isolated goes with a profile: use PROFILE [DIR] --isolated");
     if (options.remote &&
         (words->count != !options.clear || !text_is_utf8(text_of(options.remote)) ||
-         !remote_rule_pattern(text_of(options.remote))))
+         !remote_address(text_of(options.remote))))
         die_of_usage("write it as: use PROFILE --remote 'github.com/OWNER/*'");
     if (options.clear && words->count > 1)
         die_of_usage("use --clear takes at most a folder");

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "core/base/path.h"
+#include "core/config/remote_address.h"
 #include "core/state/checkout.h"
 
 const char *folder_canonical(const char *path, struct files *files)
@@ -141,40 +142,18 @@ static void insert_by_rank(rule_list *rules, struct folder_rule rule)
     *place = rule;
 }
 
-const char *remote_rule_pattern(struct text written)
-{
-    const char *scheme_end = memmem(written.data, written.size, "://", strlen("://"));
-    struct text path =
-        scheme_end ? text_between(scheme_end + strlen("://"), text_end(written)) : written;
-    struct text host = text_take_before(&path, scheme_end ? "/?#\\" : ":/");
-    while (text_contains(host, "@"))
-        text_take_until(&host, '@');
-    host.size = text_span_until(host, ":");
-    path = text_after(path, text_span(path, ":/"));
-    while (text_ends_with(path, "/"))
-        path.size--;
-    path.size -= text_ends_with(path, ".git") ? strlen(".git") : 0;
-    if (host.size == 0 || strchr(".~", host.data[0]) || text_contains(path, ".."))
-        return NULL;
-    return format("%s%s%s", text_string(host), path.size > 0 ? "/" : "", text_string(path));
-}
-
 /* A pattern matches whole names, and all below them. The longest one wins. */
-static const struct member *rule_for_origin(const struct node *remotes, text_list addresses)
+static const struct member *rule_for_origin(const struct node *remotes, string_list addresses)
 {
     const struct member *best = NULL;
-    FOR_EACH(rule, &remotes->members)
-        FOR_EACH(written, &addresses) {
-            const char *pattern = remote_rule_pattern(rule->key);
-            /* To git, an address with no colon before its first slash is a local folder. */
-            const char *address = text_span_until(*written, ":") < text_span_until(*written, "/")
-                                      ? remote_rule_pattern(*written)
-                                      : NULL;
-            if (pattern && address && node_get(rule->value, "profile") &&
-                fnmatch(pattern, address, FNM_PATHNAME | FNM_LEADING_DIR | FNM_CASEFOLD) == 0 &&
+    FOR_EACH(rule, &remotes->members) {
+        const char *pattern = remote_address(rule->key);
+        FOR_EACH(address, &addresses)
+            if (pattern && node_get(rule->value, "profile") &&
+                fnmatch(pattern, *address, FNM_PATHNAME | FNM_LEADING_DIR | FNM_CASEFOLD) == 0 &&
                 (!best || rule->key.size >= best->key.size))
                 best = rule;
-        }
+    }
     return best;
 }
 
@@ -191,7 +170,7 @@ static void add_remote_rule(rule_list *rules, const struct places *places,
         if (!git)
             return;
         const struct member *rule =
-            rule_for_origin(remotes, git_config_origin(git, environment, files));
+            rule_for_origin(remotes, origin_addresses(git, environment, files));
         if (rule) {
             insert_by_rank(rules,
                            (struct folder_rule){rule, rank_of(checkout->main, places), true});
@@ -221,7 +200,7 @@ rule_list folder_rules_for(const char *workspace, const struct own_file *file,
         names_profile |= rank > 0 && node_get(rule->value, "profile");
     }
     FOR_EACH_MEMBER(rule, remotes)
-        if (!remote_rule_pattern(rule->key) || !node_get(rule->value, "profile") ||
+        if (!remote_address(rule->key) || !node_get(rule->value, "profile") ||
             rule->value->members.count > 1)
             findings_report(findings, FINDING_BAD_PROFILE,
                             (struct position){file->path, rule->line},

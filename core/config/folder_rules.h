@@ -31,6 +31,3 @@ const char *rule_key_for(const struct node *root, const char *folder, const char
 
 /* Resolves the links in a path, as far as the path exists. */
 const char *folder_canonical(const char *path, struct files *files);
-
-/* A key for `remotes`, as HOST/PATH, from a pattern or any URL that git takes. NULL for a path. */
-const char *remote_rule_pattern(struct text written);

@@ -11,6 +11,10 @@ ORIGINS = {
     "ssh://git@GitHub.com:22/Acme/group/api.git/": "acme",
     "https://user:p%40ss@github.com/acme/api": "acme",
     "gh:acme/api": "acme",
+    "ssh://git@ssh.github.com:443/acme/api.git": "acme",
+    "https://acme@dev.azure.com/acme/shop/_git/api": "azure",
+    "git@ssh.dev.azure.com:v3/acme/shop/api": "azure",
+    "git@ssh.dev.azure.com:v3/acme/shop/other": "default",
     "https://github.com/acme/secret.git": "inner",
     "https://github.com/acme/secret-too": "acme",
     "https://github.com/acme-labs/api": "default",
@@ -41,10 +45,49 @@ def profile(world, folder):
 
 def test_a_pattern_matches_whole_names_by_any_transport(world, api):
     world.mcpconf("use", "inner", "--remote", "https://github.com/acme/secret.git")
+    world.mcpconf("use", "azure", "--remote", "https://dev.azure.com/acme/shop/_git/api")
     world.git(api, "config", "--global", "url.git@github.com:.insteadOf", "gh:")
     for origin, expected in ORIGINS.items():
         world.git(api, "remote", "set-url", "origin", origin)
         assert profile(world, api) == expected, origin
+
+
+SSH_CONFIG = """\
+Include config.d/* ~/missing/*
+# Host work
+Host home "work" # other
+\tIdentityFile ~/.ssh/work
+\thostname = github.com\r
+Host github
+  HostName %h.com
+Host hub-* !hub-own
+  HostName "ssh.github.com"
+Host work
+  HostName too-late.example
+Match exec false
+  HostName github.com
+Host empty
+  HostName ""
+Host circle
+  Include config
+"""
+
+
+def test_an_ssh_alias_counts_as_its_host(mounted, api):
+    mounted.write("home/.ssh/config", SSH_CONFIG)
+    mounted.write(
+        "home/.ssh/config.d/a", "Host included\nHostName github.com\nHost home\nHostName h"
+    )
+    others = ["home", "hub-own", "empty", "circle", "other"]
+    for host in ["work", "github", "hub-acme", "included", *others]:
+        mounted.git(api, "remote", "set-url", "origin", f"git@{host}:acme/api.git")
+        assert profile(mounted, api) == ("default" if host in others else "acme"), host
+    explanation = mounted.session("s", cwd=api) / "explain.json"
+    assert json.loads(explanation.read_text())["profile"]["name"] == "default"
+    mounted.write("home/.ssh/config.d/b", "Host other\nHostName github.com")
+    assert json.loads(explanation.read_text())["profile"]["name"] == "acme"
+    mounted.git(api, "remote", "set-url", "origin", "https://work/acme/api.git")
+    assert profile(mounted, api) == "default"
 
 
 @pytest.mark.parametrize(

@@ -228,8 +228,10 @@ static bool is_within_workspace(struct text path)
 static bool is_harmless(struct text name, struct text value)
 {
     value = text_trim(value);
+    const char *const *numbered = NAMES("*id", "*db", "*database", "*index", "*project", "*org",
+                                        "*tenant", "*account", "*team", "*user");
     const bool is_digit_switch =
-        (text_is(value, "0") || text_is(value, "1")) && !patterns_match(NAMES("*id", "*db"), name);
+        (text_is(value, "0") || text_is(value, "1")) && !patterns_match(numbered, name);
     return text_span(value, REFERENCE ":, ") == value.size || is_digit_switch ||
            is_within_workspace(value) || is_tuning_name(name) ||
            patterns_match(NAMES("bearer " REFERENCE, "basic " REFERENCE, "token " REFERENCE),

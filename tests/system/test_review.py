@@ -68,6 +68,7 @@ COUNTS = [
     line("docker run --env-file ${userHome}/personal.env image"),
     line("sudo docker run -i image --team mine"),
     line("server -hpersonal.example"),
+    line("server --project 1"),
     line("java -Dorg.example.user=me -jar server.jar"),
     line("docker run -ieTEAM=mine image"),
 ]

@@ -269,7 +269,10 @@ static void refer_to_shadowed(const struct import_plan *plan, struct found_serve
             node_get(server->entry->node, "envFile"))
             continue;
         struct node *map = map_copy(server->entry->node);
-        map_add_under(map, "env", *name, reference_to("", node_new(NODE_STRING, map->line, *name)));
+        /* The container did start without a variable that the shell lacks. */
+        const bool is_set = environment_get(&plan->comparison.request->process.environment, *name);
+        const char *reference = format("${env:%s%s}", text_string(*name), is_set ? "" : ":-");
+        map_add_under(map, "env", *name, node_new(NODE_STRING, map->line, text_of(reference)));
         struct entry *entry = arena_copy(server->entry, sizeof *entry);
         entry->node = map;
         server->entry = entry;

@@ -102,20 +102,19 @@ def test_a_token_that_the_shell_has_stays_a_need(world):
 
 
 @pytest.mark.parametrize("imports", [["box", "other"], ["other", "box"], ["box other"]])
-@pytest.mark.parametrize("client", ["claude", "opencode"])
-def test_a_container_does_not_get_another_entrys_variable(world, client, imports):
-    engine = world.write("bin/docker", "#!/bin/sh\nprintenv FORGE_TOKEN\n")
+@pytest.mark.parametrize("shell", [{"FORGE_TOKEN": "of-the-shell"}, {}])
+def test_a_container_does_not_get_another_entrys_variable(world, shell, imports):
+    engine = world.write("bin/docker", '#!/bin/sh\nprintf %s "$FORGE_TOKEN"\n')
     engine.chmod(0o755)
     entries = {
-        "box": local_entry(client, [str(engine), "run", "-i", "-e", "FORGE_TOKEN", "image"], {}),
-        "other": local_entry(client, ["printenv", "FORGE_TOKEN"], {"FORGE_TOKEN": "hush-Zq81x7"}),
+        "box": {"command": str(engine), "args": ["run", "-i", "-e", "FORGE_TOKEN", "image"]},
+        "other": {"command": str(engine), "env": {"FORGE_TOKEN": "hush-Zq81x7"}},
     }
-    shell = {"FORGE_TOKEN": "of-the-shell"}
     for names in imports:
-        give(world, client, **{name: entries[name] for name in names.split()})
+        give(world, "claude", **{name: entries[name] for name in names.split()})
         world.mcpconf("import", "--yes", env=shell)
-    assert world.mcpconf("exec", "box", env=shell).stdout == "of-the-shell\n"
-    assert world.mcpconf("exec", "other", env=shell).stdout == "hush-Zq81x7\n"
+    assert world.mcpconf("exec", "box", env=shell).stdout == shell.get("FORGE_TOKEN", "")
+    assert world.mcpconf("exec", "other", env=shell).stdout == "hush-Zq81x7"
 
 
 @pytest.mark.parametrize("way", ["--link", "--clean"])

@@ -303,6 +303,12 @@ bool edit_has(struct saved_file *file, const char *const *path, enum node_kind k
     return member && node_is(member->value, kind);
 }
 
+bool edit_leaves_empty(struct saved_file *file, const char *const *path)
+{
+    const struct draft *member = draft_at(draft_for(file), path);
+    return member && node_is_container(member->value) && draft_is_empty(member);
+}
+
 void edit_add_item(struct saved_file *file, const char *const *path, const char *item)
 {
     struct draft *list = draft_at(draft_for(file), path);

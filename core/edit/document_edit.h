@@ -50,6 +50,9 @@ const struct node *edit_intended(struct saved_file *file, const char *const *pat
 /* Whether that value is of this kind. Unlike edit_intended(), this copies nothing. */
 bool edit_has(struct saved_file *file, const char *const *path, enum node_kind kind);
 
+/* Whether the value at the path is a map or a list that the edits so far leave with no members. */
+bool edit_leaves_empty(struct saved_file *file, const char *const *path);
+
 /* Adds an item to a list that lacks it. A single string there becomes the first item. */
 void edit_add_item(struct saved_file *file, const char *const *path, const char *item);
 

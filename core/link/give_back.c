@@ -324,6 +324,7 @@ ejected_list eject_file(struct linked_file *file, const struct table *profiles, 
     record->entries.count = 0;
     record->is_linked = record->made_file = false;
     record->profile = record->fixed_profile = NULL;
+    record->made_containers = json_object();
     record->layout = json_array();
     return list;
 }

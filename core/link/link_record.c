@@ -88,12 +88,13 @@ static int write_record(const struct link_record *record, enum record_moment mom
             json_array_append(entries, entry_to_json(*entry, &(*entry)->saved));
         else if (is_worth_keeping(*entry))
             json_array_append(entries, entry_to_json(*entry, &(*entry)->last));
-    const struct text text = text_of(json_line(json_pack(
-        "{si ss so so sb sb sb ss* ss* so sO sO}", "version", VERSION, "client", record->client,
-        "file", json_from_label(record->file), "home", json_from_label(record->config_home),
-        "backup", record->is_backup, "linked", record->is_linked, "made_file", record->made_file,
-        "profile", record->profile, "fixed_profile", record->fixed_profile, "entries", entries,
-        "layout", record->layout, "renames", record->renames)));
+    const struct text text = text_of(json_line(
+        json_pack("{si ss so so sb sb sb ss* ss* so sO sO sO}", "version", VERSION, "client",
+                  record->client, "file", json_from_label(record->file), "home",
+                  json_from_label(record->config_home), "backup", record->is_backup, "linked",
+                  record->is_linked, "made_file", record->made_file, "profile", record->profile,
+                  "fixed_profile", record->fixed_profile, "entries", entries, "made_containers",
+                  record->made_containers, "layout", record->layout, "renames", record->renames)));
     struct text present;
     if (io_read_file(record->path, text.size, &present) == 0 && text_equals(present, text))
         return 0;
@@ -215,6 +216,7 @@ static bool fill_record(struct link_record *record, const json_t *object, bool i
     record->profile = json_member_string(object, "profile");
     record->fixed_profile = json_member_string(object, "fixed_profile");
     json_object_update(record->renames, json_object_get(object, "renames"));
+    json_object_update(record->made_containers, json_object_get(object, "made_containers"));
     record->layout = json_object_get(object, is_old ? "undo" : "layout");
     FOR_EACH_JSON(item, json_object_get(object, "entries")) {
         const struct recorded_entry entry = entry_from_json(
@@ -243,7 +245,8 @@ static int read_json(const char *path, json_t **object)
 struct link_record *link_record_load(const char *path)
 {
     struct link_record *record = arena_alloc(sizeof *record);
-    *record = (struct link_record){path, .layout = json_array(), .renames = json_object()};
+    *record = (struct link_record){path, .made_containers = json_object(), .layout = json_array(),
+                                   .renames = json_object()};
     json_t *object, *next;
     int error = read_json(path, &object);
     /* If 0.3.0 was killed while it saved, only the .next file has the new originals. */

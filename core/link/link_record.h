@@ -49,6 +49,7 @@ struct link_record {
     const char *profile;       /* of `link --user --profile`, or NULL */
     const char *fixed_profile; /* for every folder, if the file is a second account's */
     VECTOR(struct recorded_entry *) entries;
+    json_t *made_containers; /* Its keys name the maps and lists that were made to hold entries. */
     json_t *layout; /* a profile and its patches, as in layout.c, for each pass; oldest first */
     /*
      * Each server's former names lead to its present one. They outlast `eject`, since a client may

@@ -202,12 +202,36 @@ static bool has_container(struct saved_file *saved, const char *const *path)
     return edit_has(saved, path, NODE_MAP) || edit_has(saved, path, NODE_LIST);
 }
 
+/* How the record names a map or list among its `made_containers`. */
+static const char *container_name(const char *const *path)
+{
+    return json_line(key_path_to_json(path));
+}
+
+/* Notes each container that the file lacks around this entry, since a put is about to make it. */
+static void note_new_containers(struct linked_file *file, const char *const *path)
+{
+    while (*(path = key_path_beside(path, NULL)) && !has_container(&file->saved, path) &&
+           !edit_has(&file->saved, path, NODE_NULL))
+        json_object_set(file->record->made_containers, container_name(path), json_true());
+}
+
+/* Removes an entry, and with the last one any container that the file did not have before. */
+static void remove_entry(struct linked_file *file, const char *const *path)
+{
+    do {
+        edit_remove(&file->saved, path);
+        path = key_path_beside(path, NULL);
+    } while (*path && edit_leaves_empty(&file->saved, path) &&
+             json_object_del(file->record->made_containers, container_name(path)) == 0);
+}
+
 void linked_file_put(struct linked_file *file, const char *const *path, json_t *keys)
 {
     struct saved_file *saved = &file->saved;
     const struct user_entry *style = &file->client->user_entry;
     if (!keys) {
-        edit_remove(saved, path);
+        remove_entry(file, path);
         return;
     }
     if (!saved->original.data && !has_container(saved, NAMES(path[0]))) {
@@ -215,6 +239,9 @@ void linked_file_put(struct linked_file *file, const char *const *path, json_t *
             edit_put(saved, NAMES(key.key), key.value);
         file->record->made_file = true;
     }
+    /* A client that has never had this file may insist on the container in it. */
+    if (!file->record->made_file && !is_blank(saved))
+        note_new_containers(file, path);
     if (style->is_in_list && path[1] && !has_container(saved, key_path_beside(path, NULL)))
         edit_put(saved, key_path_beside(path, NULL), json_array());
     edit_become(saved, path, node_from_json(keys));

@@ -250,8 +250,8 @@ static void follow_name(struct linked_file *file, struct recorded_entry *entry, 
         json_object_set(entry->users_keys, "name", json_from_label(wanted->accepted_name));
     }
     if (keys) {
-        linked_file_put(file, entry->last.path, NULL);
         linked_file_put(file, path, keys);
+        linked_file_put(file, entry->last.path, NULL);
         file->is_layout_unsafe = true;
     }
     linked_file_relocate(file, entry, path);

@@ -97,6 +97,27 @@ def test_a_name_for_display_that_differs_from_the_key_is_kept(world, commands):
     assert entries_of(world.home, "goose") == {"github": entry}
 
 
+@pytest.mark.parametrize("end", ["trust --revoke", EJECT])
+def test_a_map_that_was_made_for_entries_goes_with_the_last_of_them(world, end):
+    world.write(f"home/{OWN}/mcpconf.yaml", {"mcp_servers": {}})
+    own = {"projects": {"/other": {"mcpServers": {}}}}
+    files = {
+        world.write("home/.claude.json", own): own,
+        world.write("home/.gemini/settings.json", {"theme": "dark"}): {"theme": "dark"},
+        world.write("home/.cursor/mcp.json", {"mcpServers": {}}): {"mcpServers": {}},
+        world.write("home/.codex/config.toml", 'model = "m"\n'): {"model": "m"},
+    }
+    world.mcpconf("link", "--user", "claude", "gemini", "cursor", "codex")
+    first, second = (world.folder(f"home/{name}") for name in ["first", "second"])
+    for project in first, second:
+        world.write(project / ".mcp.json", {"mcpServers": {project.name: {"command": "c"}}})
+        world.mcpconf("trust", cwd=project)
+    assert all("second" in path.read_text() for path in files)
+    world.mcpconf("trust", "--revoke", cwd=first)
+    world.mcpconf(*end.split(), cwd=second)
+    assert {path: parse(path) for path in files} == files
+
+
 def test_disable_and_enable_leave_no_switch_behind(home):
     for command in ["disable github", "enable github", EJECT]:
         home(command)

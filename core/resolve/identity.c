@@ -315,6 +315,14 @@ static void withhold_for_unset(const struct candidate *candidate, const struct d
                  format("the %s %s cannot be had: %s", demand->lookup.secret ? "secret" : "file",
                         name, fault.cause),
                  fault.cure);
+    else if (demand->env_file_line)
+        withhold(
+            candidate, demand, FINDING_UNSET_SECRET,
+            format("its %s expands %s, which the isolated profile %s does not take from the shell",
+                   name, text_label(demand->lookup.name), profile),
+            format("write the value in %s, or run in that folder: mcpconf set %s %s=VALUE",
+                   position_label(demand->env_file_line->at),
+                   path_quoted(candidate->server->entry->label), path_quoted(name)));
     else
         withhold(candidate, demand, FINDING_UNSET_SECRET,
                  format("the isolated profile %s has no %s %s", profile, what, name),

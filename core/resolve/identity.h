@@ -18,6 +18,7 @@ struct demand {
     unsigned line;
     bool is_optional;    /* The server can start without a value. */
     struct text through; /* the name in a .env whose line expands this one, if there is one */
+    const struct variable *env_file_line; /* that line, if it is in the entry's envFile */
 };
 
 typedef VECTOR(struct demand) demand_list;

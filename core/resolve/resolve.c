@@ -169,9 +169,27 @@ static struct value expand_string(struct resolver *resolver, const struct node *
     return value_of_pieces(&resolver->pieces, place);
 }
 
+/*
+ * Whether a later change of the user's gives this variable of the layer's env another value. The
+ * server then does not need what the first one refers to.
+ */
+static bool is_replaced(const struct resolver *resolver, struct text variable)
+{
+    for (const struct entry *later = resolver->scope.entry->change; later; later = later->change) {
+        const struct node *value = node_get(node_get(later->node, "env"), text_string(variable));
+        if (value && !value->is_optional && !entry_may_only_narrow(resolver->server->entry, later))
+            return true;
+    }
+    return false;
+}
+
 static struct value expand_node(struct resolver *resolver, const struct node *node,
                                 const struct place *place)
 {
+    const struct place *map = place ? place->parent : NULL;
+    if (map && !map->parent && text_is(place_key(map), "env") &&
+        is_replaced(resolver, place_key(place)))
+        return value_of_string("", ""); /* This keeps the variable's place in the order. */
     if (node->kind == NODE_STRING)
         return expand_string(resolver, node, place, &resolver->hints);
     if (!node_is_container(node))
@@ -295,7 +313,8 @@ static const struct env_file *demand_env_file(struct resolver *resolver)
     for (void *at = table_first(by_name); at; at = table_next(by_name, at)) {
         demand.lookup = (struct lookup){ORIGIN_FILE, text_of(""), .variable = table_value(at)};
         demand.through = table_key(at);
-        if (demand.lookup.variable->expansions.count > 0)
+        demand.env_file_line = demand.lookup.variable;
+        if (demand.lookup.variable->expansions.count > 0 && !is_replaced(resolver, demand.through))
             add_demand(resolver, demand);
     }
     resolver->server->env_file = file->variables.path;
@@ -398,6 +417,7 @@ static const struct entry *references_for_container(const struct scope *scope,
         return NULL;
     struct entry *change = arena_copy(server->entry, sizeof *change);
     change->node = node_from_json(json_pack("{so}", "env", env));
+    change->change = NULL;
     return change;
 }
 

@@ -125,3 +125,20 @@ def test_lazy_is_written_and_is_no_review(home):
     written = (home.root / HOME / "profiles/acme/mcpconf.yaml").read_text()
     assert "    lazy: true\n" in written and "\nlazy: false\n" in written
     assert "mcpconf setup" in home.mcpconf("exec", "aws", cwd=home.acme, status=1).stderr
+
+
+@pytest.mark.parametrize("where", [[], ["--here"]])
+@pytest.mark.parametrize("personal", [{"env": {"CLOUD": "${MINE}"}}, {"envFile": "cloud.env"}])
+def test_a_value_replaces_an_inherited_reference_that_the_profile_lacks(world, personal, where):
+    entry = {"command": "printenv", "args": ["CLOUD"], **personal}
+    rules = {"~/acme": {"profile": "acme"}}
+    world.write(
+        "home/.config/mcpconf/mcpconf.yaml", {"mcp_servers": {"s": entry}, "folders": rules}
+    )
+    acme = world.write("home/acme/cloud.env", "CLOUD=${MINE}\n").parent
+    here = {"cwd": acme, "env": {"MINE": "personal"}}
+    refusal = world.mcpconf("exec", "s", status=1, **here).stderr
+    assert ("set s CLOUD=VALUE" if "envFile" in personal else "secret set MINE") in refusal
+    world.mcpconf("set", "s", "CLOUD=acme", *where, **here)
+    assert world.mcpconf("exec", "s", **here).stdout == "acme\n"
+    assert "MINE" not in world.mcpconf("status", **here).stdout

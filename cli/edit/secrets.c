@@ -193,6 +193,16 @@ void secrets_ask_missing(const struct invocation *invocation, const char *store,
     }
 }
 
+/* No shell has expanded a path that is typed at a question, and a server would not either. */
+static const char *with_user_home(const char *value)
+{
+    const size_t name = strspn(value, ASCII_WORD "-");
+    const char *path = value[name] == '=' ? value + name + 1 : value;
+    return strcmp(path, "~") == 0 || starts_with(path, "~/")
+               ? format("%s${userHome}%s", text_string(text_between(value, path)), path + 1)
+               : value;
+}
+
 const char *setting_text(const struct config_edit *config, const char *rule,
                          const struct server *server, const char *setting, const char *label,
                          const char *value)
@@ -200,7 +210,7 @@ const char *setting_text(const struct config_edit *config, const char *rule,
     if (!text_is_utf8(text_of(value)))
         die("the value of %s is not UTF-8", label);
     if (!setting_is_secret(label, value))
-        return value;
+        return with_user_home(value);
     const char *name = setting_secret_name(config, rule, server, setting, label);
     secret_store(config->invocation, NULL, name, text_of(value), 0);
     return format("${%s}", name);

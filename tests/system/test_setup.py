@@ -59,6 +59,16 @@ def test_it_can_be_stopped_and_neither_loses_an_answer_nor_lets_a_setting_throug
     assert "Nothing is left" in world.mcpconf("setup", cwd=acme).stdout
 
 
+def test_a_typed_tilde_means_the_home(world, acme):
+    files = {"command": "c", "args": ["${userHome}/diary", "--cache=${userHome}/.cache"]}
+    rules = {"~/acme": {"profile": "acme"}}
+    world.write(f"{HOME}/mcpconf.yaml", {"mcp_servers": {"files": files}, "folders": rules})
+    screen = Screen(world, "mcpconf", "setup", cwd=acme)
+    screen.answer({"args[0] is": "~/acme", "args[1] is": "~"})
+    screen.expect("ended with 0")
+    assert world.render(cwd=acme)["files"]["args"] == [str(acme), f"--cache={world.home}"]
+
+
 def test_an_outer_rules_setting_is_replaced_too(world, acme):
     rules = {
         "~": {"mcp_servers": {"aws": {"env": {"TEAM": "outer"}}}},

@@ -2,6 +2,7 @@
 
 #include "core/base/digest.h"
 #include "core/base/json.h"
+#include "core/base/path.h"
 #include "core/resolve/identity.h"
 
 const char *profile_reason(const struct result *result)
@@ -86,13 +87,25 @@ static bool is_inherited(const struct entry *entry, const char *setting)
     return is_shared;
 }
 
+/* The identity rules have listed them already for a server that is left out. */
+static account_setting_list settings_of(const struct result *result, const struct server *server)
+{
+    if (server->status != SERVER_SERVED)
+        return server->settings;
+    account_setting_list settings =
+        account_settings_of(server, environment_home(&result->request->process.environment));
+    if (server->env_file && !path_is_within(server->env_file, result->inputs.workspace.path)) {
+        const struct value path = value_of_string("", server->env_file);
+        *VECTOR_ADD(&settings) =
+            (struct account_setting){"envFile", "envFile", arena_copy(&path, sizeof path)};
+    }
+    return settings;
+}
+
 static json_t *describe_settings(const struct result *result, const struct server *server,
                                  string_list *phrases)
 {
-    const account_setting_list settings =
-        server->status == SERVER_SERVED
-            ? account_settings_of(server, environment_home(&result->request->process.environment))
-            : server->settings;
+    const account_setting_list settings = settings_of(result, server);
     json_t *list = json_array();
     FOR_EACH(setting, &settings) {
         const char *shown = setting_shown(setting);

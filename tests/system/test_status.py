@@ -55,6 +55,16 @@ def test_each_server_has_its_state_in_status_and_in_the_explanation(home):
         assert "--host=personal-db, DB_PASSWORD (own)" in said and "hush" not in said
 
 
+def test_an_env_file_that_has_come_along_is_still_shown(home):
+    personal = home.write("home/personal.env", "TOKEN=personal-hush\n")
+    entry = {"command": "c", "envFile": str(personal)}
+    home.write(OWN, {"mcp_servers": {"s": entry}, "folders": {"~/acme": {"profile": "acme"}}})
+    home.mcpconf("enable", "s", cwd=home.acme)
+    [server] = status(home, home.acme)["servers"]
+    assert server["state"] == "ready"
+    assert server["settings"] == [{"name": "envFile", "value": str(personal), "shared": True}]
+
+
 def test_it_fits_a_screen_and_says_what_to_type(home):
     screen = Screen(
         home, "mcpconf", "status", "--cwd", home.acme, columns=80, env={"TERM": "xterm"}

@@ -238,6 +238,17 @@ struct profile profile_choose(const struct request *request, const char *workspa
     return profile;
 }
 
+const char *profile_by_rule(const struct process_env *process, const char *folder)
+{
+    const struct arena_mark mark = arena_mark();
+    const struct profile profile = profile_choose(&(struct request){.process = *process}, folder,
+                                                  &(struct files){0}, &(struct findings){0});
+    if (profile.rule && profile.name)
+        return arena_rewind_keeping(mark, profile.name, strlen(profile.name));
+    arena_rewind(mark);
+    return NULL;
+}
+
 const char *profile_cure_for_no_source(const struct profile *profile, struct files *files)
 {
     static const char *const slips[] = {"config.yml",  "mcp.yaml",  "mcp.yml",

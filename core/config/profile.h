@@ -21,6 +21,10 @@ const char *profile_home_folder(const struct process_env *process, struct files 
 struct profile profile_choose(const struct request *request, const char *workspace,
                               struct files *files, struct findings *findings);
 
+/* The name of the profile that a rule gives this folder, or NULL. It leaves only that in the arena.
+ */
+const char *profile_by_rule(const struct process_env *process, const char *folder);
+
 /* Gives a profile's folder. If there is none, it gives an error finding and NULL. */
 const char *profile_folder(const char *config_home, const char *name, struct files *files,
                            struct findings *findings);

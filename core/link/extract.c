@@ -86,7 +86,7 @@ struct text stored_value(const struct inputs *inputs, struct text name)
     return secret ? secret->value : variable ? variable->value : (struct text){0};
 }
 
-static bool is_stored(const struct inputs *inputs, struct text name)
+bool has_stored(const struct inputs *inputs, struct text name)
 {
     return table_get(&inputs->secrets, name) || stored_value(inputs, name).data;
 }
@@ -130,7 +130,7 @@ const char *secret_part_name(struct text string, struct text part)
 
 static bool is_taken(const struct secret_extractor *extractor, struct text name)
 {
-    return table_get(&extractor->reserved, name) || is_stored(extractor->inputs, name) ||
+    return table_get(&extractor->reserved, name) || has_stored(extractor->inputs, name) ||
            table_get(&extractor->inputs->bindings, name);
 }
 
@@ -229,7 +229,7 @@ bool extractor_finds_stored(struct secret_extractor *extractor, struct text valu
     if (table_get(&extractor->name_of_value, value))
         return true;
     const string_list *names = stored_names(extractor, value);
-    const bool has_earlier = earlier_name && is_stored(extractor->inputs, text_of(earlier_name));
+    const bool has_earlier = earlier_name && has_stored(extractor->inputs, text_of(earlier_name));
     if (!has_earlier && names->count == 0)
         return false;
     table_put(&extractor->name_of_value, value, has_earlier ? earlier_name : names->items[0]);
@@ -267,7 +267,7 @@ struct inputs extractor_shadow(struct secret_extractor *extractor, const struct 
     for (void *at = table_first(names); at; at = table_next(names, at)) {
         const struct text name = table_key(at), stored = stored_value(&result->inputs, name);
         const char *shells = environment_setting(&result->request->process.environment, name.data);
-        if (!is_stored(&result->inputs, name) ||
+        if (!has_stored(&result->inputs, name) ||
             (shells && stored.data && text_is(stored, shells)) ||
             secret_reads_variable(table_get(&result->inputs.secrets, name), name))
             continue;

@@ -100,6 +100,9 @@ bool file_may_hold(const char *path, const struct table *name_of_value);
 /* What the profile has under this name. It has no data if there is none, or it was not fetched. */
 struct text stored_value(const struct inputs *inputs, struct text name);
 
+/* Whether it has anything under this name, fetched or not. */
+bool has_stored(const struct inputs *inputs, struct text name);
+
 /*
  * To a client, ${NAME} is the shell's variable. In mcpconf.yaml a stored NAME comes first, so the
  * same words there could give a server another identity. This notes each reserved name whose stored

@@ -20,28 +20,49 @@ static const struct profile_servers *profile_named(const struct table *profiles,
     return table_get(profiles, text_of(name ? name : "default"));
 }
 
+static const struct profile_servers *profile_loaded(const struct link_home *home,
+                                                    struct table *profiles, const char *name)
+{
+    if (!profile_named(profiles, name))
+        table_put(profiles, text_of(name), profile_servers_load(home->request, name, NULL));
+    return profile_named(profiles, name);
+}
+
+/* The profile that a rule gives the project of an original with secrets, or NULL. */
+static const char *profile_of_project(const struct link_home *home, const struct table *profiles,
+                                      const struct recorded_entry *entry)
+{
+    const bool has_rules = profile_named(profiles, NULL)->result->inputs.profile.varies_by_folder;
+    return has_rules && entry->folder && template_names(entry->original->keys).count > 0
+               ? profile_by_rule(home->process, entry->folder)
+               : NULL;
+}
+
+static void add_needs(json_t *needs, const char *profile, const struct original *original)
+{
+    if (!profile)
+        return;
+    json_t *needed = json_member_or_new(needs, profile, json_object);
+    const string_list names = template_names(original->keys);
+    FOR_EACH(name, &names)
+        entry_set(needed, *name, json_true());
+}
+
 void eject_prepare(const struct link_home *home, const struct found_file *found,
                    struct table *profiles, const struct fetch_options *fetching)
 {
+    profile_loaded(home, profiles, "default");
     const struct arena_mark mark = arena_mark();
     const struct link_record *record = link_record_of(home->process, found);
     /* This maps each profile to the names of the secrets that it must give. */
-    json_t *needs = json_pack("{s{} s{}}", "default",
-                              record->fixed_profile ? record->fixed_profile : "default");
-    FOR_EACH(entry, &record->entries) {
-        const struct original *original = (*entry)->original;
-        if (!original || !original->profile)
-            continue;
-        json_t *needed = json_member_or_new(needs, original->profile, json_object);
-        const string_list names = template_names(original->keys);
-        FOR_EACH(name, &names)
-            entry_set(needed, *name, json_true());
-    }
+    json_t *needs = json_pack("{s{}}", record->fixed_profile ? record->fixed_profile : "default");
+    FOR_EACH(entry, &record->entries)
+        if ((*entry)->original && (*entry)->original->profile) {
+            add_needs(needs, (*entry)->original->profile, (*entry)->original);
+            add_needs(needs, profile_of_project(home, profiles, *entry), (*entry)->original);
+        }
     FOR_EACH_JSON(need, json_rewind_keeping(mark, needs)) {
-        if (!profile_named(profiles, need.key))
-            table_put(profiles, text_of(need.key),
-                      profile_servers_load(home->request, need.key, NULL));
-        struct result *result = profile_named(profiles, need.key)->result;
+        struct result *result = profile_loaded(home, profiles, need.key)->result;
         secret_list secrets = {0};
         FOR_EACH_JSON(name, fetching ? need.value : NULL) {
             struct secret *secret = table_get(&result->inputs.secrets, text_of(name.key));
@@ -215,6 +236,23 @@ static json_t *added_since(const struct ejector *ejector, const struct recorded_
     return keys;
 }
 
+/*
+ * A project may have got a profile since its entry was imported. Its server has used that profile's
+ * secrets from then on, so those are the ones to give back, if it has them all.
+ */
+static const struct original *with_present_profile(const struct ejector *ejector,
+                                                   const struct recorded_entry *entry)
+{
+    struct original *moved = arena_copy(entry->original, sizeof *moved);
+    moved->profile = profile_of_project(ejector->file->home, ejector->profiles, entry);
+    const struct profile_servers *servers = profile_named(ejector->profiles, moved->profile);
+    const string_list names = template_names(moved->keys);
+    bool has_all = moved->profile && servers && !ejector->file->record->fixed_profile;
+    FOR_EACH(name, &names)
+        has_all = has_all && has_stored(&servers->result->inputs, text_of(*name));
+    return has_all ? moved : entry->original;
+}
+
 /* Gives one entry back, or takes it out. Returns whether the plan has anything to say of it. */
 static bool eject_entry(const struct ejector *ejector, const struct recorded_entry *entry,
                         struct ejected *ejected)
@@ -312,6 +350,8 @@ ejected_list eject_file(struct linked_file *file, const struct table *profiles, 
     bool has_changes = false;
     FOR_EACH(entry, &record->entries) {
         struct ejected ejected = {key_path_last((*entry)->last.path), (*entry)->folder};
+        if ((*entry)->original && (*entry)->folder)
+            (*entry)->original = with_present_profile(&ejector, *entry);
         if (is_gone_backup || file->saved.fault.cause || !eject_entry(&ejector, *entry, &ejected))
             continue;
         *VECTOR_ADD(&list) = ejected;

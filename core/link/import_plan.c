@@ -570,11 +570,6 @@ const char *other_profile_of(const struct result *result, const struct found_fil
     if (!own->varies_by_folder || !server->folder || !path_is_absolute(server->folder) ||
         server->is_ours || found_is_one_account(file, result))
         return NULL;
-    const struct arena_mark mark = arena_mark();
-    const struct profile profile =
-        profile_choose(&(struct request){.process = result->request->process}, server->folder,
-                       &(struct files){0}, &(struct findings){0});
-    const char *name = profile.rule && profile.name ? profile.name : own->name;
-    name = arena_rewind_keeping(mark, name, strlen(name));
+    const char *name = profile_by_rule(&result->request->process, server->folder);
     return strings_equal(name, own->name) ? NULL : name;
 }

@@ -118,6 +118,26 @@ def test_a_map_that_was_made_for_entries_goes_with_the_last_of_them(world, end):
     assert {path: parse(path) for path in files} == files
 
 
+@pytest.mark.parametrize(
+    "step, token",
+    [
+        ("status", "ghp_first"),
+        ("secret mv GITHUB_TOKEN --profile default --to acme", "ghp_first"),
+        ("secret link GITHUB_TOKEN profile://default --profile acme", "ghp_first"),
+        ("secret set GITHUB_TOKEN --profile acme", "ghp_rotated"),
+    ],
+)
+def test_a_project_gets_back_the_token_of_the_profile_that_it_has_now(world, step, token):
+    project = str(world.folder("home/acme/api"))
+    path = world.write("home/.claude.json", {"projects": {project: {"mcpServers": {"gh": GITHUB}}}})
+    world.mcpconf("import", "--link", "--yes")
+    world.mcpconf("use", "acme", world.home / "acme")
+    world.mcpconf(*step.split(), input="ghp_rotated")
+    world.mcpconf(*EJECT.split())
+    given = parse(path)["projects"][project]["mcpServers"]["gh"]
+    assert given == GITHUB | {"env": {"GITHUB_TOKEN": token}}
+
+
 def test_disable_and_enable_leave_no_switch_behind(home):
     for command in ["disable github", "enable github", EJECT]:
         home(command)

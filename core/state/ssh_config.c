@@ -57,6 +57,7 @@ static void search_file(struct search *search, const char *path)
     struct file file;
     if (search->files_read++ >= MOST_FILES || files_read(search->files, path, &file) < 0)
         return;
+    text_skip(&file.content, BYTE_ORDER_MARK);
     for (bool applies = true; file.content.size > 0 && !search->found;) {
         struct text line = text_trim(text_take_until(&file.content, '\n'));
         const struct text keyword = text_take_before(&line, " \t=");

@@ -84,10 +84,11 @@ def test_an_ssh_alias_counts_as_its_host(mounted, api):
         assert profile(mounted, api) == ("default" if host in others else "acme"), host
     explanation = mounted.session("s", cwd=api) / "explain.json"
     assert json.loads(explanation.read_text())["profile"]["name"] == "default"
-    mounted.write("home/.ssh/config.d/b", "Host other\nHostName github.com")
+    mounted.write("home/.ssh/config.d/b", "\ufeffHost other\nHostName github.com")
     assert json.loads(explanation.read_text())["profile"]["name"] == "acme"
-    mounted.git(api, "remote", "set-url", "origin", "https://work/acme/api.git")
-    assert profile(mounted, api) == "default"
+    for origin in ["https://work/acme/api.git", "git@unlisted:acme/api.git"]:
+        mounted.git(api, "remote", "set-url", "origin", origin)
+        assert profile(mounted, api) == "default", origin
 
 
 @pytest.mark.parametrize(

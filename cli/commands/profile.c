@@ -135,7 +135,12 @@ static enum exit_status command_profile_rm(const struct invocation *invocation)
     if (!options.yes)
         confirm_losses(config);
 
-    struct config_edit *home = config_open_profile(invocation, "default", CONFIG_TO_EDIT);
+    /* An entry leaves a linked file only for a command whose arguments name its server. */
+    struct invocation naming = *invocation;
+    naming.arguments = (string_list){0};
+    FOR_EACH_MEMBER(server, node_get(edit_root(config->own), "mcp_servers"))
+        string_list_add(&naming.arguments, text_string(server->key));
+    struct config_edit *home = config_open_profile(&naming, "default", CONFIG_TO_EDIT);
     string_list keys = {0};
     for (const char *const *section = RULE_SECTIONS; *section; section++) {
         const string_list own = profile_rule_keys(&home->profile->main_file, *section, name);

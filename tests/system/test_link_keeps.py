@@ -138,6 +138,15 @@ def test_a_project_gets_back_the_token_of_the_profile_that_it_has_now(world, ste
     assert given == GITHUB | {"env": {"GITHUB_TOKEN": token}}
 
 
+def test_the_entries_of_a_removed_profile_leave_unless_another_has_their_servers(home):
+    before = entries_of(home.world.home, "claude").keys()
+    home("add --profile work extra program")
+    home("add --profile work --force github at-work")
+    assert "extra" in entries_of(home.world.home, "claude")
+    home("profile rm work --yes")
+    assert entries_of(home.world.home, "claude").keys() == before
+
+
 def test_disable_and_enable_leave_no_switch_behind(home):
     for command in ["disable github", "enable github", EJECT]:
         home(command)

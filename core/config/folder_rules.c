@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "core/base/path.h"
+#include "core/base/spelling.h"
 #include "core/config/remote_address.h"
 #include "core/state/checkout.h"
 
@@ -112,22 +113,21 @@ const char *rule_key_for(const struct node *root, const char *folder, const char
     return keys.count > 0 ? keys.items[keys.count - 1] : path_with_tilde(folder, user_home);
 }
 
-/* Gives the rule's folder. A rule that cannot hold anywhere gives a finding and NULL. */
-static const char *folder_of(const struct member *rule, const char *path, const char *user_home,
-                             struct findings *findings)
+/* Returns false after a finding if the rule cannot hold anywhere. */
+static bool check_rule(const struct member *rule, const char *folder, const char *path,
+                       struct findings *findings)
 {
-    const char *folder = folder_rule_path(rule->key, user_home);
     const bool is_map = rule->value->kind == NODE_MAP || rule->value->kind == NODE_NULL;
     if (is_map && path_is_absolute(folder)) {
         own_file_check_keys(path, rule->value,
                             NAMES("profile", "enable", "disable", "mcp_servers", "secrets"),
                             findings);
-        return folder;
+        return true;
     }
     findings_report(findings, FINDING_WRONG_KIND, (struct position){path, rule->line},
                     "this folder rule is ignored",
                     is_map ? "start its path with / or ~/" : "write it as FOLDER: {profile: NAME}");
-    return NULL;
+    return false;
 }
 
 /*
@@ -179,6 +179,60 @@ static void add_remote_rule(rule_list *rules, const struct places *places,
     }
 }
 
+/*
+ * Most slips in mcpconf.yaml are only warnings. But a rule that was meant to choose a profile, and
+ * is ignored, would leave its folder with the personal account. So those slips are errors.
+ */
+
+static void refuse(const struct own_file *file, const struct member *written, const char *cure,
+                   struct findings *findings)
+{
+    findings_report(findings, FINDING_BAD_PROFILE, (struct position){file->path, written->line},
+                    "this seems meant to choose a profile, but cannot be understood", cure);
+}
+
+static bool has_profile_key(const struct node *node, unsigned levels_below)
+{
+    FOR_EACH(member, &node->members)
+        if (is_one_typo_away(member->key, text_of("profile")) ||
+            (levels_below > 0 && has_profile_key(member->value, levels_below - 1)))
+            return true;
+    return false;
+}
+
+/* Finds rules that are not indented, are in a list, or stand under a misspelt key. */
+static void refuse_misplaced_rules(const struct own_file *file, struct findings *findings)
+{
+    FOR_EACH_MEMBER(section, file->root) {
+        const char *key = text_label(section->key);
+        const bool is_read = is_one_of(key, NAMES("mcp_servers", "secrets")) ||
+                             (is_one_of(key, RULE_SECTIONS) && section->value->kind == NODE_MAP);
+        if (!is_read && !starts_with(key, "x-") && has_profile_key(section->value, 2))
+            refuse(file, section,
+                   "put rules under `folders:` or `remotes:`, indented, and with no - before them",
+                   findings);
+    }
+}
+
+/* Where it can be told which folders the rule was meant for, only those are stopped. */
+static void refuse_if_mistyped(const struct own_file *file, const struct member *rule,
+                               const char *folder, size_t rank, const struct places *places,
+                               struct findings *findings)
+{
+    const struct node *value = rule->value;
+    if (value->kind != NODE_STRING && !has_profile_key(value, value->kind == NODE_LIST ? 1 : 0))
+        return;
+    bool holds_as_pattern = false;
+    FOR_EACH(place, &places->folders)
+        holds_as_pattern |= fnmatch(folder, *place, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
+    if (!path_is_absolute(folder))
+        refuse(file, rule, "start its path with / or ~/", findings);
+    else if (rank > 0 && !node_get(value, "profile"))
+        refuse(file, rule, "write it as FOLDER: {profile: NAME}", findings);
+    else if (rank == 0 && holds_as_pattern)
+        refuse(file, rule, "a rule names one folder, and no pattern; write one for each", findings);
+}
+
 rule_list folder_rules_for(const char *workspace, const struct own_file *file,
                            const struct environment *environment, struct files *files,
                            struct findings *findings)
@@ -188,24 +242,25 @@ rule_list folder_rules_for(const char *workspace, const struct own_file *file,
         own_file_member(file->path, file->root, "folders", NODE_MAP, findings);
     const struct node *remotes =
         own_file_member(file->path, file->root, "remotes", NODE_MAP, findings);
+    refuse_misplaced_rules(file, findings);
     if (!folders && !remotes)
         return rules;
     const struct places places = places_of(workspace, environment, files);
     bool names_profile = false;
     FOR_EACH_MEMBER(rule, folders) {
-        const char *folder = folder_of(rule, file->path, environment_home(environment), findings);
-        const size_t rank = folder ? rank_of(folder_canonical(folder, files), &places) : 0;
-        if (rank > 0)
+        const char *folder = folder_rule_path(rule->key, environment_home(environment));
+        const size_t rank =
+            path_is_absolute(folder) ? rank_of(folder_canonical(folder, files), &places) : 0;
+        if (check_rule(rule, folder, file->path, findings) && rank > 0)
             insert_by_rank(&rules, (struct folder_rule){rule, rank});
+        refuse_if_mistyped(file, rule, folder, rank, &places, findings);
         names_profile |= rank > 0 && node_get(rule->value, "profile");
     }
     FOR_EACH_MEMBER(rule, remotes)
         if (!remote_address(rule->key) || !node_get(rule->value, "profile") ||
             rule->value->members.count > 1)
-            findings_report(findings, FINDING_BAD_PROFILE,
-                            (struct position){file->path, rule->line},
-                            "this rule under `remotes` cannot be understood",
-                            "write it as HOST/OWNER/*: {profile: NAME}, with no other key");
+            refuse(file, rule, "write it as HOST/OWNER/*: {profile: NAME}, with no other key",
+                   findings);
     /* A folder's rule that names a profile beats every remote's. */
     if (remotes && !names_profile)
         add_remote_rule(&rules, &places, remotes, environment, files);

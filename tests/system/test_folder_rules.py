@@ -71,3 +71,30 @@ def test_doctor_reports_a_rule_whose_folder_is_gone(home):
     said = " ".join(home.mcpconf("doctor", status=None).stderr.split())
     assert f"{home.home}/acme names a folder that is not there" in said
     assert "mcpconf use acme NEW_FOLDER" in said
+
+
+@pytest.mark.parametrize(
+    "rules, stops_everywhere",
+    [
+        ("folders: {~/acme: acme}", False),
+        ("folders: {~/acme: {profle: acme}}", False),
+        ("folders: {~/acme: {Profile: acme}}", False),
+        ("folders: {~/acme: [profile: acme]}", False),
+        ("folders: {~/ac*: {profile: acme}}", False),
+        ("folders: {acme: {profile: acme}}", True),
+        ("folder: {~/acme: {profile: acme}}", True),
+        ("folders: [~/acme: {profile: acme}]", True),
+        ("folders:\n~/acme: {profile: acme}", True),
+        ("remote: {github.com/acme: {profile: acme}}", True),
+        ("remotes: {github.com/acme: acme}", True),
+    ],
+)
+def test_a_mistyped_rule_never_leaves_a_folder_with_the_personal_account(
+    home, rules, stops_everywhere
+):
+    entry = "{command: printenv, args: [TOKEN], env: {TOKEN: '${TOKEN}'}}"
+    home.write(f"{HOME}/mcpconf.yaml", f"mcp_servers: {{a: {entry}}}\n{rules}\n")
+    refusal = home.mcpconf("exec", "a", cwd=home.folder("home/acme/src"), status=1).stderr
+    assert "mcpconf.yaml:" in refusal and "meant to choose a profile" in refusal
+    elsewhere = home.mcpconf("exec", "a", cwd=home.home, status=int(stops_everywhere))
+    assert elsewhere.stdout == ("" if stops_everywhere else "personal\n")

@@ -184,6 +184,8 @@ static void add_remote_rule(rule_list *rules, const struct places *places,
  * is ignored, would leave its folder with the personal account. So those slips are errors.
  */
 
+static const char written_twice[] = "this key is there twice; join the two";
+
 static void refuse(const struct own_file *file, const struct member *written, const char *cure,
                    struct findings *findings)
 {
@@ -200,9 +202,13 @@ static bool has_profile_key(const struct node *node, unsigned levels_below)
     return false;
 }
 
-/* Finds rules that are not indented, are in a list, or stand under a misspelt key. */
+/* Finds rules that are wrongly indented, are in a list, or stand under a misspelt or repeated key.
+ */
 static void refuse_misplaced_rules(const struct own_file *file, struct findings *findings)
 {
+    FOR_EACH_MEMBER(server, node_get(file->root, "mcp_servers"))
+        if (text_is(server->key, "folders") && has_profile_key(server->value, 1))
+            refuse(file, server, "put `folders:` at the start of its line", findings);
     FOR_EACH_MEMBER(section, file->root) {
         const char *key = text_label(section->key);
         const bool is_read = is_one_of(key, NAMES("mcp_servers", "secrets")) ||
@@ -211,6 +217,9 @@ static void refuse_misplaced_rules(const struct own_file *file, struct findings 
             refuse(file, section,
                    "put rules under `folders:` or `remotes:`, indented, and with no - before them",
                    findings);
+        else if (is_one_of(key, RULE_SECTIONS) && section->replaced &&
+                 has_profile_key(section->replaced, 1))
+            refuse(file, section, written_twice, findings);
     }
 }
 
@@ -220,6 +229,8 @@ static void refuse_if_mistyped(const struct own_file *file, const struct member 
                                struct findings *findings)
 {
     const struct node *value = rule->value;
+    if (rank > 0 && node_get(rule->replaced, "profile") && !node_get(value, "profile"))
+        refuse(file, rule, written_twice, findings);
     if (value->kind != NODE_STRING && !has_profile_key(value, value->kind == NODE_LIST ? 1 : 0))
         return;
     bool holds_as_pattern = false;

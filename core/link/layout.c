@@ -129,9 +129,9 @@ static void add_splices(const struct saved_file *file, const struct anchor *anch
 
 static size_t count_repeats(const struct node *node)
 {
-    size_t count = node->repeats_key;
+    size_t count = 0;
     FOR_EACH(member, &node->members)
-        count += count_repeats(member->value);
+        count += (member->replaced ? 1 : 0) + count_repeats(member->value);
     return count;
 }
 

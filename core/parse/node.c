@@ -56,7 +56,7 @@ void node_put(struct node *map, struct table *index, struct member member)
 {
     const size_t position = find_indexed(map, index, member.key);
     const bool is_new = position == map->members.count;
-    map->repeats_key |= !is_new;
+    member.replaced = is_new ? NULL : map->members.items[position].value;
     *(is_new ? VECTOR_ADD(&map->members) : &map->members.items[position]) = member;
 }
 

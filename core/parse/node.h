@@ -16,6 +16,7 @@ struct member {
      * to its last pair; empty if it has no header.
      */
     struct text span;
+    const struct node *replaced; /* the value before this one, if the map has the key twice */
 };
 
 /* Immutable once parsed, and shared between the places of a YAML alias. */
@@ -24,7 +25,6 @@ struct node {
     unsigned line;
     bool is_bracketed; /* a container written in { } or [ ], with commas */
     bool is_optional;  /* a dialect made it, to be left out if its reference is not set */
-    bool repeats_key;  /* a map that has a key twice, of which the last counts */
     struct text text;  /* a scalar as typed; a string without its quotes and escapes */
     json_t *typed;     /* the value of a boolean or number */
     VECTOR(struct member) members;

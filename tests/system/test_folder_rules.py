@@ -85,6 +85,9 @@ def test_doctor_reports_a_rule_whose_folder_is_gone(home):
         ("folder: {~/acme: {profile: acme}}", True),
         ("folders: [~/acme: {profile: acme}]", True),
         ("folders:\n~/acme: {profile: acme}", True),
+        ("folders: {~/acme: {profile: acme}, ~/acme: {disable: [b]}}", False),
+        ("folders: {~/acme: {profile: acme}}\nfolders: {~/work: {profile: work}}", True),
+        ("  folders: {~/acme: {profile: acme}}", True),
         ("remote: {github.com/acme: {profile: acme}}", True),
         ("remotes: {github.com/acme: acme}", True),
     ],
@@ -93,7 +96,7 @@ def test_a_mistyped_rule_never_leaves_a_folder_with_the_personal_account(
     home, rules, stops_everywhere
 ):
     entry = "{command: printenv, args: [TOKEN], env: {TOKEN: '${TOKEN}'}}"
-    home.write(f"{HOME}/mcpconf.yaml", f"mcp_servers: {{a: {entry}}}\n{rules}\n")
+    home.write(f"{HOME}/mcpconf.yaml", f"mcp_servers:\n  a: {entry}\n{rules}\n")
     refusal = home.mcpconf("exec", "a", cwd=home.folder("home/acme/src"), status=1).stderr
     assert "mcpconf.yaml:" in refusal and "meant to choose a profile" in refusal
     elsewhere = home.mcpconf("exec", "a", cwd=home.home, status=int(stops_everywhere))

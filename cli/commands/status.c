@@ -85,6 +85,9 @@ static void print_next(const struct invocation *invocation, const struct result 
                           FINDING_MISSPELT_PROFILE))
             print_hanging(TONE_HEADING,
                           "Next: ", format("%s (%s)", warning->cure, warning->message));
+        else if (finding_is_of(warning, FINDING_UNKNOWN_KEY, FINDING_WRONG_KIND))
+            print_hanging(TONE_HEADING, "Next: ",
+                          format("mend %s (%s)", position_label(warning->at), warning->message));
     const char *folder = invocation->settings.value[SETTING_CWD];
     const char *profile = invocation->settings.value[SETTING_PROFILE];
     const bool is_elsewhere = folder && !is_same_folder(folder, invocation->process.directory);

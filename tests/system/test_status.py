@@ -65,6 +65,13 @@ def test_an_env_file_that_has_come_along_is_still_shown(home):
     assert server["settings"] == [{"name": "envFile", "value": str(personal), "shared": True}]
 
 
+def test_a_part_of_the_config_that_is_ignored_is_named(home):
+    rules = "extends: default\nfolders: {~/other: {profile: acme}}\n"
+    own = home.write("home/.config/mcpconf/profiles/acme/mcpconf.yaml", rules)
+    said = home.mcpconf("status", cwd=home.acme).stdout
+    assert f"Next: mend {own}:2 (folder rules count only in the home folder's file)" in said
+
+
 def test_it_fits_a_screen_and_says_what_to_type(home):
     screen = Screen(
         home, "mcpconf", "status", "--cwd", home.acme, columns=80, env={"TERM": "xterm"}

@@ -134,6 +134,22 @@ static void offer_secrets(const struct invocation *invocation, const char *forme
             former, profile);
 }
 
+/* The first rule ends the clients' own logins in every folder, and not only in its own. */
+static void tell_of_personal_logins(const struct invocation *invocation)
+{
+    const struct config_edit *config = config_open_profile(invocation, "default", CONFIG_IF_VALID);
+    if (!config)
+        return;
+    string_list names = {0};
+    FOR_EACH(server, &config->result->servers)
+        if (readiness_of(config->result, server) == NEEDS_LOGIN)
+            string_list_add(&names, server->entry->label);
+    if (names.count > 0)
+        say("In other folders too, a client's own login no longer counts for %s. To log in there: "
+            "mcpconf setup --profile default",
+            join(&names, ", "));
+}
+
 /* The rule is saved by now, so `use` succeeds whatever `status` and `setup` run into. */
 static void follow_up(const struct invocation *invocation, const char *profile, const char *folder,
                       bool is_new)
@@ -164,8 +180,10 @@ static void use_profile(const struct invocation *invocation, const char *name, c
     arena_rewind(unlocked);
     if (is_new)
         say("That is a new profile%s", near[0] ? near : ".");
-    if (!former.varies_by_folder)
+    if (!former.varies_by_folder) {
         import_unlinked_remotes(invocation);
+        tell_of_personal_logins(invocation);
+    }
     arena_rewind(unlocked);
     if (!options.remote && former.folder && strcmp(former.name, name) != 0)
         offer_secrets(invocation, former.name, name, folder);

@@ -147,6 +147,14 @@ def test_with_a_folder_rule_no_client_keeps_its_own_login(world, entry, is_bridg
         assert ('"exec"' in text, "far.example" in text) == (is_bridged, not is_bridged)
 
 
+def test_the_first_rule_says_which_personal_logins_it_has_ended(world):
+    entries = {"open": {"url": URL}, "own": {"url": f"{URL}/own", "bridge": False}}
+    world.write("home/.config/mcpconf/mcpconf.yaml", {"mcp_servers": entries})
+    said = world.mcpconf("use", "work", world.folder("home/work")).stdout
+    assert "no longer counts for open. To log in there: mcpconf setup --profile default" in said
+    assert "no longer" not in world.mcpconf("use", "acme", world.folder("home/acme")).stdout
+
+
 def test_the_bridge_runs_a_servers_own_header_helper(world):
     world.program("helper", """echo "{\\"X-Key\\": \\"for-$CLAUDE_CODE_MCP_SERVER_NAME\\"}\"""")
     with serving() as peer:

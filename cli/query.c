@@ -110,8 +110,6 @@ static struct result *resolve_once(const struct invocation *invocation, const st
     }
     if (id && !has_setting_flags(invocation))
         add_mount(request);
-    else
-        request->mount_folder = default_mount_folder(invocation);
     struct settings settings = invocation->settings;
     settings_fall_back(&settings, &request->settings);
     request->settings = settings;
@@ -132,6 +130,12 @@ struct result *query_resolve(const struct invocation *invocation)
 {
     struct result *result = query_try_resolve(invocation, require_state(invocation));
     die_unless(result != NULL);
+    /* Only launch files name the mount, so `exec` does not read the mount table for it. */
+    if (!result->request->mount_folder) {
+        struct request *request = arena_copy(result->request, sizeof *request);
+        request->mount_folder = default_mount_folder(invocation);
+        result->request = request;
+    }
     return result;
 }
 

@@ -95,9 +95,9 @@ static struct environment manager_environment(const struct caller *caller,
 /* Any variable may steer a command that we do not know. */
 static bool may_choose_account(const struct manager *manager, const char *name)
 {
-    return !matches_any(name, incidental) &&
-           (!manager->own_variables || strcmp(name, "HOME") == 0 ||
-            matches_any(name, manager->own_variables));
+    return (!manager->own_variables || strcmp(name, "HOME") == 0 ||
+            matches_any(name, manager->own_variables)) &&
+           !matches_any(name, incidental);
 }
 
 const char *caller_digest(const struct caller *caller, const struct secret *secret)

@@ -61,16 +61,18 @@ string_list origin_addresses(const char *git_folder, const struct environment *e
     const text_list urls = git_config_origin(git_folder, environment, files);
     string_list addresses = {0};
     FOR_EACH(url, &urls) {
-        /* To git, an address with no colon before its first slash is a local folder. */
-        if (text_span_until(*url, ":") >= text_span_until(*url, "/") || !remote_address(*url))
-            continue;
-        string_list_add(&addresses, remote_address(*url));
         const struct remote remote = remote_of(*url);
+        const char *written = address_of(remote.host, remote.path);
+        /* To git, an address with no colon before its first slash is a local folder. */
+        if (text_span_until(*url, ":") >= text_span_until(*url, "/") || !written)
+            continue;
+        string_list_add(&addresses, written);
         const char *real = text_contains(remote.scheme, "ssh")
                                ? ssh_host_name(remote.host, environment_home(environment), files)
                                : NULL;
-        if (real && address_of(text_of(real), remote.path))
-            string_list_add(&addresses, address_of(text_of(real), remote.path));
+        const char *by_real_host = real ? address_of(text_of(real), remote.path) : NULL;
+        if (by_real_host)
+            string_list_add(&addresses, by_real_host);
     }
     return addresses;
 }

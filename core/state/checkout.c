@@ -107,7 +107,8 @@ text_list git_config_origin(const char *git_folder, const struct environment *en
     if (!url)
         return (text_list){0};
     const struct text addresses[] = {*url, rewritten(&config, *url)};
-    return (text_list){arena_copy(addresses, sizeof addresses), COUNT_OF(addresses)};
+    return (text_list){arena_copy(addresses, sizeof addresses),
+                       text_equals(addresses[0], addresses[1]) ? 1 : 2};
 }
 
 /* Checkouts */

@@ -244,9 +244,9 @@ string_list server_names(const struct result *result)
 
 const struct server *server_named(const struct result *result, const char *name)
 {
-    FOR_EACH(server, &result->servers)
-        if (text_is(server->entry->name, name))
-            return server;
+    const struct server *server = result_server(result, name);
+    if (server)
+        return server;
     const string_list names = server_names(result);
     const char *near = did_you_mean(name, &names);
     die("there is no server \"%s\"%s", name, near[0] ? near : "; `mcpconf ls` lists them");

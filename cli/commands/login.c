@@ -187,9 +187,8 @@ static const struct entry *layer_for_bridge(const struct entry *entry)
 static void write_bridge(const struct invocation *invocation, const char *name)
 {
     struct config_edit *config = config_open(invocation, CONFIG_FOR_HERE | CONFIG_TO_EDIT);
-    const struct entry *layer = NULL;
-    FOR_EACH(server, &config->result->servers)
-        layer = text_is(server->entry->name, name) ? layer_for_bridge(server->entry) : layer;
+    const struct server *server = result_server(config->result, name);
+    const struct entry *layer = server ? layer_for_bridge(server->entry) : NULL;
     const struct node *stated = layer ? node_get(layer->node, "bridge") : NULL;
     if (stated && json_is_true(stated->typed))
         return;

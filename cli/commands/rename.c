@@ -163,11 +163,10 @@ static const char *new_id_in(const struct rename *rename, const char *folder,
     there.settings.value[SETTING_PROFILE] = login->profile;
     there.settings.value[SETTING_CWD] = folder;
     struct result *result = query_resolve(&there);
-    const struct entry *entry = NULL;
-    FOR_EACH(server, &result->servers)
-        entry = text_is(server->entry->name, rename->new_name) ? server->entry : entry;
-    if (!entry)
+    const struct server *renamed = result_server(result, rename->new_name);
+    if (!renamed)
         return NULL;
+    const struct entry *entry = renamed->entry;
     /* The server may be switched off, and its URL may hold a secret. */
     struct server server = resolve_written(result, entry);
     const struct fetch_options fetching = fetch_options_for(result->request, MAY_PROMPT);

@@ -22,15 +22,6 @@ static _Noreturn void die_of_absence(const struct config_edit *config, const cha
     die("\"%s\" comes from %s; %s", name, position_label(entry->at), cure);
 }
 
-/* The server that had this name when the command started, or NULL. */
-static const struct server *former_server(const struct config_edit *config, const char *name)
-{
-    FOR_EACH(server, &config->result->servers)
-        if (text_is(server->entry->name, name))
-            return server;
-    return NULL;
-}
-
 /* Removing a switch or a filter would leave the server, and give it more than before. */
 static bool is_mere_change(const struct config_edit *config, const struct saved_file *file,
                            const struct member *written)
@@ -76,7 +67,7 @@ static const struct saved_file *remove_entries(struct config_edit *config, const
             edit_find(edit_root(servers.file), key_path_below(servers.path, *name));
         /* An `rm` that was killed may have saved mcpconf.yaml, but not told the linked files. */
         const bool is_half_removed =
-            !former_server(config, *name) &&
+            !result_server(config->result, *name) &&
             config_state_of(home.config_home) != CONFIG_IS_MISTYPED &&
             records_await_removal(&home, *name, config->profile->name, folder);
         if (entry && !is_mere_change(config, servers.file, entry))
@@ -141,8 +132,8 @@ static enum exit_status command_rm(const struct invocation *invocation)
             say("The one from %s stays off here. To use it: mcpconf enable %s %s",
                 config_label(config, beneath->at.file), path_quoted(*name),
                 options.here ? "--here" : format("--profile %s", config->profile->name));
-        if (former_server(config, *name))
-            tell_of_leftovers(config, former_server(config, *name));
+        if (result_server(config->result, *name))
+            tell_of_leftovers(config, result_server(config->result, *name));
     }
     if (file == config->main && !options.here)
         tell_of_other_profiles(config, &names);

@@ -543,3 +543,11 @@ struct server resolve_alone(const struct result *result, const struct entry *ent
     judge(&resolver);
     return server;
 }
+
+const struct server *result_server(const struct result *result, const char *name)
+{
+    FOR_EACH(server, &result->servers)
+        if (text_is(server->entry->name, name))
+            return server;
+    return NULL;
+}

@@ -34,3 +34,6 @@ struct server resolve_alone(const struct result *result, const struct entry *ent
 
 /* Adds the error for a generated file that would be past its limit. */
 void report_too_large(struct findings *findings, struct position at);
+
+/* The server of this name in mcpconf.yaml, whatever its status, or NULL. */
+const struct server *result_server(const struct result *result, const char *name);

@@ -11,9 +11,7 @@
 const struct server *server_for_client(const struct result *result, const struct client *client,
                                        const char *name)
 {
-    const struct server *named = NULL;
-    FOR_EACH(server, &result->servers)
-        named = text_is(server->entry->name, name) ? server : named;
+    const struct server *named = result_server(result, name);
     if (!client || (named && !audience_of(named->entry, client).only))
         return named;
     const client_server_list servers = client_servers(client, &result->servers);

@@ -62,13 +62,13 @@ static void understand_client(struct run *run, const struct client *client)
     const char *first = launch->argv.count > 1 ? launch->argv.items[1] : "";
     const bool needs_no_servers =
         is_one_of(first, NAMES("--version", "-v", "-V", "--help", "-h", "--update")) ||
-        is_listed(operand, launcher->serverless_subcommands);
+        is_one_of(operand, launcher->serverless_subcommands);
     const bool is_managed = launcher->managed_file && access(launcher->managed_file, F_OK) == 0;
     run->steps_aside = !real || needs_no_servers || is_managed;
     /* With no real client, the program is a script that calls `run` with the client's full path. */
     if (!real || !launcher->plan || run->has_placeholder || needs_no_servers)
         return;
-    if (is_listed(operand, launcher->unconfigurable_subcommands))
+    if (is_one_of(operand, launcher->unconfigurable_subcommands))
         launch_remark(launch,
                       "`%s %s` cannot be given a config, so it runs without this session's servers",
                       client->name, operand);

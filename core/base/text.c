@@ -214,9 +214,9 @@ void string_list_sort(string_list *list)
 
 bool is_one_of(const char *string, const char *const *list)
 {
-    while (*list && (**list != *string || strcmp(*list, string) != 0))
+    while (list && *list && (**list != *string || strcmp(*list, string) != 0))
         list++;
-    return *list != NULL;
+    return list && *list;
 }
 
 size_t invisible_length(const char *string)

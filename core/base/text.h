@@ -93,7 +93,7 @@ void string_list_add_all(string_list *list, string_list more);
 /* Sorts by bytes, whatever the locale is. */
 void string_list_sort(string_list *list);
 
-/* True if the string is in a list that ends with NULL. */
+/* True if the string is in a list that ends with NULL. The list itself may be NULL. */
 bool is_one_of(const char *string, const char *const *list);
 
 /*

@@ -65,8 +65,7 @@ static struct text near_name(const struct format *style, struct text name)
 static void ask_for_name(const struct format *style, struct table *taken,
                          struct client_server *given)
 {
-    const bool is_reserved =
-        style->reserved_names && is_one_of(text_label(given->name), style->reserved_names);
+    const bool is_reserved = is_one_of(text_label(given->name), style->reserved_names);
     unsigned *number = table_slot(taken, given->name, sizeof *number);
     if (is_reserved || !text_equals(near_name(style, given->name), given->name))
         given->naming = NAME_WAS_REFUSED;

@@ -12,11 +12,6 @@ void argv_prepend(string_list *argv, const char *argument)
     *argv = longer;
 }
 
-bool is_listed(const char *argument, const char *const *list)
-{
-    return list && is_one_of(argument, list);
-}
-
 /* The value in a word of the form --name=VALUE or -xVALUE. It is NULL for any other word. */
 static const char *attached_value(const char *argument, const char *const *flags)
 {
@@ -36,7 +31,7 @@ const char *argv_take(string_list *argv, const char *const *flags)
     for (size_t i = 0; i < argv->count; i++) {
         const char *argument = argv->items[i];
         flags = strings_equal(argument, "--") ? NULL : flags;
-        if (is_listed(argument, flags) && i + 1 < argv->count)
+        if (is_one_of(argument, flags) && i + 1 < argv->count)
             value = argv->items[++i];
         else if (attached_value(argument, flags))
             value = attached_value(argument, flags);
@@ -55,7 +50,7 @@ const char *argv_value(string_list argv, const char *const *flags)
 bool argv_has_flag(string_list argv, const char *const *flags)
 {
     for (size_t i = 1; i < argv.count && !strings_equal(argv.items[i], "--"); i++)
-        if (is_listed(argv.items[i], flags) || attached_value(argv.items[i], flags))
+        if (is_one_of(argv.items[i], flags) || attached_value(argv.items[i], flags))
             return true;
     return false;
 }
@@ -64,7 +59,7 @@ const char *launch_operand(const struct launch *launch, size_t index)
 {
     const string_list argv = launch->argv;
     for (size_t i = 1; i < argv.count && !strings_equal(argv.items[i], "--"); i++)
-        if (is_listed(argv.items[i], launch->client->launcher.value_flags))
+        if (is_one_of(argv.items[i], launch->client->launcher.value_flags))
             i++;
         else if (argv.items[i][0] != '-' && index-- == 0)
             return argv.items[i];

@@ -12,9 +12,6 @@
  * value may be given as --name=VALUE, --name VALUE, -xVALUE or -x VALUE.
  */
 
-/* This is is_one_of() for a list that may be NULL. */
-bool is_listed(const char *argument, const char *const *list);
-
 /* Puts a word directly after the program. */
 void argv_prepend(string_list *argv, const char *argument);
 

@@ -28,7 +28,7 @@ static bool expresses_filter(const struct client *client, struct tool_lists list
 /* Whether the entry's key that the part stands at, or under, is in the list. That may be NULL. */
 static bool is_under_key(const struct part *part, const char *const *keys)
 {
-    return keys && is_one_of(text_label((part->parent ? part->parent : part->value)->key), keys);
+    return is_one_of(text_label((part->parent ? part->parent : part->value)->key), keys);
 }
 
 bool client_takes_part(const struct client *client, const struct part *part)

@@ -27,8 +27,7 @@ bool is_start_key(const struct client *client, const char *key)
     if (strcmp(key, "oauth") == 0)
         return !style->holds_tokens;
     return is_one_of(key, common_start_keys) || is_under(style->variables_key, key) ||
-           (style->start_keys && is_one_of(key, style->start_keys)) ||
-           (client->dialect.login_keys && is_one_of(key, client->dialect.login_keys)) ||
+           is_one_of(key, style->start_keys) || is_one_of(key, client->dialect.login_keys) ||
            is_connecting_key(client->dialect.keys, key) ||
            is_connecting_key(portable_dialect.keys, key);
 }

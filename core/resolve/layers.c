@@ -333,7 +333,7 @@ static bool is_change(const struct entry *entry)
         if (!may_change(entry->source, dialect->keys, member->key) &&
             !may_change(entry->source, portable_dialect.keys, member->key) &&
             !text_is(member->key, "environment") &&
-            !(dialect->own_keys && is_one_of(text_label(member->key), dialect->own_keys)))
+            !is_one_of(text_label(member->key), dialect->own_keys))
             return false;
     return true;
 }

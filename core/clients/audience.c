@@ -12,28 +12,21 @@ string_list only_names(const struct entry *layer)
     return names;
 }
 
-/* Gives a key's value. A null counts as absent, since in YAML it is a key with nothing after it. */
-static const struct node *given(const struct node *map, const char *key)
-{
-    const struct node *value = node_get(map, key);
-    return node_is(value, NODE_NULL) ? NULL : value;
-}
-
 struct audience audience_of(const struct entry *entry, const struct client *client)
 {
     struct audience audience = {0};
     for (const struct entry *layer = entry; layer; layer = layer->change) {
         const bool may_widen = !entry_may_only_narrow(entry, layer);
         const struct node *settings = node_get(node_get(layer->node, "clients"), client->name);
-        const struct node *enabled = given(settings, "enabled");
+        const struct node *enabled = node_given(settings, "enabled");
         const string_list only = only_names(layer);
-        if (given(layer->node, "only") && (may_widen || !audience.only))
+        if (node_given(layer->node, "only") && (may_widen || !audience.only))
             audience.only = string_list_has(&only, client->name) ? NULL : layer;
         if (enabled && (may_widen || !audience.disabler))
             audience.disabler = truth_of(node_text(enabled)) == SAYS_NO ? layer : NULL;
         /* A client's deny rules go by the server's name, so a project may not rename it either. */
-        if (given(settings, "name") && may_widen)
-            audience.name = node_text(given(settings, "name"));
+        if (node_given(settings, "name") && may_widen)
+            audience.name = node_text(node_given(settings, "name"));
     }
     return audience;
 }

@@ -21,8 +21,8 @@ void own_file_check_keys(const char *path, const struct node *map, const char *c
 const struct node *own_file_member(const char *path, const struct node *map, const char *key,
                                    enum node_kind kind, struct findings *findings)
 {
-    const struct node *value = node_get(map, key);
-    if (!value || value->kind == NODE_NULL)
+    const struct node *value = node_given(map, key);
+    if (!value)
         return NULL;
     if (value->kind == kind || (kind == NODE_STRING && !node_is_container(value)))
         return value;

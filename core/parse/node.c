@@ -124,6 +124,12 @@ const struct node *node_from_json(json_t *value)
     return node;
 }
 
+const struct node *node_given(const struct node *map, const char *key)
+{
+    const struct node *value = node_get(map, key);
+    return node_is(value, NODE_NULL) ? NULL : value;
+}
+
 const struct node *node_at(const struct node *root, const char *path)
 {
     for (struct text rest = text_of(path); root && rest.size > 0;)

@@ -46,8 +46,11 @@ struct member *node_find(struct node *map, struct table *index, struct text key)
 /* Adds to a map, or replaces the member with that key. */
 void node_put(struct node *map, struct table *index, struct member member);
 
-/* The member's value, or NULL. This and the next three take NULL, and any kind of node. */
+/* The member's value, or NULL. This and the next four take NULL, and any kind of node. */
 const struct node *node_get(const struct node *map, const char *key);
+
+/* The same, but a null counts as absent, since in YAML it is a key with nothing after it. */
+const struct node *node_given(const struct node *map, const char *key);
 
 /* Follows a path like "settings/mcp/servers". */
 const struct node *node_at(const struct node *root, const char *path);

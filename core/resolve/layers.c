@@ -19,13 +19,6 @@ static void fail(struct shaper *shaper, unsigned line, const char *cause, const 
         shaper->fault = (struct fault){cause, cure, line};
 }
 
-/* Gives a key's value. A null counts as absent, since in YAML it is a key with nothing after it. */
-static const struct node *given(const struct node *entry, const char *key)
-{
-    const struct node *value = node_get(entry, key);
-    return node_is(value, NODE_NULL) ? NULL : value;
-}
-
 static const struct node *as_string(const struct node *scalar)
 {
     return scalar->kind == NODE_STRING ? scalar : node_new(NODE_STRING, scalar->line, scalar->text);
@@ -33,7 +26,7 @@ static const struct node *as_string(const struct node *scalar)
 
 static void append_words(struct shaper *shaper, const char *key, size_t first, struct node *words)
 {
-    const struct node *list = given(shaper->entry, key);
+    const struct node *list = node_given(shaper->entry, key);
     if (list && list->kind != NODE_LIST)
         fail(shaper, list->line, format("\"%s\" is not a list", key),
              "write one item for each argument, as in [\"--port\", \"8080\"]");
@@ -49,10 +42,10 @@ static void append_words(struct shaper *shaper, const char *key, size_t first, s
 static void add_args(struct shaper *shaper)
 {
     struct node *words = node_new(NODE_LIST, shaper->entry->line, text_of(""));
-    if (node_is(given(shaper->entry, "command"), NODE_LIST))
+    if (node_is(node_given(shaper->entry, "command"), NODE_LIST))
         append_words(shaper, "command", 1, words);
     append_words(shaper, "args", 0, words);
-    if (given(shaper->entry, "args") || words->members.count > 0)
+    if (node_given(shaper->entry, "args") || words->members.count > 0)
         map_put(shaper->shaped, text_of("args"), words);
 }
 
@@ -86,7 +79,7 @@ static void add_command(struct shaper *shaper, const struct node *command)
         add_target(shaper, "command", command);
     } else if (command->members.count > 0) {
         add_target(shaper, "command", command->members.items[0].value);
-        if (!given(shaper->entry, "args"))
+        if (!node_given(shaper->entry, "args"))
             add_args(shaper);
     }
 }
@@ -103,7 +96,7 @@ static void add_member(struct shaper *shaper, const struct member *member)
         is_one_of(text_label(key), NAMES("command", "args", "url", "httpUrl", "env", "environment",
                                          "headers", "type")))
         return;
-    if ((text_is(key, "url") || text_is(key, "type")) && given(entry, "httpUrl"))
+    if ((text_is(key, "url") || text_is(key, "type")) && node_given(entry, "httpUrl"))
         return;
     if (text_is(key, "command"))
         add_command(shaper, value);
@@ -113,8 +106,8 @@ static void add_member(struct shaper *shaper, const struct member *member)
         add_target(shaper, "url", value);
     else if (text_is(key, "headers"))
         add_string_map(shaper, "headers", value);
-    else if (text_is(key, "env") || (text_is(key, "environment") && !given(entry, "env") &&
-                                     (value->kind == NODE_MAP || !given(entry, "url"))))
+    else if (text_is(key, "env") || (text_is(key, "environment") && !node_given(entry, "env") &&
+                                     (value->kind == NODE_MAP || !node_given(entry, "url"))))
         add_string_map(shaper, "env", value);
     else if (!text_is(key, "type") ||
              !(text_is(value->text, "local") || text_is(value->text, "remote")))
@@ -147,7 +140,7 @@ bool shape_normalise(const struct node *entry, enum shape shape, const struct no
     if (shape == SHAPE_WHOLE && !node_get(shaper.shaped, "command") &&
         !node_get(shaper.shaped, "url"))
         fail(&shaper, 0, "it has neither a command nor a url", cure_for_no_target(entry));
-    if (given(entry, "httpUrl"))
+    if (node_given(entry, "httpUrl"))
         map_put_text(shaper.shaped, "type", "http");
     *fault = shaper.fault;
     if (!fault->cause)
@@ -279,7 +272,7 @@ static void check_settings(const struct entry *layer, const struct member *clien
 /* Checks `only` and `clients`. */
 static void check_audience(const struct entry *layer, struct findings *findings)
 {
-    const struct node *only = given(layer->node, "only");
+    const struct node *only = node_given(layer->node, "only");
     if (node_is(only, NODE_MAP))
         entry_report(findings, layer, only->line, FINDING_WRONG_KIND,
                      "\"only\" is not a list, so no client gets it",
@@ -287,7 +280,7 @@ static void check_audience(const struct entry *layer, struct findings *findings)
     const string_list names = only_names(layer);
     for (size_t i = 0; only && i < names.count; i++)
         check_client_name(layer, only->line, "only", names.items[i], findings);
-    const struct node *by_name = given(layer->node, "clients");
+    const struct node *by_name = node_given(layer->node, "clients");
     if (node_is(by_name, NODE_MAP))
         FOR_EACH(client, &by_name->members)
             check_settings(layer, client, findings);

@@ -187,8 +187,7 @@ static struct text failure_text(const struct findings *findings)
 {
     string_list reasons = {0};
     FOR_EACH(error, &findings->listed[LEVEL_ERROR])
-        string_list_add(&reasons, format("%s%s%s", error->at.file ? position_label(error->at) : "",
-                                         error->at.file ? ": " : "", error->message));
+        string_list_add(&reasons, finding_placed_message(error));
     return text_of(printable(join(&reasons, "; ")));
 }
 

@@ -488,9 +488,8 @@ static void examine_findings(const struct result *result)
         FOR_EACH(finding, &result->findings.listed[level]) {
             if (was_reported(result, finding))
                 continue;
-            const char *at = finding->at.file ? format("%s: ", position_label(finding->at)) : "";
             if (breaks_something(finding))
-                problem(format("%s%s", at, finding->message), finding->cure);
+                problem(finding_placed_message(finding), finding->cure);
             else
                 others++;
         }

@@ -70,8 +70,7 @@ struct config_edit *config_open(const struct invocation *invocation, unsigned us
     config->result =
         resolve_request(arena_copy(&request, sizeof request), arena_alloc(sizeof(struct files)));
     FOR_EACH(error, &config->result->findings.listed[LEVEL_ERROR]) {
-        complain("%s%s%s; %s", error->at.file ? position_label(error->at) : "",
-                 error->at.file ? ": " : "", error->message, error->cure);
+        complain("%s; %s", finding_placed_message(error), error->cure);
         die_unless(use & CONFIG_IF_VALID);
         return NULL;
     }

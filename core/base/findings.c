@@ -66,3 +66,9 @@ const char *position_label(struct position at)
         return format("%s:%u:%u", at.file, at.line, at.column);
     return at.line > 0 ? format("%s:%u", at.file, at.line) : at.file;
 }
+
+const char *finding_placed_message(const struct finding *finding)
+{
+    return finding->at.file ? format("%s: %s", position_label(finding->at), finding->message)
+                            : finding->message;
+}

@@ -111,3 +111,6 @@ bool findings_have_error(const struct findings *findings);
 
 /* "file:line:column", as far as known. */
 const char *position_label(struct position at);
+
+/* The message, after its position if it has a file. */
+const char *finding_placed_message(const struct finding *finding);

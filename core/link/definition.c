@@ -139,11 +139,8 @@ struct profile_servers *profile_servers_load(const struct request *request, cons
     if (!error)
         profile_servers_list(servers, &result->inputs.sources,
                              folder ? NULL : result->inputs.profile.main_file.root);
-    else if (error->at.file)
-        servers->fault = (struct fault){format("%s: %s", position_label(error->at), error->message),
-                                        error->cure};
     else
-        servers->fault = (struct fault){error->message, error->cure};
+        servers->fault = (struct fault){finding_placed_message(error), error->cure};
     return servers;
 }
 

@@ -29,8 +29,7 @@ void start_refuse(struct server_start *start, const char *cause, const char *cur
 
 static struct refusal refusal_from(const struct finding *finding)
 {
-    const char *at = finding->at.file ? format("%s: ", position_label(finding->at)) : "";
-    return (struct refusal){format("%s%s", at, finding->message), finding->cure,
+    return (struct refusal){finding_placed_message(finding), finding->cure,
                             finding->kind == FINDING_FETCH_FAILED};
 }
 

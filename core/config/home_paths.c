@@ -59,6 +59,5 @@ void home_remember_path(const char *config_home, const struct environment *envir
     buffer_add_terminated(&record, now);
     FOR_EACH(former, &remembered)
         buffer_add_terminated(&record, *former);
-    if (io_make_folders(path_parent(path)) == 0)
-        private_replace(path, format("%s.draft", path), buffer_text(&record), SURVIVES_POWER_LOSS);
+    private_save(path, buffer_text(&record));
 }

@@ -98,11 +98,7 @@ static int write_record(const struct link_record *record, enum record_moment mom
     struct text present;
     if (io_read_file(record->path, text.size, &present) == 0 && text_equals(present, text))
         return 0;
-    const int error =
-        text.size > LIMIT_OUTPUT_BYTES ? -EFBIG : io_make_folders(path_parent(record->path));
-    return error < 0 ? error
-                     : private_replace(record->path, format("%s.draft", record->path), text,
-                                       SURVIVES_POWER_LOSS);
+    return text.size > LIMIT_OUTPUT_BYTES ? -EFBIG : private_save(record->path, text);
 }
 
 struct fault link_record_save(const struct link_record *record, enum record_moment moment)

@@ -31,10 +31,7 @@ int link_environment_save(const struct environment *environment, const char *con
         return 0;
     if (json_object_size(values) == 0)
         return io_remove(path);
-    const int error = io_make_folders(path_parent(path));
-    return error < 0 ? error
-                     : private_replace(path, format("%s.draft", path), text_of(json_line(values)),
-                                       SURVIVES_POWER_LOSS);
+    return private_save(path, text_of(json_line(values)));
 }
 
 /*

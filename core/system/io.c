@@ -276,6 +276,14 @@ int private_replace(const char *path, const char *draft, struct text content,
     return error;
 }
 
+int private_save(const char *path, struct text content)
+{
+    const int error = io_make_folders(path_parent(path));
+    return error < 0
+               ? error
+               : private_replace(path, format("%s.draft", path), content, SURVIVES_POWER_LOSS);
+}
+
 int private_overwrite(const char *path, struct text content)
 {
     const int fd = open_private(path, O_WRONLY);

@@ -85,6 +85,9 @@ enum durability { SURVIVES_CRASH, SURVIVES_POWER_LOSS };
 int private_replace(const char *path, const char *draft, struct text content,
                     enum durability durability);
 
+/* The same for a lasting file: it makes the folder, uses PATH.draft, and survives a power cut. */
+int private_save(const char *path, struct text content);
+
 /* Writes over the start of a file, in place: cheap, but a crash may tear it. */
 int private_overwrite(const char *path, struct text content);
 

@@ -106,7 +106,7 @@ enum route route_of(const struct client *client, const struct server *server,
         return server->varies_by_folder ? ROUTE_FOLDER : ROUTE_DIRECT;
     if (choice)
         return ROUTE_ASKED;
-    if (server->login == LOGIN_PRESENT || server->login == LOGIN_AUTOMATIC)
+    if (server_uses_login(server))
         return ROUTE_LOGIN;
     if (server->varies_by_folder)
         return ROUTE_FOLDER;

@@ -56,6 +56,11 @@ const struct value *server_value(const struct server *server, enum role role)
     return part ? part->value : NULL;
 }
 
+bool server_uses_login(const struct server *server)
+{
+    return server->login == LOGIN_PRESENT || server->login == LOGIN_AUTOMATIC;
+}
+
 string_list server_missing_names(const struct server *server)
 {
     string_list names = {0};

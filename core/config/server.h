@@ -137,6 +137,9 @@ typedef VECTOR(struct server) server_list;
 const struct part *server_part(const struct server *server, enum role role);
 const struct value *server_value(const struct server *server, enum role role);
 
+/* Whether it has a login, or makes one by itself. */
+bool server_uses_login(const struct server *server);
+
 /* The names of the variables that the server needs and that are not set. */
 string_list server_missing_names(const struct server *server);
 

@@ -443,7 +443,7 @@ static const char *names_of_settings(const struct candidate *candidate)
 /* Returns what could make the server act as somebody, or NULL if it is the same for everybody. */
 static const char *sign_of_account(const struct candidate *candidate)
 {
-    if (candidate->server->login == LOGIN_PRESENT || candidate->server->login == LOGIN_AUTOMATIC)
+    if (server_uses_login(candidate->server))
         return "login";
     FOR_EACH(demand, &candidate->demands) {
         const struct lookup *lookup = &demand->lookup;

@@ -129,7 +129,7 @@ static void add_served(struct server_start *start, const struct client *client)
     printing.client = client;
     const struct printed_server printed = server_print(server, &printing);
     start->secret_names = value_secret_names(server->fields);
-    if (server->login == LOGIN_PRESENT || server->login == LOGIN_AUTOMATIC)
+    if (server_uses_login(server))
         string_list_add(&start->secret_names, login_secret_name(server->entry->label));
     start->filter = tool_filter_of(server, client, POLICY_REVEAL);
     start->timeout_seconds = printed.timeout_seconds;

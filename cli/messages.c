@@ -28,6 +28,12 @@ void die_on_fault(struct fault fault)
         die("%s; %s", fault.cause, fault.cure);
 }
 
+void die_of_file(const char *path, struct fault fault)
+{
+    if (fault.cause)
+        arena_abandon((int)complain_of_file(path, fault));
+}
+
 void die_unless(bool has_succeeded)
 {
     if (!has_succeeded)

@@ -34,6 +34,9 @@ void die_on(const char *failure);
 /* Dies with the fault's cause and cure, if it has a cause. */
 void die_on_fault(struct fault fault);
 
+/* The same for a fault of this file. */
+void die_of_file(const char *path, struct fault fault);
+
 /* Ends the command after a step that has failed, and has said why. */
 void die_unless(bool has_succeeded);
 

@@ -126,12 +126,6 @@ static string_list keep_names(const struct rename *rename)
     return sentences;
 }
 
-static void die_of_file(const struct saved_file *file, struct fault fault)
-{
-    if (fault.cause)
-        arena_abandon((int)complain_of_file(file->path, fault));
-}
-
 /* Edits and checks every file in memory. Returns the labels of those that change. */
 static string_list edit_files(const struct rename *rename)
 {
@@ -146,7 +140,7 @@ static string_list edit_files(const struct rename *rename)
     string_list changed = {0};
     FOR_EACH(file, &rename->files) {
         edit_rename(*file, places, rename->name, rename->new_name);
-        die_of_file(*file, saved_check(*file));
+        die_of_file((*file)->path, saved_check(*file));
         if (saved_is_changed(*file))
             string_list_add(&changed, config_label(rename->config, (*file)->path));
     }
@@ -255,7 +249,7 @@ static enum exit_status command_rename(const struct invocation *invocation)
     state_save(&config->state, note, names);
     FOR_EACH(file, &rename.files)
         if (*file != config->own && *file != config->main)
-            die_of_file(*file, saved_write(*file));
+            die_of_file((*file)->path, saved_write(*file));
     config_save_alone(config);
     const struct fault fault = records_note_rename(&home, name, new_name);
     if (fault.cause)

@@ -148,11 +148,8 @@ static void keep_default_servers(struct config_edit *config)
 static void for_each_file(struct config_edit *config, struct fault (*step)(struct saved_file *))
 {
     struct saved_file *const files[] = {&config->secrets, config->own, config->main};
-    for (size_t i = 0; i < COUNT_OF(files); i++) {
-        const struct fault fault = step(files[i]);
-        if (fault.cause)
-            arena_abandon((int)complain_of_file(files[i]->path, fault));
-    }
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        die_of_file(files[i]->path, step(files[i]));
 }
 
 void config_check(struct config_edit *config)

@@ -59,9 +59,7 @@ static void set_excluded(const struct project_link *link, bool is_excluded)
                      format("%s%s\n", is_mid_line ? "\n" : "", line));
     else if (!is_excluded && found.data)
         saved_splice(&file, saved_whole_lines(&file, found), "");
-    const struct fault fault = saved_write(&file);
-    if (fault.cause)
-        arena_abandon((int)complain_of_file(file.path, fault));
+    die_of_file(file.path, saved_write(&file));
     arena_rewind(mark);
 }
 

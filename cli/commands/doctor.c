@@ -379,11 +379,9 @@ static void examine_folder_rules(const struct result *result)
 static void examine_secrets(const struct result *result)
 {
     const struct profile *profile = &result->inputs.profile;
-    const string_list profiles = profile_names(profile->config_home);
-    examine_secret_file(result, path_join(profile->config_home, ".env"));
-    for (size_t i = 1; i < profiles.count; i++)
-        examine_secret_file(result,
-                            format("%s/profiles/%s/.env", profile->config_home, profiles.items[i]));
+    const string_list folders = profile_folders(profile->config_home);
+    FOR_EACH(folder, &folders)
+        examine_secret_file(result, path_join(*folder, ".env"));
 
     FOR_EACH_JSON(missing, secret_users(result, MISSING_NAMES)) {
         const string_list needers = json_strings(missing.value);

@@ -261,8 +261,9 @@ static void continue_session(struct deferred *deferred)
                                        bytes_text(&deferred->log_level)));
     if (deferred->subscription.id.size > 0)
         upstream_send(deferred->server, deferred->subscription);
-    for (struct text rest = bytes_text(&deferred->listed); rest.size > 0;)
-        pass_on(deferred, message_of(text_of(text_string(text_take_until(&rest, '\0')))));
+    const string_list listed = bytes_split(&deferred->listed, '\0');
+    FOR_EACH(request, &listed)
+        pass_on(deferred, message_of(text_of(*request)));
 }
 
 static void dismiss_server(struct deferred *deferred)

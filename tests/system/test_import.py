@@ -9,6 +9,7 @@ import tomllib
 
 import pytest
 
+from homes import strace
 from screen import Screen
 from world import PROGRAM, fails_with
 
@@ -98,16 +99,10 @@ def test_a_kill_at_each_step_loses_nothing(home, call):
             path.unlink()
         for path, content in before.items():
             home.write(path, content)
-        strace = [
-            "strace",
-            "-o",
-            "/dev/null",
-            "-e",
-            f"trace={calls}",
-            "-e",
-            f"inject={calls}:signal=KILL:when={nth}",
-        ]
-        was_killed = home.execute(*strace, PROGRAM, *IMPORT, "--clean", status=None).returncode != 0
+        killing = strace(calls, f"signal=KILL:when={nth}")
+        was_killed = (
+            home.execute(*killing, PROGRAM, *IMPORT, "--clean", status=None).returncode != 0
+        )
         home.mcpconf(*IMPORT, "--clean")
         assert_whole(home)
         if not was_killed:

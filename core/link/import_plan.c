@@ -100,9 +100,9 @@ static const char *why_it_stays(const struct import_plan *plan, const found_list
 {
     if (plan->aim == AIM_COPY)
         return NULL;
-    if (policy_naming(policy, resolved))
-        return format("the policy in %s goes by its command or URL",
-                      policy_naming(policy, resolved));
+    const char *policy_path = policy_naming(policy, resolved);
+    if (policy_path)
+        return format("the policy in %s goes by its command or URL", policy_path);
     return plan_links(plan) ? why_not_linked(imported, resolved)
                             : why_not_removed(&plan->found, imported, resolved);
 }

@@ -63,9 +63,11 @@ enum readiness readiness_of(const struct result *result, const struct server *se
 
 bool has_open_servers(const struct result *result)
 {
-    FOR_EACH(server, &result->servers)
-        if (readiness_of(result, server) != IS_READY && readiness_of(result, server) != IS_OFF)
+    FOR_EACH(server, &result->servers) {
+        const enum readiness readiness = readiness_of(result, server);
+        if (readiness != IS_READY && readiness != IS_OFF)
             return true;
+    }
     return false;
 }
 

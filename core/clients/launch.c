@@ -86,7 +86,7 @@ json_t *settings_read(const char *path)
 {
     struct file file;
     const int error = files_read(&(struct files){0}, path, &file);
-    if (file_is_absent(error) || error == -EDEADLK)
+    if (file_leads_nowhere(error) || error == -EDEADLK)
         return NULL;
     return error < 0 ? json_null() : settings_parse(path, file.content);
 }

@@ -38,7 +38,7 @@ string_list home_real_paths(const char *config_home, const struct environment *e
         struct file found;
         const int error = files_locate(files, *path, &found);
         /* A path that leads to another folder is another home's, whose accounts are not ours. */
-        const bool is_ours = error < 0 ? file_is_absent(error) : strcmp(found.path, now) == 0;
+        const bool is_ours = error < 0 ? file_leads_nowhere(error) : strcmp(found.path, now) == 0;
         if (is_ours && !string_list_has(&paths, *path))
             string_list_add(&paths, *path);
     }

@@ -44,7 +44,10 @@ const char *profile_home_folder(const struct process_env *process, struct files 
     const char *own = path_join(path_from(process->directory, config), "mcpconf");
     const char *hermes = path_join(user_home, ".hermes");
     /* Without Hermes, a lone .env for a team's project file belongs in our own folder. */
-    return profile_has_config(own, files) || !is_there(files, hermes) ? own : hermes;
+    return profile_has_config(own, files) ||
+                   file_leads_nowhere(files_locate(files, hermes, &(struct file){0}))
+               ? own
+               : hermes;
 }
 
 const char *profile_folder(const char *home, const char *name, struct files *files,

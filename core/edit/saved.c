@@ -18,7 +18,7 @@ static struct saved_file from_bytes(const char *path, struct text bytes, int err
         file.unedited = condense(file.unedited.text, outline);
     file.bytes = file.unedited.text;
     decode(file.bytes, &file.plain, &file.fault);
-    if (error < 0 && error != -ENOENT)
+    if (error < 0 && error != -ENOENT && error != -ENOLINK)
         file.fault = file_fault(error);
     return file;
 }

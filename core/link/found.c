@@ -296,7 +296,7 @@ static void add_located(found_list *found, const struct client *client,
     struct file real = {path};
     const int error = files_locate(files, path, &real);
     if (error != -EDEADLK && !belongs_to_a_run(path) && !found_at(found, real.path) &&
-        (place->pattern[0] || !file_is_absent(error)))
+        (place->pattern[0] || !file_leads_nowhere(error)))
         *VECTOR_ADD(found) =
             (struct found_file){path, real.path, client, place->is_backup, .place = place};
 }

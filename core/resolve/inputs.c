@@ -176,12 +176,12 @@ static void load_project_secrets(const struct loader *loader, const struct proje
     const char *path = path_join(project->folder, ".env");
     struct file file = {0};
     int error = files_locate(loader->files, path, &file);
-    if (file_is_absent(error)) {
+    if (file_leads_nowhere(error)) {
         path = path_join(project->main_folder, ".env");
         error = files_locate(loader->files, path, &file);
     }
     /* Python users often keep a virtual environment in a folder named .env. */
-    if (error == -EXDEV || S_ISDIR(file.mode))
+    if (error == -EXDEV || error == -ENOLINK || S_ISDIR(file.mode))
         list_file(loader->inputs, "env-file", path, file_fault(error < 0 ? error : -EISDIR).cause);
     else
         loader->inputs->project_scope = load_secrets(loader, path, OPTIONAL);

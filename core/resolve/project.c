@@ -11,7 +11,7 @@
 /* A repository can cause these errors by its own content, so they must not fail the session. */
 static bool is_passed_over(int error)
 {
-    return file_is_absent(error) || error == -EDEADLK || error == -EXDEV || error == -EACCES ||
+    return file_leads_nowhere(error) || error == -EDEADLK || error == -EXDEV || error == -EACCES ||
            error == -ELOOP || error == -ENAMETOOLONG || error == -ENXIO;
 }
 

@@ -261,6 +261,7 @@ int files_locate(struct files *files, const char *path, struct file *file)
     struct seen_path *here = look_once(files, text_of("/"));
     struct text rest = text_of(path);
     bool followed_jailed_link = false;
+    size_t after_links = SIZE_MAX; /* So many bytes at the end of `rest` are no link's target. */
     for (int links = 0; here->error == 0 && rest.size > 0;) {
         const struct text name = text_take_until(&rest, '/');
         if (name.size == 0 || text_is(name, "."))
@@ -275,6 +276,7 @@ int files_locate(struct files *files, const char *path, struct file *file)
         if (++links > MOST_LINKS)
             return -ELOOP;
         followed_jailed_link |= files_is_jailed(files, next->path);
+        after_links = rest.size < after_links ? rest.size : after_links;
         rest = text_of(path_join(next->target, text_string(rest)));
         if (path_is_absolute(next->target))
             here = look_once(files, text_of("/"));
@@ -282,6 +284,8 @@ int files_locate(struct files *files, const char *path, struct file *file)
     stamp(files, here);
     if (followed_jailed_link && here->error != -EDEADLK && !files_is_jailed(files, here->path))
         return -EXDEV;
+    if (file_is_absent(here->error) && rest.size >= after_links)
+        return -ENOLINK;
     if (here->error == 0)
         *file = (struct file){.path = here->path, .mode = here->status.st_mode};
     return here->error;
@@ -335,6 +339,11 @@ bool file_is_absent(int error)
     return error == -ENOENT || error == -ENOTDIR;
 }
 
+bool file_leads_nowhere(int error)
+{
+    return file_is_absent(error) || error == -ENOLINK;
+}
+
 struct fault file_fault(int error)
 {
     static const struct {
@@ -348,6 +357,7 @@ struct fault file_fault(int error)
         {ENXIO,
          {"it is a pipe, socket or device, not a regular file",
           "name a file; secrets can also come from the environment, as with `sops exec-env`"}},
+        {ENOLINK, {"a symbolic link in its path leads nowhere", "repair the link, or remove it"}},
         {ELOOP, {"its symbolic links form a loop", "repair the link"}},
         {EFBIG, {"it is too large: past the limit of 16 MiB", "check that this is the right file"}},
         {EDEADLK,

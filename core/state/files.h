@@ -4,6 +4,7 @@
  *
  * Besides the usual errors:
  *   -EDEADLK    the path leads into an mcpconf mount
+ *   -ENOLINK    a link on the way leads nowhere
  *   -EXDEV      a link leads out of the jail
  *   -ENXIO      a FIFO, socket or device
  *   -EFBIG      past the size limit
@@ -115,6 +116,12 @@ bool files_is_jailed(const struct files *files, const char *path);
 
 /* Returns whether the error only says that nothing is there. */
 bool file_is_absent(int error);
+
+/*
+ * The same, but true of a broken link too. Such a link says that a file should be there, so this
+ * is only for files whose absence cannot change an account.
+ */
+bool file_leads_nowhere(int error);
 
 /* Describes an error of the functions above, with its cure. */
 struct fault file_fault(int error);

@@ -5,6 +5,7 @@ import shutil
 import pytest
 from logins import bridge, logins, whoami
 from managers import start_store
+from world import probe
 
 
 def move(world, to):
@@ -65,3 +66,37 @@ def test_eject_gives_the_tokens_back(world, places):
     move(world, places[1])
     world.mcpconf("eject", "--yes")
     assert path.read_text() == before
+
+
+@pytest.mark.parametrize(
+    "name", ["mcpconf.yaml", "config.yaml", "profiles", "profiles/work", "profiles/work/.env", ""]
+)
+@pytest.mark.mounts
+def test_a_broken_link_gives_no_other_account(world, name):
+    world.write_home()
+    own = shutil.copytree(world.hermes, world.folder("home/.config") / "mcpconf")
+    work = world.folder("home/work")
+    world.mcpconf("use", "work", work)
+    (own / name).symlink_to((own / name).rename(world.folder("home/dotfiles") / "kept"))
+    world.mount()
+    session = world.session("s", cwd=work)
+    assert probe(session)[1] == "work-secret"
+
+    moved = (world.home / "dotfiles").rename(world.home / "moved")
+    for words in ["exec", "probe"], ["status"], ["add", "new", "--", "true"]:
+        assert "leads nowhere" in world.mcpconf(*words, cwd=work, status=1).stderr
+    with pytest.raises(OSError):
+        probe(session)
+
+    moved.rename(world.home / "dotfiles")
+    assert probe(session)[1] == "work-secret"
+
+
+def test_other_programs_broken_links_are_passed_over(world):
+    project = world.write("app/.mcp.json", {"mcpServers": {"team": {"command": "c"}}}).parent
+    for link in world.hermes, project / ".env", world.folder("home/.cursor") / "mcp.json":
+        link.symlink_to("gone")
+    world.mcpconf("add", "own", "--", "true")
+    world.mcpconf("trust", cwd=project)
+    assert set(world.render(cwd=project)) == {"own", "team"}
+    assert "skipped ~/.cursor/mcp.json" in world.mcpconf("import", "--yes").stderr

@@ -88,22 +88,16 @@ const char *server_status_name(enum server_status status)
     return names[status];
 }
 
-static const char *string_in(const struct value *value)
-{
-    const struct text text = value_text(value, POLICY_REVEAL);
-    return text.size > 0 && !value_is(value, NODE_NULL) ? text_string(text) : NULL;
-}
-
 /* client_cert is one file, or a list of the certificate, its key and that key's passphrase. */
 struct tls_files server_tls_files(const struct server *server)
 {
     const struct value *verify = server_value(server, ROLE_SSL_VERIFY);
     const struct value *certificate = server_value(server, ROLE_CLIENT_CERT);
     const bool is_switch = truth_of(value_text(verify, POLICY_REVEAL)) != SAYS_NEITHER;
-    const char *listed[] = {string_in(certificate),
-                            string_in(server_value(server, ROLE_CLIENT_KEY)), NULL};
+    const char *listed[] = {value_string(certificate),
+                            value_string(server_value(server, ROLE_CLIENT_KEY)), NULL};
     for (size_t i = 0; certificate && i < certificate->members.count && i < COUNT_OF(listed); i++)
-        listed[i] = string_in(&certificate->members.items[i]);
-    return (struct tls_files){is_switch ? NULL : string_in(verify), listed[0], listed[1],
+        listed[i] = value_string(&certificate->members.items[i]);
+    return (struct tls_files){is_switch ? NULL : value_string(verify), listed[0], listed[1],
                               listed[2]};
 }

@@ -23,7 +23,7 @@ static struct value value_of(enum node_kind kind, struct text key, struct scalar
 
 struct value value_of_literal(const struct node *scalar, const struct place *place)
 {
-    const piece_list pieces = one_piece((struct piece){scalar->text, ORIGIN_TEXT});
+    const piece_list pieces = one_piece((struct piece){node_text(scalar), ORIGIN_TEXT});
     return value_of(scalar->kind, text_of(""), (struct scalar){place, pieces, scalar});
 }
 
@@ -222,6 +222,12 @@ json_t *value_print(const struct value *value, enum policy policy)
         else
             json_put(container, member->key, value_print(member, policy));
     return container;
+}
+
+const char *value_string(const struct value *value)
+{
+    const struct text text = revealed(value);
+    return text.size > 0 ? text_string(text) : NULL;
 }
 
 double value_number(const struct value *value)

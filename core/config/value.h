@@ -107,8 +107,11 @@ void value_redact_literals(const struct value *value, struct redactor *redactor)
 /* Whether a manager has yet to give a part of it. */
 bool value_is_unfetched(const struct value *value);
 
-/* The text of a scalar. It is empty for a list, a map or NULL. */
+/* The text of a scalar. It is empty for a null, a list, a map or NULL. */
 struct text value_text(const struct value *value, enum policy policy);
+
+/* The same, with its secrets revealed. It gives NULL in the place of an empty text. */
+const char *value_string(const struct value *value);
 
 /* A number may be quoted, as one from a reference always is. Gives 0 for anything else. */
 double value_number(const struct value *value);

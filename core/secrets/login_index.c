@@ -151,28 +151,22 @@ login_list login_entries(const char *config_home, const struct environment *envi
     return entries;
 }
 
-static const char *revealed(const struct value *value)
-{
-    const struct text text = value_text(value, POLICY_REVEAL);
-    return text.size > 0 ? text_string(text) : NULL;
-}
-
 static const char *scope_of(const struct value *scopes)
 {
     if (!value_is(scopes, NODE_LIST))
-        return revealed(scopes);
+        return value_string(scopes);
     string_list names = {0};
     FOR_EACH(scope, &scopes->members)
-        if (revealed(scope))
-            string_list_add(&names, revealed(scope));
+        if (value_string(scope))
+            string_list_add(&names, value_string(scope));
     return join(&names, " ");
 }
 
 /* Claude Code, Codex and OpenCode let an entry state the port alone. */
 static const char *redirect_of(const struct server *server)
 {
-    const char *uri = revealed(server_value(server, ROLE_REDIRECT_URI));
-    const char *port = revealed(server_value(server, ROLE_CALLBACK_PORT));
+    const char *uri = value_string(server_value(server, ROLE_REDIRECT_URI));
+    const char *port = value_string(server_value(server, ROLE_CALLBACK_PORT));
     return uri || !port ? uri : format("http://localhost:%s/callback", port);
 }
 
@@ -180,13 +174,13 @@ static struct oauth_settings settings_of(const struct server *server)
 {
     const struct value *oauth = value_get(server->fields, "oauth");
     return (struct oauth_settings){
-        .client_id = revealed(server_value(server, ROLE_CLIENT_ID)),
-        .client_secret = revealed(server_value(server, ROLE_CLIENT_SECRET)),
+        .client_id = value_string(server_value(server, ROLE_CLIENT_ID)),
+        .client_secret = value_string(server_value(server, ROLE_CLIENT_SECRET)),
         .scope = scope_of(server_value(server, ROLE_SCOPES)),
         .redirect_uri = redirect_of(server),
-        .grant = revealed(value_get(oauth, "grant")),
-        .issuer = revealed(value_get(oauth, "issuer")),
-        .resource = revealed(value_get(oauth, "resource")),
+        .grant = value_string(value_get(oauth, "grant")),
+        .issuer = value_string(value_get(oauth, "issuer")),
+        .resource = value_string(value_get(oauth, "resource")),
         .parameters = value_get(oauth, "parameters"),
         .assumes_pkce = text_is(value_text(value_get(oauth, "assume_pkce"), POLICY_REVEAL), "true"),
     };

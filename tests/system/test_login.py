@@ -686,6 +686,18 @@ def test_the_entry_adds_and_removes_parameters_but_not_the_logins_own(world, ser
 
 
 @pytest.mark.parametrize(
+    "oauth",
+    [{key: None} for key in ["grant", "issuer", "resource", "parameters"]]
+    + [{"parameters": {"prompt": None}}, {"scopes": ["read", None]}],
+    ids=str,
+)
+def test_a_null_is_no_word(world, service, oauth):
+    declare(world, service, oauth=oauth)
+    query = printed_query(world)
+    assert query["resource"] == service.url and "null" not in str(query)
+
+
+@pytest.mark.parametrize(
     "error, key", [("invalid_scope", "scopes"), ("invalid_target", "resource")]
 )
 def test_an_error_names_the_setting_that_cures_it(world, service, error, key):

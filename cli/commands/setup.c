@@ -124,13 +124,14 @@ static void review_servers(const struct invocation *invocation, struct table *op
 /* A server that lists its tools to anyone needs no login, and `status` should know that too. */
 static bool is_public(const struct invocation *invocation, struct result *result, const char *name)
 {
+    if (value_get(server_named(result, name)->fields, "oauth"))
+        return false;
     const examination_list examinations =
         examinations_of(invocation, result, &(string_list){&name, 1}, NULL);
-    const struct server *server = server_named(result, name);
-    if (value_get(server->fields, "oauth") ||
-        !verdict_is(json_array_get(examine_all(&examinations, NULL, NULL), 0), "ok"))
+    if (!verdict_is(json_array_get(examine_all(&examinations, NULL, NULL), 0), "ok"))
         return false;
-    state_save(result->request->state, public_server_path(result, server), text_of(""));
+    state_save(result->request->state, public_server_path(result, server_named(result, name)),
+               text_of(""));
     return true;
 }
 

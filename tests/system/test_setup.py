@@ -101,17 +101,23 @@ def test_a_remote_server_that_wants_no_login_is_ready_afterwards(world, acme):
     assert state() == "ready"
 
 
-def test_fetching_a_secret_for_one_login_does_not_skip_the_next(world):
+def test_only_a_server_that_may_be_public_is_tried_and_none_is_skipped(world):
     with serving() as peer:
-        server = {"url": peer.url, "oauth": {"client_id": "i", "client_secret": "${APP_SECRET}"}}
+        private = {"url": peer.url, "oauth": {"client_id": "i", "client_secret": "${APP_SECRET}"}}
+        public = {"url": f"{peer.url}?docs", "client_cert": ["cert", "key", "${PHRASE}"]}
         config = {
-            "mcp_servers": {"a": server, "b": server},
-            "secrets": {"APP_SECRET": {"command": ["echo", "hush"]}},
+            "mcp_servers": {"a": private, "b": public, "c": private},
+            "secrets": {
+                name: {"command": ["sh", "-c", f"echo hush | tee {name}"]}
+                for name in ["APP_SECRET", "PHRASE"]
+            },
             "folders": {"~/acme": {"profile": "acme"}},
         }
-        world.write(f"{HOME}/mcpconf.yaml", config)
+        home = world.write(f"{HOME}/mcpconf.yaml", config).parent
         said = world.mcpconf("setup", status=1).stdout
-    assert said == "default: a needs a login\ndefault: b needs a login\n"
+    assert said == "default: a needs a login\ndefault: c needs a login\n"
+    assert world.files_holding("hush\n") == [home / "PHRASE"]
+    assert [line["server"] for line in world.access_log()] == ["b"]
 
 
 @pytest.mark.parametrize("store", ["keyring", "pass"])

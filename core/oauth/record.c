@@ -142,9 +142,7 @@ static const char *read_content(const struct locked_login *login, struct text *c
  */
 static void keep_out_of_git(const struct environment *environment)
 {
-    const char *stated = environment_setting(environment, "PASSWORD_STORE_DIR");
-    const char *store =
-        stated ? stated : path_join(environment_home(environment), ".password-store");
+    const char *store = pass_store_folder(environment);
     const char *path = path_join(store, LOGIN_ITEMS "/.gitignore");
     if (access(path_join(store, ".git"), F_OK) == 0 && access(path, F_OK) < 0 &&
         io_make_folders(path_parent(path)) == 0)

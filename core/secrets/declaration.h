@@ -48,6 +48,9 @@ struct manager {
 extern const struct manager keyring_manager, pass_manager, op_manager, sops_manager, file_manager,
     env_manager, profile_manager, command_manager, login_manager;
 
+/* Where pass keeps its entries. */
+const char *pass_store_folder(const struct environment *environment);
+
 /* Moves past the scheme. Returns NULL if no manager has it. */
 const struct manager *manager_for_address(struct text *address);
 

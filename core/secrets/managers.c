@@ -130,11 +130,15 @@ static string_list pass_store_command(const char *address)
     return string_list_of(NAMES("pass", "insert", "--multiline", "--force", "--", address));
 }
 
+const char *pass_store_folder(const struct environment *environment)
+{
+    return environment_folder(environment, "PASSWORD_STORE_DIR", ".password-store");
+}
+
 /* Each entry is a file. gopass keeps its store elsewhere, and then nothing can be told. */
 static bool pass_lacks(const struct caller *caller, const struct secret *item)
 {
-    const char *store =
-        environment_folder(caller->environment, "PASSWORD_STORE_DIR", ".password-store");
+    const char *store = pass_store_folder(caller->environment);
     struct files files = {0};
     return files_is_folder(&files, store) &&
            file_is_absent(

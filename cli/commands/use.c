@@ -7,6 +7,7 @@
 #include "core/config/remote_address.h"
 #include "core/link/extract.h"
 #include "core/resolve/layers.h"
+#include "core/state/ssh_config.h"
 #include "core/views/status.h"
 
 static struct {
@@ -191,6 +192,15 @@ static void use_profile(const struct invocation *invocation, const char *name, c
     follow_up(invocation, name, folder, is_new);
 }
 
+/* A host with no dot must be an ssh alias, or be typed as git has it, with a colon. */
+static bool names_host(const struct invocation *invocation, const char *typed)
+{
+    const char *user_home = environment_home(&invocation->process.environment);
+    const struct text first = {typed, strcspn(typed, "/")};
+    return !remote_may_lack_host(typed) || text_contains(first, ":") ||
+           ssh_host_name(first, user_home, &(struct files){0});
+}
+
 static enum exit_status command_use(const struct invocation *invocation)
 {
     const string_list *words = &invocation->arguments;
@@ -200,6 +210,9 @@ static enum exit_status command_use(const struct invocation *invocation)
         (words->count != !options.clear || !text_is_utf8(text_of(options.remote)) ||
          !remote_address(text_of(options.remote))))
         die_of_usage("write it as: use PROFILE --remote 'github.com/OWNER/*'");
+    if (options.remote && !options.clear && !names_host(invocation, options.remote))
+        die_of_usage("start the pattern with its host, as in 'github.com/OWNER/*', or in "
+                     "'HOST:OWNER/*' for a host with no dot");
     if (options.clear && words->count > 1)
         die_of_usage("use --clear takes at most a folder");
     if (!options.clear && words->count == 0) {

@@ -142,43 +142,6 @@ static void insert_by_rank(rule_list *rules, struct folder_rule rule)
     *place = rule;
 }
 
-/* A pattern matches whole names, and all below them. The longest one wins. */
-static const struct member *rule_for_origin(const struct node *remotes, string_list addresses)
-{
-    const struct member *best = NULL;
-    FOR_EACH(rule, &remotes->members) {
-        const char *pattern = remote_address(rule->key);
-        FOR_EACH(address, &addresses)
-            if (pattern && node_get(rule->value, "profile") &&
-                fnmatch(pattern, *address, FNM_PATHNAME | FNM_LEADING_DIR | FNM_CASEFOLD) == 0 &&
-                (!best || rule->key.size >= best->key.size))
-                best = rule;
-    }
-    return best;
-}
-
-/*
- * Adds the rule for the innermost repository that has one, so a submodule from elsewhere belongs to
- * the repository around it. The rule ranks as one for that repository's folder would.
- */
-static void add_remote_rule(rule_list *rules, const struct places *places,
-                            const struct node *remotes, const struct environment *environment,
-                            struct files *files)
-{
-    FOR_EACH(checkout, &places->checkouts) {
-        const char *git = checkout_git_folder(checkout->root, files);
-        if (!git)
-            return;
-        const struct member *rule =
-            rule_for_origin(remotes, origin_addresses(git, environment, files));
-        if (rule) {
-            insert_by_rank(rules,
-                           (struct folder_rule){rule, rank_of(checkout->main, places), true});
-            return;
-        }
-    }
-}
-
 /*
  * Most slips in mcpconf.yaml are only warnings. But a rule that was meant to choose a profile, and
  * is ignored, would leave its folder with the personal account. So those slips are errors.
@@ -244,6 +207,55 @@ static void refuse_if_mistyped(const struct own_file *file, const struct member 
         refuse(file, rule, "a rule names one folder, and no pattern; write one for each", findings);
 }
 
+/* A pattern matches whole names, and all below them. */
+static bool pattern_matches(const char *pattern, const char *address)
+{
+    return fnmatch(pattern, address, FNM_PATHNAME | FNM_LEADING_DIR | FNM_CASEFOLD) == 0;
+}
+
+/* The longest pattern wins. Where none matches, one that has left out the host is refused. */
+static const struct member *rule_for_origin(const struct own_file *file, string_list addresses,
+                                            struct findings *findings)
+{
+    const struct member *best = NULL, *hostless = NULL;
+    FOR_EACH_MEMBER(rule, node_get(file->root, "remotes")) {
+        const char *pattern = remote_address(rule->key);
+        if (!pattern || !node_get(rule->value, "profile"))
+            continue;
+        FOR_EACH(address, &addresses) {
+            if (pattern_matches(pattern, *address) && (!best || rule->key.size >= best->key.size))
+                best = rule;
+            if (remote_may_lack_host(pattern) && pattern_matches(format("*/%s", pattern), *address))
+                hostless = rule;
+        }
+    }
+    if (hostless && !best)
+        refuse(file, hostless, "start it with its host, as in github.com/OWNER/*", findings);
+    return best;
+}
+
+/*
+ * Adds the rule for the innermost repository that has one, so a submodule from elsewhere belongs to
+ * the repository around it. The rule ranks as one for that repository's folder would.
+ */
+static void add_remote_rule(rule_list *rules, const struct places *places,
+                            const struct own_file *file, const struct environment *environment,
+                            struct files *files, struct findings *findings)
+{
+    FOR_EACH(checkout, &places->checkouts) {
+        const char *git = checkout_git_folder(checkout->root, files);
+        if (!git)
+            return;
+        const struct member *rule =
+            rule_for_origin(file, origin_addresses(git, environment, files), findings);
+        if (rule) {
+            insert_by_rank(rules,
+                           (struct folder_rule){rule, rank_of(checkout->main, places), true});
+            return;
+        }
+    }
+}
+
 rule_list folder_rules_for(const char *workspace, const struct own_file *file,
                            const struct environment *environment, struct files *files,
                            struct findings *findings)
@@ -274,6 +286,6 @@ rule_list folder_rules_for(const char *workspace, const struct own_file *file,
                    findings);
     /* A folder's rule that names a profile beats every remote's. */
     if (remotes && !names_profile)
-        add_remote_rule(&rules, &places, remotes, environment, files);
+        add_remote_rule(&rules, &places, file, environment, files, findings);
     return rules;
 }

@@ -55,6 +55,11 @@ const char *remote_address(struct text written)
     return address_of(remote.host, remote.path);
 }
 
+bool remote_may_lack_host(const char *pattern)
+{
+    return strcspn(pattern, "/") <= strcspn(pattern, ".*?[");
+}
+
 string_list origin_addresses(const char *git_folder, const struct environment *environment,
                              struct files *files)
 {

@@ -9,6 +9,9 @@
 /* Takes a pattern, or any URL that git takes. Gives NULL for a path. */
 const char *remote_address(struct text written);
 
+/* Whether the pattern starts with a plain word, which may be an owner's name and not a host's. */
+bool remote_may_lack_host(const char *pattern);
+
 /*
  * The addresses that a rule may know a repository's `origin` by: as it is written, after any
  * `insteadOf`, and with the host that an ssh alias stands for.

@@ -5,6 +5,7 @@ import json
 import pytest
 
 OWN = "home/.config/mcpconf/mcpconf.yaml"
+SERVERS = {"s": {"command": "c"}}
 ORIGINS = {
     "https://github.com/acme/api.git": "acme",
     "git@github.com:acme/api": "acme",
@@ -30,7 +31,7 @@ ORIGINS = {
 
 @pytest.fixture
 def api(world):
-    world.write(OWN, {"mcp_servers": {"s": {"command": "c"}}})
+    world.write(OWN, {"mcp_servers": SERVERS})
     world.mcpconf("use", "acme", "--remote", "github.com/acme/*")
     folder = world.folder("home/code/api")
     world.git(folder, "init", "-q")
@@ -50,6 +51,23 @@ def test_a_pattern_matches_whole_names_by_any_transport(world, api):
     for origin, expected in ORIGINS.items():
         world.git(api, "remote", "set-url", "origin", origin)
         assert profile(world, api) == expected, origin
+
+
+@pytest.mark.parametrize("pattern", ["acme/*", "acme/api", "acme"])
+def test_a_pattern_with_no_host_does_not_leave_the_personal_account(world, api, pattern):
+    assert "its host" in world.mcpconf("use", "acme", "--remote", pattern, status=2).stderr
+    world.write(OWN, {"mcp_servers": SERVERS, "remotes": {pattern: {"profile": "acme"}}})
+    assert "its host" in world.mcpconf("exec", "s", cwd=api, status=1).stderr
+    world.git(api, "remote", "set-url", "origin", "git@github.com:other/api.git")
+    assert profile(world, api) == "default"
+
+
+@pytest.mark.parametrize("pattern", ["forge:acme/*", "https://forge/acme", "alias/acme/*"])
+def test_a_host_need_not_have_a_dot(world, api, pattern):
+    world.write("home/.ssh/config", "Host alias\nHostName forge")
+    world.mcpconf("use", "inside", "--remote", pattern)
+    world.git(api, "remote", "set-url", "origin", "git@alias:acme/api.git")
+    assert profile(world, api) == "inside"
 
 
 SSH_CONFIG = """\

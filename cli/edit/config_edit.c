@@ -128,7 +128,7 @@ const char *config_rule_of_source(const struct config_edit *config, const struct
 
 struct own_file config_file_of(const struct config_edit *config, const char *profile)
 {
-    const char *folder = format("%s/profiles/%s", config->profile->config_home, profile);
+    const char *folder = profile_path(config->profile->config_home, profile);
     return strcmp(profile, "default") == 0
                ? config->profile->main_file
                : own_file_load(folder, &(struct files){0}, &(struct findings){0});

@@ -31,6 +31,19 @@ string_list profile_names(const char *home)
     return names;
 }
 
+const char *profile_path(const char *home, const char *name)
+{
+    return strcmp(name, "default") == 0 ? home : format("%s/profiles/%s", home, name);
+}
+
+string_list profile_folders(const char *home)
+{
+    const string_list names = profile_names(home);
+    FOR_EACH(name, &names)
+        *name = profile_path(home, *name);
+    return names;
+}
+
 const char *profile_home_folder(const struct process_env *process, struct files *files)
 {
     const struct environment *environment = &process->environment;
@@ -53,9 +66,9 @@ const char *profile_home_folder(const struct process_env *process, struct files 
 const char *profile_folder(const char *home, const char *name, struct files *files,
                            struct findings *findings)
 {
-    if (strcmp(name, "default") == 0)
+    const char *path = profile_path(home, name);
+    if (path == home)
         return home;
-    const char *path = format("%s/profiles/%s", home, name);
     struct file folder = {0};
     const int error = files_locate(files, path, &folder);
     if (error == 0 && S_ISDIR(folder.mode))
@@ -206,7 +219,7 @@ string_list profile_names_with_rules(const struct profile *profile)
 static const char *choose_folder(const struct profile *profile, struct files *files,
                                  struct findings *findings)
 {
-    const char *path = format("%s/profiles/%s", profile->config_home, profile->name);
+    const char *path = profile_path(profile->config_home, profile->name);
     if (!is_ruled(&profile->main_file, profile->name) || is_there(files, path))
         return profile_folder(profile->config_home, profile->name, files, findings);
     /* A misspelt rule would otherwise give a folder a profile with no secrets, and say nothing. */
@@ -235,7 +248,7 @@ struct profile profile_choose(const struct request *request, const char *workspa
     if (is_named)
         mark_inherited_rules(&profile);
     if (is_named && request->makes_profile)
-        profile.folder = format("%s/profiles/%s", profile.config_home, profile.name);
+        profile.folder = profile_path(profile.config_home, profile.name);
     else if (profile.name)
         profile.folder = choose_folder(&profile, files, findings);
     return profile;

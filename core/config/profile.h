@@ -25,7 +25,10 @@ struct profile profile_choose(const struct request *request, const char *workspa
  */
 const char *profile_by_rule(const struct process_env *process, const char *folder);
 
-/* Gives a profile's folder. If there is none, it gives an error finding and NULL. */
+/* Where a profile's folder is, or would be. That of "default" is the home folder itself. */
+const char *profile_path(const char *config_home, const char *name);
+
+/* The same, if the folder is there. Otherwise it gives an error finding and NULL. */
 const char *profile_folder(const char *config_home, const char *name, struct files *files,
                            struct findings *findings);
 
@@ -34,6 +37,9 @@ string_list profile_names(const char *config_home);
 
 /* The same, followed by the profiles that only a folder rule names. */
 string_list profile_names_with_rules(const struct profile *profile);
+
+/* The paths of the profiles' folders, with the home folder first. */
+string_list profile_folders(const char *config_home);
 
 /*
  * Whether the profile takes nothing personal from the shell or from other profiles. Its own file

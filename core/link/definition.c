@@ -144,14 +144,6 @@ struct profile_servers *profile_servers_load(const struct request *request, cons
     return servers;
 }
 
-string_list profile_folders(const char *config_home)
-{
-    const string_list names = profile_names(config_home);
-    FOR_EACH(name, &names)
-        *name = name == names.items ? config_home : format("%s/profiles/%s", config_home, *name);
-    return names;
-}
-
 enum config_state config_state_of(const char *config_home)
 {
     const struct arena_mark mark = arena_mark();

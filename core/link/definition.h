@@ -64,9 +64,6 @@ struct profile_servers *profile_servers_load(const struct request *request, cons
 void profile_servers_list(struct profile_servers *servers, const source_list *sources,
                           const struct node *main_root);
 
-/* The folder of each profile, with the home folder itself first. */
-string_list profile_folders(const char *config_home);
-
 /* Resolves an entry even if it is switched off, and so has not been given its shape. */
 struct server resolve_written(const struct result *context, const struct entry *entry);
 

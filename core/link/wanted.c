@@ -233,8 +233,7 @@ struct wanted_entries wanted_load(const struct request *request, const struct cl
         loader.plugins = plugin_servers(client, &request->process, NULL);
     const string_list profiles = profile_names(config_home);
     for (size_t i = 0; i < profiles.count && !loader.wanted.fault.cause; i++)
-        if (i == 0 ||
-            files_is_folder(&files, format("%s/profiles/%s", config_home, profiles.items[i])))
+        if (i == 0 || files_is_folder(&files, profile_path(config_home, profiles.items[i])))
             add_profile(&loader, profiles.items[i], i == 0);
     const review_list reviews = reviews_list(request->state, &(size_t){0});
     FOR_EACH(review, &reviews)

@@ -19,6 +19,15 @@ const char *const *key_path_below(const char *const *path, const char *key)
     return keys.items;
 }
 
+const char *const *key_path_along(const char *const *path, const char *keys)
+{
+    string_list whole = string_list_of(path);
+    for (struct text rest = text_of(keys); rest.size > 0;)
+        string_list_add(&whole, text_string(text_take_until(&rest, '/')));
+    string_list_add(&whole, NULL);
+    return whole.items;
+}
+
 const char *const *key_path_beside(const char *const *path, const char *key)
 {
     string_list keys = string_list_of(path);

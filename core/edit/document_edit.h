@@ -17,6 +17,9 @@ typedef VECTOR(const char *const *) key_path_list;
 const char *const *key_path_below(const char *const *path, const char *key);
 const char *const *key_path_beside(const char *const *path, const char *key);
 
+/* The path with each key of "a/b" added. */
+const char *const *key_path_along(const char *const *path, const char *keys);
+
 const char *key_path_last(const char *const *path);
 
 /* To and from a list of strings. */

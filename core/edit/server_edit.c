@@ -15,9 +15,7 @@ struct entry_target entry_target(const struct config_edit *config, const char *r
 
 const char *const *target_path(struct entry_target target, const char *key)
 {
-    for (struct text rest = text_of(key); rest.size > 0;)
-        target.path = key_path_below(target.path, text_string(text_take_until(&rest, '/')));
-    return target.path;
+    return key_path_along(target.path, key);
 }
 
 static bool starts_server(const struct node *keys)

@@ -99,21 +99,12 @@ bool switch_entry(const struct client *client, json_t *entry, bool is_on)
     return has_switch || key;
 }
 
-static const char *const *path_of_place(const char *place)
-{
-    string_list keys = {0};
-    for (struct text rest = text_of(place); rest.size > 0;)
-        string_list_add(&keys, text_string(text_take_until(&rest, '/')));
-    string_list_add(&keys, NULL);
-    return keys.items;
-}
-
 key_path_list entry_containers(const struct client *client, const struct node *root)
 {
     key_path_list paths = {0};
     for (const char *const *place = client->dialect.places; *place; place++)
         if (node_is_container(node_at(root, *place)))
-            *VECTOR_ADD(&paths) = path_of_place(*place);
+            *VECTOR_ADD(&paths) = key_path_along(NAMES(NULL), *place);
     const char *place = client->dialect.places[0];
     FOR_EACH_MEMBER(project, client->projects_key ? node_get(root, client->projects_key) : NULL)
         if (node_or_empty(node_get(project->value, place))->members.count > 0)
@@ -136,5 +127,5 @@ const char *const *entry_path_for(const struct client *client, const struct node
         if (node_is_container(container) && !node_is(node_get(container, "type"), NODE_STRING))
             chosen = *places;
     }
-    return key_path_below(path_of_place(chosen), name);
+    return key_path_below(key_path_along(NAMES(NULL), chosen), name);
 }

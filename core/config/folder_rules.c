@@ -186,25 +186,40 @@ static void refuse_misplaced_rules(const struct own_file *file, struct findings 
     }
 }
 
+/* Whether the rule would hold as a pattern, in any case, and with any value for a $VARIABLE. */
+static bool holds_loosely(const char *folder, const struct places *places)
+{
+    struct buffer pattern = {0};
+    for (struct text rest = text_trim(text_of(folder)); rest.size > 0;) {
+        buffer_add(&pattern, text_take_before(&rest, "$"));
+        if (text_take_before(&rest, "/").size > 0)
+            buffer_add(&pattern, text_of("*"));
+    }
+    FOR_EACH(place, &places->folders)
+        if (fnmatch(text_string(buffer_text(&pattern)), *place, FNM_LEADING_DIR | FNM_CASEFOLD) ==
+            0)
+            return true;
+    return false;
+}
+
 /* Where it can be told which folders the rule was meant for, only those are stopped. */
 static void refuse_if_mistyped(const struct own_file *file, const struct member *rule,
                                const char *folder, size_t rank, const struct places *places,
-                               struct findings *findings)
+                               struct files *files, struct findings *findings)
 {
     const struct node *value = rule->value;
     if (rank > 0 && node_get(rule->replaced, "profile") && !node_get(value, "profile"))
         refuse(file, rule, written_twice, findings);
     if (value->kind != NODE_STRING && !has_profile_key(value, value->kind == NODE_LIST ? 1 : 0))
         return;
-    bool holds_as_pattern = false;
-    FOR_EACH(place, &places->folders)
-        holds_as_pattern |= fnmatch(folder, *place, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
     if (!path_is_absolute(folder))
         refuse(file, rule, "start its path with / or ~/", findings);
     else if (rank > 0 && !node_get(value, "profile"))
         refuse(file, rule, "write it as FOLDER: {profile: NAME}", findings);
-    else if (rank == 0 && holds_as_pattern)
-        refuse(file, rule, "a rule names one folder, and no pattern; write one for each", findings);
+    else if (rank == 0 && holds_loosely(folder, places) && !files_is_folder(files, folder))
+        refuse(file, rule,
+               "write one folder's path exactly, with no pattern or variable; mind the case",
+               findings);
 }
 
 /* A pattern matches whole names, and all below them. */
@@ -276,7 +291,7 @@ rule_list folder_rules_for(const char *workspace, const struct own_file *file,
             path_is_absolute(folder) ? rank_of(folder_canonical(folder, files), &places) : 0;
         if (check_rule(rule, folder, file->path, findings) && rank > 0)
             insert_by_rank(&rules, (struct folder_rule){rule, rank});
-        refuse_if_mistyped(file, rule, folder, rank, &places, findings);
+        refuse_if_mistyped(file, rule, folder, rank, &places, files, findings);
         names_profile |= rank > 0 && node_get(rule->value, "profile");
     }
     FOR_EACH_MEMBER(rule, remotes)

@@ -81,6 +81,11 @@ def test_doctor_reports_a_rule_whose_folder_is_gone(home):
         ("folders: {~/acme: {Profile: acme}}", False),
         ("folders: {~/acme: [profile: acme]}", False),
         ("folders: {~/ac*: {profile: acme}}", False),
+        ("folders: {'/**/acme': {profile: acme}}", False),
+        ("folders: {~/Acme: {profile: acme}}", False),
+        ("folders: {'~/acme ': {profile: acme}}", False),
+        ("folders: {/$ROOT/acme: {profile: acme}}", False),
+        ("folders: {'~/${CUSTOMER}/src': {profile: acme}}", False),
         ("folders: {acme: {profile: acme}}", True),
         ("folder: {~/acme: {profile: acme}}", True),
         ("folders: [~/acme: {profile: acme}]", True),
@@ -101,3 +106,10 @@ def test_a_mistyped_rule_never_leaves_a_folder_with_the_personal_account(
     assert "mcpconf.yaml:" in refusal and "meant to choose a profile" in refusal
     elsewhere = home.mcpconf("exec", "a", cwd=home.home, status=int(stops_everywhere))
     assert elsewhere.stdout == ("" if stops_everywhere else "personal\n")
+
+
+@pytest.mark.parametrize("name", ["Acme", "$acme", "[a]cme"])
+def test_a_rule_for_a_folder_that_only_looks_alike_is_no_slip(home, name):
+    home.mcpconf("use", "work", home.folder(f"home/{name}"))
+    assert home.mcpconf("use", cwd=home.home / name).stdout.startswith("work ")
+    assert home.mcpconf("use", cwd=home.home / "acme").stdout.startswith("acme ")

@@ -33,13 +33,37 @@ static void update_links(const struct invocation *invocation, json_t *former)
 }
 
 static void withdraw(const struct invocation *invocation, const struct state *state,
-                     const struct project *project)
+                     struct approval_key file)
 {
-    const int error = approval_revoke(state, project->file);
+    const int error = approval_revoke(state, file);
     if (error < 0 && error != -ENOENT)
         die_on(state_describe_error(state->folder, error));
-    say(error == 0 ? "%s is no longer trusted." : "%s was not trusted.", project->file.path);
-    update_links(invocation, review_load(state, project->file));
+    say(error == 0 ? "%s is no longer trusted." : "%s was not trusted.", file.path);
+    const struct arena_mark unlocked = arena_mark();
+    update_links(invocation, review_load(state, file));
+    arena_rewind(unlocked);
+}
+
+/*
+ * A file that was deleted, or whose project has moved, is known only by its review. Returns whether
+ * the folder had such a file, and has no other.
+ */
+static bool withdraw_gone(const struct invocation *invocation, const struct state *state,
+                          const char *folder, struct files *files)
+{
+    bool had_one = false;
+    const review_list reviews = reviews_list(state, &(size_t){0});
+    folder = folder_canonical(folder, files);
+    FOR_EACH(review, &reviews)
+        if (strcmp(project_folder_of(review->path), folder) == 0 &&
+            files_locate(files, review->path, &(struct file){0}) < 0) {
+            withdraw(invocation, state,
+                     (struct approval_key){review->path, review->shared_path, review->family_path});
+            had_one = true;
+        }
+    struct project other;
+    return had_one &&
+           (project_find(folder, files, &other) < 0 || strcmp(other.folder, folder) != 0);
 }
 
 /* What is shown and what is approved are the same bytes, read once. */
@@ -151,10 +175,8 @@ static void list(const struct state *state)
             unnamed);
 }
 
-static struct project find_project(const struct invocation *invocation, struct files *files)
+static struct project find_project(const char *folder, struct files *files)
 {
-    const char *folder = argument_path(
-        invocation, invocation->arguments.count > 0 ? invocation->arguments.items[0] : ".");
     if (!files_is_folder(files, folder))
         die("%s is not a folder; name the project's folder, not its file", folder);
     struct project project;
@@ -179,9 +201,13 @@ static enum exit_status command_trust(const struct invocation *invocation)
         list(state);
         return STATUS_OK;
     }
-    const struct project project = find_project(invocation, &files);
+    const char *folder = argument_path(
+        invocation, invocation->arguments.count > 0 ? invocation->arguments.items[0] : ".");
+    if (options.revoke && withdraw_gone(invocation, state, folder, &files))
+        return STATUS_OK;
+    const struct project project = find_project(folder, &files);
     if (options.revoke)
-        withdraw(invocation, state, &project);
+        withdraw(invocation, state, project.file);
     else
         review(invocation, state, &project, &files);
     return STATUS_OK;

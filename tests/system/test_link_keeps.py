@@ -118,6 +118,21 @@ def test_a_map_that_was_made_for_entries_goes_with_the_last_of_them(world, end):
     assert {path: parse(path) for path in files} == files
 
 
+@pytest.mark.parametrize("how", ["mv app moved", "rm app/.mcp.json app/.cursor/mcp.json"])
+def test_trust_can_be_withdrawn_from_a_file_that_is_gone(world, how):
+    world.write(f"home/{OWN}/mcpconf.yaml", {"mcp_servers": {}})
+    claude = world.write("home/.claude.json", {})
+    world.mcpconf("link", "--user", "claude")
+    for name in ".cursor/mcp.json", ".mcp.json":
+        world.write(f"app/{name}", {"mcpServers": {"team": {"command": "c"}}})
+        world.mcpconf("trust", "app")
+    assert "team" in claude.read_text()
+    world.execute(*how.split())
+    assert world.mcpconf("trust", "--list").stdout.count("gone ") == 2
+    world.mcpconf("trust", "--revoke", "app")
+    assert world.mcpconf("trust", "--list").stdout == "" and parse(claude) == {}
+
+
 @pytest.mark.parametrize(
     "step, token",
     [

@@ -175,12 +175,9 @@ static void use_profile(const struct invocation *invocation, const char *name, c
     const struct profile former = profile_of(invocation, folder);
     const string_list known = profile_names(former.config_home);
     const bool is_new = !string_list_has(&known, name);
-    const char *near = did_you_mean(name, &known);
     const struct arena_mark unlocked = arena_mark();
     set_rule(invocation, name, folder, is_new);
     arena_rewind(unlocked);
-    if (is_new)
-        say("That is a new profile%s", near[0] ? near : ".");
     if (!former.varies_by_folder) {
         import_unlinked_remotes(invocation);
         tell_of_personal_logins(invocation);

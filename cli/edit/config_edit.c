@@ -2,6 +2,7 @@
 
 #include "cli/link/links.h"
 #include "core/base/path.h"
+#include "core/base/spelling.h"
 #include "core/config/home_paths.h"
 #include "core/state/checkout.h"
 #include "core/system/io.h"
@@ -167,6 +168,21 @@ static void ignore_secret_files(struct config_edit *config)
                      "# These files hold secrets.\n.env\n..env.mcpconf-*\n");
 }
 
+/* A misspelt --profile makes a profile, and the one that was meant would keep its old value. */
+static void tell_if_new(const struct config_edit *config)
+{
+    const struct profile *profile = config->profile;
+    if (config->own == config->main || files_is_folder(config->result->files, profile->folder))
+        return;
+    const string_list names = profile_names(profile->config_home);
+    string_list others = {0};
+    FOR_EACH(name, &names)
+        if (strcmp(*name, profile->name) != 0)
+            string_list_add(&others, *name);
+    const char *near = did_you_mean(profile->name, &others);
+    tell("%s is a new profile%s", profile->name, near[0] ? near : ".");
+}
+
 void config_save_alone(struct config_edit *config)
 {
     config_check(config);
@@ -175,6 +191,7 @@ void config_save_alone(struct config_edit *config)
         die("cannot make %s: %s", config->profile->folder, strerror(-error));
     ignore_secret_files(config);
     for_each_file(config, saved_write);
+    tell_if_new(config);
 }
 
 void config_save(struct config_edit *config)

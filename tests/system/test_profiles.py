@@ -213,3 +213,24 @@ def test_profile_rm_ends_its_logins(world):
         world.mcpconf("login", "wiki", "--profile", "work")
         world.mcpconf("profile", "rm", "work", "--yes")
         assert [login["profile"] for login in logins(world)] == ["default"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "secret set A_KEY --profile NAME",
+        "secret set A_KEY --store pass --profile NAME",
+        "secret link A_KEY env://A --profile NAME",
+        "set s TEAM=t --profile NAME",
+        "add --profile NAME other run",
+        "use NAME",
+    ],
+)
+def test_a_misspelt_profile_is_not_made_in_silence(home, line):
+    start_pass(home)
+
+    def said(name):
+        return home.mcpconf(*line.replace("NAME", name).split(), input="hush").stderr
+
+    assert "new profile" not in said("work")
+    assert said("wrok").count('wrok is a new profile; did you mean "work"?') == 1

@@ -151,6 +151,18 @@ static void tell_of_personal_logins(const struct invocation *invocation)
             join(&names, ", "));
 }
 
+/* A rule may come before its folder, but a misspelt one leaves the real folder as it was. */
+static void tell_if_absent(const char *folder)
+{
+    if (files_is_folder(&(struct files){0}, folder))
+        return;
+    string_list names = {0};
+    io_list_folder(path_parent(folder), &names);
+    const char *name = text_string(path_basename(folder));
+    const char *near = string_list_has(&names, name) ? "" : did_you_mean(name, &names);
+    tell("There is no folder %s yet%s", folder, near[0] ? near : ".");
+}
+
 /* The rule is saved by now, so `use` succeeds whatever `status` and `setup` run into. */
 static void follow_up(const struct invocation *invocation, const char *profile, const char *folder,
                       bool is_new)
@@ -186,6 +198,8 @@ static void use_profile(const struct invocation *invocation, const char *name, c
     if (!options.remote && former.folder && strcmp(former.name, name) != 0)
         offer_secrets(invocation, former.name, name, folder);
     arena_rewind(unlocked);
+    if (!options.remote)
+        tell_if_absent(folder);
     follow_up(invocation, name, folder, is_new);
 }
 

@@ -113,3 +113,9 @@ def test_a_rule_for_a_folder_that_only_looks_alike_is_no_slip(home, name):
     home.mcpconf("use", "work", home.folder(f"home/{name}"))
     assert home.mcpconf("use", cwd=home.home / name).stdout.startswith("work ")
     assert home.mcpconf("use", cwd=home.home / "acme").stdout.startswith("acme ")
+
+
+def test_use_says_that_a_folder_is_not_there(home):
+    assert home.mcpconf("use", "acme", home.home / "acme").stderr == ""
+    said = home.mcpconf("use", "acme", home.home / "acem").stderr
+    assert said == f'There is no folder {home.home}/acem yet; did you mean "acme"?\n'

@@ -230,25 +230,58 @@ static bool is_names(const struct node *value)
     return value->kind == NODE_STRING || value->kind == NODE_LIST;
 }
 
-/* Returns what the value should be, or NULL if it is that. A client's own keys are not judged. */
-static const char *wanted_kind(struct text key, const struct node *value)
+/* Under `tools` Codex also keeps a map for each tool's approval, and Hermes two switches. */
+static bool is_filter(const struct node *value)
+{
+    if (value->kind != NODE_MAP)
+        return is_names(value);
+    FOR_EACH(member, &value->members) {
+        const char *key = text_label(member->key);
+        if (is_one_of(key, NAMES("include", "exclude"))
+                ? !is_names(member->value) && member->value->kind != NODE_NULL
+                : member->value->kind != NODE_MAP && !is_one_of(key, NAMES("resources", "prompts")))
+            return false;
+    }
+    return true;
+}
+
+static bool is_seconds(const struct node *value)
 {
     const struct text text = node_text(value);
-    if (text_is(key, "name") && text.size == 0)
+    return json_number_value(value->typed) > 0 || text_contains(text, "${") ||
+           text_span(text, ASCII_DIGITS ".") == value->text.size;
+}
+
+/* Returns what the value should be, or NULL if it is that. A client's own keys are not judged. */
+static const char *wanted_kind(const struct member *setting, bool is_for_client)
+{
+    const char *key = text_label(setting->key);
+    const struct node *value = setting->value;
+    if (is_for_client && strcmp(key, "name") == 0 && node_text(value).size == 0)
         return "a name";
-    if (text_is(key, "enabled") && truth_of(text) == SAYS_NEITHER)
+    if (is_for_client ? strcmp(key, "enabled") == 0 && truth_of(node_text(value)) == SAYS_NEITHER
+                      : is_one_of(key, NAMES("lazy", "bridge")) && value->kind != NODE_BOOLEAN)
         return "true or false";
-    if ((text_is(key, "timeout") || text_is(key, "connect_timeout")) &&
-        json_number_value(value->typed) <= 0 && !text_contains(text, "${") &&
-        text_span(text, ASCII_DIGITS ".") != value->text.size)
+    if (is_one_of(key, NAMES("timeout", "connect_timeout", "idle_timeout")) && !is_seconds(value))
         return "a number of seconds";
-    bool is_filter = is_names(value) || value->kind == NODE_MAP;
-    /* Under `tools` Codex also keeps a map for each tool's approval, so only names are judged. */
-    if (value->kind == NODE_MAP)
-        FOR_EACH(member, &value->members)
-            is_filter &= !is_names(member->value) ||
-                         is_one_of(text_label(member->key), NAMES("include", "exclude"));
-    return text_is(key, "tools") && !is_filter ? "a filter, as in {exclude: [delete_repo]}" : NULL;
+    return strcmp(key, "tools") == 0 && !is_filter(value)
+               ? "a filter, as in {exclude: [delete_repo]}"
+               : NULL;
+}
+
+/* Checks the entry's own keys, or with a client's name those under clients.NAME. */
+static void check_kinds(const struct entry *layer, const char *client, const struct node *map,
+                        struct findings *findings)
+{
+    FOR_EACH(setting, &map->members) {
+        const char *wanted = wanted_kind(setting, client != NULL);
+        if (wanted && setting->value->kind != NODE_NULL)
+            entry_report(findings, layer, setting->line, FINDING_WRONG_KIND,
+                         format("%s%s is not understood",
+                                client ? format("clients.%s.", client) : "",
+                                text_label(setting->key)),
+                         format("make it %s", wanted));
+    }
 }
 
 static void check_settings(const struct entry *layer, const struct member *client,
@@ -260,13 +293,7 @@ static void check_settings(const struct entry *layer, const struct member *clien
         entry_report(findings, layer, client->line, FINDING_WRONG_KIND,
                      format("clients.%s is not a map, and is ignored", name),
                      format("write it as in %s: {enabled: false}", name));
-    FOR_EACH(setting, &client->value->members) {
-        const char *wanted = wanted_kind(setting->key, setting->value);
-        if (wanted && setting->value->kind != NODE_NULL)
-            entry_report(findings, layer, setting->line, FINDING_WRONG_KIND,
-                         format("clients.%s.%s is not understood", name, text_label(setting->key)),
-                         format("make it %s", wanted));
-    }
+    check_kinds(layer, name, client->value, findings);
 }
 
 /* Checks `only` and `clients`. */
@@ -445,8 +472,11 @@ entry_list entries_collect(const source_list *sources, const struct workspace *w
     for (void *at = table_first(&by_name); at; at = table_next(&by_name, at)) {
         struct entry *entry = table_value(at);
         judge(entry, SHAPE_WHOLE, findings);
-        for (const struct entry *layer = entry; layer; layer = layer->change)
+        for (const struct entry *layer = entry; layer; layer = layer->change) {
             check_audience(layer, findings);
+            if (layer->dialect == &own_dialect)
+                check_kinds(layer, NULL, layer->node, findings);
+        }
         *VECTOR_ADD(&entries) = entry;
     }
     return entries;

@@ -131,6 +131,12 @@ def test_a_project_cannot_shorten_an_exclude_list(world, own):
         ("clients: {codex: {enabled: never}}", "wrong-kind", "clients.codex.enabled"),
         ("clients: {codex: {timeout: 5m}}", "wrong-kind", "clients.codex.timeout"),
         ("clients: {codex: {tools: {exlude: [a]}}}", "wrong-kind", "clients.codex.tools"),
+        ("idle_timeout: 5m", "wrong-kind", "idle_timeout is not understood"),
+        ("lazy: maybe", "wrong-kind", "lazy is not understood"),
+        *[
+            (f"tools: {slip}", "wrong-kind", "tools is not understood")
+            for slip in ["{deny: [a]}", "{a: false}", "[exclude: a]", "{exclude: [a, null]}"]
+        ],
     ],
 )
 def test_a_slip_is_a_finding(world, own, keys, code, words):

@@ -38,3 +38,11 @@ bool looks_like_entry(const struct node *node);
  * its other members. Servers that the source has in a place that is not read are reported.
  */
 void find_entries(struct source_reader *reader);
+
+/* The next two are in entry_warnings.c. */
+
+/* Warns of each key that is nearly a known one. Any other passes, since a client may know it. */
+void report_near_keys(const struct entry *layer, struct findings *findings);
+
+/* Checks `only` and `clients`, and in mcpconf.yaml also the filter, the times and the switches. */
+void report_wrong_values(const struct entry *layer, struct findings *findings);

@@ -138,6 +138,19 @@ const char *secret_unknown(const struct config_edit *config, const char *name)
 
 const char *const store_names[] = {"env", "keyring", "pass", NULL};
 
+/* Under a misspelt key, the user's choice of a manager would lose to the .env file. */
+static const char *store_under_wrong_key(struct saved_file *file)
+{
+    FOR_EACH_MEMBER(member, edit_root(file))
+        if (is_one_of(text_label(node_text(member->value)), store_names) &&
+            !is_one_of(text_label(member->key), NAMES("store", "extends")) &&
+            !text_starts_with(member->key, "x-"))
+            return format("%s: \"%s\" means nothing here; did you mean \"store\"?",
+                          position_label((struct position){file->path, member->line}),
+                          text_label(member->key));
+    return NULL;
+}
+
 const char *store_for_new(const struct config_edit *config, const char *flag,
                           const struct manager **store)
 {
@@ -149,8 +162,12 @@ const char *store_for_new(const struct config_edit *config, const char *flag,
                                                        : "env";
     const string_list names = string_list_of(store_names);
     *store = manager_named(name);
-    if (flag || !key || string_list_has(&names, name))
+    if (flag)
         return NULL;
+    if (string_list_has(&names, name)) {
+        const char *slip = store_under_wrong_key(config->own);
+        return slip ? slip : store_under_wrong_key(config->main);
+    }
     return format("%s: there is no store \"%s\": use env, keyring or pass%s",
                   position_label((struct position){file->path, key->line}), name,
                   did_you_mean(name, &names));

@@ -285,6 +285,16 @@ def test_the_store_key_stands_in_for_the_flag(world):
     assert f'{work}:1: there is no store "kyring"' in said
 
 
+@pytest.mark.parametrize("key", ["stor", "Store", "storage"])
+@pytest.mark.parametrize("folder", ["", "profiles/work"])
+def test_a_store_under_a_misspelt_key_puts_no_value_in_a_file(world, key, folder):
+    world.write_home()
+    world.write(world.hermes / folder / "mcpconf.yaml", f"{key}: keyring\n")
+    said = set_secret(world, "hush", "--profile", "work", status=1).stderr
+    assert f'"{key}" means nothing here; did you mean "store"?' in said
+    assert world.files_holding("hush") == []
+
+
 def test_a_binding_outlasts_every_change_of_the_value(world):
     start_pass(world)
     bound = {"servers": ["A"], "hosts": ["*.acme.example"]}

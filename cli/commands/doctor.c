@@ -209,6 +209,18 @@ static const char *plain_token_in(const struct found_file *file, const char *ser
     return format("%s has a token in plain text, for: %s", file->path, servers);
 }
 
+/* The arguments of a linked entry are ours, though a server's name there may look like a token. */
+static bool holds_token(const struct result *result, const struct found_server *server)
+{
+    struct entry entry = *server->entry;
+    if (server->is_ours) {
+        struct node *keys = map_copy(entry.node);
+        map_take(keys, "args");
+        entry.node = keys;
+    }
+    return entry_has_literal_secret(result, &entry);
+}
+
 /* An import is recommended only for what it would change. Returns the count of new servers. */
 static size_t examine_file(const struct result *result, const struct found_file *file)
 {
@@ -216,11 +228,15 @@ static size_t examine_file(const struct result *result, const struct found_file 
     size_t others = 0;
     FOR_EACH(server, &file->servers) {
         const char *label = server->entry->label;
-        const bool has_token =
-            !server->problem && !server->is_ours && entry_has_literal_secret(result, server->entry);
+        const bool has_token = !server->problem && holds_token(result, server);
+        /* A user may renew a token in the client's file, as before linking. The profile's wins. */
+        if (has_token && server->is_ours)
+            problem(plain_token_in(file, label),
+                    "that entry calls mcpconf, so give it the token with `mcpconf secret set` or "
+                    "`mcpconf set`, and delete it from the file");
         /* The import would ask the managers, and may find the token stored after all. */
-        if (has_token && server->stays_because && server->own_name &&
-            table_first(&result->inputs.secrets))
+        else if (has_token && server->stays_because && server->own_name &&
+                 table_first(&result->inputs.secrets))
             problem(
                 plain_token_in(file, label),
                 format("if its plan leaves that entry, remove it by hand; first %s", import_cure));

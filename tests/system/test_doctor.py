@@ -208,6 +208,18 @@ def test_no_import_is_recommended_for_what_it_would_leave(sound):
     assert "An import would leave it there" in sound.mcpconf("doctor").stdout
 
 
+def test_a_token_that_was_typed_into_a_linked_entry(sound):
+    linked = sound.write("home/.cursor/mcp.json", {"mcpServers": {}})
+    sound.mcpconf("add", "a8f3k2j9d8s7f6g5h4j3k2l1m0n9b8v7", "true")
+    sound.mcpconf("link", "--user", "cursor")
+    assert "plain text" not in sound.mcpconf("doctor").stdout
+    entry = servers(linked)["s"]
+    entry["env"] = {**entry.get("env", {}), "T_KEY": f"{TOKEN}-new"}
+    sound.write(linked, {"mcpServers": {"s": entry}})
+    said = problems(sound)
+    assert "a token in plain text, for: s" in said and "mcpconf secret set" in said
+
+
 def test_a_linked_file_that_is_out_of_date_or_calls_a_lost_program(sound):
     linked = sound.write("home/.cursor/mcp.json", {"mcpServers": {}})
     sound.mcpconf("link", "--user", "cursor")

@@ -94,8 +94,9 @@ static void write_changes(const struct invocation *invocation, const char *rule,
             only ? entry_target(config, rule, text_string(only->entry->name))
                  : (struct entry_target){config->own, (const char *[]){NULL}};
         edit_put(target.file, target_path(target, "lazy"), json_boolean(options.lazy));
-        string_list_add(&done, format("lazy: %s for %s", options.lazy ? "true" : "false",
-                                      only ? only->entry->label : "every server"));
+        string_list_add(
+            &done, format("lazy: %s for %s", options.lazy ? "true" : "false",
+                          only ? only->entry->label : "each server with no `lazy` of its own"));
     }
     config_save(config);
     if (done.count > 0)

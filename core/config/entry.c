@@ -29,20 +29,34 @@ bool entry_may_only_narrow(const struct entry *entry, const struct entry *change
     return change->source->is_project && !entry->source->is_project;
 }
 
-/* `disable --client`, `tools` and `set --lazy` write these keys. To limit a server is no review. */
-static bool only_narrows(const struct entry *change)
+static bool has_null(const struct node *value)
 {
+    FOR_EACH_MEMBER(member, value)
+        if (member->value->kind == NODE_NULL)
+            return true;
+    return node_is(value, NODE_NULL);
+}
+
+/*
+ * To limit or tune a server is no review. Nor is a variable with no value: its writer meant to
+ * remove or replace the inherited one, which stays.
+ */
+static bool is_review(const struct entry *change)
+{
+    const char *const *const tuning =
+        NAMES("only", "clients", "tools", "includeTools", "excludeTools", "lazy", "idle_timeout",
+              "timeout", "connect_timeout", "description");
     FOR_EACH_MEMBER(member, change->node)
-        if (!is_one_of(text_label(member->key), NAMES("only", "clients", "tools", "includeTools",
-                                                      "excludeTools", "lazy", "idle_timeout")))
-            return false;
-    return true;
+        if (!is_one_of(text_label(member->key), tuning) &&
+            !has_null(node_get(change->written, text_label(member->key))))
+            return true;
+    return false;
 }
 
 bool entry_is_only_inherited(const struct entry *entry)
 {
     for (const struct entry *change = entry->change; change; change = change->change)
-        if (!change->source->is_inherited && !change->source->is_project && !only_narrows(change))
+        if (!change->source->is_inherited && !change->source->is_project && is_review(change))
             return false;
     return entry->source->is_inherited;
 }

@@ -148,6 +148,18 @@ def test_the_profile_may_give_its_own_setting(world):
     assert world.mcpconf("exec", "aws", cwd=work).stdout == "work\n"
 
 
+@pytest.mark.parametrize(
+    "change", ["env: {AWS_PROFILE: }", "env: {AWS_PROFILE=work, A: b}", "enabled: ", "timeout: 30"]
+)
+def test_a_change_that_leaves_the_setting_unseen_is_no_review(world, change):
+    work = inherit(world, {"aws": AWS})
+    own = f"extends: default\nmcp_servers:\n  aws: {{{change}}}\n"
+    world.write(f"{HOME}/profiles/work/mcpconf.yaml", own)
+    refusal = world.mcpconf("exec", "aws", cwd=work, status=1).stderr
+    assert "personal" in world.mcpconf(*refusal.split("run: mcpconf ")[1].split()).stdout
+    assert states(world, work) == {"aws": "served"}
+
+
 def test_a_rule_reviews_but_narrowing_and_a_project_do_not(world):
     work = inherit(world, {"aws": AWS})
     world.mcpconf("disable", "aws", "--client", "codex", cwd=work)

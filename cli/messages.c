@@ -34,12 +34,6 @@ void die_of_file(const char *path, struct fault fault)
         arena_abandon((int)complain_of_file(path, fault));
 }
 
-void die_unless(bool has_succeeded)
-{
-    if (!has_succeeded)
-        arena_abandon(STATUS_FAILED);
-}
-
 static bool has_failed;
 
 void complain_and_go_on(const char *message)

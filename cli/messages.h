@@ -38,7 +38,11 @@ void die_on_fault(struct fault fault);
 void die_of_file(const char *path, struct fault fault);
 
 /* Ends the command after a step that has failed, and has said why. */
-void die_unless(bool has_succeeded);
+static inline void die_unless(bool has_succeeded)
+{
+    if (!has_succeeded)
+        arena_abandon(STATUS_FAILED);
+}
 
 /* Complains of a failure after which the command should still finish its work. */
 void complain_and_go_on(const char *message);

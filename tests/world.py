@@ -310,9 +310,12 @@ class World:
                 process.kill()
         for daemon in self.daemons:
             # SIGCONT would cancel the stop by which LeakSanitizer halts a daemon that is exiting.
-            if daemon.poll() is None and ") T " in Path(f"/proc/{daemon.pid}/stat").read_text():
-                daemon.send_signal(signal.SIGCONT)
+            stat_file = Path(f"/proc/{daemon.pid}/stat")
+            is_stopped = daemon.poll() is None and ") T " in stat_file.read_text()
+            # SIGTERM goes first, since libfuse can miss one that comes just as its wait resumes.
             daemon.terminate()
+            if is_stopped:
+                daemon.send_signal(signal.SIGCONT)
         statuses = [daemon.wait() for daemon in self.daemons]
         left = mounts(of=self.root)
         for path, kind in reversed(left):

@@ -35,7 +35,10 @@ def test_the_watchers_of_editors_wake_at_each_change(world, change):
     CHANGES[change](world)
     heard = set()
     while heard != WATCHERS:
-        heard.add(node.stdout.readline().strip())
+        name = node.stdout.readline().strip()
+        assert name in WATCHERS, f"node ended with {node.wait()}: {node.stderr.read()}"
+        heard.add(name)
+        print(f"heard: {name}")
 
 
 class Editor:

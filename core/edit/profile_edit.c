@@ -156,15 +156,13 @@ const char *store_for_new(const struct config_edit *config, const char *flag,
 {
     struct saved_file *file =
         node_get(edit_root(config->own), "store") ? config->own : config->main;
-    const struct node *key = node_get(edit_root(file), "store");
-    const char *name = flag                            ? flag
-                       : key && key->kind != NODE_NULL ? text_label(node_text(key))
-                                                       : "env";
+    const struct node *key = node_given(edit_root(file), "store");
+    const char *name = flag ? flag : key ? text_label(node_text(key)) : "env";
     const string_list names = string_list_of(store_names);
     *store = manager_named(name);
     if (flag)
         return NULL;
-    if (string_list_has(&names, name)) {
+    if (!key || string_list_has(&names, name)) {
         const char *slip = store_under_wrong_key(config->own);
         return slip ? slip : store_under_wrong_key(config->main);
     }

@@ -55,10 +55,9 @@ static bool withdraw_gone(const struct invocation *invocation, const struct stat
     const review_list reviews = reviews_list(state, &(size_t){0});
     folder = folder_canonical(folder, files);
     FOR_EACH(review, &reviews)
-        if (strcmp(project_folder_of(review->path), folder) == 0 &&
-            files_locate(files, review->path, &(struct file){0}) < 0) {
-            withdraw(invocation, state,
-                     (struct approval_key){review->path, review->shared_path, review->family_path});
+        if (strcmp(project_folder_of(review->file.path), folder) == 0 &&
+            files_locate(files, review->file.path, &(struct file){0}) < 0) {
+            withdraw(invocation, state, review->file);
             had_one = true;
         }
     struct project other;
@@ -163,7 +162,7 @@ static void list(const struct state *state)
     const review_list reviews = reviews_list(state, &unnamed);
     string_list paths = {0};
     FOR_EACH(record, &reviews)
-        string_list_add(&paths, record->path);
+        string_list_add(&paths, record->file.path);
     string_list_sort(&paths);
     struct columns table = {0};
     FOR_EACH(path, &paths)

@@ -172,10 +172,10 @@ static void add_project(struct loader *loader, const struct review_record *revie
 {
     const struct client *client = loader->client;
     struct files files = {0};
-    const char *folder = project_folder_of(review->path);
+    const char *folder = project_folder_of(review->file.path);
     /* An approval outlasts the worktree where it was given, and holds in the main checkout. */
     if (!files_is_folder(&files, folder))
-        folder = project_folder_of(review->shared_path);
+        folder = project_folder_of(review->file.shared_path);
     if (!files_is_folder(&files, folder))
         return;
     const struct table merged = merged_entries(client, folder, &loader->request->process);

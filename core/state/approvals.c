@@ -88,10 +88,10 @@ static struct review_record read_review(const char *file)
 {
     const struct environment fields = environment_from_block(io_content(file, LIMIT_OUTPUT_BYTES));
     const char *printed = environment_setting(&fields, "fingerprint");
-    return (struct review_record){environment_setting(&fields, "path"),
-                                  environment_setting(&fields, "shared-path"),
-                                  printed ? json_loads(printed, JSON_ALLOW_NUL, NULL) : NULL,
-                                  environment_setting(&fields, "family-path")};
+    return (struct review_record){{environment_setting(&fields, "path"),
+                                   environment_setting(&fields, "shared-path"),
+                                   environment_setting(&fields, "family-path")},
+                                  printed ? json_loads(printed, JSON_ALLOW_NUL, NULL) : NULL};
 }
 
 json_t *review_load(const struct state *state, struct approval_key key)
@@ -109,10 +109,11 @@ review_list reviews_list(const struct state *state, size_t *unnamed)
     FOR_EACH(name, &names) {
         const struct review_record review =
             read_review(format("%s/reviews/%s", state->folder, *name));
-        for (const char *const *path = NAMES(review.shared_path, review.family_path); *path; path++)
+        for (const char *const *path = NAMES(review.file.shared_path, review.file.family_path);
+             *path; path++)
             string_list_add(&named, digest_of(text_of(*path)));
-        if (review.path && review.shared_path &&
-            string_list_has(&approvals, digest_of(text_of(review.shared_path))))
+        if (review.file.path && review.file.shared_path &&
+            string_list_has(&approvals, digest_of(text_of(review.file.shared_path))))
             *VECTOR_ADD(&reviews) = review;
     }
     *unnamed = 0;

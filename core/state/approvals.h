@@ -30,9 +30,8 @@ int approval_revoke(const struct state *state, struct approval_key key);
  * serves `trust --show`, `--list` and linking, and approves nothing.
  */
 struct review_record {
-    const char *path, *shared_path;
+    struct approval_key file;
     json_t *fingerprint;
-    const char *family_path;
 };
 
 typedef VECTOR(struct review_record) review_list;

@@ -189,15 +189,15 @@ static void refuse_misplaced_rules(const struct own_file *file, struct findings 
 /* Whether the rule would hold as a pattern, in any case, and with any value for a $VARIABLE. */
 static bool holds_loosely(const char *folder, const struct places *places)
 {
-    struct buffer pattern = {0};
+    struct buffer loose = {0};
     for (struct text rest = text_trim(text_of(folder)); rest.size > 0;) {
-        buffer_add(&pattern, text_take_before(&rest, "$"));
+        buffer_add(&loose, text_take_before(&rest, "$"));
         if (text_take_before(&rest, "/").size > 0)
-            buffer_add(&pattern, text_of("*"));
+            buffer_add(&loose, text_of("*"));
     }
+    const char *pattern = text_string(buffer_text(&loose));
     FOR_EACH(place, &places->folders)
-        if (fnmatch(text_string(buffer_text(&pattern)), *place, FNM_LEADING_DIR | FNM_CASEFOLD) ==
-            0)
+        if (fnmatch(pattern, *place, FNM_LEADING_DIR | FNM_CASEFOLD) == 0)
             return true;
     return false;
 }

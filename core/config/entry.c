@@ -1,5 +1,7 @@
 #include "core/config/entry.h"
 
+#include "core/base/spelling.h"
+
 void entry_report(struct findings *findings, const struct entry *entry, unsigned line,
                   enum finding_kind kind, const char *message, const char *cure)
 {
@@ -29,34 +31,39 @@ bool entry_may_only_narrow(const struct entry *entry, const struct entry *change
     return change->source->is_project && !entry->source->is_project;
 }
 
-static bool has_null(const struct node *value)
+/*
+ * Whether the variable has no value, or a new name that is nearly an inherited one. Its writer then
+ * meant to remove or replace an inherited variable, which stays.
+ */
+static bool is_mistyped(const struct member *variable, const struct node *inherited)
 {
-    FOR_EACH_MEMBER(member, value)
-        if (member->value->kind == NODE_NULL)
-            return true;
-    return node_is(value, NODE_NULL);
+    if (!node_get(inherited, text_label(variable->key)))
+        FOR_EACH_MEMBER(other, inherited)
+            if (is_one_typo_away(variable->key, other->key))
+                return true;
+    return variable->value->kind == NODE_NULL;
 }
 
-/*
- * To limit or tune a server is no review. Nor is a variable with no value: its writer meant to
- * remove or replace the inherited one, which stays.
- */
-static bool is_review(const struct entry *change)
+/* The keys that count are listed, since those that only limit or tune have many spellings. */
+static bool is_review(const struct member *setting, const struct entry *entry)
 {
-    const char *const *const tuning =
-        NAMES("only", "clients", "tools", "includeTools", "excludeTools", "lazy", "idle_timeout",
-              "timeout", "connect_timeout", "description");
-    FOR_EACH_MEMBER(member, change->node)
-        if (!is_one_of(text_label(member->key), tuning) &&
-            !has_null(node_get(change->written, text_label(member->key))))
-            return true;
-    return false;
+    const char *key = text_label(setting->key);
+    if (is_one_of(key, NAMES("enabled", "disabled", "bridge")))
+        return truth_of(node_text(setting->value)) != SAYS_NEITHER;
+    if (!is_one_of(key, NAMES("env", "environment")) || setting->value->kind != NODE_MAP)
+        return false;
+    FOR_EACH(variable, &setting->value->members)
+        if (is_mistyped(variable, node_get(entry->node, "env")))
+            return false;
+    return true;
 }
 
 bool entry_is_only_inherited(const struct entry *entry)
 {
     for (const struct entry *change = entry->change; change; change = change->change)
-        if (!change->source->is_inherited && !change->source->is_project && is_review(change))
-            return false;
+        if (!change->source->is_inherited && !change->source->is_project)
+            FOR_EACH_MEMBER(setting, change->written)
+                if (is_review(setting, entry))
+                    return false;
     return entry->source->is_inherited;
 }

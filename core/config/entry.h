@@ -66,7 +66,7 @@ enum truth truth_of(struct text value);
 /* Whether the entry's keys, or the rest of its file, switch it off. No reference is resolved. */
 bool entry_is_switched_off(const struct entry *entry);
 
-/* Whether the entry was written for another profile, and no file or rule of this one names it. */
+/* Whether the entry was written for another profile, and no file or rule of this one reviews it. */
 bool entry_is_only_inherited(const struct entry *entry);
 
 /* Whether a project makes this change to a server of the user's, and so may only tighten limits. */

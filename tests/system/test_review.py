@@ -149,7 +149,20 @@ def test_the_profile_may_give_its_own_setting(world):
 
 
 @pytest.mark.parametrize(
-    "change", ["env: {AWS_PROFILE: }", "env: {AWS_PROFILE=work, A: b}", "enabled: ", "timeout: 30"]
+    "change",
+    [
+        "env: {AWS_PROFILE: }",
+        "env: {AWS_PROFILE=work, A: b}",
+        "enabled: ",
+        "timeout: 30",
+        "environment: {AWS_PROFILE: }",
+        "disabled_tools: [rm]",
+        "tool_timeout_sec: 30",
+        "enabled: flase",
+        "disabled: ture",
+        "env: {AWS_PROFIL: work}",
+        "env: {aws_profile: work}",
+    ],
 )
 def test_a_change_that_leaves_the_setting_unseen_is_no_review(world, change):
     work = inherit(world, {"aws": AWS})

@@ -111,21 +111,47 @@ static bool is_seconds(const struct node *value)
            text_span(text, ASCII_DIGITS ".") == value->text.size;
 }
 
-/* Returns what the value should be, or NULL if it is that. A client's own keys are not judged. */
-static const char *wanted_kind(const struct member *setting, bool is_for_client)
+static bool is_switch(const struct node *value)
 {
-    const char *key = text_label(setting->key);
-    const struct node *value = setting->value;
-    if (is_for_client && strcmp(key, "name") == 0 && node_text(value).size == 0)
-        return "a name";
-    if (is_for_client ? strcmp(key, "enabled") == 0 && truth_of(node_text(value)) == SAYS_NEITHER
-                      : is_one_of(key, NAMES("lazy", "bridge")) && value->kind != NODE_BOOLEAN)
-        return "true or false";
-    if (is_one_of(key, NAMES("timeout", "connect_timeout", "idle_timeout")) && !is_seconds(value))
-        return "a number of seconds";
-    return strcmp(key, "tools") == 0 && !is_filter(value)
-               ? "a filter, as in {exclude: [delete_repo]}"
-               : NULL;
+    return truth_of(node_text(value)) != SAYS_NEITHER;
+}
+
+static enum role role_of(const char *key)
+{
+    for (const struct dialect_key *known = portable_dialect.keys; known->path; known++)
+        if (strcmp(known->path, key) == 0)
+            return known->role;
+    return ROLE_OTHER;
+}
+
+/* Returns what the value of an entry's key should be, or NULL if it is that. */
+static const char *wanted_kind(const char *key, const struct node *value)
+{
+    if (strcmp(key, "tools") == 0)
+        return is_filter(value) ? NULL : "a filter, as in {exclude: [delete_repo]}";
+    if (is_one_of(key, NAMES("enabled", "disabled")))
+        return is_switch(value) || text_contains(node_text(value), "${") ? NULL : "true or false";
+    switch (role_traits(role_of(key))->takes) {
+    case TAKES_NAMES:
+        return is_names(value) ? NULL : "a list of names, as in [delete_repo]";
+    case TAKES_NUMBER:
+        return is_seconds(value) ? NULL : "a number of seconds";
+    case TAKES_BOOLEAN:
+        return value->kind == NODE_BOOLEAN ? NULL : "true or false";
+    default:
+        return NULL;
+    }
+}
+
+/* The same for a key under clients.X, where the client's own keys are not judged. */
+static const char *wanted_for_client(const char *key, const struct node *value)
+{
+    if (strcmp(key, "name") == 0)
+        return node_text(value).size > 0 ? NULL : "a name";
+    if (strcmp(key, "enabled") == 0)
+        return is_switch(value) ? NULL : "true or false";
+    return is_one_of(key, NAMES("timeout", "connect_timeout", "tools")) ? wanted_kind(key, value)
+                                                                        : NULL;
 }
 
 /* Checks the entry's own keys, or with a client's name those under clients.NAME. */
@@ -133,13 +159,13 @@ static void check_kinds(const struct entry *layer, const char *client, const str
                         struct findings *findings)
 {
     FOR_EACH(setting, &map->members) {
-        const char *wanted = wanted_kind(setting, client != NULL);
+        const char *key = text_label(setting->key);
+        const char *wanted = (client ? wanted_for_client : wanted_kind)(key, setting->value);
         if (wanted && setting->value->kind != NODE_NULL)
-            entry_report(findings, layer, setting->line, FINDING_WRONG_KIND,
-                         format("%s%s is not understood",
-                                client ? format("clients.%s.", client) : "",
-                                text_label(setting->key)),
-                         format("make it %s", wanted));
+            entry_report(
+                findings, layer, setting->line, FINDING_WRONG_KIND,
+                format("%s%s is not understood", client ? format("clients.%s.", client) : "", key),
+                format("make it %s", wanted));
     }
 }
 

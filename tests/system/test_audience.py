@@ -132,7 +132,11 @@ def test_a_project_cannot_shorten_an_exclude_list(world, own):
         ("clients: {codex: {timeout: 5m}}", "wrong-kind", "clients.codex.timeout"),
         ("clients: {codex: {tools: {exlude: [a]}}}", "wrong-kind", "clients.codex.tools"),
         ("idle_timeout: 5m", "wrong-kind", "idle_timeout is not understood"),
+        ("tool_timeout_sec: 5m", "wrong-kind", "tool_timeout_sec is not understood"),
+        ("enabled: flase", "wrong-kind", "enabled is not understood"),
         ("lazy: maybe", "wrong-kind", "lazy is not understood"),
+        ("excludeTools: {a: true}", "wrong-kind", "excludeTools is not understood"),
+        ("enabled_tools: [a: b]", "wrong-kind", "enabled_tools is not understood"),
         *[
             (f"tools: {slip}", "wrong-kind", "tools is not understood")
             for slip in ["{deny: [a]}", "{a: false}", "[exclude: a]", "{exclude: [a, null]}"]

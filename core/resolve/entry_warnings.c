@@ -111,11 +111,6 @@ static bool is_seconds(const struct node *value)
            text_span(text, ASCII_DIGITS ".") == value->text.size;
 }
 
-static bool is_switch(const struct node *value)
-{
-    return truth_of(node_text(value)) != SAYS_NEITHER;
-}
-
 static enum role role_of(const char *key)
 {
     for (const struct dialect_key *known = portable_dialect.keys; known->path; known++)
@@ -129,8 +124,6 @@ static const char *wanted_kind(const char *key, const struct node *value)
 {
     if (strcmp(key, "tools") == 0)
         return is_filter(value) ? NULL : "a filter, as in {exclude: [delete_repo]}";
-    if (is_one_of(key, NAMES("enabled", "disabled")))
-        return is_switch(value) || text_contains(node_text(value), "${") ? NULL : "true or false";
     switch (role_traits(role_of(key))->takes) {
     case TAKES_NAMES:
         return is_names(value) ? NULL : "a list of names, as in [delete_repo]";
@@ -149,7 +142,7 @@ static const char *wanted_for_client(const char *key, const struct node *value)
     if (strcmp(key, "name") == 0)
         return node_text(value).size > 0 ? NULL : "a name";
     if (strcmp(key, "enabled") == 0)
-        return is_switch(value) ? NULL : "true or false";
+        return truth_of(node_text(value)) != SAYS_NEITHER ? NULL : "true or false";
     return is_one_of(key, NAMES("timeout", "connect_timeout", "tools")) ? wanted_kind(key, value)
                                                                         : NULL;
 }

@@ -481,18 +481,30 @@ static void judge(struct resolver *resolver)
 }
 
 /* Reads a switch that may have a reference, as in enabled: ${WITH_DATABASE:-false}. */
-static enum truth resolve_switch(struct resolver *resolver, const char *key)
+static enum truth resolve_switch(struct resolver *resolver, const char *key, enum truth if_absent)
 {
+    if (!resolver->scope.entry || !node_given(resolver->scope.entry->node, key))
+        return if_absent;
     const struct value value = expand_early(resolver, key);
     return truth_of(value_text(&value, POLICY_REVEAL));
+}
+
+/* A switch that cannot be read may have been meant to keep the server off. */
+static void refuse_switch(struct resolver *resolver, const struct entry *layer, const char *key)
+{
+    *resolver->server = (struct server){resolver->server->entry, SERVER_MALFORMED};
+    entry_report(resolver->scope.findings, layer, node_get(layer->node, key)->line,
+                 FINDING_MALFORMED_SERVER, format("left out: %s is not understood", key),
+                 "make it true or false; give a reference a default, as in ${NAME:-false}");
 }
 
 static void resolve_server(struct resolver *resolver, struct server *server, struct table *tokens)
 {
     resolver->server = server;
-    resolver->scope.entry = entry_deciding_switch(server->entry);
-    if (resolver->scope.entry && (resolve_switch(resolver, "enabled") == SAYS_NO ||
-                                  resolve_switch(resolver, "disabled") == SAYS_YES)) {
+    const struct entry *decider = resolver->scope.entry = entry_deciding_switch(server->entry);
+    const enum truth enabled = resolve_switch(resolver, "enabled", SAYS_YES);
+    const enum truth disabled = resolve_switch(resolver, "disabled", SAYS_NO);
+    if (enabled == SAYS_NO || disabled == SAYS_YES) {
         *server = (struct server){server->entry, SERVER_DISABLED};
         return;
     }
@@ -501,6 +513,10 @@ static void resolve_server(struct resolver *resolver, struct server *server, str
         return;
     server->login = login_find(&resolver->scope, tokens, server);
     judge(resolver);
+    /* A switch may refer to a secret, and can then be judged only after the fetch. */
+    if ((enabled == SAYS_NEITHER || disabled == SAYS_NEITHER) && server->status == SERVER_SERVED &&
+        server->unfetched.count == 0)
+        refuse_switch(resolver, decider, enabled == SAYS_NEITHER ? "enabled" : "disabled");
 }
 
 void resolve_servers(struct result *result)

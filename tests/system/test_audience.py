@@ -133,7 +133,6 @@ def test_a_project_cannot_shorten_an_exclude_list(world, own):
         ("clients: {codex: {tools: {exlude: [a]}}}", "wrong-kind", "clients.codex.tools"),
         ("idle_timeout: 5m", "wrong-kind", "idle_timeout is not understood"),
         ("tool_timeout_sec: 5m", "wrong-kind", "tool_timeout_sec is not understood"),
-        ("enabled: flase", "wrong-kind", "enabled is not understood"),
         ("lazy: maybe", "wrong-kind", "lazy is not understood"),
         ("excludeTools: {a: true}", "wrong-kind", "excludeTools is not understood"),
         ("enabled_tools: [a: b]", "wrong-kind", "enabled_tools is not understood"),
@@ -149,6 +148,35 @@ def test_a_slip_is_a_finding(world, own, keys, code, words):
     assert codes(explained)[0] == code
     assert words in explained["findings"][0]["message"]
     assert not explained["passes_strict"]
+
+
+@pytest.mark.parametrize(
+    "switch",
+    [
+        "enabled: flase",
+        "disabled: ture",
+        "enabled: [false]",
+        "enabled: '${WITH_S}'",
+        "enabled: '${WITH_S:-}'",
+        "enabled: '${WITH_S:-nope}'",
+    ],
+)
+def test_a_switch_that_cannot_be_read_keeps_the_server_off(world, own, switch):
+    own.write_text(f"mcp_servers: {{s: {{command: echo, {switch}}}, other: {{command: x}}}}\n")
+    assert list(world.render()) == ["other"]
+    refusal = world.mcpconf("exec", "s", status=1).stderr
+    assert f"{switch.split(':')[0]} is not understood" in refusal
+    world.mcpconf("enable", "s")
+    assert list(world.render()) == ["s", "other"]
+
+
+@pytest.mark.parametrize("says, served", [("yes", ["s"]), ("no", []), ("nope", [])])
+def test_a_switch_from_a_manager_is_read_after_the_fetch(world, own, says, served):
+    own.write_text(
+        "mcp_servers: {s: {command: x, enabled: '${WITH_S}'}}\n"
+        f"secrets: {{WITH_S: {{command: [echo, '{says}']}}}}\n"
+    )
+    assert list(world.render()) == served
 
 
 def test_disable_and_enable_for_one_client_leave_the_file_as_it_was(world, own):

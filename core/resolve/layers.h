@@ -39,7 +39,7 @@ bool looks_like_entry(const struct node *node);
  */
 void find_entries(struct source_reader *reader);
 
-/* The next two are in entry_warnings.c. */
+/* The next two are in entry_check.c. */
 
 /* Warns of each key that is nearly a known one. Any other passes, since a client may know it. */
 void report_near_keys(const struct entry *layer, struct findings *findings);

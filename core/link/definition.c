@@ -23,7 +23,8 @@ static const struct entry *shaped(const struct entry *entry, enum shape shape)
 
 struct server resolve_written(const struct result *context, const struct entry *entry)
 {
-    const struct entry *whole = shaped(entry, SHAPE_WHOLE);
+    const struct entry *whole =
+        entry->status == SERVER_MALFORMED ? NULL : shaped(entry, SHAPE_WHOLE);
     return whole ? resolve_alone(context, whole) : (struct server){entry, SERVER_MALFORMED};
 }
 

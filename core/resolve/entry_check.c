@@ -1,9 +1,49 @@
-/* Warnings of slips in an entry's keys and values, which would otherwise pass in silence. */
+/*
+ * Finds slips in an entry's keys and values. Most are warnings. A limit is a key that keeps the
+ * server or its tools from a client: a slip would lift it, and so leaves the server out.
+ */
 #include "core/resolve/layers.h"
 
 #include "core/base/spelling.h"
 #include "core/clients/audience.h"
 #include "core/clients/known_clients.h"
+
+struct checker {
+    const struct entry *layer;
+    struct findings *findings;
+    struct fault fault; /* the first slip in a limit */
+};
+
+/* A client's file is held only to that client's rules. */
+static bool is_written_for_mcpconf(const struct entry *layer)
+{
+    return layer->dialect == &own_dialect || layer->dialect == &portable_dialect;
+}
+
+static enum role role_of(const char *key)
+{
+    for (const struct dialect_key *known = portable_dialect.keys; known->path; known++)
+        if (strcmp(known->path, key) == 0)
+            return known->role;
+    return ROLE_OTHER;
+}
+
+static bool is_limit(const char *key)
+{
+    return is_one_of(key, NAMES("enabled", "disabled", "only", "clients", "include", "exclude")) ||
+           role_of(key) == ROLE_ONLY_TOOLS || role_of(key) == ROLE_WITHOUT_TOOLS;
+}
+
+static void report(struct checker *checker, enum finding_kind kind, bool lifts_limit,
+                   struct fault slip)
+{
+    if (lifts_limit && is_written_for_mcpconf(checker->layer) && !checker->fault.cause)
+        checker->fault = slip;
+    else
+        entry_report(checker->findings, checker->layer, slip.line, kind, slip.cause, slip.cure);
+}
+
+/* Keys. */
 
 static const char *drop_separator(struct text text, size_t index)
 {
@@ -44,42 +84,31 @@ static bool is_a_clients_own(struct text key)
     return false;
 }
 
-static void check_spelling(const struct entry *entry, struct text outer, const struct node *map,
-                           struct findings *findings)
+static void report_near_key(struct checker *checker, const struct member *member, const char *meant)
 {
-    if (map->kind != NODE_MAP || findings_are_full(findings, LEVEL_WARNING))
-        return;
-    FOR_EACH(member, &map->members) {
+    const char *cause =
+        format("\"%s\" means nothing here; did you mean \"%s\"?", text_label(member->key), meant);
+    report(checker, FINDING_NEAR_KEY, is_limit(meant),
+           (struct fault){cause, "correct the key", member->line});
+}
+
+/* A key that is not nearly a known one passes, since a client may know it. */
+static void check_spelling(struct checker *checker, struct text outer, const struct node *map)
+{
+    FOR_EACH_MEMBER(member, map) {
         if (outer.size == 0 && (text_is(member->key, "tools") || text_is(member->key, "oauth")))
-            check_spelling(entry, member->key, member->value, findings);
-        if (find_key(entry, outer, member->key, text_equals).size > 0 ||
+            check_spelling(checker, member->key, member->value);
+        if (member->key.size == 0 ||
+            find_key(checker->layer, outer, member->key, text_equals).size > 0 ||
             is_a_clients_own(member->key))
             continue;
-        const struct text meant = find_key(entry, outer, member->key, is_near);
+        const struct text meant = find_key(checker->layer, outer, member->key, is_near);
         if (meant.size > 0)
-            entry_report(findings, entry, member->line, FINDING_NEAR_KEY,
-                         format("\"%s\" means nothing here; did you mean \"%s\"?",
-                                text_label(member->key), text_label(meant)),
-                         "correct the key");
+            report_near_key(checker, member, text_label(meant));
     }
 }
 
-void report_near_keys(const struct entry *layer, struct findings *findings)
-{
-    check_spelling(layer, text_of(""), layer->node, findings);
-}
-
-static void check_client_name(const struct entry *layer, unsigned line, const char *key,
-                              const char *name, struct findings *findings)
-{
-    if (client_named(name) || findings_are_full(findings, LEVEL_WARNING))
-        return;
-    const string_list names = client_names();
-    entry_report(
-        findings, layer, line, FINDING_UNKNOWN_CLIENT,
-        format("\"%s\" names \"%s\", which is no client%s", key, name, did_you_mean(name, &names)),
-        format("use one of: %s", join(&names, ", ")));
-}
+/* Values. */
 
 static bool is_names(const struct node *value)
 {
@@ -89,11 +118,20 @@ static bool is_names(const struct node *value)
     return value->kind == NODE_STRING || value->kind == NODE_LIST;
 }
 
+/* Some files describe each tool in a list under `tools`, which hides none. */
+static bool describes_tools(const struct node *value)
+{
+    FOR_EACH(tool, &value->members)
+        if (!node_get(tool->value, "name"))
+            return false;
+    return value->kind == NODE_LIST;
+}
+
 /* Under `tools` Codex also keeps a map for each tool's approval, and Hermes two switches. */
 static bool is_filter(const struct node *value)
 {
     if (value->kind != NODE_MAP)
-        return is_names(value);
+        return is_names(value) || describes_tools(value);
     FOR_EACH(member, &value->members) {
         const char *key = text_label(member->key);
         if (is_one_of(key, NAMES("include", "exclude"))
@@ -109,14 +147,6 @@ static bool is_seconds(const struct node *value)
     const struct text text = node_text(value);
     return json_number_value(value->typed) > 0 || text_contains(text, "${") ||
            text_span(text, ASCII_DIGITS ".") == value->text.size;
-}
-
-static enum role role_of(const char *key)
-{
-    for (const struct dialect_key *known = portable_dialect.keys; known->path; known++)
-        if (strcmp(known->path, key) == 0)
-            return known->role;
-    return ROLE_OTHER;
 }
 
 /* Returns what the value of an entry's key should be, or NULL if it is that. */
@@ -147,57 +177,93 @@ static const char *wanted_for_client(const char *key, const struct node *value)
                                                                         : NULL;
 }
 
-/* Checks the entry's own keys, or with a client's name those under clients.NAME. */
-static void check_kinds(const struct entry *layer, const char *client, const struct node *map,
-                        struct findings *findings)
+/* Under clients.X, `tools` may be that client's own key, with a meaning that is not known here. */
+static bool is_clients_limit(const struct member *setting)
 {
-    FOR_EACH(setting, &map->members) {
+    if (!text_is(setting->key, "tools"))
+        return text_is(setting->key, "enabled");
+    FOR_EACH(list, &setting->value->members)
+        if (is_near(list->key, text_of("include")) || is_near(list->key, text_of("exclude")))
+            return true;
+    return false;
+}
+
+/* Checks the entry's own keys, or with a client's name those under clients.NAME. */
+static void check_kinds(struct checker *checker, const char *client, const struct node *map)
+{
+    FOR_EACH_MEMBER(setting, map) {
         const char *key = text_label(setting->key);
         const char *wanted = (client ? wanted_for_client : wanted_kind)(key, setting->value);
-        if (wanted && setting->value->kind != NODE_NULL)
-            entry_report(
-                findings, layer, setting->line, FINDING_WRONG_KIND,
-                format("%s%s is not understood", client ? format("clients.%s.", client) : "", key),
-                format("make it %s", wanted));
+        if (!wanted || setting->value->kind == NODE_NULL)
+            continue;
+        const char *path = client ? format("clients.%s.%s", client, key) : key;
+        report(checker, FINDING_WRONG_KIND, client ? is_clients_limit(setting) : is_limit(key),
+               (struct fault){format("%s is not understood", path), format("make it %s", wanted),
+                              setting->line});
     }
 }
 
-static void check_settings(const struct entry *layer, const struct member *client,
-                           struct findings *findings)
+/* Who gets the server. */
+
+static void check_client_name(struct checker *checker, unsigned line, const char *key,
+                              const char *name, bool has_limit)
+{
+    if (client_named(name) || (!has_limit && findings_are_full(checker->findings, LEVEL_WARNING)))
+        return;
+    const string_list names = client_names();
+    const char *cause =
+        format("\"%s\" names \"%s\", which is no client%s", key, name, did_you_mean(name, &names));
+    report(checker, FINDING_UNKNOWN_CLIENT, has_limit,
+           (struct fault){cause, format("use one of: %s", join(&names, ", ")), line});
+}
+
+static void check_settings(struct checker *checker, const struct member *client)
 {
     const char *name = text_label(client->key);
-    check_client_name(layer, client->line, "clients", name, findings);
-    if (client->value->kind != NODE_MAP && client->value->kind != NODE_NULL)
-        entry_report(findings, layer, client->line, FINDING_WRONG_KIND,
-                     format("clients.%s is not a map, and is ignored", name),
-                     format("write it as in %s: {enabled: false}", name));
-    check_kinds(layer, name, client->value, findings);
+    const struct node *settings = client->value;
+    check_client_name(checker, client->line, "clients", name,
+                      node_given(settings, "enabled") || node_given(settings, "tools"));
+    if (settings->kind != NODE_MAP && settings->kind != NODE_NULL)
+        report(checker, FINDING_WRONG_KIND, true,
+               (struct fault){format("clients.%s is not a map", name),
+                              format("write it as in %s: {enabled: false}", name), client->line});
+    FOR_EACH_MEMBER(setting, settings)
+        if (truth_of(node_text(setting->value)) == SAYS_NO && !text_is(setting->key, "enabled") &&
+            is_near(setting->key, text_of("enabled")))
+            report_near_key(checker, setting, "enabled");
+    check_kinds(checker, name, settings);
 }
 
-/* Checks `only` and `clients`. */
-static void check_audience(const struct entry *layer, struct findings *findings)
+/* A slip in `only` lifts no limit, since it names no client. */
+static void check_audience(struct checker *checker)
 {
-    const struct node *only = node_given(layer->node, "only");
+    const struct node *only = node_given(checker->layer->node, "only");
     if (node_is(only, NODE_MAP))
-        entry_report(findings, layer, only->line, FINDING_WRONG_KIND,
-                     "\"only\" is not a list, so no client gets it",
-                     "write it as in only: [claude, codex]");
-    const string_list names = only_names(layer);
+        report(checker, FINDING_WRONG_KIND, false,
+               (struct fault){"\"only\" is not a list, so no client gets it",
+                              "write it as in only: [claude, codex]", only->line});
+    const string_list names = only_names(checker->layer);
     for (size_t i = 0; only && i < names.count; i++)
-        check_client_name(layer, only->line, "only", names.items[i], findings);
-    const struct node *by_name = node_given(layer->node, "clients");
+        check_client_name(checker, only->line, "only", names.items[i], false);
+    const struct node *by_name = node_given(checker->layer->node, "clients");
     if (node_is(by_name, NODE_MAP))
         FOR_EACH(client, &by_name->members)
-            check_settings(layer, client, findings);
+            check_settings(checker, client);
     else if (by_name)
-        entry_report(findings, layer, by_name->line, FINDING_WRONG_KIND,
-                     "\"clients\" is not a map, and is ignored",
-                     "to choose the clients that get it, write as in only: [claude, codex]");
+        report(
+            checker, FINDING_WRONG_KIND, true,
+            (struct fault){"\"clients\" is not a map",
+                           "to choose the clients that get it, write as in only: [claude, codex]",
+                           by_name->line});
 }
 
-void report_wrong_values(const struct entry *layer, struct findings *findings)
+bool entry_check(const struct entry *layer, struct findings *findings, struct fault *fault)
 {
-    check_audience(layer, findings);
-    if (layer->dialect == &own_dialect)
-        check_kinds(layer, NULL, layer->node, findings);
+    struct checker checker = {layer, findings};
+    check_spelling(&checker, text_of(""), layer->node);
+    check_audience(&checker);
+    if (is_written_for_mcpconf(layer))
+        check_kinds(&checker, NULL, layer->node);
+    *fault = checker.fault;
+    return !fault->cause;
 }

@@ -276,8 +276,8 @@ static void judge(struct entry *entry, enum shape shape, struct findings *findin
     for (struct entry *layer = entry; layer && entry->status == SERVER_SERVED;
          layer = (struct entry *)layer->change) {
         struct fault fault;
-        report_near_keys(layer, findings);
-        if (shape_normalise(layer->node, layer == entry ? shape : SHAPE_CHANGE, &layer->node,
+        if (entry_check(layer, findings, &fault) &&
+            shape_normalise(layer->node, layer == entry ? shape : SHAPE_CHANGE, &layer->node,
                             &fault))
             continue;
         entry->status = SERVER_MALFORMED;
@@ -302,8 +302,6 @@ entry_list entries_collect(const source_list *sources, const struct workspace *w
     for (void *at = table_first(&by_name); at; at = table_next(&by_name, at)) {
         struct entry *entry = table_value(at);
         judge(entry, SHAPE_WHOLE, findings);
-        for (const struct entry *layer = entry; layer; layer = layer->change)
-            report_wrong_values(layer, findings);
         *VECTOR_ADD(&entries) = entry;
     }
     return entries;

@@ -39,10 +39,8 @@ bool looks_like_entry(const struct node *node);
  */
 void find_entries(struct source_reader *reader);
 
-/* The next two are in entry_check.c. */
-
-/* Warns of each key that is nearly a known one. Any other passes, since a client may know it. */
-void report_near_keys(const struct entry *layer, struct findings *findings);
-
-/* Checks `only` and `clients`, and in mcpconf.yaml also the filter, the times and the switches. */
-void report_wrong_values(const struct entry *layer, struct findings *findings);
+/*
+ * This is in entry_check.c. It warns of slips in the layer's keys and values. If one must leave the
+ * server out, it fills in the fault and returns false.
+ */
+bool entry_check(const struct entry *layer, struct findings *findings, struct fault *fault);

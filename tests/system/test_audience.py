@@ -124,22 +124,13 @@ def test_a_project_cannot_shorten_an_exclude_list(world, own):
     "keys, code, words",
     [
         ("only: [cluade]", "unknown-client", 'did you mean "claude"'),
-        ("only: claude, clients: {codx: {enabled: false}}", "unknown-client", '"codex"'),
+        ("clients: {codx: {timeout: 5}}", "unknown-client", '"codex"'),
         ("only: {claude: true}", "wrong-kind", "no client gets it"),
-        ("clients: [claude]", "wrong-kind", "not a map"),
-        ("clients: {codex: false}", "wrong-kind", "clients.codex"),
-        ("clients: {codex: {enabled: never}}", "wrong-kind", "clients.codex.enabled"),
         ("clients: {codex: {timeout: 5m}}", "wrong-kind", "clients.codex.timeout"),
-        ("clients: {codex: {tools: {exlude: [a]}}}", "wrong-kind", "clients.codex.tools"),
+        ("clients: {codex: {tools: {a: false}}}", "wrong-kind", "clients.codex.tools"),
         ("idle_timeout: 5m", "wrong-kind", "idle_timeout is not understood"),
         ("tool_timeout_sec: 5m", "wrong-kind", "tool_timeout_sec is not understood"),
         ("lazy: maybe", "wrong-kind", "lazy is not understood"),
-        ("excludeTools: {a: true}", "wrong-kind", "excludeTools is not understood"),
-        ("enabled_tools: [a: b]", "wrong-kind", "enabled_tools is not understood"),
-        *[
-            (f"tools: {slip}", "wrong-kind", "tools is not understood")
-            for slip in ["{deny: [a]}", "{a: false}", "[exclude: a]", "{exclude: [a, null]}"]
-        ],
     ],
 )
 def test_a_slip_is_a_finding(world, own, keys, code, words):
@@ -148,6 +139,57 @@ def test_a_slip_is_a_finding(world, own, keys, code, words):
     assert codes(explained)[0] == code
     assert words in explained["findings"][0]["message"]
     assert not explained["passes_strict"]
+    assert list(world.render()) == ["s"]
+
+
+@pytest.mark.parametrize(
+    "file, place", [("mcpconf.yaml", "mcp_servers"), ("mcp.json", "mcpServers")]
+)
+@pytest.mark.parametrize(
+    "keys, words",
+    [
+        ({"disable": True}, 'did you mean "disabled"'),
+        ({"onyl": ["claude"]}, 'did you mean "only"'),
+        ({"client": {"codex": {"enabled": False}}}, 'did you mean "clients"'),
+        ({"clients": ["claude"]}, "not a map"),
+        ({"clients": {"codex": False}}, "clients.codex is not a map"),
+        ({"clients": {"codx": {"enabled": False}}}, 'did you mean "codex"'),
+        ({"clients": {"codex": {"enable": False}}}, 'did you mean "enabled"'),
+        ({"clients": {"codex": {"enabled": "never"}}}, "clients.codex.enabled is not understood"),
+        ({"clients": {"codex": {"tools": {"exlude": ["a"]}}}}, "clients.codex.tools is not"),
+        ({"exclude_tools": ["a"]}, 'did you mean "excludeTools"'),
+        ({"excludeTools": {"a": True}}, "excludeTools is not understood"),
+        ({"enabled_tools": [{"a": "b"}]}, "enabled_tools is not understood"),
+        ({"tool": {"exclude": ["a"]}}, 'did you mean "tools"'),
+        ({"tools": {"exlude": ["a"]}}, 'did you mean "exclude"'),
+        *[
+            ({"tools": slip}, "tools is not understood")
+            for slip in [
+                {"deny": ["a"]},
+                {"a": False},
+                [{"exclude": "a"}],
+                {"exclude": ["a", None]},
+            ]
+        ],
+    ],
+)
+def test_a_slip_in_a_limit_keeps_the_server_off(world, file, place, keys, words):
+    listed = {"s": {"command": "echo", **keys}, "other": {"command": "x"}}
+    world.write(f"home/.config/mcpconf/{file}", {place: listed})
+    assert list(world.render()) == ["other"]
+    assert words in world.mcpconf("exec", "s", status=1).stderr
+
+
+def test_a_slip_in_a_limit_counts_after_many_warnings(world, own):
+    noisy = "".join(f"  n{i}: {{command: x, arg: [a]}}\n" for i in range(2000))
+    own.write_text(f"mcp_servers:\n{noisy}  s: {{command: x, tool: [a]}}\n")
+    assert "s" not in world.render()
+
+
+def test_a_list_that_describes_tools_is_no_slip(world, own):
+    own.write_text("mcp_servers: {s: {command: x, tools: [{name: a, description: b}]}}\n")
+    assert list(world.render()) == ["s"]
+    assert "wrong-kind" not in codes(world.explain())
 
 
 @pytest.mark.parametrize(

@@ -57,9 +57,9 @@ def test_ls_shows_who_gets_a_server_only_where_that_differs(world, keys, label):
     "keys, meant",
     [
         ({"arg": ["a"]}, "args"),
-        ({"include_tool": ["a"]}, "includeTools"),
+        ({"idletimeout": 5}, "idle_timeout"),
         ({"env_file": "a"}, "envFile"),
-        ({"tools": {"exlude": ["a"]}}, "exclude"),
+        ({"oauth": {"scops": ["a"]}}, "scopes"),
         ({"autoApprove": ["a"], "x-note": 1, "tools": {"prompts": False}}, None),
     ],
 )

@@ -35,19 +35,24 @@ void request_maintenance(void)
 
 /*
  * Trims the cache to well below its bound, so that this is seldom needed. The newest render stays,
- * however large it is.
+ * however large it is. While an event is yet to be followed, any render may be stale, so the
+ * watchers of those that go are woken.
  */
-static int evict(void *unused)
+static int evict(void *context)
 {
-    (void)unused;
+    const struct maintenance *maintenance = context;
     if (renders_cached_bytes() <= MOST_CACHED_BYTES)
         return 0;
     const render_list *renders = renders_hold(SIZE_MAX);
     string_list paths = {0};
     for (size_t i = renders->count; i > 1 && renders_cached_bytes() > MOST_CACHED_BYTES / 4 * 3;
          i--) {
-        string_list_add(&paths, version_path(renders->items[i - 1]->version));
-        render_drop(renders->items[i - 1]);
+        struct render *render = renders->items[i - 1];
+        if (maintenance->has_input_event && render->version->inode.dir->kind == DIR_OF_SESSION)
+            invalidator_announce(render->version);
+        else
+            string_list_add(&paths, version_path(render->version));
+        render_drop(render);
     }
     invalidator_forget(&paths);
     return 0;
@@ -172,25 +177,21 @@ static int sweep_if_due(void *context)
     return 0;
 }
 
-/*
- * Waits for work, and then a moment more, since a save is several events. Eviction cannot wait.
- * Returns whether an input has had an event.
- */
-static bool wait_for_work(void)
+/* Waits for work, and then a moment more, since a save is several events. Eviction cannot wait. */
+static void wait_for_work(struct maintenance *maintenance)
 {
-    bool has_input_event = false;
+    maintenance->has_input_event = false;
     for (double until = 0; !must_stop && !deadline_has_passed(until);) {
         struct pollfd waited[] = {{wakeup, POLLIN}, {until == 0 ? input_watch_fd() : -1, POLLIN}};
         poll(waited, COUNT_OF(waited), until == 0 ? -1 : SETTLE_MS);
         eventfd_read(wakeup, &(eventfd_t){0});
-        has_input_event |= input_watch_drain();
+        maintenance->has_input_event |= input_watch_drain();
         if (atomic_exchange(&is_urgent, false))
-            arena_run(evict, NULL);
-        if (until == 0 && (is_due || has_input_event))
+            arena_run(evict, maintenance);
+        if (until == 0 && (is_due || maintenance->has_input_event))
             until = clock_seconds() + SETTLE_MS / 1000.0;
     }
     is_due = false;
-    return has_input_event;
 }
 
 static void *maintain_until_stopped(void *unused)
@@ -200,12 +201,12 @@ static void *maintain_until_stopped(void *unused)
         watchdog_begin(NULL, NULL);
         if (is_first && !this_mount.config.only_session)
             arena_run(invalidator_renew_links, NULL);
-        arena_run(evict, NULL);
+        arena_run(evict, &maintenance);
         arena_run(follow_inputs, &maintenance);
         invalidator_notify();
         arena_run(sweep_if_due, &maintenance);
         watchdog_end();
-        maintenance.has_input_event = wait_for_work();
+        wait_for_work(&maintenance);
     }
     return unused;
 }

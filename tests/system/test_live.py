@@ -150,6 +150,19 @@ def test_one_change_to_many_watched_files_keeps_the_bound_and_wakes_all(mounted)
     assert proc_status(mounted.daemon, "VmHWM") < 128 << 10
 
 
+def test_a_file_that_is_evicted_just_after_a_change_wakes_its_watcher(mounted):
+    mounted.write(mounted.hermes / ".env", "TOKEN=" + "x" * (1 << 20))
+    sessions = [mounted.session(str(number), cwd=f"/{number}") for number in range(32)]
+    watcher = Inotify(sessions[0])
+    # These just fit in the cache, and the last one does not.
+    for session in sessions[:-1]:
+        probe(session)
+    assert not watcher.hears(1)
+    mounted.write(mounted.hermes / ".env", "TOKEN=" + "y" * (1 << 20))
+    probe(sessions[-1])
+    assert watcher.hears()
+
+
 def test_link(mounted):
     app = mounted.folder("app")
     mounted.execute("git", "init", app)

@@ -30,8 +30,9 @@ static enum role role_of(const char *key)
 
 static bool is_limit(const char *key)
 {
-    return is_one_of(key, NAMES("enabled", "disabled", "only", "clients", "include", "exclude")) ||
-           role_of(key) == ROLE_ONLY_TOOLS || role_of(key) == ROLE_WITHOUT_TOOLS;
+    const enum role role = role_of(key);
+    return role == ROLE_ONLY_TOOLS || role == ROLE_WITHOUT_TOOLS ||
+           is_one_of(key, NAMES("enabled", "disabled", "only", "clients", "include", "exclude"));
 }
 
 static void report(struct checker *checker, enum finding_kind kind, bool lifts_limit,
@@ -95,11 +96,12 @@ static void report_near_key(struct checker *checker, const struct member *member
 /* A key that is not nearly a known one passes, since a client may know it. */
 static void check_spelling(struct checker *checker, struct text outer, const struct node *map)
 {
-    FOR_EACH_MEMBER(member, map) {
+    if (map->kind != NODE_MAP)
+        return;
+    FOR_EACH(member, &map->members) {
         if (outer.size == 0 && (text_is(member->key, "tools") || text_is(member->key, "oauth")))
             check_spelling(checker, member->key, member->value);
-        if (member->key.size == 0 ||
-            find_key(checker->layer, outer, member->key, text_equals).size > 0 ||
+        if (find_key(checker->layer, outer, member->key, text_equals).size > 0 ||
             is_a_clients_own(member->key))
             continue;
         const struct text meant = find_key(checker->layer, outer, member->key, is_near);

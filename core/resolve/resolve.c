@@ -483,10 +483,10 @@ static void judge(struct resolver *resolver)
 /* Reads a switch that may have a reference, as in enabled: ${WITH_DATABASE:-false}. */
 static enum truth resolve_switch(struct resolver *resolver, const char *key, enum truth if_absent)
 {
-    if (!resolver->scope.entry || !node_given(resolver->scope.entry->node, key))
+    if (!resolver->scope.entry)
         return if_absent;
     const struct value value = expand_early(resolver, key);
-    return truth_of(value_text(&value, POLICY_REVEAL));
+    return value.kind == NODE_NULL ? if_absent : truth_of(value_text(&value, POLICY_REVEAL));
 }
 
 /* A switch that cannot be read may have been meant to keep the server off. */

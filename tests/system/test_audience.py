@@ -157,6 +157,7 @@ def test_a_slip_is_a_finding(world, own, keys, code, words):
         ({"clients": {"codex": {"enable": False}}}, 'did you mean "enabled"'),
         ({"clients": {"codex": {"enabled": "never"}}}, "clients.codex.enabled is not understood"),
         ({"clients": {"codex": {"tools": {"exlude": ["a"]}}}}, "clients.codex.tools is not"),
+        ({"include_tool": ["a"]}, 'did you mean "includeTools"'),
         ({"exclude_tools": ["a"]}, 'did you mean "excludeTools"'),
         ({"excludeTools": {"a": True}}, "excludeTools is not understood"),
         ({"enabled_tools": [{"a": "b"}]}, "enabled_tools is not understood"),
@@ -178,6 +179,7 @@ def test_a_slip_in_a_limit_keeps_the_server_off(world, file, place, keys, words)
     world.write(f"home/.config/mcpconf/{file}", {place: listed})
     assert list(world.render()) == ["other"]
     assert words in world.mcpconf("exec", "s", status=1).stderr
+    assert not world.explain()["passes_strict"]
 
 
 def test_a_slip_in_a_limit_counts_after_many_warnings(world, own):
@@ -208,6 +210,7 @@ def test_a_switch_that_cannot_be_read_keeps_the_server_off(world, own, switch):
     assert list(world.render()) == ["other"]
     refusal = world.mcpconf("exec", "s", status=1).stderr
     assert f"{switch.split(':')[0]} is not understood" in refusal
+    assert not world.explain()["passes_strict"]
     world.mcpconf("enable", "s")
     assert list(world.render()) == ["s", "other"]
 
